@@ -44,10 +44,11 @@ type Buffer[E any] interface {
 // An Instruction computes Out from In. Op is an op of package ops or of this
 // package. For an elementwise op, Out may be one of In.
 type Instruction[T kernel.Float] struct {
-	Op   any
-	In   []Buffer[T]
-	Out  Buffer[T]
-	ReLU bool // apply ReLU to the result of a Product or Conv
+	Op     any
+	In     []Buffer[T]
+	Out    Buffer[T]
+	ReLU   bool // apply ReLU to the result of a Product or Conv
+	Sparse bool // a hint that an input is mostly zeros
 }
 
 // A Program runs its instructions in order, and returns when they are done.

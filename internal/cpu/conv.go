@@ -117,6 +117,9 @@ func (c call[T]) conv(f ops.Filters) func() {
 }
 
 func (c call[T]) convByInput(f ops.Filters) func() {
+	if c.skipsZeros(f) {
+		return c.sparseConvByInput(f)
+	}
 	transposed := kernel.Aligned[T](len(c.in[1]))
 	slide := c.slideFilters(outputCanvas(f), f.N, kernel.RowMajor(transposed, f.Taps()*f.F, f.C))
 	return func() {
@@ -130,6 +133,9 @@ func (c call[T]) convByInput(f ops.Filters) func() {
 // convByWeight has every thread go through all the images, for its own part of
 // the filters, so that no sum is split.
 func (c call[T]) convByWeight(f ops.Filters) func() {
+	if c.skipsZeros(f) {
+		return c.sparseConvByWeight(f)
+	}
 	v := inputCanvas(f)
 	result, outputs := kernel.RowMajor(c.out, len(v.taps), f.F), kernel.RowMajor(c.in[1], f.N*v.places(), f.F)
 	return c.spreadProduct(result.Rows, f.F, outputs.Rows, func(thread, i0, i1, j0, j1 int) func() {

@@ -73,16 +73,16 @@ func (p *program) Run() error {
 // A call is an instruction being compiled.
 type call[T kernel.Float] struct {
 	*Backend[T]
-	in   [][]T
-	out  []T
-	relu bool
+	in           [][]T
+	out          []T
+	relu, sparse bool
 }
 
 // Compile implements backend.Backend.
 func (b *Backend[T]) Compile(code []backend.Instruction[T]) (backend.Program, error) {
 	p := &program{}
 	for _, instruction := range code {
-		c := call[T]{Backend: b, out: instruction.Out.(buffer[T]), relu: instruction.ReLU}
+		c := call[T]{Backend: b, out: instruction.Out.(buffer[T]), relu: instruction.ReLU, sparse: instruction.Sparse}
 		for _, in := range instruction.In {
 			c.in = append(c.in, in.(buffer[T]))
 		}

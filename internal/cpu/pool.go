@@ -43,7 +43,26 @@ func (c call[T]) strips(w ops.Window, zero bool, visit func(s strip[T])) func() 
 	})
 }
 
+// tiles reports whether the patches cover each element of the image once.
+func tiles(w ops.Window) bool {
+	return w.KH == w.Stride && w.KW == w.Stride && w.H == w.OH*w.KH && w.W == w.OW*w.KW
+}
+
+func inSquares[T kernel.Float](w ops.Window) bool {
+	return kernel.HasSquares[T]() && w.KH == 2 && w.KW == 2 && w.Stride == 2
+}
+
+// squares pools the usual 2×2 patches in one pass over the whole tensor.
+func (c call[T]) squares(f kernel.SquareFunc, w ops.Window, zero bool, pooled, whole, other []T) func() {
+	return c.strips(w, zero, func(s strip[T]) {
+		kernel.Squares(f, w.OW, w.C, [4]kernel.Operand[T]{s.pooled(pooled), s.tap(whole, 0), s.tap(whole, 2), s.pooled(other)})
+	})
+}
+
 func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
+	if inSquares[T](w) && combine == kernel.Max {
+		return c.squares(kernel.SquareMax, w, false, c.out, c.in[0], c.out)
+	}
 	return c.strips(w, false, func(s strip[T]) {
 		out, sofar := s.pooled(c.out), s.tap(c.in[0], 0)
 		if w.Taps() == 1 {
@@ -57,6 +76,9 @@ func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
 }
 
 func (c call[T]) poolIndex(w ops.Window) func() {
+	if inSquares[T](w) {
+		return c.squares(kernel.SquareFind, w, false, c.out, c.in[0], c.in[1])
+	}
 	return c.strips(w, true, func(s strip[T]) {
 		for tap := w.Taps() - 1; tap >= 0; tap-- { // the first match is marked last
 			s.apply(kernel.Mark, tap, s.pooled(c.out), s.tap(c.in[0], tap), s.pooled(c.in[1]))
@@ -73,14 +95,16 @@ func (c call[T]) poolPick(w ops.Window) func() {
 }
 
 func (c call[T]) poolSpread(w ops.Window) func() {
-	// Patches that tile the image write each element once, so there is nothing to add to.
-	tiles := w.KH == w.Stride && w.KW == w.Stride && w.H == w.OH*w.KH && w.W == w.OW*w.KW
+	once := tiles(w) // then there is nothing to add to
+	if inSquares[T](w) {
+		return c.squares(kernel.SquareSpread, w, !once, c.in[0], c.out, c.in[1])
+	}
 	zeros := rowsOf(make([]T, w.C), 0)
-	return c.strips(w, !tiles, func(s strip[T]) {
+	return c.strips(w, !once, func(s strip[T]) {
 		for tap := range w.Taps() {
 			out := s.tap(c.out, tap)
 			sofar := out
-			if tiles {
+			if once {
 				sofar = zeros
 			}
 			s.apply(kernel.Route, tap, out, s.pooled(c.in[0]), s.pooled(c.in[1]), sofar)

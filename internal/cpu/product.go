@@ -20,6 +20,9 @@ func (c call[T]) product(op ops.Product) func() {
 	whole := kernel.Product[T]{C: kernel.RowMajor(c.out, op.M, op.N), A: a.Gathered(), B: b, Bias: c.bias(), ReLU: c.relu}
 	return c.spreadProduct(op.M, op.N, op.K, func(thread, i0, i1, j0, j1 int) func() {
 		part := whole.Slice(i0, i1, j0, j1)
+		if kernel.WorthSkipping[T](op.N, op.K) {
+			return func() { c.multipliers[thread].RunSkipping(&part, a, i0) }
+		}
 		return func() { c.multipliers[thread].Run(&part) }
 	})
 }

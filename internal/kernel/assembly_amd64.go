@@ -14,6 +14,8 @@ func assemblies() []*assembly {
 			Exp: expAVX2, Sigmoid: sigmoidAVX2, Tanh: tanhAVX2, NormalCDF: normalCDFAVX2,
 			Descend: descendAVX2, Momentum: momentumAVX2, Adam: adamAVX2, RMSProp: rmsPropAVX2,
 		},
+		squares: [squareCount]mapFunc{SquareMax: squareMaxAVX2, SquareFind: squareFindAVX2, SquareSpread: squareSpreadAVX2},
+		sparse:  sparseF32AVX2, list: listAVX2, mostDensity: 0.55,
 		gaussian: gaussianAVX2, stable: stableAVX2, keep: keepAVX2, pixels: pixelsAVX2,
 		philox: philoxAVX2, transpose: transposeAVX2, sumSquares: sumSquaresAVX2, absDistances: absDistancesAVX2,
 	}
@@ -22,5 +24,6 @@ func assemblies() []*assembly {
 	}
 	avx512 := avx2
 	avx512.isa, avx512.tiles32, avx512.tiles64 = AVX512, &tilesF32AVX512, &tilesF64AVX512
+	avx512.sparse, avx512.mostDensity = sparseF32AVX512, 0.3 // listing takes as long, and the dense product half
 	return []*assembly{&avx2, &avx512}
 }

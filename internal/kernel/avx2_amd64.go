@@ -85,3 +85,81 @@ func tile5x2F64AVX2(a *byte, rows *int, cols *int, k int, b *byte, c *byte, cStr
 
 //go:noescape
 func tile6x2F64AVX2(a *byte, rows *int, cols *int, k int, b *byte, c *byte, cStride int, add *byte, addStride int, tiles int, last int, relu int)
+
+//go:noescape
+func packSummed1F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine1F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed2F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine2F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed3F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine3F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed4F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine4F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed5F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine5F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed6F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine6F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed7F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine7F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed8F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine8F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed9F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine9F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed10F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine10F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed11F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine11F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed12F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine12F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed13F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine13F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)

@@ -3867,3 +3867,2499 @@ next:
 	JNZ  tile
 	VZEROUPPER
 	RET
+
+// func packSummed1F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed1F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y1
+	VXORPS  Y0, Y0, Y0
+
+row:
+	VMASKMOVPS (CX), Y1, Y2
+	VMOVUPS    Y2, (AX)
+	VADDPS     Y2, Y0, Y0
+	ADDQ       DX, CX
+	ADDQ       $0x00000020, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VZEROUPPER
+	RET
+
+// func combine1F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine1F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	ADDQ    $0x00000020, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y1
+	VFMADD231PS  (R9), Y1, Y0
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y1, Y1, Y1
+	VMAXPS Y0, Y1, Y0
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y1
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VMASKMOVPS (R8), Y1, Y2
+	VADDPS     Y2, Y0, Y0
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y2, Y2, Y2
+	VMAXPS Y0, Y2, Y0
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMASKMOVPS Y0, Y1, (R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed2F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed2F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y2
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+
+row:
+	VMOVUPS    (CX), Y3
+	VMOVUPS    Y3, (AX)
+	VADDPS     Y3, Y0, Y0
+	VMASKMOVPS 32(CX), Y2, Y3
+	VMOVUPS    Y3, 32(AX)
+	VADDPS     Y3, Y1, Y1
+	ADDQ       DX, CX
+	ADDQ       $0x00000040, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VZEROUPPER
+	RET
+
+// func combine2F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine2F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	ADDQ    $0x00000040, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y2
+	VFMADD231PS  (R9), Y2, Y0
+	VFMADD231PS  32(R9), Y2, Y1
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y2, Y2, Y2
+	VMAXPS Y0, Y2, Y0
+	VMAXPS Y1, Y2, Y1
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y2
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VMASKMOVPS 32(R8), Y2, Y3
+	VADDPS     Y3, Y1, Y1
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y3, Y3, Y3
+	VMAXPS Y0, Y3, Y0
+	VMAXPS Y1, Y3, Y1
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMASKMOVPS Y1, Y2, 32(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed3F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed3F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y3
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+
+row:
+	VMOVUPS    (CX), Y4
+	VMOVUPS    Y4, (AX)
+	VADDPS     Y4, Y0, Y0
+	VMOVUPS    32(CX), Y4
+	VMOVUPS    Y4, 32(AX)
+	VADDPS     Y4, Y1, Y1
+	VMASKMOVPS 64(CX), Y3, Y4
+	VMOVUPS    Y4, 64(AX)
+	VADDPS     Y4, Y2, Y2
+	ADDQ       DX, CX
+	ADDQ       $0x00000060, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VZEROUPPER
+	RET
+
+// func combine3F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine3F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	ADDQ    $0x00000060, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y3
+	VFMADD231PS  (R9), Y3, Y0
+	VFMADD231PS  32(R9), Y3, Y1
+	VFMADD231PS  64(R9), Y3, Y2
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y3, Y3, Y3
+	VMAXPS Y0, Y3, Y0
+	VMAXPS Y1, Y3, Y1
+	VMAXPS Y2, Y3, Y2
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y3
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VMASKMOVPS 64(R8), Y3, Y4
+	VADDPS     Y4, Y2, Y2
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y4, Y4, Y4
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMASKMOVPS Y2, Y3, 64(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed4F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed4F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y4
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+
+row:
+	VMOVUPS    (CX), Y5
+	VMOVUPS    Y5, (AX)
+	VADDPS     Y5, Y0, Y0
+	VMOVUPS    32(CX), Y5
+	VMOVUPS    Y5, 32(AX)
+	VADDPS     Y5, Y1, Y1
+	VMOVUPS    64(CX), Y5
+	VMOVUPS    Y5, 64(AX)
+	VADDPS     Y5, Y2, Y2
+	VMASKMOVPS 96(CX), Y4, Y5
+	VMOVUPS    Y5, 96(AX)
+	VADDPS     Y5, Y3, Y3
+	ADDQ       DX, CX
+	ADDQ       $0x00000080, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func combine4F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine4F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	ADDQ    $0x00000080, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y4
+	VFMADD231PS  (R9), Y4, Y0
+	VFMADD231PS  32(R9), Y4, Y1
+	VFMADD231PS  64(R9), Y4, Y2
+	VFMADD231PS  96(R9), Y4, Y3
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y4, Y4, Y4
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+	VMAXPS Y3, Y4, Y3
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y4
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VMASKMOVPS 96(R8), Y4, Y5
+	VADDPS     Y5, Y3, Y3
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y5, Y5, Y5
+	VMAXPS Y0, Y5, Y0
+	VMAXPS Y1, Y5, Y1
+	VMAXPS Y2, Y5, Y2
+	VMAXPS Y3, Y5, Y3
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMASKMOVPS Y3, Y4, 96(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed5F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed5F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y5
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+
+row:
+	VMOVUPS    (CX), Y6
+	VMOVUPS    Y6, (AX)
+	VADDPS     Y6, Y0, Y0
+	VMOVUPS    32(CX), Y6
+	VMOVUPS    Y6, 32(AX)
+	VADDPS     Y6, Y1, Y1
+	VMOVUPS    64(CX), Y6
+	VMOVUPS    Y6, 64(AX)
+	VADDPS     Y6, Y2, Y2
+	VMOVUPS    96(CX), Y6
+	VMOVUPS    Y6, 96(AX)
+	VADDPS     Y6, Y3, Y3
+	VMASKMOVPS 128(CX), Y5, Y6
+	VMOVUPS    Y6, 128(AX)
+	VADDPS     Y6, Y4, Y4
+	ADDQ       DX, CX
+	ADDQ       $0x000000a0, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VZEROUPPER
+	RET
+
+// func combine5F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine5F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	ADDQ    $0x000000a0, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y5
+	VFMADD231PS  (R9), Y5, Y0
+	VFMADD231PS  32(R9), Y5, Y1
+	VFMADD231PS  64(R9), Y5, Y2
+	VFMADD231PS  96(R9), Y5, Y3
+	VFMADD231PS  128(R9), Y5, Y4
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y5, Y5, Y5
+	VMAXPS Y0, Y5, Y0
+	VMAXPS Y1, Y5, Y1
+	VMAXPS Y2, Y5, Y2
+	VMAXPS Y3, Y5, Y3
+	VMAXPS Y4, Y5, Y4
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y5
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VMASKMOVPS 128(R8), Y5, Y6
+	VADDPS     Y6, Y4, Y4
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y6, Y6, Y6
+	VMAXPS Y0, Y6, Y0
+	VMAXPS Y1, Y6, Y1
+	VMAXPS Y2, Y6, Y2
+	VMAXPS Y3, Y6, Y3
+	VMAXPS Y4, Y6, Y4
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMASKMOVPS Y4, Y5, 128(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed6F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed6F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y6
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+
+row:
+	VMOVUPS    (CX), Y7
+	VMOVUPS    Y7, (AX)
+	VADDPS     Y7, Y0, Y0
+	VMOVUPS    32(CX), Y7
+	VMOVUPS    Y7, 32(AX)
+	VADDPS     Y7, Y1, Y1
+	VMOVUPS    64(CX), Y7
+	VMOVUPS    Y7, 64(AX)
+	VADDPS     Y7, Y2, Y2
+	VMOVUPS    96(CX), Y7
+	VMOVUPS    Y7, 96(AX)
+	VADDPS     Y7, Y3, Y3
+	VMOVUPS    128(CX), Y7
+	VMOVUPS    Y7, 128(AX)
+	VADDPS     Y7, Y4, Y4
+	VMASKMOVPS 160(CX), Y6, Y7
+	VMOVUPS    Y7, 160(AX)
+	VADDPS     Y7, Y5, Y5
+	ADDQ       DX, CX
+	ADDQ       $0x000000c0, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VZEROUPPER
+	RET
+
+// func combine6F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine6F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	ADDQ    $0x000000c0, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y6
+	VFMADD231PS  (R9), Y6, Y0
+	VFMADD231PS  32(R9), Y6, Y1
+	VFMADD231PS  64(R9), Y6, Y2
+	VFMADD231PS  96(R9), Y6, Y3
+	VFMADD231PS  128(R9), Y6, Y4
+	VFMADD231PS  160(R9), Y6, Y5
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y6, Y6, Y6
+	VMAXPS Y0, Y6, Y0
+	VMAXPS Y1, Y6, Y1
+	VMAXPS Y2, Y6, Y2
+	VMAXPS Y3, Y6, Y3
+	VMAXPS Y4, Y6, Y4
+	VMAXPS Y5, Y6, Y5
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y6
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VADDPS     128(R8), Y4, Y4
+	VMASKMOVPS 160(R8), Y6, Y7
+	VADDPS     Y7, Y5, Y5
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y7, Y7, Y7
+	VMAXPS Y0, Y7, Y0
+	VMAXPS Y1, Y7, Y1
+	VMAXPS Y2, Y7, Y2
+	VMAXPS Y3, Y7, Y3
+	VMAXPS Y4, Y7, Y4
+	VMAXPS Y5, Y7, Y5
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMOVUPS    Y4, 128(R8)
+	VMASKMOVPS Y5, Y6, 160(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed7F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed7F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y7
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+
+row:
+	VMOVUPS    (CX), Y8
+	VMOVUPS    Y8, (AX)
+	VADDPS     Y8, Y0, Y0
+	VMOVUPS    32(CX), Y8
+	VMOVUPS    Y8, 32(AX)
+	VADDPS     Y8, Y1, Y1
+	VMOVUPS    64(CX), Y8
+	VMOVUPS    Y8, 64(AX)
+	VADDPS     Y8, Y2, Y2
+	VMOVUPS    96(CX), Y8
+	VMOVUPS    Y8, 96(AX)
+	VADDPS     Y8, Y3, Y3
+	VMOVUPS    128(CX), Y8
+	VMOVUPS    Y8, 128(AX)
+	VADDPS     Y8, Y4, Y4
+	VMOVUPS    160(CX), Y8
+	VMOVUPS    Y8, 160(AX)
+	VADDPS     Y8, Y5, Y5
+	VMASKMOVPS 192(CX), Y7, Y8
+	VMOVUPS    Y8, 192(AX)
+	VADDPS     Y8, Y6, Y6
+	ADDQ       DX, CX
+	ADDQ       $0x000000e0, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VZEROUPPER
+	RET
+
+// func combine7F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine7F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	ADDQ    $0x000000e0, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y7
+	VFMADD231PS  (R9), Y7, Y0
+	VFMADD231PS  32(R9), Y7, Y1
+	VFMADD231PS  64(R9), Y7, Y2
+	VFMADD231PS  96(R9), Y7, Y3
+	VFMADD231PS  128(R9), Y7, Y4
+	VFMADD231PS  160(R9), Y7, Y5
+	VFMADD231PS  192(R9), Y7, Y6
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	VADDPS       192(R8), Y6, Y6
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y7, Y7, Y7
+	VMAXPS Y0, Y7, Y0
+	VMAXPS Y1, Y7, Y1
+	VMAXPS Y2, Y7, Y2
+	VMAXPS Y3, Y7, Y3
+	VMAXPS Y4, Y7, Y4
+	VMAXPS Y5, Y7, Y5
+	VMAXPS Y6, Y7, Y6
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y6, 192(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y7
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VADDPS     128(R8), Y4, Y4
+	VADDPS     160(R8), Y5, Y5
+	VMASKMOVPS 192(R8), Y7, Y8
+	VADDPS     Y8, Y6, Y6
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y8, Y8, Y8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMOVUPS    Y4, 128(R8)
+	VMOVUPS    Y5, 160(R8)
+	VMASKMOVPS Y6, Y7, 192(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed8F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed8F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+
+row:
+	VMOVUPS    (CX), Y9
+	VMOVUPS    Y9, (AX)
+	VADDPS     Y9, Y0, Y0
+	VMOVUPS    32(CX), Y9
+	VMOVUPS    Y9, 32(AX)
+	VADDPS     Y9, Y1, Y1
+	VMOVUPS    64(CX), Y9
+	VMOVUPS    Y9, 64(AX)
+	VADDPS     Y9, Y2, Y2
+	VMOVUPS    96(CX), Y9
+	VMOVUPS    Y9, 96(AX)
+	VADDPS     Y9, Y3, Y3
+	VMOVUPS    128(CX), Y9
+	VMOVUPS    Y9, 128(AX)
+	VADDPS     Y9, Y4, Y4
+	VMOVUPS    160(CX), Y9
+	VMOVUPS    Y9, 160(AX)
+	VADDPS     Y9, Y5, Y5
+	VMOVUPS    192(CX), Y9
+	VMOVUPS    Y9, 192(AX)
+	VADDPS     Y9, Y6, Y6
+	VMASKMOVPS 224(CX), Y8, Y9
+	VMOVUPS    Y9, 224(AX)
+	VADDPS     Y9, Y7, Y7
+	ADDQ       DX, CX
+	ADDQ       $0x00000100, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+// func combine8F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine8F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	VMOVUPS 224(DI), Y7
+	ADDQ    $0x00000100, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y8
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  64(R9), Y8, Y2
+	VFMADD231PS  96(R9), Y8, Y3
+	VFMADD231PS  128(R9), Y8, Y4
+	VFMADD231PS  160(R9), Y8, Y5
+	VFMADD231PS  192(R9), Y8, Y6
+	VFMADD231PS  224(R9), Y8, Y7
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	VADDPS       192(R8), Y6, Y6
+	VADDPS       224(R8), Y7, Y7
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y8, Y8, Y8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y8, Y7
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y6, 192(R8)
+	VMOVUPS Y7, 224(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y8
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VADDPS     128(R8), Y4, Y4
+	VADDPS     160(R8), Y5, Y5
+	VADDPS     192(R8), Y6, Y6
+	VMASKMOVPS 224(R8), Y8, Y9
+	VADDPS     Y9, Y7, Y7
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y9, Y9, Y9
+	VMAXPS Y0, Y9, Y0
+	VMAXPS Y1, Y9, Y1
+	VMAXPS Y2, Y9, Y2
+	VMAXPS Y3, Y9, Y3
+	VMAXPS Y4, Y9, Y4
+	VMAXPS Y5, Y9, Y5
+	VMAXPS Y6, Y9, Y6
+	VMAXPS Y7, Y9, Y7
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMOVUPS    Y4, 128(R8)
+	VMOVUPS    Y5, 160(R8)
+	VMOVUPS    Y6, 192(R8)
+	VMASKMOVPS Y7, Y8, 224(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed9F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed9F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y9
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+
+row:
+	VMOVUPS    (CX), Y10
+	VMOVUPS    Y10, (AX)
+	VADDPS     Y10, Y0, Y0
+	VMOVUPS    32(CX), Y10
+	VMOVUPS    Y10, 32(AX)
+	VADDPS     Y10, Y1, Y1
+	VMOVUPS    64(CX), Y10
+	VMOVUPS    Y10, 64(AX)
+	VADDPS     Y10, Y2, Y2
+	VMOVUPS    96(CX), Y10
+	VMOVUPS    Y10, 96(AX)
+	VADDPS     Y10, Y3, Y3
+	VMOVUPS    128(CX), Y10
+	VMOVUPS    Y10, 128(AX)
+	VADDPS     Y10, Y4, Y4
+	VMOVUPS    160(CX), Y10
+	VMOVUPS    Y10, 160(AX)
+	VADDPS     Y10, Y5, Y5
+	VMOVUPS    192(CX), Y10
+	VMOVUPS    Y10, 192(AX)
+	VADDPS     Y10, Y6, Y6
+	VMOVUPS    224(CX), Y10
+	VMOVUPS    Y10, 224(AX)
+	VADDPS     Y10, Y7, Y7
+	VMASKMOVPS 256(CX), Y9, Y10
+	VMOVUPS    Y10, 256(AX)
+	VADDPS     Y10, Y8, Y8
+	ADDQ       DX, CX
+	ADDQ       $0x00000120, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VZEROUPPER
+	RET
+
+// func combine9F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine9F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	VMOVUPS 224(DI), Y7
+	VMOVUPS 256(DI), Y8
+	ADDQ    $0x00000120, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y9
+	VFMADD231PS  (R9), Y9, Y0
+	VFMADD231PS  32(R9), Y9, Y1
+	VFMADD231PS  64(R9), Y9, Y2
+	VFMADD231PS  96(R9), Y9, Y3
+	VFMADD231PS  128(R9), Y9, Y4
+	VFMADD231PS  160(R9), Y9, Y5
+	VFMADD231PS  192(R9), Y9, Y6
+	VFMADD231PS  224(R9), Y9, Y7
+	VFMADD231PS  256(R9), Y9, Y8
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	VADDPS       192(R8), Y6, Y6
+	VADDPS       224(R8), Y7, Y7
+	VADDPS       256(R8), Y8, Y8
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y9, Y9, Y9
+	VMAXPS Y0, Y9, Y0
+	VMAXPS Y1, Y9, Y1
+	VMAXPS Y2, Y9, Y2
+	VMAXPS Y3, Y9, Y3
+	VMAXPS Y4, Y9, Y4
+	VMAXPS Y5, Y9, Y5
+	VMAXPS Y6, Y9, Y6
+	VMAXPS Y7, Y9, Y7
+	VMAXPS Y8, Y9, Y8
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y6, 192(R8)
+	VMOVUPS Y7, 224(R8)
+	VMOVUPS Y8, 256(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y9
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VADDPS     128(R8), Y4, Y4
+	VADDPS     160(R8), Y5, Y5
+	VADDPS     192(R8), Y6, Y6
+	VADDPS     224(R8), Y7, Y7
+	VMASKMOVPS 256(R8), Y9, Y10
+	VADDPS     Y10, Y8, Y8
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y10, Y10, Y10
+	VMAXPS Y0, Y10, Y0
+	VMAXPS Y1, Y10, Y1
+	VMAXPS Y2, Y10, Y2
+	VMAXPS Y3, Y10, Y3
+	VMAXPS Y4, Y10, Y4
+	VMAXPS Y5, Y10, Y5
+	VMAXPS Y6, Y10, Y6
+	VMAXPS Y7, Y10, Y7
+	VMAXPS Y8, Y10, Y8
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMOVUPS    Y4, 128(R8)
+	VMOVUPS    Y5, 160(R8)
+	VMOVUPS    Y6, 192(R8)
+	VMOVUPS    Y7, 224(R8)
+	VMASKMOVPS Y8, Y9, 256(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed10F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed10F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y10
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+
+row:
+	VMOVUPS    (CX), Y11
+	VMOVUPS    Y11, (AX)
+	VADDPS     Y11, Y0, Y0
+	VMOVUPS    32(CX), Y11
+	VMOVUPS    Y11, 32(AX)
+	VADDPS     Y11, Y1, Y1
+	VMOVUPS    64(CX), Y11
+	VMOVUPS    Y11, 64(AX)
+	VADDPS     Y11, Y2, Y2
+	VMOVUPS    96(CX), Y11
+	VMOVUPS    Y11, 96(AX)
+	VADDPS     Y11, Y3, Y3
+	VMOVUPS    128(CX), Y11
+	VMOVUPS    Y11, 128(AX)
+	VADDPS     Y11, Y4, Y4
+	VMOVUPS    160(CX), Y11
+	VMOVUPS    Y11, 160(AX)
+	VADDPS     Y11, Y5, Y5
+	VMOVUPS    192(CX), Y11
+	VMOVUPS    Y11, 192(AX)
+	VADDPS     Y11, Y6, Y6
+	VMOVUPS    224(CX), Y11
+	VMOVUPS    Y11, 224(AX)
+	VADDPS     Y11, Y7, Y7
+	VMOVUPS    256(CX), Y11
+	VMOVUPS    Y11, 256(AX)
+	VADDPS     Y11, Y8, Y8
+	VMASKMOVPS 288(CX), Y10, Y11
+	VMOVUPS    Y11, 288(AX)
+	VADDPS     Y11, Y9, Y9
+	ADDQ       DX, CX
+	ADDQ       $0x00000140, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VMOVUPS    Y9, 288(AX)
+	VZEROUPPER
+	RET
+
+// func combine10F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine10F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	VMOVUPS 224(DI), Y7
+	VMOVUPS 256(DI), Y8
+	VMOVUPS 288(DI), Y9
+	ADDQ    $0x00000140, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y10
+	VFMADD231PS  (R9), Y10, Y0
+	VFMADD231PS  32(R9), Y10, Y1
+	VFMADD231PS  64(R9), Y10, Y2
+	VFMADD231PS  96(R9), Y10, Y3
+	VFMADD231PS  128(R9), Y10, Y4
+	VFMADD231PS  160(R9), Y10, Y5
+	VFMADD231PS  192(R9), Y10, Y6
+	VFMADD231PS  224(R9), Y10, Y7
+	VFMADD231PS  256(R9), Y10, Y8
+	VFMADD231PS  288(R9), Y10, Y9
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	VADDPS       192(R8), Y6, Y6
+	VADDPS       224(R8), Y7, Y7
+	VADDPS       256(R8), Y8, Y8
+	VADDPS       288(R8), Y9, Y9
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y10, Y10, Y10
+	VMAXPS Y0, Y10, Y0
+	VMAXPS Y1, Y10, Y1
+	VMAXPS Y2, Y10, Y2
+	VMAXPS Y3, Y10, Y3
+	VMAXPS Y4, Y10, Y4
+	VMAXPS Y5, Y10, Y5
+	VMAXPS Y6, Y10, Y6
+	VMAXPS Y7, Y10, Y7
+	VMAXPS Y8, Y10, Y8
+	VMAXPS Y9, Y10, Y9
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y6, 192(R8)
+	VMOVUPS Y7, 224(R8)
+	VMOVUPS Y8, 256(R8)
+	VMOVUPS Y9, 288(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y10
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VADDPS     128(R8), Y4, Y4
+	VADDPS     160(R8), Y5, Y5
+	VADDPS     192(R8), Y6, Y6
+	VADDPS     224(R8), Y7, Y7
+	VADDPS     256(R8), Y8, Y8
+	VMASKMOVPS 288(R8), Y10, Y11
+	VADDPS     Y11, Y9, Y9
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y11, Y11, Y11
+	VMAXPS Y0, Y11, Y0
+	VMAXPS Y1, Y11, Y1
+	VMAXPS Y2, Y11, Y2
+	VMAXPS Y3, Y11, Y3
+	VMAXPS Y4, Y11, Y4
+	VMAXPS Y5, Y11, Y5
+	VMAXPS Y6, Y11, Y6
+	VMAXPS Y7, Y11, Y7
+	VMAXPS Y8, Y11, Y8
+	VMAXPS Y9, Y11, Y9
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMOVUPS    Y4, 128(R8)
+	VMOVUPS    Y5, 160(R8)
+	VMOVUPS    Y6, 192(R8)
+	VMOVUPS    Y7, 224(R8)
+	VMOVUPS    Y8, 256(R8)
+	VMASKMOVPS Y9, Y10, 288(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed11F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed11F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y11
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+
+row:
+	VMOVUPS    (CX), Y12
+	VMOVUPS    Y12, (AX)
+	VADDPS     Y12, Y0, Y0
+	VMOVUPS    32(CX), Y12
+	VMOVUPS    Y12, 32(AX)
+	VADDPS     Y12, Y1, Y1
+	VMOVUPS    64(CX), Y12
+	VMOVUPS    Y12, 64(AX)
+	VADDPS     Y12, Y2, Y2
+	VMOVUPS    96(CX), Y12
+	VMOVUPS    Y12, 96(AX)
+	VADDPS     Y12, Y3, Y3
+	VMOVUPS    128(CX), Y12
+	VMOVUPS    Y12, 128(AX)
+	VADDPS     Y12, Y4, Y4
+	VMOVUPS    160(CX), Y12
+	VMOVUPS    Y12, 160(AX)
+	VADDPS     Y12, Y5, Y5
+	VMOVUPS    192(CX), Y12
+	VMOVUPS    Y12, 192(AX)
+	VADDPS     Y12, Y6, Y6
+	VMOVUPS    224(CX), Y12
+	VMOVUPS    Y12, 224(AX)
+	VADDPS     Y12, Y7, Y7
+	VMOVUPS    256(CX), Y12
+	VMOVUPS    Y12, 256(AX)
+	VADDPS     Y12, Y8, Y8
+	VMOVUPS    288(CX), Y12
+	VMOVUPS    Y12, 288(AX)
+	VADDPS     Y12, Y9, Y9
+	VMASKMOVPS 320(CX), Y11, Y12
+	VMOVUPS    Y12, 320(AX)
+	VADDPS     Y12, Y10, Y10
+	ADDQ       DX, CX
+	ADDQ       $0x00000160, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VMOVUPS    Y9, 288(AX)
+	VMOVUPS    Y10, 320(AX)
+	VZEROUPPER
+	RET
+
+// func combine11F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine11F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	VMOVUPS 224(DI), Y7
+	VMOVUPS 256(DI), Y8
+	VMOVUPS 288(DI), Y9
+	VMOVUPS 320(DI), Y10
+	ADDQ    $0x00000160, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y11
+	VFMADD231PS  (R9), Y11, Y0
+	VFMADD231PS  32(R9), Y11, Y1
+	VFMADD231PS  64(R9), Y11, Y2
+	VFMADD231PS  96(R9), Y11, Y3
+	VFMADD231PS  128(R9), Y11, Y4
+	VFMADD231PS  160(R9), Y11, Y5
+	VFMADD231PS  192(R9), Y11, Y6
+	VFMADD231PS  224(R9), Y11, Y7
+	VFMADD231PS  256(R9), Y11, Y8
+	VFMADD231PS  288(R9), Y11, Y9
+	VFMADD231PS  320(R9), Y11, Y10
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	VADDPS       192(R8), Y6, Y6
+	VADDPS       224(R8), Y7, Y7
+	VADDPS       256(R8), Y8, Y8
+	VADDPS       288(R8), Y9, Y9
+	VADDPS       320(R8), Y10, Y10
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y11, Y11, Y11
+	VMAXPS Y0, Y11, Y0
+	VMAXPS Y1, Y11, Y1
+	VMAXPS Y2, Y11, Y2
+	VMAXPS Y3, Y11, Y3
+	VMAXPS Y4, Y11, Y4
+	VMAXPS Y5, Y11, Y5
+	VMAXPS Y6, Y11, Y6
+	VMAXPS Y7, Y11, Y7
+	VMAXPS Y8, Y11, Y8
+	VMAXPS Y9, Y11, Y9
+	VMAXPS Y10, Y11, Y10
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y6, 192(R8)
+	VMOVUPS Y7, 224(R8)
+	VMOVUPS Y8, 256(R8)
+	VMOVUPS Y9, 288(R8)
+	VMOVUPS Y10, 320(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y11
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VADDPS     128(R8), Y4, Y4
+	VADDPS     160(R8), Y5, Y5
+	VADDPS     192(R8), Y6, Y6
+	VADDPS     224(R8), Y7, Y7
+	VADDPS     256(R8), Y8, Y8
+	VADDPS     288(R8), Y9, Y9
+	VMASKMOVPS 320(R8), Y11, Y12
+	VADDPS     Y12, Y10, Y10
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y12, Y12, Y12
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y12, Y1
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y12, Y3
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y12, Y5
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y12, Y7
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y12, Y9
+	VMAXPS Y10, Y12, Y10
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMOVUPS    Y4, 128(R8)
+	VMOVUPS    Y5, 160(R8)
+	VMOVUPS    Y6, 192(R8)
+	VMOVUPS    Y7, 224(R8)
+	VMOVUPS    Y8, 256(R8)
+	VMOVUPS    Y9, 288(R8)
+	VMASKMOVPS Y10, Y11, 320(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed12F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed12F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y12
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+
+row:
+	VMOVUPS    (CX), Y13
+	VMOVUPS    Y13, (AX)
+	VADDPS     Y13, Y0, Y0
+	VMOVUPS    32(CX), Y13
+	VMOVUPS    Y13, 32(AX)
+	VADDPS     Y13, Y1, Y1
+	VMOVUPS    64(CX), Y13
+	VMOVUPS    Y13, 64(AX)
+	VADDPS     Y13, Y2, Y2
+	VMOVUPS    96(CX), Y13
+	VMOVUPS    Y13, 96(AX)
+	VADDPS     Y13, Y3, Y3
+	VMOVUPS    128(CX), Y13
+	VMOVUPS    Y13, 128(AX)
+	VADDPS     Y13, Y4, Y4
+	VMOVUPS    160(CX), Y13
+	VMOVUPS    Y13, 160(AX)
+	VADDPS     Y13, Y5, Y5
+	VMOVUPS    192(CX), Y13
+	VMOVUPS    Y13, 192(AX)
+	VADDPS     Y13, Y6, Y6
+	VMOVUPS    224(CX), Y13
+	VMOVUPS    Y13, 224(AX)
+	VADDPS     Y13, Y7, Y7
+	VMOVUPS    256(CX), Y13
+	VMOVUPS    Y13, 256(AX)
+	VADDPS     Y13, Y8, Y8
+	VMOVUPS    288(CX), Y13
+	VMOVUPS    Y13, 288(AX)
+	VADDPS     Y13, Y9, Y9
+	VMOVUPS    320(CX), Y13
+	VMOVUPS    Y13, 320(AX)
+	VADDPS     Y13, Y10, Y10
+	VMASKMOVPS 352(CX), Y12, Y13
+	VMOVUPS    Y13, 352(AX)
+	VADDPS     Y13, Y11, Y11
+	ADDQ       DX, CX
+	ADDQ       $0x00000180, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VMOVUPS    Y9, 288(AX)
+	VMOVUPS    Y10, 320(AX)
+	VMOVUPS    Y11, 352(AX)
+	VZEROUPPER
+	RET
+
+// func combine12F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine12F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	VMOVUPS 224(DI), Y7
+	VMOVUPS 256(DI), Y8
+	VMOVUPS 288(DI), Y9
+	VMOVUPS 320(DI), Y10
+	VMOVUPS 352(DI), Y11
+	ADDQ    $0x00000180, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y12
+	VFMADD231PS  (R9), Y12, Y0
+	VFMADD231PS  32(R9), Y12, Y1
+	VFMADD231PS  64(R9), Y12, Y2
+	VFMADD231PS  96(R9), Y12, Y3
+	VFMADD231PS  128(R9), Y12, Y4
+	VFMADD231PS  160(R9), Y12, Y5
+	VFMADD231PS  192(R9), Y12, Y6
+	VFMADD231PS  224(R9), Y12, Y7
+	VFMADD231PS  256(R9), Y12, Y8
+	VFMADD231PS  288(R9), Y12, Y9
+	VFMADD231PS  320(R9), Y12, Y10
+	VFMADD231PS  352(R9), Y12, Y11
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	VADDPS       192(R8), Y6, Y6
+	VADDPS       224(R8), Y7, Y7
+	VADDPS       256(R8), Y8, Y8
+	VADDPS       288(R8), Y9, Y9
+	VADDPS       320(R8), Y10, Y10
+	VADDPS       352(R8), Y11, Y11
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y12, Y12, Y12
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y12, Y1
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y12, Y3
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y12, Y5
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y12, Y7
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y12, Y9
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y12, Y11
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y6, 192(R8)
+	VMOVUPS Y7, 224(R8)
+	VMOVUPS Y8, 256(R8)
+	VMOVUPS Y9, 288(R8)
+	VMOVUPS Y10, 320(R8)
+	VMOVUPS Y11, 352(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y12
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VADDPS     128(R8), Y4, Y4
+	VADDPS     160(R8), Y5, Y5
+	VADDPS     192(R8), Y6, Y6
+	VADDPS     224(R8), Y7, Y7
+	VADDPS     256(R8), Y8, Y8
+	VADDPS     288(R8), Y9, Y9
+	VADDPS     320(R8), Y10, Y10
+	VMASKMOVPS 352(R8), Y12, Y13
+	VADDPS     Y13, Y11, Y11
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y13, Y13, Y13
+	VMAXPS Y0, Y13, Y0
+	VMAXPS Y1, Y13, Y1
+	VMAXPS Y2, Y13, Y2
+	VMAXPS Y3, Y13, Y3
+	VMAXPS Y4, Y13, Y4
+	VMAXPS Y5, Y13, Y5
+	VMAXPS Y6, Y13, Y6
+	VMAXPS Y7, Y13, Y7
+	VMAXPS Y8, Y13, Y8
+	VMAXPS Y9, Y13, Y9
+	VMAXPS Y10, Y13, Y10
+	VMAXPS Y11, Y13, Y11
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMOVUPS    Y4, 128(R8)
+	VMOVUPS    Y5, 160(R8)
+	VMOVUPS    Y6, 192(R8)
+	VMOVUPS    Y7, 224(R8)
+	VMOVUPS    Y8, 256(R8)
+	VMOVUPS    Y9, 288(R8)
+	VMOVUPS    Y10, 320(R8)
+	VMASKMOVPS Y11, Y12, 352(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed13F32AVX2(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX
+TEXT ·packSummed13F32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+8(FP), CX
+	MOVQ    stride+16(FP), DX
+	MOVQ    k+24(FP), BX
+	MOVQ    last+32(FP), SI
+	LEAQ    onesThenZeros<>+0(SB), DI
+	NEGQ    SI
+	VMOVDQU 32(DI)(SI*4), Y13
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	VXORPS  Y12, Y12, Y12
+
+row:
+	VMOVUPS    (CX), Y14
+	VMOVUPS    Y14, (AX)
+	VADDPS     Y14, Y0, Y0
+	VMOVUPS    32(CX), Y14
+	VMOVUPS    Y14, 32(AX)
+	VADDPS     Y14, Y1, Y1
+	VMOVUPS    64(CX), Y14
+	VMOVUPS    Y14, 64(AX)
+	VADDPS     Y14, Y2, Y2
+	VMOVUPS    96(CX), Y14
+	VMOVUPS    Y14, 96(AX)
+	VADDPS     Y14, Y3, Y3
+	VMOVUPS    128(CX), Y14
+	VMOVUPS    Y14, 128(AX)
+	VADDPS     Y14, Y4, Y4
+	VMOVUPS    160(CX), Y14
+	VMOVUPS    Y14, 160(AX)
+	VADDPS     Y14, Y5, Y5
+	VMOVUPS    192(CX), Y14
+	VMOVUPS    Y14, 192(AX)
+	VADDPS     Y14, Y6, Y6
+	VMOVUPS    224(CX), Y14
+	VMOVUPS    Y14, 224(AX)
+	VADDPS     Y14, Y7, Y7
+	VMOVUPS    256(CX), Y14
+	VMOVUPS    Y14, 256(AX)
+	VADDPS     Y14, Y8, Y8
+	VMOVUPS    288(CX), Y14
+	VMOVUPS    Y14, 288(AX)
+	VADDPS     Y14, Y9, Y9
+	VMOVUPS    320(CX), Y14
+	VMOVUPS    Y14, 320(AX)
+	VADDPS     Y14, Y10, Y10
+	VMOVUPS    352(CX), Y14
+	VMOVUPS    Y14, 352(AX)
+	VADDPS     Y14, Y11, Y11
+	VMASKMOVPS 384(CX), Y13, Y14
+	VMOVUPS    Y14, 384(AX)
+	VADDPS     Y14, Y12, Y12
+	ADDQ       DX, CX
+	ADDQ       $0x000001a0, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y2, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y4, 128(AX)
+	VMOVUPS    Y5, 160(AX)
+	VMOVUPS    Y6, 192(AX)
+	VMOVUPS    Y7, 224(AX)
+	VMOVUPS    Y8, 256(AX)
+	VMOVUPS    Y9, 288(AX)
+	VMOVUPS    Y10, 320(AX)
+	VMOVUPS    Y11, 352(AX)
+	VMOVUPS    Y12, 384(AX)
+	VZEROUPPER
+	RET
+
+// func combine13F32AVX2(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, FMA3
+TEXT ·combine13F32AVX2(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VXORPS  Y8, Y8, Y8
+	VXORPS  Y9, Y9, Y9
+	VXORPS  Y10, Y10, Y10
+	VXORPS  Y11, Y11, Y11
+	VXORPS  Y12, Y12, Y12
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	VMOVUPS 224(DI), Y7
+	VMOVUPS 256(DI), Y8
+	VMOVUPS 288(DI), Y9
+	VMOVUPS 320(DI), Y10
+	VMOVUPS 352(DI), Y11
+	VMOVUPS 384(DI), Y12
+	ADDQ    $0x000001a0, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Y13
+	VFMADD231PS  (R9), Y13, Y0
+	VFMADD231PS  32(R9), Y13, Y1
+	VFMADD231PS  64(R9), Y13, Y2
+	VFMADD231PS  96(R9), Y13, Y3
+	VFMADD231PS  128(R9), Y13, Y4
+	VFMADD231PS  160(R9), Y13, Y5
+	VFMADD231PS  192(R9), Y13, Y6
+	VFMADD231PS  224(R9), Y13, Y7
+	VFMADD231PS  256(R9), Y13, Y8
+	VFMADD231PS  288(R9), Y13, Y9
+	VFMADD231PS  320(R9), Y13, Y10
+	VFMADD231PS  352(R9), Y13, Y11
+	VFMADD231PS  384(R9), Y13, Y12
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x08
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Y0, Y0
+	VADDPS       32(R8), Y1, Y1
+	VADDPS       64(R8), Y2, Y2
+	VADDPS       96(R8), Y3, Y3
+	VADDPS       128(R8), Y4, Y4
+	VADDPS       160(R8), Y5, Y5
+	VADDPS       192(R8), Y6, Y6
+	VADDPS       224(R8), Y7, Y7
+	VADDPS       256(R8), Y8, Y8
+	VADDPS       288(R8), Y9, Y9
+	VADDPS       320(R8), Y10, Y10
+	VADDPS       352(R8), Y11, Y11
+	VADDPS       384(R8), Y12, Y12
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VXORPS Y13, Y13, Y13
+	VMAXPS Y0, Y13, Y0
+	VMAXPS Y1, Y13, Y1
+	VMAXPS Y2, Y13, Y2
+	VMAXPS Y3, Y13, Y3
+	VMAXPS Y4, Y13, Y4
+	VMAXPS Y5, Y13, Y5
+	VMAXPS Y6, Y13, Y6
+	VMAXPS Y7, Y13, Y7
+	VMAXPS Y8, Y13, Y8
+	VMAXPS Y9, Y13, Y9
+	VMAXPS Y10, Y13, Y10
+	VMAXPS Y11, Y13, Y11
+	VMAXPS Y12, Y13, Y12
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y2, 64(R8)
+	VMOVUPS Y3, 96(R8)
+	VMOVUPS Y4, 128(R8)
+	VMOVUPS Y5, 160(R8)
+	VMOVUPS Y6, 192(R8)
+	VMOVUPS Y7, 224(R8)
+	VMOVUPS Y8, 256(R8)
+	VMOVUPS Y9, 288(R8)
+	VMOVUPS Y10, 320(R8)
+	VMOVUPS Y11, 352(R8)
+	VMOVUPS Y12, 384(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	LEAQ       onesThenZeros<>+0(SB), R9
+	NEGQ       R8
+	VMOVDQU    32(R9)(R8*4), Y13
+	MOVQ       add+72(FP), R8
+	TESTQ      R8, R8
+	JZ         raggedAdded
+	VADDPS     (R8), Y0, Y0
+	VADDPS     32(R8), Y1, Y1
+	VADDPS     64(R8), Y2, Y2
+	VADDPS     96(R8), Y3, Y3
+	VADDPS     128(R8), Y4, Y4
+	VADDPS     160(R8), Y5, Y5
+	VADDPS     192(R8), Y6, Y6
+	VADDPS     224(R8), Y7, Y7
+	VADDPS     256(R8), Y8, Y8
+	VADDPS     288(R8), Y9, Y9
+	VADDPS     320(R8), Y10, Y10
+	VADDPS     352(R8), Y11, Y11
+	VMASKMOVPS 384(R8), Y13, Y14
+	VADDPS     Y14, Y12, Y12
+	ADDQ       addStride+80(FP), R8
+	MOVQ       R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VXORPS Y14, Y14, Y14
+	VMAXPS Y0, Y14, Y0
+	VMAXPS Y1, Y14, Y1
+	VMAXPS Y2, Y14, Y2
+	VMAXPS Y3, Y14, Y3
+	VMAXPS Y4, Y14, Y4
+	VMAXPS Y5, Y14, Y5
+	VMAXPS Y6, Y14, Y6
+	VMAXPS Y7, Y14, Y7
+	VMAXPS Y8, Y14, Y8
+	VMAXPS Y9, Y14, Y9
+	VMAXPS Y10, Y14, Y10
+	VMAXPS Y11, Y14, Y11
+	VMAXPS Y12, Y14, Y12
+
+raggedStore:
+	MOVQ       c+56(FP), R8
+	VMOVUPS    Y0, (R8)
+	VMOVUPS    Y1, 32(R8)
+	VMOVUPS    Y2, 64(R8)
+	VMOVUPS    Y3, 96(R8)
+	VMOVUPS    Y4, 128(R8)
+	VMOVUPS    Y5, 160(R8)
+	VMOVUPS    Y6, 192(R8)
+	VMOVUPS    Y7, 224(R8)
+	VMOVUPS    Y8, 256(R8)
+	VMOVUPS    Y9, 288(R8)
+	VMOVUPS    Y10, 320(R8)
+	VMOVUPS    Y11, 352(R8)
+	VMASKMOVPS Y12, Y13, 384(R8)
+	ADDQ       cStride+64(FP), R8
+	MOVQ       R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET

@@ -11,3 +11,19 @@ var tilesF64AVX2 = tileSet{lanes: 4, byVectors: []tileColumn{
 	{pack1F64AVX2, [tileRows]tileFunc{tile1x1F64AVX2, tile2x1F64AVX2, tile3x1F64AVX2, tile4x1F64AVX2, tile5x1F64AVX2, tile6x1F64AVX2}},
 	{pack2F64AVX2, [tileRows]tileFunc{tile1x2F64AVX2, tile2x2F64AVX2, tile3x2F64AVX2, tile4x2F64AVX2, tile5x2F64AVX2, tile6x2F64AVX2}},
 }}
+
+var sparseF32AVX2 = []sparseColumn{
+	{packSummed1F32AVX2, combine1F32AVX2},
+	{packSummed2F32AVX2, combine2F32AVX2},
+	{packSummed3F32AVX2, combine3F32AVX2},
+	{packSummed4F32AVX2, combine4F32AVX2},
+	{packSummed5F32AVX2, combine5F32AVX2},
+	{packSummed6F32AVX2, combine6F32AVX2},
+	{packSummed7F32AVX2, combine7F32AVX2},
+	{packSummed8F32AVX2, combine8F32AVX2},
+	{packSummed9F32AVX2, combine9F32AVX2},
+	{packSummed10F32AVX2, combine10F32AVX2},
+	{packSummed11F32AVX2, combine11F32AVX2},
+	{packSummed12F32AVX2, combine12F32AVX2},
+	{packSummed13F32AVX2, combine13F32AVX2},
+}

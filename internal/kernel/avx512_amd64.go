@@ -169,3 +169,45 @@ func tile5x4F64AVX512(a *byte, rows *int, cols *int, k int, b *byte, c *byte, cS
 
 //go:noescape
 func tile6x4F64AVX512(a *byte, rows *int, cols *int, k int, b *byte, c *byte, cStride int, add *byte, addStride int, tiles int, last int, relu int)
+
+//go:noescape
+func packSummed1F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine1F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed2F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine2F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed3F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine3F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed4F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine4F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed5F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine5F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed6F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine6F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func packSummed7F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+
+//go:noescape
+func combine7F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)

@@ -9593,3 +9593,1067 @@ next:
 	JNZ  tile
 	VZEROUPPER
 	RET
+
+// func packSummed1F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX, AVX512F
+TEXT ·packSummed1F32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   stride+16(FP), DX
+	MOVQ   k+24(FP), BX
+	MOVQ   last+32(FP), SI
+	XORQ   DI, DI
+	BTSQ   SI, DI
+	DECQ   DI
+	KMOVW  DI, K1
+	VPXORD Z0, Z0, Z0
+
+row:
+	VMOVUPS.Z (CX), K1, Z1
+	VMOVUPS   Z1, (AX)
+	VADDPS    Z1, Z0, Z0
+	ADDQ      DX, CX
+	ADDQ      $0x00000040, AX
+	DECQ      BX
+	JNZ       row
+	VMOVUPS   Z0, (AX)
+	VZEROUPPER
+	RET
+
+// func combine1F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, AVX512F
+TEXT ·combine1F32AVX512(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VPXORD  Z0, Z0, Z0
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Z0
+	ADDQ    $0x00000040, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Z1
+	VFMADD231PS  (R9), Z1, Z0
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x10
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Z0, Z0
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VPXORD Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	XORQ      R9, R9
+	BTSQ      R8, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	MOVQ      add+72(FP), R8
+	TESTQ     R8, R8
+	JZ        raggedAdded
+	VMOVUPS.Z (R8), K1, Z1
+	VADDPS    Z1, Z0, Z0
+	ADDQ      addStride+80(FP), R8
+	MOVQ      R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VPXORD Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+
+raggedStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, K1, (R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed2F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX, AVX512F
+TEXT ·packSummed2F32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   stride+16(FP), DX
+	MOVQ   k+24(FP), BX
+	MOVQ   last+32(FP), SI
+	XORQ   DI, DI
+	BTSQ   SI, DI
+	DECQ   DI
+	KMOVW  DI, K1
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+
+row:
+	VMOVUPS   (CX), Z2
+	VMOVUPS   Z2, (AX)
+	VADDPS    Z2, Z0, Z0
+	VMOVUPS.Z 64(CX), K1, Z2
+	VMOVUPS   Z2, 64(AX)
+	VADDPS    Z2, Z1, Z1
+	ADDQ      DX, CX
+	ADDQ      $0x00000080, AX
+	DECQ      BX
+	JNZ       row
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VZEROUPPER
+	RET
+
+// func combine2F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, AVX512F
+TEXT ·combine2F32AVX512(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	ADDQ    $0x00000080, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Z2
+	VFMADD231PS  (R9), Z2, Z0
+	VFMADD231PS  64(R9), Z2, Z1
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x10
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VPXORD Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	XORQ      R9, R9
+	BTSQ      R8, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	MOVQ      add+72(FP), R8
+	TESTQ     R8, R8
+	JZ        raggedAdded
+	VADDPS    (R8), Z0, Z0
+	VMOVUPS.Z 64(R8), K1, Z2
+	VADDPS    Z2, Z1, Z1
+	ADDQ      addStride+80(FP), R8
+	MOVQ      R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VPXORD Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+
+raggedStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, K1, 64(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed3F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX, AVX512F
+TEXT ·packSummed3F32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   stride+16(FP), DX
+	MOVQ   k+24(FP), BX
+	MOVQ   last+32(FP), SI
+	XORQ   DI, DI
+	BTSQ   SI, DI
+	DECQ   DI
+	KMOVW  DI, K1
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+
+row:
+	VMOVUPS   (CX), Z3
+	VMOVUPS   Z3, (AX)
+	VADDPS    Z3, Z0, Z0
+	VMOVUPS   64(CX), Z3
+	VMOVUPS   Z3, 64(AX)
+	VADDPS    Z3, Z1, Z1
+	VMOVUPS.Z 128(CX), K1, Z3
+	VMOVUPS   Z3, 128(AX)
+	VADDPS    Z3, Z2, Z2
+	ADDQ      DX, CX
+	ADDQ      $0x000000c0, AX
+	DECQ      BX
+	JNZ       row
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VZEROUPPER
+	RET
+
+// func combine3F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, AVX512F
+TEXT ·combine3F32AVX512(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	ADDQ    $0x000000c0, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Z3
+	VFMADD231PS  (R9), Z3, Z0
+	VFMADD231PS  64(R9), Z3, Z1
+	VFMADD231PS  128(R9), Z3, Z2
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x10
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VPXORD Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	XORQ      R9, R9
+	BTSQ      R8, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	MOVQ      add+72(FP), R8
+	TESTQ     R8, R8
+	JZ        raggedAdded
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VMOVUPS.Z 128(R8), K1, Z3
+	VADDPS    Z3, Z2, Z2
+	ADDQ      addStride+80(FP), R8
+	MOVQ      R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VPXORD Z5, Z5, Z5
+	VMAXPS Z0, Z5, Z0
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+
+raggedStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, K1, 128(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed4F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX, AVX512F
+TEXT ·packSummed4F32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   stride+16(FP), DX
+	MOVQ   k+24(FP), BX
+	MOVQ   last+32(FP), SI
+	XORQ   DI, DI
+	BTSQ   SI, DI
+	DECQ   DI
+	KMOVW  DI, K1
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+
+row:
+	VMOVUPS   (CX), Z4
+	VMOVUPS   Z4, (AX)
+	VADDPS    Z4, Z0, Z0
+	VMOVUPS   64(CX), Z4
+	VMOVUPS   Z4, 64(AX)
+	VADDPS    Z4, Z1, Z1
+	VMOVUPS   128(CX), Z4
+	VMOVUPS   Z4, 128(AX)
+	VADDPS    Z4, Z2, Z2
+	VMOVUPS.Z 192(CX), K1, Z4
+	VMOVUPS   Z4, 192(AX)
+	VADDPS    Z4, Z3, Z3
+	ADDQ      DX, CX
+	ADDQ      $0x00000100, AX
+	DECQ      BX
+	JNZ       row
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VZEROUPPER
+	RET
+
+// func combine4F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, AVX512F
+TEXT ·combine4F32AVX512(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	ADDQ    $0x00000100, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Z4
+	VFMADD231PS  (R9), Z4, Z0
+	VFMADD231PS  64(R9), Z4, Z1
+	VFMADD231PS  128(R9), Z4, Z2
+	VFMADD231PS  192(R9), Z4, Z3
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x10
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VPXORD Z5, Z5, Z5
+	VMAXPS Z0, Z5, Z0
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z3, Z5, Z3
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	XORQ      R9, R9
+	BTSQ      R8, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	MOVQ      add+72(FP), R8
+	TESTQ     R8, R8
+	JZ        raggedAdded
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VMOVUPS.Z 192(R8), K1, Z4
+	VADDPS    Z4, Z3, Z3
+	ADDQ      addStride+80(FP), R8
+	MOVQ      R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VPXORD Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+
+raggedStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, K1, 192(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed5F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX, AVX512F
+TEXT ·packSummed5F32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   stride+16(FP), DX
+	MOVQ   k+24(FP), BX
+	MOVQ   last+32(FP), SI
+	XORQ   DI, DI
+	BTSQ   SI, DI
+	DECQ   DI
+	KMOVW  DI, K1
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+
+row:
+	VMOVUPS   (CX), Z5
+	VMOVUPS   Z5, (AX)
+	VADDPS    Z5, Z0, Z0
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   Z5, 64(AX)
+	VADDPS    Z5, Z1, Z1
+	VMOVUPS   128(CX), Z5
+	VMOVUPS   Z5, 128(AX)
+	VADDPS    Z5, Z2, Z2
+	VMOVUPS   192(CX), Z5
+	VMOVUPS   Z5, 192(AX)
+	VADDPS    Z5, Z3, Z3
+	VMOVUPS.Z 256(CX), K1, Z5
+	VMOVUPS   Z5, 256(AX)
+	VADDPS    Z5, Z4, Z4
+	ADDQ      DX, CX
+	ADDQ      $0x00000140, AX
+	DECQ      BX
+	JNZ       row
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VZEROUPPER
+	RET
+
+// func combine5F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, AVX512F
+TEXT ·combine5F32AVX512(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	VMOVUPS 256(DI), Z4
+	ADDQ    $0x00000140, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Z5
+	VFMADD231PS  (R9), Z5, Z0
+	VFMADD231PS  64(R9), Z5, Z1
+	VFMADD231PS  128(R9), Z5, Z2
+	VFMADD231PS  192(R9), Z5, Z3
+	VFMADD231PS  256(R9), Z5, Z4
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x10
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	VADDPS       256(R8), Z4, Z4
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VPXORD Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VMOVUPS Z4, 256(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	XORQ      R9, R9
+	BTSQ      R8, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	MOVQ      add+72(FP), R8
+	TESTQ     R8, R8
+	JZ        raggedAdded
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VMOVUPS.Z 256(R8), K1, Z5
+	VADDPS    Z5, Z4, Z4
+	ADDQ      addStride+80(FP), R8
+	MOVQ      R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VPXORD Z7, Z7, Z7
+	VMAXPS Z0, Z7, Z0
+	VMAXPS Z1, Z7, Z1
+	VMAXPS Z2, Z7, Z2
+	VMAXPS Z3, Z7, Z3
+	VMAXPS Z4, Z7, Z4
+
+raggedStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VMOVUPS Z4, K1, 256(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed6F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX, AVX512F
+TEXT ·packSummed6F32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   stride+16(FP), DX
+	MOVQ   k+24(FP), BX
+	MOVQ   last+32(FP), SI
+	XORQ   DI, DI
+	BTSQ   SI, DI
+	DECQ   DI
+	KMOVW  DI, K1
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+
+row:
+	VMOVUPS   (CX), Z6
+	VMOVUPS   Z6, (AX)
+	VADDPS    Z6, Z0, Z0
+	VMOVUPS   64(CX), Z6
+	VMOVUPS   Z6, 64(AX)
+	VADDPS    Z6, Z1, Z1
+	VMOVUPS   128(CX), Z6
+	VMOVUPS   Z6, 128(AX)
+	VADDPS    Z6, Z2, Z2
+	VMOVUPS   192(CX), Z6
+	VMOVUPS   Z6, 192(AX)
+	VADDPS    Z6, Z3, Z3
+	VMOVUPS   256(CX), Z6
+	VMOVUPS   Z6, 256(AX)
+	VADDPS    Z6, Z4, Z4
+	VMOVUPS.Z 320(CX), K1, Z6
+	VMOVUPS   Z6, 320(AX)
+	VADDPS    Z6, Z5, Z5
+	ADDQ      DX, CX
+	ADDQ      $0x00000180, AX
+	DECQ      BX
+	JNZ       row
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VZEROUPPER
+	RET
+
+// func combine6F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, AVX512F
+TEXT ·combine6F32AVX512(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	VMOVUPS 256(DI), Z4
+	VMOVUPS 320(DI), Z5
+	ADDQ    $0x00000180, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Z6
+	VFMADD231PS  (R9), Z6, Z0
+	VFMADD231PS  64(R9), Z6, Z1
+	VFMADD231PS  128(R9), Z6, Z2
+	VFMADD231PS  192(R9), Z6, Z3
+	VFMADD231PS  256(R9), Z6, Z4
+	VFMADD231PS  320(R9), Z6, Z5
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x10
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	VADDPS       256(R8), Z4, Z4
+	VADDPS       320(R8), Z5, Z5
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VPXORD Z7, Z7, Z7
+	VMAXPS Z0, Z7, Z0
+	VMAXPS Z1, Z7, Z1
+	VMAXPS Z2, Z7, Z2
+	VMAXPS Z3, Z7, Z3
+	VMAXPS Z4, Z7, Z4
+	VMAXPS Z5, Z7, Z5
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VMOVUPS Z4, 256(R8)
+	VMOVUPS Z5, 320(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	XORQ      R9, R9
+	BTSQ      R8, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	MOVQ      add+72(FP), R8
+	TESTQ     R8, R8
+	JZ        raggedAdded
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VMOVUPS.Z 320(R8), K1, Z6
+	VADDPS    Z6, Z5, Z5
+	ADDQ      addStride+80(FP), R8
+	MOVQ      R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VPXORD Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+
+raggedStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VMOVUPS Z4, 256(R8)
+	VMOVUPS Z5, K1, 320(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func packSummed7F32AVX512(dst *byte, src *byte, stride int, k int, last int)
+// Requires: AVX, AVX512F
+TEXT ·packSummed7F32AVX512(SB), NOSPLIT, $0-40
+	MOVQ   dst+0(FP), AX
+	MOVQ   src+8(FP), CX
+	MOVQ   stride+16(FP), DX
+	MOVQ   k+24(FP), BX
+	MOVQ   last+32(FP), SI
+	XORQ   DI, DI
+	BTSQ   SI, DI
+	DECQ   DI
+	KMOVW  DI, K1
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+
+row:
+	VMOVUPS   (CX), Z7
+	VMOVUPS   Z7, (AX)
+	VADDPS    Z7, Z0, Z0
+	VMOVUPS   64(CX), Z7
+	VMOVUPS   Z7, 64(AX)
+	VADDPS    Z7, Z1, Z1
+	VMOVUPS   128(CX), Z7
+	VMOVUPS   Z7, 128(AX)
+	VADDPS    Z7, Z2, Z2
+	VMOVUPS   192(CX), Z7
+	VMOVUPS   Z7, 192(AX)
+	VADDPS    Z7, Z3, Z3
+	VMOVUPS   256(CX), Z7
+	VMOVUPS   Z7, 256(AX)
+	VADDPS    Z7, Z4, Z4
+	VMOVUPS   320(CX), Z7
+	VMOVUPS   Z7, 320(AX)
+	VADDPS    Z7, Z5, Z5
+	VMOVUPS.Z 384(CX), K1, Z7
+	VMOVUPS   Z7, 384(AX)
+	VADDPS    Z7, Z6, Z6
+	ADDQ      DX, CX
+	ADDQ      $0x000001c0, AX
+	DECQ      BX
+	JNZ       row
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, 192(AX)
+	VMOVUPS   Z4, 256(AX)
+	VMOVUPS   Z5, 320(AX)
+	VMOVUPS   Z6, 384(AX)
+	VZEROUPPER
+	RET
+
+// func combine7F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+// Requires: AVX, AVX512F
+TEXT ·combine7F32AVX512(SB), NOSPLIT, $0-104
+	MOVQ values+0(FP), AX
+	MOVQ places+8(FP), CX
+	MOVQ counts+16(FP), DX
+	MOVQ b+32(FP), BX
+	MOVQ bStride+40(FP), SI
+	MOVQ carry+48(FP), DI
+
+row:
+	MOVBQZX (DX), R8
+	LEAQ    (AX)(R8*4), AX
+	ADDQ    R8, CX
+	NEGQ    R8
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	TESTQ   DI, DI
+	JZ      term
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	VMOVUPS 256(DI), Z4
+	VMOVUPS 320(DI), Z5
+	VMOVUPS 384(DI), Z6
+	ADDQ    $0x000001c0, DI
+
+term:
+	MOVBQZX      (CX)(R8*1), R9
+	IMULQ        SI, R9
+	ADDQ         BX, R9
+	VBROADCASTSS (AX)(R8*4), Z7
+	VFMADD231PS  (R9), Z7, Z0
+	VFMADD231PS  64(R9), Z7, Z1
+	VFMADD231PS  128(R9), Z7, Z2
+	VFMADD231PS  192(R9), Z7, Z3
+	VFMADD231PS  256(R9), Z7, Z4
+	VFMADD231PS  320(R9), Z7, Z5
+	VFMADD231PS  384(R9), Z7, Z6
+	INCQ         R8
+	JNZ          term
+	MOVQ         last+88(FP), R8
+	CMPQ         R8, $0x10
+	JNE          ragged
+	MOVQ         add+72(FP), R8
+	TESTQ        R8, R8
+	JZ           wholeAdded
+	VADDPS       (R8), Z0, Z0
+	VADDPS       64(R8), Z1, Z1
+	VADDPS       128(R8), Z2, Z2
+	VADDPS       192(R8), Z3, Z3
+	VADDPS       256(R8), Z4, Z4
+	VADDPS       320(R8), Z5, Z5
+	VADDPS       384(R8), Z6, Z6
+	ADDQ         addStride+80(FP), R8
+	MOVQ         R8, add+72(FP)
+
+wholeAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     wholeStore
+	VPXORD Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+
+wholeStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VMOVUPS Z4, 256(R8)
+	VMOVUPS Z5, 320(R8)
+	VMOVUPS Z6, 384(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+	JMP     next
+
+ragged:
+	XORQ      R9, R9
+	BTSQ      R8, R9
+	DECQ      R9
+	KMOVW     R9, K1
+	MOVQ      add+72(FP), R8
+	TESTQ     R8, R8
+	JZ        raggedAdded
+	VADDPS    (R8), Z0, Z0
+	VADDPS    64(R8), Z1, Z1
+	VADDPS    128(R8), Z2, Z2
+	VADDPS    192(R8), Z3, Z3
+	VADDPS    256(R8), Z4, Z4
+	VADDPS    320(R8), Z5, Z5
+	VMOVUPS.Z 384(R8), K1, Z7
+	VADDPS    Z7, Z6, Z6
+	ADDQ      addStride+80(FP), R8
+	MOVQ      R8, add+72(FP)
+
+raggedAdded:
+	CMPQ   relu+96(FP), $0x00
+	JE     raggedStore
+	VPXORD Z9, Z9, Z9
+	VMAXPS Z0, Z9, Z0
+	VMAXPS Z1, Z9, Z1
+	VMAXPS Z2, Z9, Z2
+	VMAXPS Z3, Z9, Z3
+	VMAXPS Z4, Z9, Z4
+	VMAXPS Z5, Z9, Z5
+	VMAXPS Z6, Z9, Z6
+
+raggedStore:
+	MOVQ    c+56(FP), R8
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	VMOVUPS Z4, 256(R8)
+	VMOVUPS Z5, 320(R8)
+	VMOVUPS Z6, K1, 384(R8)
+	ADDQ    cStride+64(FP), R8
+	MOVQ    R8, c+56(FP)
+
+next:
+	INCQ DX
+	DECQ rows+24(FP)
+	JNZ  row
+	VZEROUPPER
+	RET

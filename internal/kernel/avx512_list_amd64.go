@@ -15,3 +15,13 @@ var tilesF64AVX512 = tileSet{lanes: 8, byVectors: []tileColumn{
 	{pack3F64AVX512, [tileRows]tileFunc{tile1x3F64AVX512, tile2x3F64AVX512, tile3x3F64AVX512, tile4x3F64AVX512, tile5x3F64AVX512, tile6x3F64AVX512}},
 	{pack4F64AVX512, [tileRows]tileFunc{tile1x4F64AVX512, tile2x4F64AVX512, tile3x4F64AVX512, tile4x4F64AVX512, tile5x4F64AVX512, tile6x4F64AVX512}},
 }}
+
+var sparseF32AVX512 = []sparseColumn{
+	{packSummed1F32AVX512, combine1F32AVX512},
+	{packSummed2F32AVX512, combine2F32AVX512},
+	{packSummed3F32AVX512, combine3F32AVX512},
+	{packSummed4F32AVX512, combine4F32AVX512},
+	{packSummed5F32AVX512, combine5F32AVX512},
+	{packSummed6F32AVX512, combine6F32AVX512},
+	{packSummed7F32AVX512, combine7F32AVX512},
+}

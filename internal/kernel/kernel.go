@@ -30,6 +30,11 @@ type assembly struct {
 	isa              ISA
 	tiles32, tiles64 *tileSet
 	maps             [funcCount]mapFunc
+	squares          [squareCount]mapFunc
+
+	sparse      []sparseColumn // for panels 1, 2, … vectors wide, in float32
+	list        listFunc
+	mostDensity float64 // of a left factor whose zeros are worth passing over
 
 	gaussian, stable, keep mapFunc
 

@@ -69,6 +69,15 @@ func Transpose[T Float](dst, src Matrix[T]) {
 	copyPlain(dst.T().Slice(rows, src.Rows, 0, src.Cols), src.Slice(rows, src.Rows, 0, src.Cols))
 }
 
+// fill copies src, whose ColStride is not 1.
+func (m Matrix[T]) fill(src Matrix[T]) {
+	if src.RowStride == 1 {
+		Transpose(m, src.T())
+	} else {
+		copyPlain(m, src)
+	}
+}
+
 func copyPlain[T Float](dst, src Matrix[T]) {
 	for i := range src.Rows {
 		for j := range src.Cols {

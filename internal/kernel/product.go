@@ -72,6 +72,7 @@ const (
 type Multiplier[T Float] struct {
 	packed     []T
 	rows, cols []int
+	skipper[T]
 }
 
 // Mul sets c = a·b.

@@ -42,9 +42,9 @@ func Lanes[T Float]() int {
 
 // nextPanel returns how many vectors of the remaining columns to take. It evens the
 // panels out, since a narrow one has too few sums to hide a multiply-add's latency.
-func (s *tileSet) nextPanel(cols int) int {
-	vectors := (cols + s.lanes - 1) / s.lanes
-	panels := (vectors + len(s.byVectors) - 1) / len(s.byVectors)
+func nextPanel(cols, lanes, mostVectors int) int {
+	vectors := (cols + lanes - 1) / lanes
+	panels := (vectors + mostVectors - 1) / mostVectors
 	return (vectors + panels - 1) / panels
 }
 
@@ -65,7 +65,7 @@ func (p *Product[T]) tiled(set *tileSet, packed []T) {
 			rows = rowBlock
 		}
 		for j, vectors := 0, 0; j < p.C.Cols; j += vectors * set.lanes {
-			vectors = set.nextPanel(p.C.Cols - j)
+			vectors = nextPanel(p.C.Cols-j, set.lanes, len(set.byVectors))
 			cols := min(vectors*set.lanes, p.C.Cols-j)
 			b := panel[T]{&set.byVectors[vectors-1], packed, j, vectors * set.lanes, cols - (vectors-1)*set.lanes}
 			if rows < p.C.Rows { // later rows need this panel again
@@ -89,11 +89,7 @@ func (b *panel[T]) fill(src Matrix[T]) {
 	if src.Cols < b.stride {
 		clear(b.data[:src.Rows*b.stride])
 	}
-	if src.RowStride == 1 {
-		Transpose(dst, src.T())
-	} else {
-		copyPlain(dst, src)
-	}
+	dst.fill(src)
 }
 
 // stacks covers rows with tiles of two heights that differ by one, since a low

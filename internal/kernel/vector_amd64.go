@@ -85,3 +85,15 @@ func absDistancesAVX2(a *float32, b [4]*float32, n int) (sums [4]float32)
 
 //go:noescape
 func pixelsAVX2(dst *float32, src *byte, groups int, centre float32, spread float32)
+
+//go:noescape
+func listAVX2(values *float32, places *uint8, counts *uint8, a *float32, stride int, rows int, cols int, shifts *float32, closing int)
+
+//go:noescape
+func squareMaxAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
+
+//go:noescape
+func squareFindAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
+
+//go:noescape
+func squareSpreadAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)

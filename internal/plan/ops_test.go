@@ -88,6 +88,13 @@ var largeCases = map[string]opCase{
 	"dense":     {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node { return ops.ReLU(ops.MatMul(x[0], x[1], x[2]), 0) }},
 	"long scan": {shapes{{23, 6, 2, 99}, {2, 99}}, scan},
 	"rows":      {shapes{{700, 53}, {53}}, func(x nodes) *ops.Node { return ops.LogSoftmax(ops.Mul(ops.Tanh(x[0]), x[1])) }},
+	"sparse dense": {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node {
+		return ops.MatMul(ops.ReLU(ops.Affine(x[0], 1, -0.8), 0), x[1], x[2])
+	}},
+	"sparse conv": {shapes{{3, 13, 10, 17}, {2, 3, 17, 67}, {67}}, func(x nodes) *ops.Node { return ops.MaxPool(conv(1, 1)(x), 2, 2, 2) }},
+	"sparse conv without padding": {shapes{{2, 6, 8, 25}, {3, 5, 25, 5}, {5}}, func(x nodes) *ops.Node {
+		return ops.MaxPool(ops.ReLU(conv(1, 0)(x), 0), 3, 3, 2)
+	}},
 	"conv and pool": {shapes{{9, 18, 14, 3}, {3, 3, 3, 17}, {17}}, func(x nodes) *ops.Node {
 		return ops.MaxPool(ops.ReLU(conv(1, 1)(x), 0), 2, 2, 2)
 	}},

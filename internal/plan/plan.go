@@ -171,6 +171,9 @@ func (c *compiler[T]) place(s step) (backend.Instruction[T], error) {
 	instruction := backend.Instruction[T]{Op: s.op, ReLU: s.relu}
 	for _, in := range s.in {
 		instruction.In = append(instruction.In, c.homes[in])
+		if spread, ok := ops.Of(in).(ops.PoolSpread); ok && spread.Stride > 1 {
+			instruction.Sparse = true
+		}
 	}
 	switch s.op.(type) {
 	case ops.Unary, ops.Binary, ops.Gate, ops.Rectify:

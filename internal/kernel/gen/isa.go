@@ -27,8 +27,9 @@ var (
 type isa interface {
 	name() string
 	element() precision
-	bytes() int   // in a vector
-	vectors() int // across the widest tile
+	bytes() int         // in a vector
+	vectors() int       // across the widest tile
+	sparseVectors() int // across the widest panel of a sparse product
 	vector() VecVirtual
 	zero(v Register)
 	// mask selects the first n elements of a vector, 0 < n ≤ all.
@@ -43,6 +44,7 @@ func (s avx2) name() string       { return "F" + s.bits + "AVX2" }
 func (s avx2) element() precision { return s.precision }
 func (avx2) bytes() int           { return 32 }
 func (avx2) vectors() int         { return 2 }
+func (avx2) sparseVectors() int   { return 13 }
 func (avx2) vector() VecVirtual   { return YMM() }
 func (avx2) zero(v Register)      { VXORPS(v, v, v) }
 
@@ -75,6 +77,7 @@ func (s avx512) name() string       { return "F" + s.bits + "AVX512" }
 func (s avx512) element() precision { return s.precision }
 func (avx512) bytes() int           { return 64 }
 func (avx512) vectors() int         { return 4 }
+func (avx512) sparseVectors() int   { return 7 }
 func (avx512) vector() VecVirtual   { return ZMM() }
 func (avx512) zero(v Register)      { VPXORD(v, v, v) }
 

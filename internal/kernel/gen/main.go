@@ -25,6 +25,8 @@ func main() {
 		writeTranspose()
 		writeSums()
 		writePixels()
+		writeList()
+		writeSquares()
 	default:
 		log.Fatalf("unknown set %q", *set)
 	}

@@ -18,6 +18,14 @@ type lanes struct {
 
 func (l lanes) at(i int) Mem { return Mem{Base: l.operands[i], Index: l.index, Scale: 4} }
 
+// beside returns the access to the elements one row's length further on.
+func (l lanes) beside() lanes {
+	further := param("cols")
+	ADDQ(l.index, further)
+	l.index = further
+	return l
+}
+
 func (l lanes) x(i int) vec {
 	v := YMM()
 	if l.mask == nil {
@@ -106,10 +114,7 @@ func writeMaps() {
 		x, zero := l.x(1), num(0)
 		l.set(0, choose(compare(l.x(2), atMost, zero), fma(l.k(0), x, zero), x))
 	})
-	writeMap("max", 3, func(l lanes) {
-		a := l.x(1)
-		l.set(0, or(larger(a, l.x(2)), compare(a, unordered, a)))
-	})
+	writeMap("max", 3, func(l lanes) { l.set(0, maximum(l.x(1), l.x(2))) })
 	writeMap("mark", 3, func(l lanes) { l.set(0, choose(compare(l.x(1), equal, l.x(2)), l.k(0), l.x(0))) })
 	writeMap("route", 4, func(l lanes) { l.set(0, add(l.x(3), and(l.x(1), compare(l.x(2), equal, l.k(0))))) })
 	writeMap("exp", 2, func(l lanes) { l.set(0, exp(l.x(1))) })
@@ -117,6 +122,9 @@ func writeMaps() {
 	writeMap("tanh", 2, func(l lanes) { l.set(0, tanh(l.x(1))) })
 	writeMap("normalCDF", 2, func(l lanes) { l.set(0, normalCDF(l.x(1))) })
 }
+
+// maximum is NaN if either is.
+func maximum(a, b vec) vec { return or(larger(a, b), compare(a, unordered, a)) }
 
 // tanh uses Taylor's series near 0, where 1 − 2/(e²ˣ + 1) would cancel.
 func tanh(x vec) vec {

@@ -14,10 +14,11 @@ import (
 
 type vec = VecVirtual
 
-// Predicates of VCMPPS; all but unordered are false for NaN.
+// Predicates of VCMPPS; all but unordered and unequal are false for NaN.
 const (
 	equal     = 0x00
 	unordered = 0x03
+	unequal   = 0x04
 	less      = 0x11
 	atMost    = 0x12
 )
