@@ -64,7 +64,10 @@ type ClipFactor struct{ Norm float64 }
 
 // Update applies an optimiser's rule to the weights in Out. In holds the rule's
 // coefficients, the gradient, and its state.
-type Update struct{ Rule kernel.Func }
+type Update struct {
+	Rule   kernel.Func
+	Starts []int // of the tensors within the weights, if known
+}
 
 // AddNoise adds noise to Out, Gaussian or α-stable. In[0] holds the scale, or
 // if it is stable the scale's logarithm and α. Element i uses word First + i of each draw.

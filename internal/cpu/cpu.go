@@ -154,7 +154,7 @@ func (c call[T]) compile(op any, failure *error) func() {
 	case backend.ClipFactor:
 		return c.clipFactor(op.Norm)
 	case backend.Update:
-		return c.update(op.Rule)
+		return c.update(op)
 	case backend.AddNoise:
 		return c.addNoise(op)
 	case backend.Stock:

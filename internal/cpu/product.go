@@ -31,7 +31,7 @@ func (c call[T]) product(op ops.Product) func() {
 // has to read all of the factor that is not split.
 func (b *Backend[T]) spreadProduct(m, n, k int, prepare func(thread, i0, i1, j0, j1 int) func()) func() {
 	work := m * n * k / multiplyAddsPerWork
-	if m > n {
+	if m >= n {
 		return b.spread(m, 2, work, func(thread, from, to int) func() { return prepare(thread, from, to, 0, n) })
 	}
 	return b.spread(n, kernel.Lanes[T](), work, func(thread, from, to int) func() { return prepare(thread, 0, m, from, to) })

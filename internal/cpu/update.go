@@ -2,22 +2,34 @@ package cpu
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gengap/gengap/internal/backend"
 	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/parallel"
 )
 
 func (c call[T]) clipFactor(norm float64) func() {
 	return func() { c.out[0] = T(min(1, norm/(math.Sqrt(kernel.SumSquares(c.in[0]))+1e-6))) }
 }
 
-func (c call[T]) update(rule kernel.Func) func() {
+// update gives each thread a share of every tensor: the rows whose gradient it has just
+// computed, and still has in its cache.
+func (c call[T]) update(op backend.Update) func() {
 	coefficients, operands := c.in[0], append([][]T{c.out}, c.in[1:]...)
-	return c.spread(len(c.out), cacheLine, len(c.out), func(_, from, to int) func() {
-		block := flatBlock(operands, from, to)
+	edges := slices.Compact(slices.Concat([]int{0}, op.Starts, []int{len(c.out)}))
+	parts := max(1, min(c.pool.Threads(), len(c.out)/minWork))
+	return c.spread(parts, 1, len(c.out), func(part, _, _ int) func() {
+		var blocks []*kernel.Block[T]
+		for i, start := range edges[:len(edges)-1] {
+			from, to := parallel.Share(edges[i+1]-start, cacheLine, part, parts)
+			blocks = append(blocks, flatBlock(operands, start+from, start+to))
+		}
 		return func() {
-			copy(block.K[:], coefficients)
-			kernel.Map(rule, block)
+			for _, block := range blocks {
+				copy(block.K[:], coefficients)
+				kernel.Map(op.Rule, block)
+			}
 		}
 	})
 }

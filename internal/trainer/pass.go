@@ -120,9 +120,12 @@ func (t *Trainer) update() (code []network.Instruction) {
 			Out: t.coefficients.Slice(kernel.KClip, kernel.KClip+1),
 		})
 	}
+	op := backend.Update{Rule: t.Optimizer.Rule(1, 1).Func}
+	for _, e := range t.Network.Params {
+		op.Starts = append(op.Starts, e.Offset)
+	}
 	return append(code, network.Instruction{
-		Op: backend.Update{Rule: t.Optimizer.Rule(1, 1).Func},
-		In: append([]network.Buffer{t.coefficients, t.gradients}, t.moments...), Out: t.storage.Weights,
+		Op: op, In: append([]network.Buffer{t.coefficients, t.gradients}, t.moments...), Out: t.storage.Weights,
 	})
 }
 
