@@ -1,6 +1,6 @@
-// Command bench times a training step in gengap and in PyTorch, side by side.
+// Command bench times training steps, evaluation and start-up in gengap and in PyTorch, side by side.
 //
-//	go run ./bench -python PATH [-cuda]
+//	go run ./bench -python PATH [-compile] [-cuda]
 //
 // The two take turns for some rounds, at each thread count and each of PyTorch's
 // settings. Each is then given its best median.
@@ -12,47 +12,37 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/cuda"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/models"
-	"github.com/gengap/gengap/nn"
 )
 
-// A work is one row of the comparison.
-type work struct {
-	name, data   string
-	model        nn.Layer
-	torchModel   string
-	batch, steps int
-	device       gengap.Device // nil for the CPU
-}
+var (
+	python   = flag.String("python", "python3", "a Python that has PyTorch")
+	rounds   = flag.Int("rounds", 5, "how often to time each setting")
+	only     = flag.String("only", "", "time only the rows whose description matches this regular expression")
+	verbose  = flag.Bool("v", false, "print every timing to standard error")
+	compiled = flag.Bool("compile", false, "also time torch.compile, which needs a C++ compiler")
+	onGPU    = flag.Bool("cuda", false, "run both on the first GPU")
+	oneStep  = flag.Bool("one-step", false, "only load MNIST and take a step, as the row of start-up does")
+)
 
-const gpuSteps = 800
-
-var works = []work{
-	{"fcn5", "mnist", models.FCN5(), "fcn5", 32, 1000, nil},
-	{"fcn5", "mnist", models.FCN5(), "fcn5", 128, 360, nil},
-	{"cnn:32,64/128", "mnist", models.CNN([]int{32, 64}, 128), "cnn", 64, 40, nil},
-	{"cnn:32,64/128", "cifar10", models.CNN([]int{32, 64}, 128), "cnn", 64, 40, nil},
-}
-
-// timings holds the milliseconds of a step in each round, by setting.
+// timings holds the milliseconds in each round, by setting.
 type timings map[string][]float64
 
-// best returns the setting with the least median.
-func (t timings) best() (setting string, median float64) {
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		if m := slices.Sorted(slices.Values(t[name]))[len(t[name])/2]; setting == "" || m < median {
-			setting, median = name, m
+// best returns the least median among the settings of torch.compile, or among the others.
+func (t timings) best(ofCompile bool) (median float64) {
+	for name, times := range t {
+		if m := slices.Sorted(slices.Values(times))[len(times)/2]; strings.Contains(name, "compiled") == ofCompile && (median == 0 || m < median) {
+			median = m
 		}
 	}
-	return setting, median
+	return median
 }
 
 func (t timings) print(who string) {
@@ -62,60 +52,95 @@ func (t timings) print(who string) {
 }
 
 func main() {
-	python := flag.String("python", "python3", "a Python that has PyTorch")
-	rounds := flag.Int("rounds", 5, "how often to time each setting")
-	only := flag.String("only", "", "time only the rows whose description has this text")
-	verbose := flag.Bool("v", false, "print every timing to standard error")
-	onGPU := flag.Bool("cuda", false, "run both on the first GPU")
 	flag.Parse()
 	log.SetFlags(0)
-
-	fmt.Printf("%d CPUs, %s kernels\n\n", runtime.NumCPU(), kernel.Active())
-	fmt.Println("| step | gengap, ms | PyTorch, ms | ratio |\n|---|---|---|---|")
-	for _, w := range works {
-		title := fmt.Sprintf("%s on %s, batch %d", w.name, w.data, w.batch)
-		if !strings.Contains(title, *only) {
-			continue
-		}
-		if *onGPU {
-			w.device, w.steps = cuda.Device{}, gpuSteps
-		}
-		ours, theirs, err := compare(context.Background(), w, *python, max(1, *rounds))
-		if err != nil {
-			log.Fatalf("%s: %v", title, err)
-		}
-		ourSetting, ourTime := ours.best()
-		theirSetting, theirTime := theirs.best()
-		fmt.Printf("| %s | %.3g (%s) | %.3g (%s) | %.2f× |\n", title, ourTime, ourSetting, theirTime, theirSetting, theirTime/ourTime)
-		if *verbose {
-			ours.print("gengap")
-			theirs.print("PyTorch")
-		}
+	run := printTable
+	if *oneStep {
+		run = takeOneStep
+	}
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
 	}
 }
 
-func compare(ctx context.Context, w work, python string, rounds int) (ours, theirs timings, err error) {
+func printTable(ctx context.Context) error {
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("%d CPUs, %s kernels\n\n", runtime.NumCPU(), kernel.Active())
+	fmt.Println("| work | gengap, ms | PyTorch, ms | ratio | compiled, ms | ratio | gengap's GFLOP/s, as if dense |\n|---|---|---|---|---|---|---|")
+	for _, w := range works {
+		if !wanted.MatchString(w.String()) {
+			continue
+		}
+		if *onGPU {
+			w.device, w.repeats = cuda.Device{}, max(w.repeats, min(20*w.repeats, 800))
+		}
+		ours, theirs, flop, err := compare(ctx, w)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w, err)
+		}
+		printRow(w.String(), ours, theirs, flop)
+	}
+	const startUp = "start-up: a process that loads mnist and takes a step"
+	if wanted.MatchString(startUp) && !*onGPU {
+		ours, theirs, err := compareStartUp(ctx)
+		if err != nil {
+			return err
+		}
+		printRow(startUp, ours, theirs, 0)
+	}
+	return nil
+}
+
+func printRow(title string, ours, theirs timings, flop float64) {
+	cell := func(x float64, unit string) string {
+		if x == 0 {
+			return ""
+		}
+		return fmt.Sprintf("%.4g%s", x, unit)
+	}
+	ms := ours.best(false)
+	cells := []string{title, cell(ms, "")}
+	for _, peer := range []float64{theirs.best(false), theirs.best(true)} {
+		cells = append(cells, cell(peer, ""), cell(peer/ms, "×"))
+	}
+	fmt.Printf("| %s | %s |\n", strings.Join(cells, " | "), cell(flop/ms/1e6, ""))
+	if *verbose {
+		ours.print("gengap")
+		theirs.print("PyTorch")
+	}
+}
+
+// compare also returns the operations in the work's matrix products, as PyTorch counts them.
+func compare(ctx context.Context, w work) (ours, theirs timings, flop float64, err error) {
 	set, err := data.Load(ctx, w.data, data.Options{})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, 0, err
 	}
+	torch, err := startPeer(ctx, w, set)
+	if err != nil {
+		return nil, nil, 0, err
+	}
+	defer torch.stop()
 	ours, theirs = timings{}, timings{}
-	for range rounds {
+	for range max(1, *rounds) {
 		for threads := 1; threads <= runtime.NumCPU() && (w.device == nil || threads == 1); threads *= 2 {
 			label := fmt.Sprint("threads: ", threads)
-			ms, err := timeGengap(ctx, w, set, threads)
+			turn, err := torch.turn(threads)
 			if err != nil {
-				return nil, nil, err
+				return nil, nil, 0, err
 			}
-			ours[label] = append(ours[label], ms)
-			settings, err := timeTorch(ctx, w, set.Shape(), threads, python)
-			if err != nil {
-				return nil, nil, err
-			}
-			for name, ms := range settings {
+			for name, ms := range turn.Milliseconds {
 				theirs[label+", "+name] = append(theirs[label+", "+name], ms)
 			}
+			ms, err := w.time(ctx, set, threads)
+			if err != nil {
+				return nil, nil, 0, err
+			}
+			ours[label], flop = append(ours[label], ms), turn.Flop
 		}
 	}
-	return ours, theirs, nil
+	return ours, theirs, flop, nil
 }

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+
+	"github.com/gengap/gengap/data"
+)
+
+//go:embed torch_step.py
+var torchStep string
+
+// A peer is PyTorch, waiting for its turns at one work. It lives on between them, so that it compiles once.
+type peer struct {
+	command *exec.Cmd
+	orders  io.WriteCloser
+	answers *json.Decoder
+}
+
+func startPeer(ctx context.Context, w work, set *data.Set) (*peer, error) {
+	args := []string{"-c", torchStep, "--model", w.model, "--variant", w.variant, "--shape"}
+	for _, n := range set.Shape() {
+		args = append(args, fmt.Sprint(n))
+	}
+	args = append(args, fmt.Sprint("--classes=", set.Classes()), fmt.Sprint("--batch=", w.batch), fmt.Sprint("--repeats=", w.repeats))
+	if w.device != nil {
+		args = append(args, "--device=cuda")
+	}
+	if *compiled {
+		args = append(args, "--compile")
+	}
+	command := exec.CommandContext(ctx, *python, args...)
+	command.Stderr = os.Stderr
+	orders, err := command.StdinPipe()
+	answers, err2 := command.StdoutPipe()
+	if err := errors.Join(err, err2, command.Start()); err != nil {
+		return nil, fmt.Errorf("running PyTorch with %s: %w", *python, err)
+	}
+	return &peer{command, orders, json.NewDecoder(answers)}, nil
+}
+
+// A turn holds the time under each of PyTorch's settings.
+type turn struct {
+	Milliseconds map[string]float64
+	Flop         float64
+}
+
+func (p *peer) turn(threads int) (t turn, err error) {
+	if _, err = fmt.Fprintln(p.orders, threads); err == nil {
+		err = p.answers.Decode(&t)
+	}
+	if err != nil {
+		return t, fmt.Errorf("PyTorch gave no times: %w", err)
+	}
+	time.Sleep(250 * time.Millisecond) // for OpenMP's threads to stop spinning
+	return t, nil
+}
+
+func (p *peer) stop() {
+	_ = p.orders.Close()
+	_ = p.command.Wait() // a failure has shown in a turn
+}
