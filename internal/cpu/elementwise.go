@@ -50,41 +50,6 @@ func flatBlock[T kernel.Float](operands [][]T, from, to int) *kernel.Block[T] {
 	return block
 }
 
-// sumBlock is the number of rows added up before they join the total, which
-// keeps the rounding error of a long sum small.
-const sumBlock = 128
-
-func (c call[T]) sum(s ops.Span) func() {
-	if s.Inner == 1 {
-		return c.spread(s.Outer, cacheLine, len(c.in[0]), func(_, from, to int) func() {
-			return func() {
-				for i := from; i < to; i++ {
-					sum := 0.0
-					for _, x := range c.in[0][i*s.N:][:s.N] {
-						sum += float64(x)
-					}
-					c.out[i] = T(sum)
-				}
-			}
-		})
-	}
-	return c.spread(s.Inner, cacheLine, len(c.in[0]), func(_, from, to int) func() {
-		partial := rowsOf(kernel.Aligned[T](to-from), 0)
-		return func() {
-			for i := range s.Outer {
-				total := rowsOf(c.out[i*s.Inner:][from:to], 0)
-				clear(total.Data)
-				for row := 0; row < s.N; row += sumBlock {
-					clear(partial.Data)
-					terms := rowsOf(c.in[0][(i*s.N+row)*s.Inner+from:], s.Inner)
-					mapRows(kernel.Add, 0, min(sumBlock, s.N-row), to-from, partial, partial, terms)
-					mapRows(kernel.Add, 0, 1, to-from, total, total, partial)
-				}
-			}
-		}
-	})
-}
-
 func (c call[T]) repeat(s ops.Span) func() {
 	if s.Inner == 1 {
 		return func() {
