@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/backend"
 	"github.com/gengap/gengap/internal/cpu"
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/network"
@@ -77,7 +78,6 @@ type Progress struct {
 
 const (
 	defaultEpochs     = 10
-	openEndedSteps    = 1_000_000
 	defaultTrajectory = 1000
 	maxSteps          = math.MaxInt32 / 2
 	maxThreads        = 1024
@@ -185,7 +185,7 @@ func (c Config) openEnded() bool { return c.Epochs == 0 && c.Steps == 0 }
 // limit returns the step at which the search for a condition is given up.
 func (c Config) limit() int {
 	if c.openEnded() {
-		return openEndedSteps
+		return defaults.OpenEndedSteps
 	}
 	perEpoch := (c.Data.Train().Len() + c.batch() - 1) / c.batch()
 	byEpochs := int(min(int64(c.Epochs)*int64(perEpoch), maxSteps))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/adversarial"
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/internal/weightfile"
@@ -46,16 +47,16 @@ type Adversarial struct {
 }
 
 func (i Init) withDefaults() Init {
-	i.Scheme, i.Scale = cmp.Or(i.Scheme, "pytorch"), cmp.Or(i.Scale, 1)
+	i.Scheme, i.Scale = cmp.Or(i.Scheme, defaults.Scheme), cmp.Or(i.Scale, 1)
 	if i.Adversarial != nil {
 		a := *i.Adversarial
 		if a.Optimizer == nil {
-			a.Optimizer = optim.SGD{LR: 0.01}
+			a.Optimizer = optim.SGD{LR: defaults.AdversarialRate}
 		}
 		if a.Copies > 0 {
-			a.Zeroed = cmp.Or(a.Zeroed, 0.1)
+			a.Zeroed = cmp.Or(a.Zeroed, defaults.AdversarialZeroed)
 		}
-		a.Batch, a.Steps, i.Adversarial = cmp.Or(a.Batch, 128), cmp.Or(a.Steps, 500_000), &a
+		a.Batch, a.Steps, i.Adversarial = cmp.Or(a.Batch, defaults.AdversarialBatch), cmp.Or(a.Steps, defaults.AdversarialSteps), &a
 	}
 	return i
 }
@@ -65,7 +66,7 @@ func (i Init) check(set *data.Set) error {
 	switch {
 	case !(i.Scale > 0) || math.IsInf(i.Scale, 1):
 		return fmt.Errorf("the initial weights cannot be scaled by %v", i.Scale)
-	case i.File != "" && (i.Scale != 1 || i.Scheme != "pytorch"):
+	case i.File != "" && (i.Scale != 1 || i.Scheme != defaults.Scheme):
 		return errors.New("weights from a file take no scheme or scale")
 	case a == nil:
 		return nil

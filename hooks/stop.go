@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -66,7 +67,7 @@ func (p Plateau) On(ctx context.Context, e Event) error {
 		return err
 	}
 	change := math.Abs(number - last.Number)
-	if last.Made && (change == 0 || change < cmp.Or(p.Change, 0.005)*math.Abs(last.Number)) {
+	if last.Made && (change == 0 || change < cmp.Or(p.Change, defaults.PlateauChange)*math.Abs(last.Number)) {
 		e.Converge()
 	}
 	return e.SaveState(check{Made: true, Step: e.Step(), Number: number})

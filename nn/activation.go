@@ -5,6 +5,7 @@ import (
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/ops"
 )
@@ -39,7 +40,7 @@ func (l LeakyReLU) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 	return b.activate("leakyrelu", l.slope(), x, l)
 }
 
-func (l LeakyReLU) slope() float64                     { return cmp.Or(l.Slope, 0.01) }
+func (l LeakyReLU) slope() float64                     { return cmp.Or(l.Slope, defaults.LeakySlope) }
 func (l LeakyReLU) of(x *gorgonia.Node) *gorgonia.Node { return ops.ReLU(x, l.slope()) }
 
 // Tanh is the hyperbolic tangent.

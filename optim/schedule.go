@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"math"
+
+	"github.com/gengap/gengap/internal/defaults"
 )
 
 // A Schedule multiplies the optimiser's rate. It has no state.
@@ -40,7 +42,7 @@ func (s StepDecay) Factor(done int, run Length) float64 {
 	if s.Epochs > 0 {
 		done /= run.StepsPerEpoch
 	}
-	return math.Pow(cmp.Or(s.Gamma, 0.1), float64(done/max(s.Steps, s.Epochs)))
+	return math.Pow(cmp.Or(s.Gamma, defaults.StepGamma), float64(done/max(s.Steps, s.Epochs)))
 }
 
 // Check implements Schedule.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/spec"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/models"
@@ -22,9 +23,6 @@ import (
 
 // The letter keeps a spreadsheet from taking an ID for a number.
 var idPattern = regexp.MustCompile(`^r[0-9a-f]{16}$`)
-
-// openEndedSteps is where Train gives up a search that has no limit of its own.
-const openEndedSteps = 1_000_000
 
 // id is a digest of all that decides the final weights, but for rounding. Data and starting weights
 // count by their content. Two spellings that it takes for different runs only cost time; the
@@ -45,7 +43,7 @@ func (t *trial) id() (string, error) {
 }
 
 // steps returns the most that the run can take.
-func (t *trial) steps() int { return cmp.Or(t.setup.Steps, openEndedSteps+t.config.ThenSteps) }
+func (t *trial) steps() int { return cmp.Or(t.setup.Steps, defaults.OpenEndedSteps+t.config.ThenSteps) }
 
 // normalised writes each default in one way.
 func (t *trial) normalised() (c gengap.Config, err error) {
@@ -55,7 +53,7 @@ func (t *trial) normalised() (c gengap.Config, err error) {
 	if classify := c.Data.Classes() > 0; (classify && c.Loss == nn.CrossEntropy{}) || (!classify && c.Loss == nn.SquaredError{}) {
 		c.Loss = nil
 	}
-	if m, ok := c.Model.(models.Model); ok && m.Activation == (nn.LeakyReLU{Slope: 0.01}) {
+	if m, ok := c.Model.(models.Model); ok && m.Activation == (nn.LeakyReLU{Slope: defaults.LeakySlope}) {
 		m.Activation = nn.LeakyReLU{}
 		c.Model = m
 	}
@@ -70,7 +68,7 @@ func (t *trial) normalised() (c gengap.Config, err error) {
 func normalSchedule(s optim.Schedule, steps int) optim.Schedule {
 	switch s := s.(type) {
 	case optim.StepDecay:
-		s.Gamma = cmp.Or(s.Gamma, 0.1)
+		s.Gamma = cmp.Or(s.Gamma, defaults.StepGamma)
 		return s
 	case optim.Cosine:
 		s.Steps = cmp.Or(s.Steps, steps)
@@ -83,13 +81,14 @@ func normalSchedule(s optim.Schedule, steps int) optim.Schedule {
 }
 
 func normalStart(start gengap.Init) (gengap.Init, error) {
-	start.Scheme = cmp.Or(start.Scheme, "pytorch")
+	start.Scheme = cmp.Or(start.Scheme, defaults.Scheme)
 	if start.Adversarial != nil {
 		a := *start.Adversarial
 		if a.Optimizer == nil {
-			a.Optimizer = optim.SGD{LR: 0.01}
+			a.Optimizer = optim.SGD{LR: defaults.AdversarialRate}
 		}
-		a.Zeroed, a.Batch, a.Steps = cmp.Or(a.Zeroed, 0.1), cmp.Or(a.Batch, 128), cmp.Or(a.Steps, 500_000)
+		a.Zeroed = cmp.Or(a.Zeroed, defaults.AdversarialZeroed)
+		a.Batch, a.Steps = cmp.Or(a.Batch, defaults.AdversarialBatch), cmp.Or(a.Steps, defaults.AdversarialSteps)
 		start.Adversarial = &a
 	}
 	if start.File == "" {
@@ -107,7 +106,7 @@ func (t *trial) describeStopper(h hooks.Hook) string {
 	case hooks.Until:
 		h = hooks.Until{Level: s.Level, Above: s.Above}
 	case hooks.Plateau:
-		h = hooks.Plateau{Change: cmp.Or(s.Change, 0.005)}
+		h = hooks.Plateau{Change: cmp.Or(s.Change, defaults.PlateauChange)}
 	case hooks.Patience:
 		s.Key, s.When = "", hooks.Schedule{}
 		h = s

@@ -68,8 +68,15 @@ func TestWhatMakesARun(t *testing.T) {
 
 // A change here would have every stored sweep trained again.
 func TestIDsLast(t *testing.T) {
-	if got := idOf(t, "until=train_error=0 then-steps=5 optim=adam"); got != "rd40457695633c933" {
-		t.Errorf("got %s", got)
+	for flags, want := range map[string]string{
+		"until=train_error=0 then-steps=5 optim=adam":                                            "rd40457695633c933",
+		"init=adversarial schedule=step:epochs=2 until=plateau activation=leaky-relu:slope=0.01": "rbda831c2ea0168a1",
+		"optim=rmsprop momentum=0.5 loss=hinge":                                                  "re79fa30b0b8830ea",
+		"optim=adamw activation=gelu":                                                            "r952b68719cfabeea",
+	} {
+		if got := idOf(t, flags); got != want {
+			t.Errorf("%s: got %s", flags, got)
+		}
 	}
 }
 
