@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/npy"
 )
@@ -39,7 +40,7 @@ func readIDXHeader(r io.Reader) (a npy.Array, length int64, err error) {
 		n += 4
 	}
 	if err != nil {
-		return a, 0, fmt.Errorf("the file has %s, too few for an IDX header: %w", counted(n, "byte"), pathless(err))
+		return a, 0, fmt.Errorf("the file has %s, too few for an IDX header: %w", counted(n, "byte"), fault.Pathless(err))
 	}
 	a = idxTypes[header[2]]
 	a.Order = binary.BigEndian

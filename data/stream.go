@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/limit"
@@ -26,7 +25,7 @@ func openStream(path string) (*stream, error) { return fileAt(path).stream() }
 func (m member) stream() (*stream, error) {
 	file, err := m.open()
 	if err != nil {
-		return nil, pathless(err)
+		return nil, fault.Pathless(err)
 	}
 	s := &stream{bufio.NewReaderSize(file, 1<<16), file, m.size, m.packed}
 	if s.startsWith("\x1f\x8b\x08") {
@@ -38,14 +37,6 @@ func (m member) stream() (*stream, error) {
 		s.Reader, s.size = bufio.NewReader(unpacked), -1
 	}
 	return s, nil
-}
-
-// pathless leaves it to the caller to name the file.
-func pathless(err error) error {
-	if named, ok := errors.AsType[*fs.PathError](err); ok {
-		return named.Err
-	}
-	return err
 }
 
 // head returns the first bytes. An error will come again on reading.
@@ -88,5 +79,5 @@ func damaged(err error) error {
 	if errors.Is(err, fault.ErrInput) {
 		return err
 	}
-	return fmt.Errorf("the file is damaged or cut short: %w", pathless(err))
+	return fmt.Errorf("the file is damaged or cut short: %w", fault.Pathless(err))
 }

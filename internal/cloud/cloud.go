@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -57,10 +56,7 @@ func Open(path string, o Options) (*File, error) {
 	}
 	if err != nil {
 		f.Close()
-		if pathless, ok := errors.AsType[*fs.PathError](err); ok {
-			err = pathless.Err
-		}
-		return nil, f.blame(err)
+		return nil, f.blame(fault.Pathless(err))
 	}
 	return f, nil
 }

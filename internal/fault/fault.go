@@ -4,6 +4,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
 )
 
@@ -18,6 +19,14 @@ func (e inputError) Unwrap() error      { return e.error }
 // Inputf is fmt.Errorf for an error that matches ErrInput.
 func Inputf(format string, args ...any) error {
 	return inputError{fmt.Errorf(format, args...)}
+}
+
+// Pathless takes the path off an error of the file system, for a caller that names the file itself.
+func Pathless(err error) error {
+	if named, ok := errors.AsType[*fs.PathError](err); ok {
+		return named.Err
+	}
+	return err
 }
 
 // Suggest returns ` (did you mean "x"?)` for the known word nearest to word,

@@ -90,10 +90,8 @@ var recordStart = regexp.MustCompile(`<script[^>]*\sid=["']?gengap-data["']?[^>]
 
 func readRecord(file string) (record, error) {
 	content, err := limit.Page.ReadFile(file)
-	if named, ok := errors.AsType[*fs.PathError](err); ok {
-		return record{}, named.Err
-	} else if err != nil {
-		return record{}, err
+	if err != nil {
+		return record{}, fault.Pathless(err)
 	}
 	return recordIn(content)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
 
@@ -98,8 +97,8 @@ func unpack(dst io.Writer, r io.Reader) error {
 }
 
 func unreadable(err error) error {
-	if system, ok := errors.AsType[*fs.PathError](err); ok {
-		return system.Err
+	if system := fault.Pathless(err); !errors.Is(system, err) {
+		return system
 	}
 	if err == nil || errors.Is(err, fault.ErrInput) {
 		return err
