@@ -124,7 +124,7 @@ func (t Trained) inputNotes(source *data.Set) (notes []string) {
 	}
 	switch {
 	case len(t.TrainedOn) > 0:
-	case given.SplitBySeed(source):
+	case !source.HasOwnTestRows():
 		notes = append(notes, "The test rows were drawn here. Unless the network was trained on this very split, as 'gengap export "+
 			"DIR data' writes it, it has seen them, and the test values, the gap and the test-set bound mean nothing.")
 	case source.Recipe().Options.TrainRows > 0:

@@ -49,7 +49,7 @@ func newLab(c Config, past *capture.Past, log *ledger.Log) (*lab, error) {
 func (s *lab) start() view.Start {
 	switch {
 	case s.Init.Adversarial != nil:
-		return view.Start{SawData: "θ₀ was pre-trained on the training inputs"}
+		return view.Start{SawData: "θ₀ was pre-trained on the training inputs", Adversarial: true}
 	case s.Init.File != "":
 		return view.Start{SawData: "θ₀ came from a file"}
 	}

@@ -19,7 +19,6 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/given"
 	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/settings"
 )
@@ -99,7 +98,7 @@ func (a *app) importRun(ctx context.Context, own, common settings.Values) error 
 		switch seeded, listed := asked.Has("data-seed") || asked.Has("test-share"), len(trained.TrainedOn) > 0; {
 		case seeded && listed:
 			return fault.Inputf("give either --trained-on, or --data-seed and --test-share")
-		case !seeded && !listed && given.SplitBySeed(c.Data):
+		case !seeded && !listed && !c.Data.HasOwnTestRows():
 			return fault.Inputf("%s has no test rows of its own. Say which rows the network was trained on with --trained-on, "+
 				"or if that was gengap's own split, give its --data-seed (0 unless one was chosen)", c.Data.Name())
 		}

@@ -29,6 +29,7 @@ type corpus struct {
 	targets [][]float32 // in regression
 
 	ownTestRows int // how many of the last rows the source sets aside for testing
+	skipped     int // how many of the source's rows were left out for lack of a target
 	notes       []string
 }
 

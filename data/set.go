@@ -70,6 +70,12 @@ func (s *Set) Validation() *Rows { return s.validation }
 // Test returns the test rows, which may be none.
 func (s *Set) Test() *Rows { return s.test }
 
+// HasOwnTestRows reports whether the source sets test rows aside. If not, they were drawn by the seed.
+func (s *Set) HasOwnTestRows() bool { return s.corpus.ownTestRows > 0 }
+
+// Skipped returns how many of the source's rows were left out for lack of a target.
+func (s *Set) Skipped() int { return s.corpus.skipped }
+
 // Notes returns sentences that say how the source was understood and prepared,
 // every guess included.
 func (s *Set) Notes() []string { return slices.Concat(s.corpus.notes, s.notes) }

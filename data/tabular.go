@@ -67,7 +67,7 @@ func (t tabular) fill(o Options) error {
 	t.schema = newSchema(t.Table)
 	t.schema.at(target).Role = outcome
 	rows := slices.DeleteFunc(count(t.Rows()), target.Lacks)
-	if target.Missing > 0 {
+	if t.skipped = target.Missing; t.skipped > 0 {
 		t.notef("Left out for lack of a target: %s.", counted(target.Missing, "row"))
 	}
 	if err := t.fillTarget(target, o.Task, rows); err != nil {

@@ -66,6 +66,7 @@ func (c *corpus) joined(test *Encoded, path string) (*corpus, error) {
 		}
 	}
 	if len(rows) < test.Len() {
+		both.skipped += test.Len() - len(rows)
 		both.notef("Left out for lack of a target: %s.", counted(test.Len()-len(rows), "test row"))
 	}
 	if c.task() == Regress {

@@ -28,6 +28,8 @@ type Setup struct {
 	// StartSawData says why θ₀ may depend on the data. It is empty if θ₀ was drawn
 	// from the seed alone.
 	StartSawData string
+	// AdversarialStart says that θ₀ was pre-trained on the training inputs, with random labels.
+	AdversarialStart bool
 	// Watched lists the keys by which hooks decide when the run ends, or with which
 	// weights. It holds "?" for a hook that does so and names no key.
 	Watched []string

@@ -33,13 +33,6 @@ func NormalisationBits(set *data.Set) int {
 	return 2 * 32 * set.Shape()[0]
 }
 
-// SplitBySeed reports whether a set's source has no test rows of its own.
-func SplitBySeed(set *data.Set) bool { return noted(set, "no test rows of its own") }
-
-func noted(set *data.Set, words string) bool {
-	return slices.ContainsFunc(set.Notes(), func(note string) bool { return strings.Contains(note, words) })
-}
-
 // Apply returns the rows that the network saw. A standardised set is standardised
 // anew, by the rows that were trained on.
 func (in Inputs) Apply(set *data.Set) (*data.Set, error) {
@@ -76,7 +69,7 @@ func (in Inputs) check(raw *data.Set, unscaled bool) error {
 	switch {
 	case o.LabelNoise > 0 || o.Validation > 0 || o.Reserved > 0:
 		return fault.Inputf("a mean, a deviation and a list of rows are for data with no label noise, validation rows or reserved rows")
-	case raw.Unseen() < raw.Train().Len() || (len(in.TrainedOn) > 0 && noted(raw, "for lack of a target")):
+	case raw.Unseen() < raw.Train().Len() || (len(in.TrainedOn) > 0 && raw.Skipped() > 0):
 		return fault.Inputf("%s has text or missing cells, so it does not hold the numbers that the network saw; "+
 			"save those as train_x, train_y, test_x and test_y in a .safetensors file", raw.Name())
 	case len(in.TrainedOn) > 0 && o.TrainRows+o.TestRows > 0:
@@ -107,7 +100,7 @@ func rowsOf(from *data.Rows) []row {
 
 func (in Inputs) choose(set *data.Set) (train, test []row, err error) {
 	pool := rowsOf(set.Train())
-	if SplitBySeed(set) {
+	if !set.HasOwnTestRows() {
 		if pool, err = unsplit(set); err != nil {
 			return nil, nil, err
 		}
@@ -121,7 +114,7 @@ func (in Inputs) choose(set *data.Set) (train, test []row, err error) {
 		}
 		train, pool[number] = append(train, pool[number]), row{}
 	}
-	if !SplitBySeed(set) {
+	if set.HasOwnTestRows() {
 		return train, rowsOf(set.Test()), nil
 	}
 	if test = slices.DeleteFunc(pool, func(r row) bool { return r.from == nil }); len(test) == 0 {

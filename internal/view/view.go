@@ -43,6 +43,8 @@ type Start struct {
 	// SawData says why it may depend on the data. If it is empty, Draw gives any seed's θ₀.
 	SawData string
 	Draw    func(seed uint64) (network.Values, error)
+	// Adversarial says that it was pre-trained on random labels.
+	Adversarial bool
 }
 
 // NewScene returns a scene that shows nothing yet.
@@ -121,13 +123,14 @@ func (v View) Setup() measures.Setup {
 	n, r := v.scene.network(), v.scene.Recorder
 	setup := measures.Setup{
 		Data: r.Data, Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
-		Optimiser: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, StartSawData: v.scene.Start.SawData, Watched: v.scene.Watched(),
+		Optimiser: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: v.scene.Watched(),
+		StartSawData: v.scene.Start.SawData, AdversarialStart: v.scene.Start.Adversarial,
 	}
 	if r.Past.Training.Steps > 0 || r.Final <= v.Step() {
 		setup.Steps = r.Final
 	}
 	if setup.Imported {
-		setup.StartSawData = "the weights were imported"
+		setup.StartSawData, setup.AdversarialStart = "the weights were imported", false
 	}
 	for _, s := range n.Stages {
 		setup.Layers = append(setup.Layers, measures.Layer{

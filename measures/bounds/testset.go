@@ -3,7 +3,6 @@ package bounds
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/measures"
@@ -38,7 +37,7 @@ func (b TestSet) Measure(ctx context.Context, v measures.View) ([]measures.Value
 	wrong, rows := test.errors(), len(test.labels)
 	basis := fmt.Sprintf("from %d wrong among %d test rows", wrong, rows)
 	switch {
-	case strings.Contains(s.StartSawData, "pre-trained on the training inputs"):
+	case s.AdversarialStart:
 		a.proviso = ", provided that they had no part in any file that the pre-training began from"
 	case s.Imported || s.StartSawData != "":
 		a.lacks("proof that they had no part in the weights that the run was given")
