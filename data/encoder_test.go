@@ -57,7 +57,7 @@ func TestAnyRowsInAnyOrderOfColumnsAreEncodedAsInTraining(t *testing.T) {
 			Seed: rapid.Uint64().Draw(t, "seed"), Unscaled: rapid.Bool().Draw(t, "unscaled"),
 			Reserved: rapid.SampledFrom([]float64{0, 0.9, 1}).Draw(t, "reserved"), Binary: rapid.SampledFrom([]string{"", "x,z"}).Draw(t, "binary"),
 		}
-		s := must(newSet(must(readTable("old", text(count(5), count(30)))), Recipe{Options: o}))
+		s := must(newSet(t.Context(), must(readTable("old", text(count(5), count(30)))), Recipe{Options: o}))
 		some := rapid.IntRange(1, s.Test().Len()).Draw(t, "rows")
 		columns := rapid.Permutation(count(rapid.IntRange(4, 5).Draw(t, "columns"))).Draw(t, "order")
 		picked := must(split(s.read, o)).test[:some]
@@ -227,7 +227,7 @@ func TestShiftedColumnsAndOtherUnitsAreNoted(t *testing.T) {
 	for i := range 30 {
 		text += fmt.Sprintf("%d,%d,%d,%d\n", 100+i, 1000+100*(i%7), 10+i%3, i%2)
 	}
-	e := stored(must(newSet(must(readTable("old", []byte(text))), Recipe{})))
+	e := stored(must(newSet(t.Context(), must(readTable("old", []byte(text))), Recipe{})))
 	told(t, must(e.readTable("1200,11,1\n", ReadOptions{})), "training did not use column 1")
 	told(t, must(e.readTable("7,1200,11,1\n", ReadOptions{})), "column 4 is the target")
 	told(t, must(e.readTable("span,mass\n11,1200\n110,1300\n", ReadOptions{})), `in 1 column: line 3, column 1 ("span") has 110`)

@@ -29,7 +29,7 @@ func wantSoundOrRefused(t *testing.T, files tree, o Options) {
 	if err != nil {
 		return
 	}
-	s, err := newSet(from, Recipe{Options: o})
+	s, err := newSet(t.Context(), from, Recipe{Options: o})
 	if err != nil {
 		refused(t, err, "")
 		return
@@ -109,7 +109,7 @@ func FuzzPicture(f *testing.F) {
 // FuzzEncoder checks that stored preprocessing is refused, or makes rows of its own shape.
 func FuzzEncoder(f *testing.F) {
 	const text = "size,colour,kind\n1,red,a\n3,blue,b\n,red,b\n3,red,a\n"
-	f.Add(must(json.Marshal(must(newSet(tableFile{"table", table.File(text)}, Recipe{})).Encoder())))
+	f.Add(must(json.Marshal(must(newSet(f.Context(), tableFile{"table", table.File(text)}, Recipe{})).Encoder())))
 	f.Add(must(json.Marshal(digitsWith(Options{Pixels: "shuffled", Binary: "5-9"}).Encoder())))
 	f.Fuzz(func(t *testing.T, description []byte) {
 		e := new(Encoder)

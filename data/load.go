@@ -37,10 +37,10 @@ func (l Loader) Load(ctx context.Context, source string, o Options) (*Set, error
 		return nil, err
 	}
 	if source == digitsName {
-		return Digits().With(o)
+		return Digits().with(ctx, o)
 	}
 	if simulated(source) {
-		return simulate(source, o)
+		return simulate(ctx, source, o)
 	}
 	for _, set := range namedSets {
 		if set.name == source {
@@ -55,11 +55,11 @@ func (l Loader) Load(ctx context.Context, source string, o Options) (*Set, error
 	if err != nil {
 		return nil, err
 	}
-	return newSet(from, Recipe{path, o})
+	return newSet(ctx, from, Recipe{path, o})
 }
 
 // corpusOf takes a source as the options say, with their test rows.
-func corpusOf(from origin, o Options) (c *corpus, err error) {
+func corpusOf(ctx context.Context, from origin, o Options) (c *corpus, err error) {
 	if file, isTable := from.(tableFile); isTable {
 		c, err = file.corpus(o)
 	} else if c, err = from.interpret(o.Target, o.Task); err == nil && o.Table != (TableOptions{}) && o.TestData == "" {
@@ -68,7 +68,7 @@ func corpusOf(from origin, o Options) (c *corpus, err error) {
 	if err != nil || o.TestData == "" {
 		return c, err
 	}
-	return c.withTestData(context.Background(), o)
+	return c.withTestData(ctx, o)
 }
 
 // locate returns the absolute path of a source that is not a name.

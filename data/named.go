@@ -83,7 +83,7 @@ func (l Loader) loadNamed(ctx context.Context, set namedSet, o Options) (*Set, e
 	if c.inputs.len() != set.rows {
 		c.notef("This copy has %d rows, where the published set has %d.", c.inputs.len(), set.rows)
 	}
-	return newSet(c, Recipe{set.name, o})
+	return newSet(ctx, c, Recipe{set.name, o})
 }
 
 // fetch returns the path of a copy of a set, downloading what is missing.

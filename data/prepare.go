@@ -1,15 +1,16 @@
 package data
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/gengap/gengap/internal/fault"
 )
 
 // newSet interprets and prepares a source, by options that have been checked.
-func newSet(from origin, recipe Recipe) (*Set, error) {
+func newSet(ctx context.Context, from origin, recipe Recipe) (*Set, error) {
 	recipe.Options = recipe.Options.withFullPaths()
-	c, err := corpusOf(from, recipe.Options)
+	c, err := corpusOf(ctx, from, recipe.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package data
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,7 +34,7 @@ func simulated(source string) bool {
 }
 
 // simulate makes a set of [1, length, signals] images, whose rows are the steps.
-func simulate(source string, o Options) (*Set, error) {
+func simulate(ctx context.Context, source string, o Options) (*Set, error) {
 	e, err := experimentOf(source)
 	if err != nil {
 		return nil, fault.Inputf("%s: %w", source, err)
@@ -59,7 +60,7 @@ func simulate(source string, o Options) (*Set, error) {
 	if e.noise > 0 {
 		c.notef("Targets have uniform noise, with a standard deviation of %g.", e.noise)
 	}
-	return newSet(c, Recipe{source, o})
+	return newSet(ctx, c, Recipe{source, o})
 }
 
 // centred draws uniformly from (−1, 1).

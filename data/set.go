@@ -85,17 +85,19 @@ func (s *Set) Recipe() Recipe { return s.recipe }
 
 // With returns the same source, prepared with o in place of the former
 // options. It reads no file, unless Shape or Axes differ, or TestData is read in another way.
-func (s *Set) With(o Options) (*Set, error) {
+func (s *Set) With(o Options) (*Set, error) { return s.with(context.Background(), o) }
+
+func (s *Set) with(ctx context.Context, o Options) (*Set, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
 	if o.layout() != s.read.layout && filepath.IsAbs(s.recipe.Source) {
-		return Load(context.Background(), s.recipe.Source, o)
+		return Load(ctx, s.recipe.Source, o)
 	}
 	if o = o.withFullPaths(); o.readsAs(s.recipe.Options) {
 		return prepare(s.origin, s.read, Recipe{s.recipe.Source, o})
 	}
-	return newSet(s.origin, Recipe{s.recipe.Source, o})
+	return newSet(ctx, s.origin, Recipe{s.recipe.Source, o})
 }
 
 // Hash returns a SHA-256 digest, in hexadecimal, of the inputs and targets of

@@ -2,6 +2,7 @@ package data
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -40,7 +41,7 @@ func FromSlices(s Slices, o Options) (*Set, error) {
 	if err := s.fill(c); err != nil {
 		return nil, fault.Inputf("%s: %w", c.name, err)
 	}
-	return newSet(c, Recipe{Options: o})
+	return newSet(context.Background(), c, Recipe{Options: o})
 }
 
 func (s Slices) fill(c *corpus) error {

@@ -210,7 +210,7 @@ func FuzzTableToSet(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, option uint8) {
 		o := options[int(option)%len(options)]
-		s, err := newSet(tableFile{"fuzzed", table.File(text)}, Recipe{Options: o})
+		s, err := newSet(t.Context(), tableFile{"fuzzed", table.File(text)}, Recipe{Options: o})
 		if err != nil {
 			refused(t, err, "")
 			return
