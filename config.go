@@ -65,7 +65,8 @@ type Config struct {
 	Progress func(Progress) `spec:"-"`
 }
 
-// A Device is a processor that networks run on. Package cuda has NVIDIA's GPUs.
+// A Device is a processor that networks run on. Package cuda has NVIDIA's GPUs. Only this
+// module can implement one, and its method Open may change in any release.
 type Device interface{ backend.Device }
 
 // Progress says what a run is doing.

@@ -20,7 +20,7 @@ type firstWeight struct{}
 
 func (firstWeight) Name() string { return "first_weight" }
 func (firstWeight) Measure(_ context.Context, v measures.View) ([]measures.Value, error) {
-	return []measures.Value{{Key: "first_weight", Number: float64(flat(v.InitialWeights())[0])}}, nil
+	return []measures.Value{{Key: "first_weight", Number: float64(flat(v.Initial().Weights())[0])}}, nil
 }
 
 var damages = map[string]func(content []byte) []byte{

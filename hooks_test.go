@@ -65,7 +65,7 @@ func TestTheMinibatchIsThatOfTheStepsPass(t *testing.T) {
 // vandal writes over all that it is shown.
 func vandal(ctx context.Context, e hooks.Event) error {
 	b := e.Batch()
-	tensors := slices.Concat(e.Weights(), e.InitialWeights(), e.Statistics(), b.Gradients(), b.Activations(),
+	tensors := slices.Concat(e.Weights(), e.Initial().Weights(), e.Statistics(), b.Gradients(), b.Activations(),
 		must(e.Activations(ctx, e.Sample(5))), []measures.Tensor{{Value: b.Inputs()}, {Value: b.Losses()}})
 	for _, t := range tensors {
 		clear(t.Floats())

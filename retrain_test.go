@@ -38,8 +38,8 @@ func TestRetrainingIsTheRunThatItDescribes(t *testing.T) {
 			config, got := base, must(v.Retrain(t.Context(), c.Retraining))
 			c.change(&config)
 			viewOf(t, train(t, config), func(want measures.View) {
-				same(t, name, flat(slices.Concat(got.Weights(), got.Statistics(), got.InitialWeights())),
-					flat(slices.Concat(want.Weights(), want.Statistics(), want.InitialWeights())))
+				same(t, name, flat(slices.Concat(got.Weights(), got.Statistics(), got.Initial().Weights())),
+					flat(slices.Concat(want.Weights(), want.Statistics(), want.Initial().Weights())))
 			})
 		}
 	})
@@ -65,7 +65,7 @@ func TestUpdatesAreThoseThatHooksSaw(t *testing.T) {
 		for _, g := range flat(e.Batch().Gradients()) {
 			squares += float64(g) * float64(g)
 		}
-		want = append(want, measures.Update{Step: e.Step(), Optimiser: e.Optimiser(), Rows: e.Batch().Rows().Len(), GradientNorm: float64(float32(math.Sqrt(squares)))})
+		want = append(want, measures.Update{Step: e.Step(), Optimizer: e.Optimizer(), Rows: e.Batch().Rows().Len(), GradientNorm: float64(float32(math.Sqrt(squares)))})
 		return nil
 	}))
 	viewOf(t, res, func(v measures.View) {
@@ -74,7 +74,7 @@ func TestUpdatesAreThoseThatHooksSaw(t *testing.T) {
 			got = append(got, u)
 			return nil
 		}))
-		same(t, "the first update", v.Setup().Optimiser, measures.Optimiser{
+		same(t, "the first update", v.Setup().Optimizer, measures.Optimizer{
 			Rate: 0.1, Batch: 16, SGD: true, WeightDecay: 0.01, Clip: 2, Langevin: 0.001, Stable: 0.001, Augmented: true,
 		})
 	})
@@ -144,6 +144,6 @@ func TestAnAdversarialStartSawTheDataAndIsKept(t *testing.T) {
 	c.Init.Adversarial = &gengap.Adversarial{Steps: 3}
 	viewOf(t, train(t, c), func(v measures.View) {
 		same(t, "θ₀ saw the data", v.Setup().StartSawData != "", true)
-		same(t, "θ₀ under another seed", flat(must(v.Retrain(t.Context(), measures.Retraining{Seed: 1})).InitialWeights()), flat(v.InitialWeights()))
+		same(t, "θ₀ under another seed", flat(must(v.Retrain(t.Context(), measures.Retraining{Seed: 1})).Initial().Weights()), flat(v.Initial().Weights()))
 	})
 }

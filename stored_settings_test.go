@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/backend"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/spec"
 	"github.com/gengap/gengap/measures"
@@ -95,10 +96,8 @@ func addDefaults(t *testing.T, now map[string]string, known []any) {
 	for _, scheme := range []string{"he", "he-uniform", "xavier", "xavier-normal", "lecun", "orthogonal"} {
 		trains("the scheme "+scheme, gengap.Config{Data: images, Model: models.MLP(4), Init: gengap.Init{Scheme: scheme}})
 	}
-	for _, family := range models.Families() {
-		if family != "mlp" {
-			trains("the family "+family, gengap.Config{Data: images, Model: models.Model{Family: family, Channels: []int{2}, Widths: []int{3}}})
-		}
+	for _, family := range []string{"cnn", "lenet", "vgg", "nin", "resnet"} {
+		trains("the family "+family, gengap.Config{Data: images, Model: models.Model{Family: family, Channels: []int{2}, Widths: []int{3}}})
 	}
 	for _, layer := range []nn.Layer{nn.Conv{}, nn.MaxPool{}, nn.AvgPool{}, nn.LeakyReLU{}, nn.GELU{}, nn.BatchNorm{}, nn.Dropout{P: 0.5}, nn.Residual{Body: nn.Tanh{}}} {
 		trains(fmt.Sprintf("%T", layer), gengap.Config{Data: images, Model: nn.Sequential{nn.Conv{Out: 2, NoBias: true}, layer, nn.Dense{}}})
@@ -120,7 +119,7 @@ func addDefaults(t *testing.T, now map[string]string, known []any) {
 		name := fmt.Sprintf("%T", v)
 		switch v := v.(type) {
 		case optim.Optimizer:
-			now["the rule of "+name] = strings.Trim(fmt.Sprint(v.Rule(3, 1).Coefficients()), "[]")
+			now["the rule of "+name] = strings.Trim(fmt.Sprint(backend.RuleOf(v, 3, 1).Coefficients()), "[]")
 		case optim.Schedule:
 			if length := (optim.Length{StepsPerEpoch: 3, Steps: 10}); v.Check(length) == nil {
 				now["a factor of "+name] = fmt.Sprint(v.Factor(5, length))

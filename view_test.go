@@ -43,7 +43,7 @@ func TestLossGradientIsTheTrainersAtAnEarlierIterate(t *testing.T) {
 			got := make([]float32, v.Setup().Params)
 			check(t, v.LossGradient(t.Context(), v.Sample(measures.All), got))
 			nearly(t, "the gradient", got, flat(e.Batch().Gradients()), 1e-5)
-			same(t, "θ₀", flat(v.Initial().Weights()), flat(e.InitialWeights()))
+			same(t, "θ₀", flat(v.Initial().Weights()), flat(e.Initial().Weights()))
 			return nil
 		})
 	}))
@@ -94,8 +94,8 @@ func TestAMeasureSeesTheOptimiserAndReportsProgress(t *testing.T) {
 		reported = reported || p == gengap.Progress{Phase: "measuring m", Done: 7, Total: 7}
 	}
 	train(t, c, hooks.Measure(hooks.AtEnd(), custom{"m", func(ctx context.Context, v measures.View) ([]measures.Value, error) {
-		same(t, "the optimiser", v.Optimiser(), measures.Optimiser{Rate: 0.01, Batch: 16, SGD: true, Momentum: 0.9})
-		measures.Report(ctx, 7, 7)
+		same(t, "the optimiser", v.Optimizer(), measures.Optimizer{Rate: 0.01, Batch: 16, SGD: true, Momentum: 0.9})
+		measures.ReportProgress(ctx, 7, 7)
 		return nil, nil
 	}}))
 	same(t, "reported", reported, true)

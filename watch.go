@@ -85,7 +85,16 @@ func (r *run) watcher(i int, h hooks.Hook) (watcher, error) {
 }
 
 func (r *run) due(when hooks.Schedule, kind hooks.Kind) bool {
-	return when.Due(kind, r.trainer.Done(), r.trainer.Done()/r.trainer.StepsPerEpoch())
+	switch step := r.trainer.Done(); kind {
+	case hooks.Start:
+		return when.Start
+	case hooks.Step:
+		return when.Steps > 0 && step%when.Steps == 0
+	case hooks.Epoch:
+		return when.Epochs > 0 && (step/r.trainer.StepsPerEpoch())%when.Epochs == 0
+	default:
+		return when.End
+	}
 }
 
 var errWeights = fmt.Errorf("%w: a weight is not finite", ErrDiverged)

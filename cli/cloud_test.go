@@ -88,7 +88,7 @@ func TestAnExportedTrajectoryHasTheRunsTree(t *testing.T) {
 func TestALongMeasureShowsItsShareDone(t *testing.T) {
 	var screen strings.Builder
 	p := &progress{console: &console{w: &screen, terminal: true, width: widest}}
-	measures.Report(p.during(t.Context(), "measuring slowly"), 30, 40)
+	measures.ReportProgress(p.during(t.Context(), "measuring slowly"), 30, 40)
 	wantText(t, screen.String(), "measuring slowly 75%")
 }
 

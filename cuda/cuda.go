@@ -51,7 +51,7 @@ func (d Device) String() string {
 	return strings.TrimSuffix("cuda:"+strings.Join(options, ","), ":")
 }
 
-// Open is how a run starts the GPU.
+// Open is how a run starts the GPU. It is not for other callers, and may change in any release.
 func (d Device) Open(threads int) (backend.Backend[float32], error) {
 	b, err := gpu.Open(d.Index, d.TF32, threads)
 	if err != nil {

@@ -98,9 +98,9 @@ func (e *Encoder) readTable(content table.File, o ReadOptions) (*Encoded, error)
 		known, o.Table.Missing = s.known(), cmp.Or(o.Table.Missing, s.Missing)
 	}
 	if o.companion {
-		o.Table = table.Companion(o.Table, content)
+		o.Table = TableOptions(table.Companion(table.Options(o.Table), content))
 	}
-	t, err := content.Read(o.Table, known)
+	t, err := content.Read(table.Options(o.Table), known)
 	if err != nil {
 		return nil, err
 	}

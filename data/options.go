@@ -30,10 +30,26 @@ const (
 
 const defaultTestShare = 0.2
 
-// TableOptions override what would be guessed of a table. Each field is the flag of its name
-// in docs/tables.md: the strings Sheet, Encoding, Lines, Separator, Decimal, Missing, Columns,
-// Drop and Categories, and the booleans Header and NoHeader.
-type TableOptions = table.Options
+// TableOptions override what would be guessed of a table. The zero value guesses everything.
+// Each is the flag of its name, and docs/tables.md has the rules.
+type TableOptions struct {
+	Sheet     string // of a workbook: its name, or its number from 1
+	Encoding  string // such as "windows-1250"
+	Lines     string // that hold the table with its header: "3-150", "3-" or "-150"
+	Separator string // "comma", "semicolon", "tab", "bar", "space", or one character
+	Decimal   string // "point" or "comma"; the other may then group thousands
+
+	Header, NoHeader bool // the first line names the columns, or is data
+
+	// Missing lists the words and numbers that stand for a missing cell, or is "none".
+	// An empty cell always does.
+	Missing string
+
+	// These list columns by name, by number from 1 or by range, as in "age,4-7".
+	Columns    string // the only ones to use
+	Drop       string // not to use
+	Categories string // that hold categories, even if they look like numbers or free text
+}
 
 // Options say how a source is prepared. The zero value keeps every row, with
 // its true label, and standardises the inputs.
@@ -132,7 +148,7 @@ func (o Options) check() error {
 	case !(0 <= o.LabelNoise && o.LabelNoise <= 1):
 		return fault.Inputf("label noise must be a share from 0 to 1, not %v", o.LabelNoise)
 	}
-	if err := table.Check(o.Table); err != nil {
+	if err := table.Check(table.Options(o.Table)); err != nil {
 		return fault.Inputf("%w", err)
 	}
 	return o.layout().check()

@@ -10,6 +10,7 @@ import (
 
 	"gorgonia.org/tensor"
 
+	"github.com/gengap/gengap/internal/sealed"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -81,6 +82,8 @@ type Batch interface {
 	Activations() []measures.Tensor
 	// Gradients are those of Loss, before clipping and weight decay.
 	Gradients() []measures.Tensor
+
+	sealed.Interface
 }
 
 // A Kind is one of the four kinds of event.

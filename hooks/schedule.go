@@ -23,21 +23,6 @@ func EveryEpochs(n int) Schedule { return Schedule{Epochs: n} }
 // AtEnd is due when the run ends.
 func AtEnd() Schedule { return Schedule{End: true} }
 
-// Due reports whether the schedule takes an event, after so many steps and
-// whole epochs.
-func (s Schedule) Due(kind Kind, step, epoch int) bool {
-	switch kind {
-	case Start:
-		return s.Start
-	case Step:
-		return s.Steps > 0 && step%s.Steps == 0
-	case Epoch:
-		return s.Epochs > 0 && epoch%s.Epochs == 0
-	default:
-		return s.End
-	}
-}
-
 // Func returns a hook that calls f on a schedule.
 func Func(when Schedule, f func(ctx context.Context, e Event) error) Hook {
 	return function{When: when, Call: f}

@@ -19,8 +19,8 @@ type Setup struct {
 
 	// Steps is the step at which the run ends at the latest, or 0 if only a hook decides that.
 	Steps int
-	// Optimiser describes the first update.
-	Optimiser Optimiser
+	// Optimizer describes the first update.
+	Optimizer Optimizer
 
 	// Imported says that the weights were trained elsewhere: there is no θ₀, no
 	// trajectory and no optimiser. What needs one fails with ErrImported.

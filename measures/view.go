@@ -21,16 +21,13 @@ type View interface {
 	Setup() Setup
 	// Step is the number of updates behind the weights shown.
 	Step() int
-	// Optimiser describes the update that led to this step.
-	Optimiser() Optimiser
+	// Optimizer describes the update that led to this step.
+	Optimizer() Optimizer
 	// Threads is how many goroutines a measure may keep busy.
 	Threads() int
 
 	// Weights returns θ, in the network's order: fc1.weight, fc1.bias, ….
 	Weights() []Tensor
-	// InitialWeights returns θ₀, taken after any adversarial pre-training. It is
-	// nil if the run was imported.
-	InitialWeights() []Tensor
 	// Statistics returns what layers keep without training it, such as bn1.running_mean.
 	Statistics() []Tensor
 
@@ -79,8 +76,8 @@ type View interface {
 	// fails, what visit was shown is not to be trusted.
 	Updates(ctx context.Context, visit func(Update) error) error
 
-	// Initial returns the view of step 0. That of an imported run has no weights, and
-	// fails with ErrImported.
+	// Initial returns the view of θ₀, taken after any adversarial pre-training. That of
+	// an imported run has nil weights, and fails with ErrImported.
 	Initial() View
 	// Revisit replays the last size iterates, oldest first, and shows each to visit.
 	// It fails with ErrUndefined if the run has fewer.
@@ -105,8 +102,8 @@ type View interface {
 	sealed.Interface
 }
 
-// An Optimiser is what a measure may need to know of an update.
-type Optimiser struct {
+// An Optimizer is what a measure may need to know of an update.
+type Optimizer struct {
 	Rate     float64 // after the schedule
 	Batch    int     // the rows in a full minibatch
 	SGD      bool    // false for an adaptive method
@@ -123,7 +120,7 @@ type Optimiser struct {
 // An Update is one step of training.
 type Update struct {
 	Step int // that it led to
-	Optimiser
+	Optimizer
 	Rows int // in its minibatch
 	// GradientNorm is that of the minibatch's mean loss, before clipping and weight decay.
 	GradientNorm float64
@@ -132,9 +129,9 @@ type Update struct {
 // An Operator writes a matrix times x to dst. Both are flattened in the order of Weights.
 type Operator func(ctx context.Context, dst, x []float32) error
 
-// Report tells whoever is waiting that done parts of a long measure's total are
+// ReportProgress tells whoever is waiting that done parts of a long measure's total are
 // finished. Any goroutine may call it.
-func Report(ctx context.Context, done, total int) { progress.Report(ctx, done, total) }
+func ReportProgress(ctx context.Context, done, total int) { progress.Report(ctx, done, total) }
 
 // A Tensor is a named array.
 type Tensor struct {

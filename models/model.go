@@ -15,7 +15,7 @@ import (
 
 // A Model is an architecture with its sizes and options. It is an nn.Layer.
 type Model struct {
-	Family   string // one of Families
+	Family   string // "mlp", "cnn", "lenet", "vgg", "nin" or "resnet"
 	Channels []int  // of the convolutional stages
 	Widths   []int  // of the hidden dense layers
 	Options
@@ -45,14 +45,11 @@ var families = map[string]func(m Model) nn.Sequential{
 	"resnet": Model.resnet,
 }
 
-// Families returns the names of the architectures.
-func Families() []string { return slices.Sorted(maps.Keys(families)) }
-
 // Build implements nn.Layer.
 func (m Model) Build(b *nn.Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 	body, ok := families[m.Family]
 	if !ok {
-		return nil, fmt.Errorf("unknown family of models %q%s", m.Family, fault.Suggest(m.Family, Families()))
+		return nil, fmt.Errorf("unknown family of models %q%s", m.Family, fault.Suggest(m.Family, slices.Sorted(maps.Keys(families))))
 	}
 	if slices.ContainsFunc(slices.Concat(m.Channels, m.Widths), func(n int) bool { return n < 1 }) {
 		return nil, fmt.Errorf("a layer's size must be at least 1")

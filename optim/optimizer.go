@@ -19,9 +19,12 @@ import (
 type Optimizer interface {
 	// Check reports options that make no sense.
 	Check() error
-	// Rule is for the trainer: it gives update number step, counted from 1, with
-	// the rate multiplied by a schedule's factor.
-	Rule(step int, factor float64) backend.Rule
+	// rule gives update number step, counted from 1, with the rate multiplied by a schedule's factor.
+	rule(step int, factor float64) backend.Rule
+}
+
+func init() {
+	backend.RuleOf = func(o any, step int, factor float64) backend.Rule { return o.(Optimizer).rule(step, factor) }
 }
 
 // SGD is stochastic gradient descent.
@@ -40,8 +43,7 @@ func (o SGD) Check() error {
 	return cmp.Or(notNegative("rate", o.LR), belowOne("momentum", o.Momentum), notNegative("weight decay", o.WeightDecay))
 }
 
-// Rule implements Optimizer.
-func (o SGD) Rule(_ int, factor float64) backend.Rule {
+func (o SGD) rule(_ int, factor float64) backend.Rule {
 	rule := backend.Rule{Func: kernel.Momentum, LR: o.LR * factor, Rate: o.LR * factor, Decay: o.WeightDecay, M: o.Momentum, First: 1}
 	if o.Momentum == 0 {
 		rule.Func = kernel.Descend
@@ -67,8 +69,7 @@ func (o Adam) Check() error {
 		notNegative("epsilon", o.Epsilon), notNegative("weight decay", o.WeightDecay))
 }
 
-// Rule implements Optimizer.
-func (o Adam) Rule(step int, factor float64) backend.Rule {
+func (o Adam) rule(step int, factor float64) backend.Rule {
 	beta1, beta2 := cmp.Or(o.Beta1, 0.9), cmp.Or(o.Beta2, 0.999)
 	return backend.Rule{
 		Func: kernel.Adam, LR: o.LR * factor, Rate: o.LR * factor / (1 - math.Pow(beta1, float64(step))),
@@ -84,9 +85,8 @@ type AdamW Adam
 // Check implements Optimizer.
 func (o AdamW) Check() error { return Adam(o).Check() }
 
-// Rule implements Optimizer.
-func (o AdamW) Rule(step int, factor float64) backend.Rule {
-	rule := Adam(o).Rule(step, factor)
+func (o AdamW) rule(step int, factor float64) backend.Rule {
+	rule := Adam(o).rule(step, factor)
 	rule.Decay, rule.First = 0, 1-o.LR*factor*o.WeightDecay
 	return rule
 }
@@ -106,8 +106,7 @@ func (o RMSProp) Check() error {
 		notNegative("epsilon", o.Epsilon), notNegative("weight decay", o.WeightDecay))
 }
 
-// Rule implements Optimizer.
-func (o RMSProp) Rule(_ int, factor float64) backend.Rule {
+func (o RMSProp) rule(_ int, factor float64) backend.Rule {
 	return backend.Rule{
 		Func: kernel.RMSProp, LR: o.LR * factor, Rate: o.LR * factor, Decay: o.WeightDecay,
 		M: o.Momentum, V: 1 - cmp.Or(o.Alpha, 0.99), Epsilon: cmp.Or(o.Epsilon, 1e-8),

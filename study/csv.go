@@ -68,7 +68,7 @@ func readCells(path string, o data.TableOptions) (*table.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	cells, err := file.Read(o, table.Known{Unbounded: true})
+	cells, err := file.Read(table.Options(o), table.Known{Unbounded: true})
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func (w work) writeInputs(ctx context.Context, folder string) error {
 	_, err := gengap.Train(ctx, w.config(0), hooks.Func(hooks.EverySteps(1), func(_ context.Context, e hooks.Event) error {
 		if add("batches", e.Batch().Rows()); e.Step() == 1 {
 			add("sample", e.Sample(lossRows))
-			for _, t := range e.InitialWeights() {
+			for _, t := range e.Initial().Weights() {
 				files["weights"] = append(files["weights"], t.Floats()...)
 			}
 		}

@@ -48,7 +48,7 @@ func run(ctx context.Context, l *lesson.Lesson) (*gengap.Result, error) {
 		hooks.Func(hooks.EveryEpochs(1), func(ctx context.Context, e hooks.Event) error {
 			loss, err := e.Value(ctx, "train_loss")
 			if err == nil {
-				l.Say("epoch %2d: rate %.4f, training loss %.4f", e.Epoch(), e.Optimiser().Rate, loss.Number)
+				l.Say("epoch %2d: rate %.4f, training loss %.4f", e.Epoch(), e.Optimizer().Rate, loss.Number)
 			}
 			return err
 		}),

@@ -34,7 +34,7 @@ func TestTheGradientsNormIsTheStepOverTheRate(t *testing.T) {
 	}
 	moved := 0.0
 	if err := res.Inspect(func(v measures.View) error {
-		start := measures.Flatten(v.InitialWeights())
+		start := measures.Flatten(v.Initial().Weights())
 		for i, w := range measures.Flatten(v.Weights()) {
 			moved = math.Hypot(moved, float64(w-start[i]))
 		}

@@ -11,6 +11,10 @@ type Rule struct {
 	LR float64
 }
 
+// RuleOf gives update number step of an optim.Optimizer, with its rate multiplied by a factor.
+// Package optim sets it, which keeps rules out of the exported API.
+var RuleOf func(optimizer any, step int, factor float64) Rule
+
 // Moments returns how many vectors of state the rule keeps.
 func (r Rule) Moments() int {
 	switch r.Func {

@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/table"
 )
@@ -22,7 +23,7 @@ const mostPoints = 20_000
 // Options say how a file is to be read.
 type Options struct {
 	Distances bool // it is a square matrix of distances
-	Table     table.Options
+	Table     data.TableOptions
 }
 
 // A File holds a row of numbers for each point.

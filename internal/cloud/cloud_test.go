@@ -17,10 +17,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/npy"
 	"github.com/gengap/gengap/internal/property"
-	"github.com/gengap/gengap/internal/table"
 )
 
 // load returns the distances of a file with some content.
@@ -53,9 +53,9 @@ func gzipped(text string) string {
 	return packed.String()
 }
 
-var noHeader = Options{Table: table.Options{NoHeader: true}}
+var noHeader = Options{Table: data.TableOptions{NoHeader: true}}
 
-func withColumns(list string) Options { return Options{Table: table.Options{Columns: list}} }
+func withColumns(list string) Options { return Options{Table: data.TableOptions{Columns: list}} }
 
 func TestFormsOfOneTriangle(t *testing.T) {
 	want := mat.NewSymDense(3, []float64{0, 3, 5, 3, 0, 4, 5, 4, 0})
@@ -73,7 +73,7 @@ func TestFormsOfOneTriangle(t *testing.T) {
 		{content: "0,1\n0.0,0.0\n3.0,0.0\n3.0,4.0\n", note: "--header=false"},
 		{content: "0,1\n3.0,1.0\n3.0,5.0\n", Options: noHeader},
 		{content: "0,1,2,3,4\n3,1,2,3,4\n3,5,2,3,4\n", Options: noHeader},
-		{content: "7,9\n0,0\n3,0\n3,4\n", Options: Options{Table: table.Options{Header: true}}},
+		{content: "7,9\n0,0\n3,0\n3,4\n", Options: Options{Table: data.TableOptions{Header: true}}},
 		{content: "a,b,c,id\n9,0,0,0\n1,3,0,0\n5,3,0,4\n", Options: withColumns("2-3,id")},
 		{content: "0,3,5\n3,0,4\n5,4,0\n", Options: Options{Distances: true}},
 		{content: "0,1,2\n0,3,5\n3,0,4\n5,4,0\n", Options: Options{Distances: true}},

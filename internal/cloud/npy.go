@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/npy"
-	"github.com/gengap/gengap/internal/table"
 )
 
 func isNpy(r io.ReaderAt) bool {
@@ -27,7 +27,7 @@ type array struct {
 
 // readNpy checks the header against the file's size before anything is allocated for the numbers.
 func (f *File) readNpy(whole *io.SectionReader, o Options) error {
-	if o.Table != (table.Options{}) {
+	if o.Table != (data.TableOptions{}) {
 		return errors.New("this is a .npy file, so the flags for tables have no effect")
 	}
 	header, start, err := npy.ReadHeader(whole)

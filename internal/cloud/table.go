@@ -30,9 +30,9 @@ func (g grid) read(dst *mat.Dense, i, j int) error {
 func (g grid) place(i, j int) string { return g.table.Locate(g.columns[j], i) }
 
 func (f *File) readTable(file table.File, o Options) error {
-	t, err := file.Read(o.Table, table.Known{})
+	t, err := file.Read(table.Options(o.Table), table.Known{})
 	if err == nil && o.Distances && !o.Table.Header && !o.Table.NoHeader {
-		t, err = squared(t, file, o.Table)
+		t, err = squared(t, file, table.Options(o.Table))
 	}
 	if err != nil {
 		return err

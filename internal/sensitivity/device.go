@@ -57,7 +57,7 @@ func (e *Evaluator) NormsOn(ctx context.Context, device backend.Backend[float32]
 			}
 			summed[first+i] = math.Sqrt(float64(squares[outputs]))
 		}
-		measures.Report(ctx, first+count, rows.Len())
+		measures.ReportProgress(ctx, first+count, rows.Len())
 	}
 	exact, exactPerOutput, err := e.Norms(ctx, again.Len(), Inputs(again), threads)
 	if err != nil {

@@ -49,7 +49,7 @@ func (e *Evaluator) Norms(ctx context.Context, rows int, input func(row int, buf
 		for row := first; row < end && ctx.Err() == nil; row++ {
 			summed[row], perOutput[row] = workers[id].norms(row - first)
 		}
-		measures.Report(ctx, int(done.Add(1)), batches)
+		measures.ReportProgress(ctx, int(done.Add(1)), batches)
 	})
 	if err = cmp.Or(err, cmp.Or(failures...)); err != nil {
 		return nil, nil, err

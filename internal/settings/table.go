@@ -29,7 +29,7 @@ func tableFlags(o *data.TableOptions) []Flag {
 			if err := verbatim(dst)(text); err != nil {
 				return err
 			}
-			return errors.Unwrap(table.Check(*o)) // without the flag's name, which the caller gives
+			return errors.Unwrap(table.Check(table.Options(*o))) // without the flag's name, which the caller gives
 		}
 	}
 	return []Flag{

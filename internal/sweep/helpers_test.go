@@ -39,7 +39,7 @@ var onCall = func(step int) {}
 func (calls) Name() string { return "calls" }
 
 func (c calls) Measure(_ context.Context, v measures.View) ([]measures.Value, error) {
-	if onCall(v.Step()); c.Batch == v.Setup().Optimiser.Batch {
+	if onCall(v.Step()); c.Batch == v.Setup().Optimizer.Batch {
 		switch c.Act {
 		case "exit":
 			fmt.Print("last words")

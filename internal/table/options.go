@@ -9,25 +9,11 @@ import (
 	"strings"
 )
 
-// Options override what would be guessed of a table. The zero value guesses everything.
-// Each is the flag of its name, and docs/tables.md has the rules.
+// Options are data.TableOptions, where each is explained. The two convert into each other.
 type Options struct {
-	Sheet     string // of a workbook: its name, or its number from 1
-	Encoding  string // such as "windows-1250"
-	Lines     string // that hold the table with its header: "3-150", "3-" or "-150"
-	Separator string // "comma", "semicolon", "tab", "bar", "space", or one character
-	Decimal   string // "point" or "comma"; the other may then group thousands
-
-	Header, NoHeader bool // the first line names the columns, or is data
-
-	// Missing lists the words and numbers that stand for a missing cell, or is "none".
-	// An empty cell always does.
-	Missing string
-
-	// These list columns by name, by number from 1 or by range, as in "age,4-7".
-	Columns    string // the only ones to use
-	Drop       string // not to use
-	Categories string // that hold categories, even if they look like numbers or free text
+	Sheet, Encoding, Lines, Separator, Decimal string
+	Header, NoHeader                           bool
+	Missing, Columns, Drop, Categories         string
 }
 
 // The decimal marks.

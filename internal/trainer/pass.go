@@ -120,7 +120,7 @@ func (t *Trainer) update() (code []network.Instruction) {
 			Out: t.coefficients.Slice(kernel.KClip, kernel.KClip+1),
 		})
 	}
-	op := backend.Update{Rule: t.Optimizer.Rule(1, 1).Func}
+	op := backend.Update{Rule: backend.RuleOf(t.Optimizer, 1, 1).Func}
 	for _, e := range t.Network.Params {
 		op.Starts = append(op.Starts, e.Offset)
 	}

@@ -8,11 +8,13 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/sealed"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
 )
 
 type batch struct {
+	sealed.Marker
 	pass   trainer.Minibatch
 	from   *data.Rows
 	params network.Layout
@@ -20,7 +22,7 @@ type batch struct {
 
 // Batch shows a trainer's latest pass.
 func Batch(t *trainer.Trainer, from *data.Rows) hooks.Batch {
-	return batch{t.Minibatch(), from, t.Network.Params}
+	return batch{pass: t.Minibatch(), from: from, params: t.Network.Params}
 }
 
 func (b batch) Rows() measures.Rows {

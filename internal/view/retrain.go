@@ -71,7 +71,7 @@ func (v View) train(ctx context.Context, past *capture.Past, steps int, after fu
 			return end, err
 		}
 		finite = kernel.Finite(loss)
-		measures.Report(ctx, t.Done(), steps)
+		measures.ReportProgress(ctx, t.Done(), steps)
 	}
 	if end = t.State(); end.Step < steps || !end.Finite() {
 		return end, measures.Undefined("the network diverged when it was trained again, by step %d", end.Step)
@@ -88,7 +88,7 @@ func (v View) Updates(ctx context.Context, visit func(measures.Update) error) er
 		pass := t.Minibatch()
 		pass.Gradients.Read(gradient)
 		return visit(measures.Update{
-			Step: t.Done(), Optimiser: optimiser(t.Options, t.Done()), Rows: len(pass.Rows), GradientNorm: math.Sqrt(kernel.SumSquares(gradient)),
+			Step: t.Done(), Optimizer: optimiser(t.Options, t.Done()), Rows: len(pass.Rows), GradientNorm: math.Sqrt(kernel.SumSquares(gradient)),
 		})
 	})
 	if err == nil && !slices.Equal(end.Weights, v.scene.Now().Weights) {

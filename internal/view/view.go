@@ -12,6 +12,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/backend"
 	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/network"
@@ -123,7 +124,7 @@ func (v View) Setup() measures.Setup {
 	n, r := v.scene.network(), v.scene.Recorder
 	setup := measures.Setup{
 		Data: r.Data, Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
-		Optimiser: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: v.scene.Watched(),
+		Optimizer: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: v.scene.Watched(),
 		StartSawData: v.scene.Start.SawData, AdversarialStart: v.scene.Start.Adversarial,
 	}
 	if r.Past.Training.Steps > 0 || r.Final <= v.Step() {
@@ -164,21 +165,17 @@ func (v View) Weights() []measures.Tensor {
 	return Tensors(v.scene.network().Params, v.scene.Now().Weights)
 }
 
-func (v View) InitialWeights() []measures.Tensor {
-	return v.Initial().Weights()
-}
-
 func (v View) Statistics() []measures.Tensor {
 	return Tensors(v.scene.network().Statistics, v.scene.Now().Statistics)
 }
 
-func (v View) Optimiser() measures.Optimiser {
+func (v View) Optimizer() measures.Optimizer {
 	return optimiser(v.scene.Recorder.Past.Training, max(1, v.Step()))
 }
 
-func optimiser(o trainer.Options, step int) measures.Optimiser {
-	rule := o.Optimizer.Rule(step, o.Schedule.Factor(step-1, o.Length()))
-	described := measures.Optimiser{
+func optimiser(o trainer.Options, step int) measures.Optimizer {
+	rule := backend.RuleOf(o.Optimizer, step, o.Schedule.Factor(step-1, o.Length()))
+	described := measures.Optimizer{
 		Rate: rule.LR, Batch: o.Batch, SGD: rule.Func == kernel.Descend || rule.Func == kernel.Momentum,
 		WeightDecay: rule.Decay, Clip: o.Clip, Langevin: o.Noise.Langevin, Stable: o.Noise.Stable, Augmented: o.Augment != data.Augment{},
 	}

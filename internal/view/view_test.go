@@ -41,8 +41,8 @@ func imported(t *testing.T) View {
 
 func TestAnImportedRunHasNoPast(t *testing.T) {
 	v, ctx := imported(t), t.Context()
-	if s := v.Setup(); !s.Imported || s.StartSawData == "" || v.InitialWeights() != nil {
-		t.Errorf("the setup is %+v, and θ₀ has %d tensors", s, len(v.InitialWeights()))
+	if s := v.Setup(); !s.Imported || s.StartSawData == "" || v.Initial().Weights() != nil {
+		t.Errorf("the setup is %+v, and θ₀ has %d tensors", s, len(v.Initial().Weights()))
 	}
 	_, outputs := v.Initial().Outputs(ctx, v.Sample(2))
 	_, retrain := v.Retrain(ctx, measures.Retraining{})

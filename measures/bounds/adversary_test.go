@@ -99,7 +99,7 @@ func TestEnergyCoversThePushesWithMomentumDecayClippingAndMinibatches(t *testing
 		velocity, pushed := map[int]float64{}, 0.0
 		err := run.Inspect(func(v measures.View) error {
 			return v.Revisit(t.Context(), steps+1, func(v measures.View) error {
-				theta, rate := measures.Flatten(v.Weights()), v.Optimiser().Rate
+				theta, rate := measures.Flatten(v.Weights()), v.Optimizer().Rate
 				for i, w := range last {
 					velocity[i] = o.Momentum*velocity[i] + decay*float64(w)
 					drift := velocity[i]

@@ -113,7 +113,7 @@ func layerNormsOf(ctx context.Context, v measures.View, operators []linear.Opera
 	s := v.Setup()
 	var references []linear.Operator
 	if !s.Imported && s.StartSawData == "" {
-		if references, err = linear.Layers(s, v.InitialWeights(), nil); err != nil {
+		if references, err = linear.Layers(s, v.Initial().Weights(), nil); err != nil {
 			return norms, err
 		}
 	}
@@ -127,7 +127,7 @@ func layerNormsOf(ctx context.Context, v measures.View, operators []linear.Opera
 		}
 		norms.spectral, norms.distance = append(norms.spectral, spectral), append(norms.distance, o.RowNormSum())
 		norms.width = max(norms.width, float64(o.In.Len()), float64(o.Out.Len()))
-		measures.Report(ctx, l+1, len(operators))
+		measures.ReportProgress(ctx, l+1, len(operators))
 	}
 	input := s.Data.Shape()
 	norms.stretch = 1

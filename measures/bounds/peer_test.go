@@ -19,7 +19,7 @@ type recorded struct {
 	outputs []float32
 }
 
-func (r recorded) InitialWeights() []measures.Tensor { return fakeview.Tensors(r.start...) }
+func (r recorded) Initial() measures.View { return fakeview.View{Trained: r.start} }
 
 func (r recorded) Outputs(context.Context, measures.Rows) (*tensor.Dense, error) {
 	return tensor.New(tensor.WithBacking(slices.Clone(r.outputs))), nil

@@ -23,7 +23,7 @@ func (SGLD) Name() string { return "sgld_bound" }
 func (b SGLD) Plan(s measures.Setup) (measures.Plan, error) {
 	delta, err := filledDelta(b.Delta, s)
 	// At a rate of 0 nothing pushes the walk, so it needs no noise.
-	if o := s.Optimiser; err == nil && !s.Imported && (!o.SGD || o.Langevin == 0 && o.Rate > 0) {
+	if o := s.Optimizer; err == nil && !s.Imported && (!o.SGD || o.Langevin == 0 && o.Rate > 0) {
 		err = measures.NotApplicable("it needs SGD with Gaussian noise")
 	}
 	return measures.Plan{Keys: partKeys(b, "energy"), Options: SGLD{delta}}, err

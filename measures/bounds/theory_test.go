@@ -130,9 +130,9 @@ func TestNoisyErrorAgreesWithSampling(t *testing.T) {
 
 func TestEnergyFollowsClippingAndMomentum(t *testing.T) {
 	var w walk
-	o := measures.Optimiser{Rate: 0.1, Momentum: 0.5, Clip: 2, Langevin: 0.5}
+	o := measures.Optimizer{Rate: 0.1, Momentum: 0.5, Clip: 2, Langevin: 0.5}
 	for _, norm := range []float64{3, 0} {
-		if err := w.add(measures.Update{Optimiser: o, GradientNorm: norm}); err != nil {
+		if err := w.add(measures.Update{Optimizer: o, GradientNorm: norm}); err != nil {
 			t.Fatal(err)
 		}
 	}

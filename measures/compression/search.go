@@ -91,7 +91,7 @@ func (b Bound) gradient(ctx context.Context, v, base measures.View) compress.Gra
 		}
 		rows := measures.Rows{From: train, Index: order[:batch]}
 		order, done = order[batch:], done+1
-		measures.Report(ctx, done, b.Steps)
+		measures.ReportProgress(ctx, done, b.Steps)
 		other, err := base.With(weights)
 		if err != nil {
 			return err

@@ -109,5 +109,5 @@ type meter struct{ done, total int }
 
 func (m *meter) add(ctx context.Context, parts int) {
 	m.done += parts
-	measures.Report(ctx, m.done, m.total)
+	measures.ReportProgress(ctx, m.done, m.total)
 }

@@ -61,7 +61,7 @@ func (a AllLayerMargin) Measure(ctx context.Context, v measures.View) ([]measure
 	}
 	s, size := sample{total: rows.From.Len()}, max(1, chunkNumbers/width)
 	for first := 0; first < rows.Len(); first += size {
-		measures.Report(ctx, first, rows.Len())
+		measures.ReportProgress(ctx, first, rows.Len())
 		chunk := measures.Rows{From: rows.From}
 		for i := first; i < min(first+size, rows.Len()); i++ {
 			chunk.Index = append(chunk.Index, rows.At(i))

@@ -60,7 +60,7 @@ func (j Jiang) Measure(ctx context.Context, v measures.View) ([]measures.Value, 
 	j = plan.Options.(Jiang)
 	p, families := parts{}, []func(context.Context, measures.View, parts) error{j.normsAndMargins, j.perturbations, j.optimisation}
 	for i, family := range families {
-		measures.Report(ctx, i, len(families))
+		measures.ReportProgress(ctx, i, len(families))
 		if err := family(ctx, v, p); err != nil {
 			return nil, err
 		}

@@ -46,7 +46,7 @@ func (j Jiang) optimisation(ctx context.Context, v measures.View, p parts) (err 
 // that were reached. It goes on to the end, where a replay is verified.
 func (j Jiang) replay(ctx context.Context, v measures.View, p parts) (reached []int, err error) {
 	rows, due := v.Sample(j.Rows), 0
-	batch := v.Setup().Optimiser.Batch
+	batch := v.Setup().Optimizer.Batch
 	epoch := (rows.From.Len() + batch - 1) / batch
 	err = v.Revisit(ctx, v.Step()+1, func(then measures.View) (err error) {
 		if then.Step() == epoch {

@@ -55,7 +55,7 @@ func (d InitDistance) Measure(_ context.Context, v measures.View) ([]measures.Va
 
 // travelled returns θ − θ₀ of a run that has a θ₀.
 func travelled(v measures.View) []float64 {
-	now, start := measures.Flatten(v.Weights()), measures.Flatten(v.InitialWeights())
+	now, start := measures.Flatten(v.Weights()), measures.Flatten(v.Initial().Weights())
 	difference := make([]float64, len(now))
 	for i := range now {
 		difference[i] = float64(now[i]) - float64(start[i])

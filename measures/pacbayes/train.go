@@ -126,7 +126,7 @@ func (l *learner) bindParts(vector network.Buffer, a, b, r []*ops.Node) []networ
 
 func (l *learner) update(rates network.Buffer, from, to int) network.Instruction {
 	return network.Instruction{
-		Op: backend.Update{Rule: optim.Adam{}.Rule(1, 1).Func}, Out: l.vectors[0].Slice(from, to),
+		Op: backend.Update{Rule: backend.RuleOf(optim.Adam{}, 1, 1).Func}, Out: l.vectors[0].Slice(from, to),
 		In: []network.Buffer{rates, l.gradient.Slice(from, to), l.vectors[1].Slice(from, to), l.vectors[2].Slice(from, to)},
 	}
 }
@@ -164,7 +164,7 @@ func (l *learner) look() error {
 }
 
 func adam(rate float64, step int) []float32 {
-	coefficients := optim.Adam{LR: rate}.Rule(step, 1).Coefficients()
+	coefficients := backend.RuleOf(optim.Adam{LR: rate}, step, 1).Coefficients()
 	return coefficients[:]
 }
 

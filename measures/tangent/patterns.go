@@ -64,7 +64,7 @@ func patternsOf(ctx context.Context, v measures.View, rows measures.Rows) (*patt
 		if err != nil {
 			return nil, err
 		}
-		measures.Report(ctx, len(p.active), rows.Len())
+		measures.ReportProgress(ctx, len(p.active), rows.Len())
 	}
 	return p, nil
 }

@@ -124,7 +124,7 @@ func (r Regions) line(ctx context.Context, v measures.View, network *regions.Net
 		var count int
 		count, failures[i] = network.Crossed(ctx, a, b)
 		counts[i] = float64(count)
-		measures.Report(ctx, int(done.Add(1)), r.Lines)
+		measures.ReportProgress(ctx, int(done.Add(1)), r.Lines)
 	})
 	return sampleMean(counts, unbounded), cmp.Or(err, cmp.Or(failures...))
 }

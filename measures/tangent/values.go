@@ -31,7 +31,7 @@ func ticker(ctx context.Context, total int) func() {
 	done := 0
 	return func() {
 		done++
-		measures.Report(ctx, done, total)
+		measures.ReportProgress(ctx, done, total)
 	}
 }
 

@@ -127,9 +127,9 @@ func (a ActivationPH) sampled(ctx context.Context, r recording, live []int) ([]m
 	}
 	random, draws := r.view.Random(a.Name()), make([][]measures.Value, a.Repeats)
 	for i := range draws {
-		measures.Report(ctx, i*parts, len(draws)*parts)
+		measures.ReportProgress(ctx, i*parts, len(draws)*parts)
 		within := progress.With(ctx, func(done, total int) {
-			measures.Report(ctx, i*parts+int(parts*float64(done)/float64(max(total, 1))), len(draws)*parts)
+			measures.ReportProgress(ctx, i*parts+int(parts*float64(done)/float64(max(total, 1))), len(draws)*parts)
 		})
 		if draws[i], err = r.features(within, drawByImportance(live, wins, a.Neurons, random)); err != nil {
 			return nil, err

@@ -147,7 +147,7 @@ func coverRadii(ctx context.Context, distances *mat.SymDense) (radii []float64, 
 	}
 	reach := slices.Repeat([]float64{longest}, distances.SymmetricDim())
 	for radius := longest; radius > 0 && ctx.Err() == nil; {
-		measures.Report(ctx, len(radii), len(reach))
+		measures.ReportProgress(ctx, len(radii), len(reach))
 		reach[centre] = 0
 		for i, r := range reach {
 			if r > 0 {

@@ -53,7 +53,7 @@ func growTrees(ctx context.Context, distances *mat.SymDense, o PHDim, rng *rand.
 		return f, measures.Undefined("too few points differ: %d, where the smallest subset has %d", differing, sizes[0])
 	}
 	for draw := range o.Draws {
-		measures.Report(ctx, draw, o.Draws)
+		measures.ReportProgress(ctx, draw, o.Draws)
 		if err := f.add(ctx, distances, drawSubsets(rng, distances.SymmetricDim(), sizes), o.Alpha, threads); err != nil {
 			return f, err
 		}

@@ -35,7 +35,7 @@ func factorise(ctx context.Context, n int, entry func(i, j int) float64, threads
 	multipliers := make([]kernel.Multiplier[float64], min(threads, n))
 	scratch := make([]float64, n*panelWidth)
 	for from := 0; from < n; from += panelWidth {
-		measures.Report(ctx, from, n)
+		measures.ReportProgress(ctx, from, n)
 		to := min(from+panelWidth, n)
 		earlier := f.scaledRows(scratch, from, to)
 		tile := func(worker, top, bottom int) {

@@ -58,7 +58,7 @@ func (n NoiseScale) Measure(ctx context.Context, v measures.View) ([]measures.Va
 }
 
 func sdeScale(v measures.View) measures.Value {
-	o, rows := v.Optimiser(), v.Setup().Data.Train().Len()
+	o, rows := v.Optimizer(), v.Setup().Data.Train().Len()
 	switch {
 	case v.Step() == 0:
 		return measures.Value{Undefined: "no step has been taken"}
@@ -89,7 +89,7 @@ func spreadOf(ctx context.Context, v measures.View, rows measures.Rows) (spread,
 	}
 	s := spread{total: rows.From.Len(), meanSquare: kernel.SumSquares(mean)}
 	for i := range rows.Len() {
-		measures.Report(ctx, i, rows.Len())
+		measures.ReportProgress(ctx, i, rows.Len())
 		if err := v.LossGradient(ctx, measures.Rows{From: rows.From, Index: []int{rows.At(i)}}, gradient); err != nil {
 			return spread{}, err
 		}

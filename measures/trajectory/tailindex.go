@@ -53,7 +53,7 @@ func (t TailIndex) Measure(ctx context.Context, v measures.View) ([]measures.Val
 		return nil, err
 	}
 	t = t.filled()
-	batch := cmp.Or(t.Batch, v.Optimiser().Batch)
+	batch := cmp.Or(t.Batch, v.Optimizer().Batch)
 	draw, err := t.noise(ctx, v, batch)
 	if err != nil {
 		return nil, err

@@ -67,7 +67,7 @@ func fitTails(ctx context.Context, samples, width int, draw func(dst []float32) 
 	var pooled block
 	for round := range rounds {
 		for i := range length {
-			measures.Report(ctx, round*length+i, rounds*length)
+			measures.ReportProgress(ctx, round*length+i, rounds*length)
 			if err := cmp.Or(ctx.Err(), draw(noise)); err != nil {
 				return tails{}, err
 			}

@@ -52,7 +52,7 @@ func (w WorstGap) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 	train, test := v.Sample(w.Rows), testSample(set, w.Rows)
 	worst, done := measures.Value{Key: w.Name(), Number: -1}, 0
 	err := v.Revisit(ctx, w.Window, func(iterate measures.View) error {
-		measures.Report(ctx, done, w.Window)
+		measures.ReportProgress(ctx, done, w.Window)
 		done++
 		gap, stdErr, err := gapOf(ctx, iterate, train, test, set.Classes())
 		if math.Abs(gap) > worst.Number {

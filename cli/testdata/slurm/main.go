@@ -65,7 +65,7 @@ type Crash struct{ Batch int }
 func (Crash) Name() string { return "crash" }
 
 func (c Crash) Measure(_ context.Context, v measures.View) ([]measures.Value, error) {
-	if v.Setup().Optimiser.Batch == c.Batch {
+	if v.Setup().Optimizer.Batch == c.Batch {
 		fmt.Println("last words")
 		os.Exit(3)
 	}
