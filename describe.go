@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/npy"
@@ -17,24 +18,14 @@ import (
 	"github.com/gengap/gengap/internal/spec"
 	"github.com/gengap/gengap/internal/whereabouts"
 	"github.com/gengap/gengap/measures"
-	"github.com/gengap/gengap/models"
-	"github.com/gengap/gengap/nn"
-	"github.com/gengap/gengap/optim"
 )
 
 // builtIn has a value of each type that a run's folder can name without help.
 // Measures are listed in their catalogue.
-var builtIn = []any{
-	nn.Sequential{}, nn.Residual{}, nn.Dense{}, nn.Conv{}, nn.MaxPool{}, nn.AvgPool{}, nn.GlobalAvgPool{},
-	nn.ReLU{}, nn.LeakyReLU{}, nn.Tanh{}, nn.Sigmoid{}, nn.GELU{}, nn.Dropout{}, nn.BatchNorm{},
-	nn.Unroll{}, nn.StepDense{}, nn.GLU{}, nn.StepMean{}, nn.Scale{}, nn.LRU{}, nn.S4D{}, nn.S5{}, nn.ODE{}, nn.LPV{},
-	models.SSM{}, models.NeuralODE{}, models.LPV{},
-	nn.CrossEntropy{}, nn.SquaredError{}, nn.Hinge{}, models.Model{},
-	optim.SGD{}, optim.Adam{}, optim.AdamW{}, optim.RMSProp{},
-	optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.WarmUp{},
+var builtIn = append(builtin.Types(),
 	hooks.Measure(hooks.AtEnd()), hooks.Until{}, hooks.Plateau{}, hooks.Patience{}, TensorBoard{},
 	measures.As("", nil), measures.IfApplicable(nil),
-}
+)
 
 // running is the part of a Config that is stored but may change on a resume.
 type running struct {

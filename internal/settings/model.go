@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -146,11 +147,8 @@ func commaList(sizes []int) string {
 }
 
 var (
-	// ReLU is nil, as in a model made in Go.
-	activations = menu[nn.Layer]{
-		{"relu", nil}, {"leaky-relu", nn.LeakyReLU{}}, {"tanh", nn.Tanh{}}, {"sigmoid", nn.Sigmoid{}}, {"gelu", nn.GELU{}},
-	}
-	losses = menu[nn.Loss]{{"cross-entropy", nn.CrossEntropy{}}, {"squared-error", nn.SquaredError{}}, {"hinge", nn.Hinge{}}}
+	activations = menuOf(builtin.Activations)
+	losses      = menuOf(builtin.Losses)
 )
 
 func (r *Run) setActivation(text string) (err error) {
@@ -158,7 +156,8 @@ func (r *Run) setActivation(text string) (err error) {
 	if err := activations.into(layer)(p.name); err != nil {
 		return err
 	}
-	if *layer == nil {
+	if *layer == (nn.ReLU{}) {
+		*layer = nil // as in a model made in Go
 		return p.read(nil)
 	}
 	*layer, err = varied(*layer, p, nil)

@@ -1,72 +1,98 @@
 package settings
 
 import (
-	"errors"
 	"fmt"
-	"regexp"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/optim"
 )
 
 // optimiser holds the flags of all the update rules.
 type optimiser struct {
-	method
+	method                       builtin.Method
 	lr, momentum, weightDecay    float64
 	beta1, beta2, alpha, epsilon float64
 	nesterov, lrGiven            bool
 }
 
-// A method is an update rule, with its defaults and the flags that are its own.
-type method struct {
-	classifyRate, regressRate float64
-	defaultDecay              float64
-	takes                     []string
-	rule                      func(o optimiser) optim.Optimizer
+var methods = menuOf(builtin.Methods)
+
+// A ruleField is a field of some update rules, with the flag that sets it and a pointer to that flag's value.
+type ruleField struct {
+	name, flag string
+	value      any
 }
 
-var methods = menu[method]{
-	{"sgd", method{0.05, 0.01, 0, []string{"momentum", "nesterov"}, func(o optimiser) optim.Optimizer {
-		return optim.SGD{LR: o.lr, Momentum: o.momentum, Nesterov: o.nesterov, WeightDecay: o.weightDecay}
-	}}},
-	{"adam", method{0.001, 0.001, 0, []string{"beta1", "beta2", "epsilon"}, func(o optimiser) optim.Optimizer {
-		return o.adam()
-	}}},
-	{"adamw", method{0.001, 0.001, 0.01, []string{"beta1", "beta2", "epsilon"}, func(o optimiser) optim.Optimizer {
-		return optim.AdamW(o.adam())
-	}}},
-	{"rmsprop", method{0.01, 0.01, 0, []string{"momentum", "rmsprop-alpha", "epsilon"}, func(o optimiser) optim.Optimizer {
-		return optim.RMSProp{LR: o.lr, Alpha: o.alpha, Epsilon: o.epsilon, Momentum: o.momentum, WeightDecay: o.weightDecay}
-	}}},
+func (o *optimiser) fields() []ruleField {
+	return []ruleField{
+		{"LR", "lr", &o.lr}, {"WeightDecay", "weight-decay", &o.weightDecay}, {"Momentum", "momentum", &o.momentum},
+		{"Nesterov", "nesterov", &o.nesterov}, {"Beta1", "beta1", &o.beta1}, {"Beta2", "beta2", &o.beta2},
+		{"Epsilon", "epsilon", &o.epsilon}, {"Alpha", "rmsprop-alpha", &o.alpha},
+	}
 }
 
-func (o optimiser) adam() optim.Adam {
-	return optim.Adam{LR: o.lr, Beta1: o.beta1, Beta2: o.beta2, Epsilon: o.epsilon, WeightDecay: o.weightDecay}
+func (f ruleField) given() reflect.Value { return reflect.ValueOf(f.value).Elem() }
+
+func (f ruleField) isOf(m builtin.Method) bool {
+	return reflect.ValueOf(m.Optimizer).FieldByName(f.name).IsValid()
+}
+
+// rule returns the method with the flags' values in its fields.
+func (o optimiser) rule() optim.Optimizer {
+	rule := reflect.New(reflect.TypeOf(o.method.Optimizer)).Elem()
+	for _, f := range o.fields() {
+		if f.isOf(o.method) {
+			rule.FieldByName(f.name).Set(f.given())
+		}
+	}
+	return rule.Interface().(optim.Optimizer)
+}
+
+// optimiserOf undoes rule, and names the method. A zero becomes the default that it stands for.
+func optimiserOf(rule optim.Optimizer) (o optimiser, name string) {
+	for _, m := range methods {
+		if sameType(m.value.Optimizer, rule) {
+			o.method, name = m.value, m.name
+		}
+	}
+	if name == "" {
+		return o, ""
+	}
+	for _, f := range o.fields() {
+		if f.isOf(o.method) {
+			f.given().Set(reflect.ValueOf(rule).FieldByName(f.name))
+		}
+		if number, ok := f.value.(*float64); ok && *number == 0 {
+			*number, _ = strconv.ParseFloat(flagsByName()[f.flag].Default, 64) // 0 if the flag has none
+		}
+	}
+	return o, name
 }
 
 func (o optimiser) build(classify bool) optim.Optimizer {
 	switch {
 	case o.lrGiven:
 	case classify:
-		o.lr = o.classifyRate
+		o.lr = o.method.ClassifyRate
 	default:
-		o.lr = o.regressRate
+		o.lr = o.method.RegressRate
 	}
-	return o.rule(o)
+	return o.rule()
 }
 
 // settleOptimiser refuses the flags of other methods, unless they ask for nothing.
 func (r *Run) settleOptimiser() error {
 	o := &r.optimiser
 	if o.lrGiven = r.Has("lr"); !r.Has("weight-decay") {
-		o.weightDecay = o.defaultDecay
+		o.weightDecay = o.method.WeightDecay
 	}
-	idle := map[string]bool{"momentum": o.momentum == 0, "nesterov": !o.nesterov}
-	for _, m := range methods {
-		for _, flag := range m.value.takes {
-			if r.Has(flag) && !idle[flag] && !slices.Contains(o.takes, flag) {
-				return r.refuse(flag, "is only for --optim %s", either(takers(flag)))
-			}
+	for _, f := range o.fields() {
+		if r.Has(f.flag) && !f.given().IsZero() && !f.isOf(o.method) {
+			return r.refuse(f.flag, "is only for --optim %s", either(takers(f.flag)))
 		}
 	}
 	if o.nesterov && o.momentum == 0 {
@@ -75,71 +101,48 @@ func (r *Run) settleOptimiser() error {
 	return nil
 }
 
+// takers returns the methods that take a flag.
 func takers(flag string) (names []string) {
 	for _, m := range methods {
-		if slices.Contains(m.value.takes, flag) {
+		if slices.ContainsFunc(new(optimiser).fields(), func(f ruleField) bool { return f.flag == flag && f.isOf(m.value) }) {
 			names = append(names, m.name)
 		}
 	}
 	return names
 }
 
-var schedules = []string{"constant", "step", "cosine"}
+func forTakers(flag string) string { return "for " + listed(takers(flag), " and ") }
 
-func (r *Run) setSchedule(text string) (err error) {
-	switch p := phraseOf(text); p.name {
-	case "constant":
-		r.Config.Schedule, err = optim.Constant{}, p.read(nil)
-	case "step":
-		var s optim.StepDecay
-		err = p.read(options{"epochs": whole(&s.Epochs, 1), "steps": whole(&s.Steps, 1), "gamma": number(&s.Gamma, positive)})
-		if r.Config.Schedule = s; err == nil && (s.Epochs == 0) == (s.Steps == 0) {
-			err = errors.New("give either epochs or steps, as in step:epochs=30,gamma=0.1")
+// byMethod words a default of each method, with those that agree together. A form has a %s for their names.
+func byMethod(form func(builtin.Method) string) (phrases []string) {
+	names := map[string][]string{}
+	for _, m := range methods {
+		text := form(m.value)
+		if text != "" && names[text] == nil {
+			phrases = append(phrases, text)
 		}
-	case "cosine":
-		var c optim.Cosine
-		err = p.read(options{"steps": whole(&c.Steps, 1), "floor": number(&c.Floor, belowOne)})
-		r.Config.Schedule = c
-	default:
-		err = Unknown("schedule", p.name, schedules)
+		names[text] = append(names[text], m.name)
 	}
-	return err
+	for i, text := range phrases {
+		phrases[i] = fmt.Sprintf(text, listed(names[text], " and "))
+	}
+	return phrases
 }
 
-var noises = []string{"gaussian", "stable"}
-
-func (r *Run) addNoise(text string) error {
-	p := phraseOf(text)
-	if slices.Contains(r.noises, p.name) {
-		return fmt.Errorf("%s noise is given twice", p.name)
-	}
-	r.noises = append(r.noises, p.name)
-	switch p.name {
-	case "gaussian":
-		return p.read(options{"sigma": number(&r.Config.Noise.Langevin, notNegative)}, "sigma")
-	case "stable":
-		return readStable(p, &r.Config.Noise)
-	}
-	return Unknown("noise", p.name, noises)
+func defaultRates() string {
+	return strings.Join(byMethod(func(m builtin.Method) string {
+		if m.RegressRate != m.ClassifyRate {
+			return textOf(m.ClassifyRate) + " for %s, but " + textOf(m.RegressRate) + " in regression"
+		}
+		return textOf(m.ClassifyRate) + " for %s"
+	}), "; ")
 }
 
-var layerName = regexp.MustCompile(`^\pL[\pL_]*\d+$`)
-
-// readStable takes a key such as fc1 for a layer with an α of its own.
-func readStable(p phrase, n *optim.Noise) error {
-	known := options{"alpha": number(&n.Alpha, stableIndex), "sigma": number(&n.Stable, notNegative), "isotropic": toggle(&n.Isotropic)}
-	for _, pair := range p.pairs() {
-		if layer := pair[0]; layerName.MatchString(layer) {
-			if n.LayerAlpha == nil {
-				n.LayerAlpha = map[string]float64{}
-			}
-			known[layer] = func(text string) error {
-				var alpha float64
-				err := number(&alpha, stableIndex)(text)
-				n.LayerAlpha[layer] = alpha
-				return err
-			}
+func defaultDecays() string {
+	return strings.Join(append([]string{"0"}, byMethod(func(m builtin.Method) string {
+		if m.WeightDecay == 0 {
+			return ""
 		}
-	}
-	return p.read(known, "alpha", "sigma")
+		return textOf(m.WeightDecay) + " for %s"
+	})...), "; ")
 }

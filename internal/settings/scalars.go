@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/fault"
 )
 
@@ -155,6 +156,14 @@ type menu[T any] []struct {
 	value T
 }
 
+func menuOf[T any](list []builtin.Named[T]) menu[T] {
+	m := make(menu[T], len(list))
+	for i, item := range list {
+		m[i].name, m[i].value = item.Name, item.Value
+	}
+	return m
+}
+
 func (m menu[T]) names() []string {
 	names := make([]string, len(m))
 	for i, item := range m {
@@ -192,9 +201,12 @@ func Unknown(what, word string, known []string) error {
 }
 
 // either lists words as "a, b or c".
-func either(words []string) string {
+func either(words []string) string { return listed(words, " or ") }
+
+// listed puts commas between words, and a conjunction before the last.
+func listed(words []string, conjunction string) string {
 	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " or " + words[last]
+		return strings.Join(words[:last], ", ") + conjunction + words[last]
 	}
 	return strings.Join(words, "")
 }

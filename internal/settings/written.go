@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/spec"
 	"github.com/gengap/gengap/models"
@@ -57,7 +58,7 @@ func Written(h runfolder.Header, extras Extras) (Values, error) {
 
 // flagTypes has a value of each type that flags can put in a Config or among its hooks.
 func flagTypes() []any {
-	types := []any{models.Model{}, nn.ReLU{}, optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.WarmUp{}}
+	types := append([]any{models.Model{}}, builtin.Schedules...)
 	for _, d := range dynamicModels {
 		types = append(types, d.value)
 	}
@@ -69,7 +70,7 @@ func flagTypes() []any {
 		types = append(types, l.value)
 	}
 	for _, m := range methods {
-		types = append(types, m.value.rule(optimiser{}))
+		types = append(types, m.value.Optimizer)
 	}
 	return append(types, hookTypes...)
 }
@@ -78,8 +79,8 @@ func flagTypes() []any {
 func (r *Run) differenceFrom(c gengap.Config, recipe data.Recipe, hs []hooks.Hook) string {
 	parsed := r.Config
 	parsed.Optimizer, parsed.Loss = r.optimiser.build(true), cmp.Or[nn.Loss](parsed.Loss, nn.CrossEntropy{})
-	if o, ok := optimiserOf(c.Optimizer); ok {
-		c.Optimizer = o.rule(o)
+	if o, name := optimiserOf(c.Optimizer); name != "" {
+		c.Optimizer = o.rule()
 	}
 	c.Model = asFlagsHaveIt(c.Model)
 	asked := slices.Concat(r.watchers(), r.until, r.patience)
@@ -182,8 +183,8 @@ func (w writer) model(c gengap.Config) {
 		plain.extras = w.extras
 		_ = plain.setModel(w.modelPhrase(c.Model)) // a name that is not known fails later, with the rest
 		base, _, _ := optionsOf(plain.Config.Model)
-		for _, a := range activations {
-			if a.value != nil && sameType(a.value, m.Activation) {
+		for _, a := range activations[1:] {
+			if sameType(a.value, m.Activation) {
 				w.add("activation", phraseText(a.name, changes(m.Activation, a.value)...))
 			}
 		}
@@ -233,54 +234,24 @@ func startText(start gengap.Init) string {
 		"copies", a.Copies, "zeroed", a.Zeroed, "lr", rule.LR, "batch", a.Batch, "steps", a.Steps, "error", a.Error, "from", start.Scheme)
 }
 
-// optimiserOf returns the flags of an update rule, with the defaults that its zeros stand for.
-func optimiserOf(rule optim.Optimizer) (o optimiser, ok bool) {
-	switch rule := rule.(type) {
-	case optim.SGD:
-		o = optimiser{lr: rule.LR, momentum: rule.Momentum, nesterov: rule.Nesterov, weightDecay: rule.WeightDecay}
-	case optim.Adam:
-		o = optimiser{lr: rule.LR, beta1: rule.Beta1, beta2: rule.Beta2, epsilon: rule.Epsilon, weightDecay: rule.WeightDecay}
-	case optim.AdamW:
-		o, _ = optimiserOf(optim.Adam(rule))
-	case optim.RMSProp:
-		o = optimiser{lr: rule.LR, alpha: rule.Alpha, epsilon: rule.Epsilon, momentum: rule.Momentum, weightDecay: rule.WeightDecay}
+func (w writer) optimiser(rule optim.Optimizer) {
+	o, name := optimiserOf(rule)
+	if name == "" {
+		return
 	}
-	for name, field := range o.withDefaults() {
-		if *field == 0 {
-			*field, _ = strconv.ParseFloat(flagsByName()[name].Default, 64)
+	w.add("optim", name)
+	for _, f := range o.fields() {
+		switch value := f.given().Interface(); {
+		case f.flag == "lr", f.flag == "weight-decay" && o.weightDecay != o.method.WeightDecay: // even a 0
+			w.put(f.flag, textOf(value))
+		case f.flag != "weight-decay":
+			w.add(f.flag, value)
 		}
 	}
-	for _, m := range methods {
-		if sameType(m.value.rule(o), rule) {
-			o.method = m.value
-			return o, true
-		}
-	}
-	return o, false
-}
-
-// withDefaults returns the fields in which a zero stands for the flag's default.
-func (o *optimiser) withDefaults() map[string]*float64 {
-	return map[string]*float64{"beta1": &o.beta1, "beta2": &o.beta2, "rmsprop-alpha": &o.alpha, "epsilon": &o.epsilon}
 }
 
 func (w writer) training(c gengap.Config) {
-	if o, ok := optimiserOf(c.Optimizer); ok {
-		for _, m := range methods {
-			if sameType(m.value.rule(o), c.Optimizer) {
-				w.add("optim", m.name)
-			}
-		}
-		w.put("lr", textOf(o.lr))
-		w.add("momentum", o.momentum)
-		w.add("nesterov", o.nesterov)
-		if o.weightDecay != o.defaultDecay {
-			w.put("weight-decay", textOf(o.weightDecay))
-		}
-		for name, field := range o.withDefaults() {
-			w.add(name, *field)
-		}
-	}
+	w.optimiser(c.Optimizer)
 	w.schedule(c.Schedule)
 	w.noise(c.Noise)
 	w.put("batch", textOf(c.Batch))

@@ -36,7 +36,7 @@ func TestMeasuresOfLayersDeclineTheseNetworks(t *testing.T) {
 		for _, entry := range catalog.Entries() {
 			_, err := measures.PlanOf(entry.Measure, setup)
 			if !errors.Is(err, measures.ErrNotApplicable) && !slices.Contains(anyArchitecture, entry.Measure.Name()) && !strings.HasPrefix(strings.ToLower(entry.Family), "dynamic") {
-				t.Errorf("%s does not decline %s: %v", entry.Measure.Name(), name, err)
+				t.Errorf("%s does not decline %s (%v); if it walks no layers, add it to anyArchitecture", entry.Measure.Name(), name, err)
 			}
 		}
 	}

@@ -1,0 +1,63 @@
+// Package builtin is the one list of ready layers, losses, optimisers and rate schedules. A run's
+// folder can name whatever is here, and flags offer what has a name. Measures have their catalogue.
+package builtin
+
+import (
+	"github.com/gengap/gengap/models"
+	"github.com/gengap/gengap/nn"
+	"github.com/gengap/gengap/optim"
+)
+
+// A Named value is chosen by a flag.
+type Named[T any] struct {
+	Name  string
+	Value T
+}
+
+var layers = []nn.Layer{
+	nn.Sequential{}, nn.Residual{}, nn.Dense{}, nn.Conv{}, nn.MaxPool{}, nn.AvgPool{}, nn.GlobalAvgPool{}, nn.Dropout{}, nn.BatchNorm{},
+	nn.Unroll{}, nn.StepDense{}, nn.GLU{}, nn.StepMean{}, nn.Scale{}, nn.LRU{}, nn.S4D{}, nn.S5{}, nn.ODE{}, nn.LPV{},
+	models.Model{}, models.SSM{}, models.NeuralODE{}, models.LPV{},
+}
+
+// Activations are the values of --activation, the default first.
+var Activations = []Named[nn.Layer]{
+	{"relu", nn.ReLU{}}, {"leaky-relu", nn.LeakyReLU{}}, {"tanh", nn.Tanh{}}, {"sigmoid", nn.Sigmoid{}}, {"gelu", nn.GELU{}},
+}
+
+// Losses are the values of --loss, the default first.
+var Losses = []Named[nn.Loss]{{"cross-entropy", nn.CrossEntropy{}}, {"squared-error", nn.SquaredError{}}, {"hinge", nn.Hinge{}}}
+
+// A Method is an optimiser with the defaults that the command gives it.
+type Method struct {
+	Optimizer                              optim.Optimizer
+	ClassifyRate, RegressRate, WeightDecay float64
+}
+
+// Methods are the values of --optim. Each takes the flags for which it has fields.
+var Methods = []Named[Method]{
+	{"sgd", Method{optim.SGD{}, 0.05, 0.01, 0}},
+	{"adam", Method{optim.Adam{}, 0.001, 0.001, 0}},
+	{"adamw", Method{optim.AdamW{}, 0.001, 0.001, 0.01}},
+	{"rmsprop", Method{optim.RMSProp{}, 0.01, 0.01, 0}},
+}
+
+// Schedules has a value of each rate schedule.
+var Schedules = []any{optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.WarmUp{}}
+
+// Types returns a value of each type in the lists.
+func Types() (types []any) {
+	for _, l := range layers {
+		types = append(types, l)
+	}
+	for _, a := range Activations {
+		types = append(types, a.Value)
+	}
+	for _, l := range Losses {
+		types = append(types, l.Value)
+	}
+	for _, m := range Methods {
+		types = append(types, m.Value.Optimizer)
+	}
+	return append(types, Schedules...)
+}
