@@ -1,12 +1,11 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/version"
 )
 
 const recordFormat = 1
@@ -61,7 +60,7 @@ const finished = "finished"
 
 // newRecord names the runs' keys, and fills in their values. A sweep's have only numbers and reasons.
 func newRecord(of string, runs []runRecord) record {
-	r := record{Format: recordFormat, Version: version(), Of: of, Keys: []recordKey{}, Runs: runs}
+	r := record{Format: recordFormat, Version: version.Current().Version, Of: of, Keys: []recordKey{}, Runs: runs}
 	variants := map[string][]string{}
 	for _, run := range runs {
 		for _, v := range run.latest {
@@ -103,16 +102,4 @@ func (r *runRecord) put(name string, v runfolder.Value, inFull bool) {
 	if v.Step != r.step {
 		r.AtStep[name] = v.Step
 	}
-}
-
-// version is that of this module, whether it is the program or a part of a user's own.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
-			if m.Path == "github.com/gengap/gengap" {
-				return cmp.Or(m.Version, "(devel)")
-			}
-		}
-	}
-	return "(unknown)"
 }
