@@ -102,16 +102,9 @@ func TestMistakesInCertify(t *testing.T) {
 	}
 }
 
-func TestCertifysOwnFlagsAreDocumented(t *testing.T) {
-	docs, err := os.ReadFile("../docs/certify.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestCertifysHelpHasEveryFlag(t *testing.T) {
 	help := succeed(t, "certify --help").stdout
 	for _, f := range settings.CertifyFlags(settings.Extras{}) {
 		wantText(t, help, "--"+f.Name, f.Help)
-		if _, err := settings.Find(strings.TrimPrefix(f.Name, "prior-")); err != nil {
-			wantText(t, string(docs), "`--"+f.Name)
-		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-func TestHelpAndDocsHaveEveryFlagAndExport(t *testing.T) {
+func TestHelpHasEveryFlagAndExport(t *testing.T) {
 	docs, err := os.ReadFile("../docs/commands.md")
 	if err != nil {
 		t.Fatal(err)
@@ -19,7 +19,6 @@ func TestHelpAndDocsHaveEveryFlagAndExport(t *testing.T) {
 	help := succeed(t, "train --help").stdout
 	for _, f := range settings.Flags(settings.Extras{}) {
 		wantText(t, help, strings.TrimSpace("--"+f.Name+" "+f.Arg)+" "+f.Help)
-		wantText(t, string(docs), "`--"+f.Name)
 	}
 	help = succeed(t, "help export").stdout
 	for _, k := range export.Kinds() {

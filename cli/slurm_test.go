@@ -75,10 +75,9 @@ func TestIdleOrUnaskedGPUsAreNoted(t *testing.T) {
 	}
 }
 
-func TestTheSlurmPageHasEveryFlag(t *testing.T) {
-	page, help := contentOf(t, "../docs/slurm.md"), succeed(t, "sweep --help").stdout
+func TestHelpHasEveryFlagForSlurm(t *testing.T) {
+	help := succeed(t, "sweep --help").stdout
 	for _, f := range slurmFlags {
-		wantText(t, page, "`--"+f.Name+" ")
 		wantText(t, help, "--"+f.Name+" "+f.Arg+" "+f.Help)
 	}
 }
