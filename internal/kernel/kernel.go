@@ -3,7 +3,7 @@
 // Each has a plain twin in Go, which is the portable fallback and also runs in
 // float64. On x86-64 the matrix product has AVX-512 and AVX2 forms and the rest
 // an AVX2 form, chosen at run time. All sum in one order, so the two instruction
-// sets give the same bits.
+// sets give the same bits. On arm64 the matrix product has a NEON form.
 package kernel
 
 import (
@@ -14,6 +14,7 @@ import (
 //go:generate go run -C gen . -set avx2 -pkg kernel -out ../avx2_amd64.s -stubs ../avx2_amd64.go
 //go:generate go run -C gen . -set avx512 -pkg kernel -out ../avx512_amd64.s -stubs ../avx512_amd64.go
 //go:generate go run -C gen . -set vector -pkg kernel -out ../vector_amd64.s -stubs ../vector_amd64.go
+//go:generate go run -C gen . -set neon
 
 // An ISA is a family of kernels.
 type ISA string
@@ -21,6 +22,7 @@ type ISA string
 // The instruction sets, slowest first.
 const (
 	Portable ISA = "portable"
+	NEON     ISA = "neon"
 	AVX2     ISA = "avx2"
 	AVX512   ISA = "avx512"
 )

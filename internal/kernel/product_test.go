@@ -112,6 +112,26 @@ func TestProductBitsDoNotDependOnTheSplitOrTheVectorWidth(t *testing.T) {
 	})
 }
 
+// Fused multiply-adds in one order are what makes all instruction sets agree.
+func TestProductInAssemblyHasTheBitsOfFusedSums(t *testing.T) {
+	source := random.New(3, "test").At(0)
+	const m, n, k = 11, 23, 40
+	a, b := randomMatrix[float64](&source, m, k, 0), randomMatrix[float64](&source, k, n, 0)
+	want, got := make([]float64, m*n), make([]float64, m*n)
+	for i := range want {
+		for q := range k {
+			want[i] = math.FMA(at(a, i/n, q), at(b, q, i%n), want[i])
+		}
+	}
+	for _, isa := range Supported()[1:] {
+		restore := Use(isa)
+		shared[float64]().Mul(RowMajor(got, m, n), a, b)
+		if restore(); !slices.Equal(got, want) {
+			t.Errorf("%s rounds in another way", isa)
+		}
+	}
+}
+
 func TestReLULetsNaNThrough(t *testing.T) {
 	onEachISA(t, func(t *testing.T) {
 		c := []float32{0}

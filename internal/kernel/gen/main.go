@@ -1,4 +1,4 @@
-// Command gen writes the x86-64 assembly of package kernel. Run it through
+// Command gen writes the assembly of package kernel. Run it through
 // go generate there.
 package main
 
@@ -10,7 +10,7 @@ import (
 )
 
 func main() {
-	set := flag.String("set", "", "which kernels to write: avx2, avx512 or vector")
+	set := flag.String("set", "", "which kernels to write: avx2, avx512, vector or neon")
 	flag.Parse()
 	switch *set {
 	case "avx2":
@@ -27,6 +27,9 @@ func main() {
 		writePixels()
 		writeList()
 		writeSquares()
+	case "neon":
+		writeNEON()
+		return
 	default:
 		log.Fatalf("unknown set %q", *set)
 	}

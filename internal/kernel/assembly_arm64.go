@@ -1,0 +1,6 @@
+package kernel
+
+// Every arm64 processor that Go runs on has NEON.
+func assemblies() []*assembly {
+	return []*assembly{{isa: NEON, tiles32: &tilesF32NEON, tiles64: &tilesF64NEON}}
+}
