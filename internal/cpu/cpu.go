@@ -81,18 +81,30 @@ type call[T kernel.Float] struct {
 // Compile implements backend.Backend.
 func (b *Backend[T]) Compile(code []backend.Instruction[T]) (backend.Program, error) {
 	p := &program{}
-	for _, instruction := range code {
-		c := call[T]{Backend: b, out: instruction.Out.(buffer[T]), relu: instruction.ReLU, sparse: instruction.Sparse}
-		for _, in := range instruction.In {
-			c.in = append(c.in, in.(buffer[T]))
+	for code = splitSums(code); len(code) > 0; {
+		single := code[:1]
+		if c := chainAt(code, 4*b.pool.Threads()); len(c.links) > 1 {
+			p.steps, single, code = append(p.steps, b.runChain(c)), c.after, code[len(c.links):]
 		}
-		step := c.compile(instruction.Op, &p.err)
-		if step == nil {
-			return nil, fmt.Errorf("the CPU back end has no op %T", instruction.Op)
+		for _, instruction := range single {
+			step := b.step(instruction, &p.err)
+			if step == nil {
+				return nil, fmt.Errorf("the CPU back end has no op %T", instruction.Op)
+			}
+			p.steps = append(p.steps, step)
 		}
-		p.steps = append(p.steps, step)
+		code = code[len(single):]
 	}
 	return p, nil
+}
+
+// step returns nil for an op that it does not know.
+func (b *Backend[T]) step(instruction backend.Instruction[T], failure *error) func() {
+	c := call[T]{Backend: b, out: instruction.Out.(buffer[T]), relu: instruction.ReLU, sparse: instruction.Sparse}
+	for _, in := range instruction.In {
+		c.in = append(c.in, in.(buffer[T]))
+	}
+	return c.compile(instruction.Op, failure)
 }
 
 func (c call[T]) compile(op any, failure *error) func() {
@@ -108,7 +120,11 @@ func (c call[T]) compile(op any, failure *error) func() {
 	case ops.Rectify:
 		return c.elementwise(kernel.Gate, [8]T{T(op.Slope)}, c.in[0], c.in[0])
 	case ops.Sum:
-		return c.sum(op.Span)
+		return c.sumRuns(op.Outer, op.N)
+	case sumBlocks:
+		return c.sumBlocks(ops.Span(op))
+	case addBlocks:
+		return c.addBlocks(ops.Span(op))
 	case ops.Repeat:
 		return c.repeat(op.Span)
 	case ops.Cut:

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gengap/gengap/internal/backend"
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/ops"
 )
@@ -9,38 +10,51 @@ import (
 // keeps the rounding error of a long sum small.
 const sumBlock = 128
 
-// sum has threads share the blocks if there are many, so that each reads the rows that it wrote.
-func (c call[T]) sum(s ops.Span) func() {
-	if s.Inner == 1 {
-		return c.sumRuns(s.Outer, s.N)
+// A sum over rows is done by two ops: one adds up each block, and one the blocks.
+type (
+	sumBlocks ops.Span
+	addBlocks ops.Span
+)
+
+// splitSums leaves only those sums that are over neighbours.
+func splitSums[T kernel.Float](code []backend.Instruction[T]) (split []backend.Instruction[T]) {
+	for _, in := range code {
+		if s, ok := in.Op.(ops.Sum); ok && s.Inner > 1 {
+			in.Op = sumBlocks(s.Span)
+			if s.N = (s.N + sumBlock - 1) / sumBlock; s.N > 1 {
+				sums := buffer[T](kernel.Aligned[T](s.Outer * s.N * s.Inner))
+				split = append(split, backend.Instruction[T]{Op: in.Op, In: in.In, Out: sums})
+				in.Op, in.In = addBlocks(s.Span), []backend.Buffer[T]{sums}
+			}
+		}
+		split = append(split, in)
 	}
+	return split
+}
+
+// sumBlocks has threads share the blocks if there are many, so that each reads the rows that it wrote.
+func (c call[T]) sumBlocks(s ops.Span) func() {
 	blocks := (s.N + sumBlock - 1) / sumBlock
-	sums := c.out
-	if blocks > 1 {
-		sums = kernel.Aligned[T](s.Outer * blocks * s.Inner)
-	}
-	addBlocks := func(first, end, left, right int) func() {
+	add := func(first, end, left, right int) func() {
 		return func() {
 			for block := first; block < end; block++ {
 				row := block % blocks * sumBlock
 				terms := c.in[0][(block/blocks*s.N+row)*s.Inner+left:]
-				addRows(sums[block*s.Inner:][left:right], rowsOf(terms, s.Inner), min(sumBlock, s.N-row))
+				addRows(c.out[block*s.Inner:][left:right], rowsOf(terms, s.Inner), min(sumBlock, s.N-row))
 			}
 		}
 	}
-	var addAll func()
-	if all := s.Outer * blocks; all >= c.pool.Threads() {
-		addAll = c.spread(all, 1, len(c.in[0]), func(_, from, to int) func() { return addBlocks(from, to, 0, s.Inner) })
-	} else {
-		addAll = c.spread(s.Inner, cacheLine, len(c.in[0]), func(_, from, to int) func() { return addBlocks(0, all, from, to) })
+	all := s.Outer * blocks
+	if all >= c.pool.Threads() {
+		return c.spread(all, 1, len(c.in[0]), func(_, from, to int) func() { return add(from, to, 0, s.Inner) })
 	}
-	if blocks == 1 {
-		return addAll
-	}
+	return c.spread(s.Inner, cacheLine, len(c.in[0]), func(_, from, to int) func() { return add(0, all, from, to) })
+}
+
+func (c call[T]) addBlocks(s ops.Span) func() {
 	return func() {
-		addAll()
 		for i := range s.Outer {
-			addRows(c.out[i*s.Inner:][:s.Inner], rowsOf(sums[i*blocks*s.Inner:], s.Inner), blocks)
+			addRows(c.out[i*s.Inner:][:s.Inner], rowsOf(c.in[0][i*s.N*s.Inner:], s.Inner), s.N)
 		}
 	}
 }
