@@ -17,7 +17,7 @@ func randomCode(seed uint64) (code []backend.Instruction[float32], memory []floa
 	source := random.New(seed, "test").At(0)
 	memory = make([]float32, 4*size)
 	for i := range memory {
-		memory[i] = float32(source.IntN(2001)-1000) / 1000
+		memory[i] = float32(i*i%2003-1001) / 1000
 	}
 	pick := func(from, length int) backend.Buffer[float32] {
 		return buffer[float32](memory[from+source.IntN(2)*length:][:length])

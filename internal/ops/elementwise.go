@@ -84,10 +84,25 @@ type Binary struct {
 
 func binary(op Binary, a, b *Node) *Node {
 	long, short := a.Shape(), b.Shape()
-	if len(short) > len(long) || !slices.Equal(long[len(long)-len(short):], short) {
+	if !endsWith(long, short) {
 		fail("shape %v is not the end of shape %v", short, long)
 	}
-	return apply(op, long, a, b)
+	if commutes := op.Func == kernel.Add || op.Func == kernel.Mul; commutes && len(short) == len(long) && unrepeated(a) != a {
+		a, b = b, a
+	}
+	return apply(op, long, a, unrepeated(b))
+}
+
+func endsWith(long, short []int) bool {
+	return len(short) <= len(long) && slices.Equal(long[len(long)-len(short):], short)
+}
+
+// unrepeated returns the row that x is copies of, or else x. A Binary needs no copies.
+func unrepeated(x *Node) *Node {
+	if r, ok := Of(x).(Repeat); ok && r.Outer == 1 && r.Inner > 1 && endsWith(x.Shape(), Children(x)[0].Shape()) {
+		return Children(x)[0]
+	}
+	return x
 }
 
 // Add returns a + b.
