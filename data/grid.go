@@ -15,6 +15,7 @@ type inputs interface {
 	permute(places func(i int) []uint32) inputs
 	moments(channels int) []moments
 	digest(h hash.Hash)
+	appendRow(buffer []byte, i int) []byte
 }
 
 // An element is a raw number. Bytes are pixels, and a NaN is a missing cell.
@@ -56,6 +57,8 @@ func (g grid[T]) digest(h hash.Hash) {
 		h.Write(buffer)
 	}
 }
+
+func (g grid[T]) appendRow(buffer []byte, i int) []byte { return appendBits(buffer, g[i]) }
 
 // appendBits appends values in little-endian order.
 func appendBits[T element](buffer []byte, values []T) []byte {

@@ -60,6 +60,7 @@ func prepare(from origin, read *corpus, recipe Recipe) (*Set, error) {
 		s.train.labels = noisyLabels(c, parts.train, o)
 	}
 	s.noteSplit()
+	s.noteRepeats()
 	s.noteChanges()
 	return s, nil
 }
