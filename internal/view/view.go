@@ -134,8 +134,12 @@ func (v View) Setup() measures.Setup {
 		setup.StartSawData, setup.AdversarialStart = "the weights were imported", false
 	}
 	for _, s := range n.Stages {
+		kind := measures.LayerKind(s.Kind)
+		if s.Activation && !kind.IsActivation() { // no measure knows its slope
+			kind = measures.Other
+		}
 		setup.Layers = append(setup.Layers, measures.Layer{
-			Name: s.Name, Kind: measures.LayerKind(s.Kind), Shape: slices.Clone(s.Shape),
+			Name: s.Name, Kind: kind, Shape: slices.Clone(s.Shape),
 			Slope: s.Slope, Epsilon: s.Epsilon, Size: s.Size, Stride: s.Stride, Pad: s.Pad, From: s.From, Options: s.Options,
 		})
 	}
