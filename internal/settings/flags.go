@@ -128,7 +128,7 @@ func (r *Run) modelFlags() []Flag {
 		{Name: "model", Arg: "MODEL", Default: "mlp:64,64", set: r.setModel, Words: r.modelNames(),
 			Help: either(r.modelForms())},
 		{Name: "activation", Arg: "NAME", Default: "relu", set: r.setActivation, Words: activations.names(),
-			Help: "relu, leaky-relu[:slope=0.01], tanh, sigmoid or gelu"},
+			Help: either(activationForms())},
 		{Name: "dropout", Arg: "P", set: number(&r.layers.Dropout, belowOne),
 			Help: "the share of each hidden layer's outputs dropped in training"},
 		{Name: "batch-norm", set: boolean(&r.layers.BatchNorm),

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/internal/builtin"
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -150,6 +151,12 @@ var (
 	activations = menuOf(builtin.Activations)
 	losses      = menuOf(builtin.Losses)
 )
+
+func activationForms() []string {
+	forms := activations.names()
+	forms[slices.Index(forms, "leaky-relu")] += "[:slope=" + textOf(defaults.LeakySlope) + "]"
+	return forms
+}
 
 func (r *Run) setActivation(text string) (err error) {
 	p, layer := phraseOf(text), &r.layers.Activation
