@@ -1,5 +1,5 @@
 // Package cli is the gengap command, for a program that adds measures and models
-// of its own to it. docs/commands.md describes the commands.
+// of its own to it. docs/extending.md has an example, and docs/commands.md the commands.
 package cli
 
 import (
