@@ -83,6 +83,9 @@ func (r *run) conclude(ctx context.Context) error {
 	if r.Data.Classes() == 0 && r.Data.Encoder().TargetUnit() != 1 {
 		r.note("Losses and measures take the targets in units of %g.", r.Data.Encoder().TargetUnit())
 	}
+	if n := r.Data.Repeats(); n > 0 {
+		r.note("Not all test rows are new: the training rows include %d of the %d.", n, r.Data.Test().Len())
+	}
 	if r.kept != nil && r.kept.Step != r.shown {
 		r.scene.Show(r.kept.Step, r.kept.Values)
 		r.recorder.Past.Anchors = r.keptAnchors

@@ -2,7 +2,10 @@ package data
 
 import "hash/maphash"
 
-// noteRepeats counts a table's test rows that are also trained on.
+// Repeats returns how many of a table's test rows equal a training row, target included.
+// Other sources are not searched, and give 0.
+func (s *Set) Repeats() int { return s.repeats }
+
 func (s *Set) noteRepeats() {
 	if s.corpus.schema == nil {
 		return
@@ -10,14 +13,13 @@ func (s *Set) noteRepeats() {
 	tested := make(map[uint64]int, s.test.Len())
 	seed := maphash.MakeSeed()
 	s.test.fingerprints(seed, func(f uint64) { tested[f]++ })
-	repeats := 0
 	s.train.fingerprints(seed, func(f uint64) {
-		repeats += tested[f]
+		s.repeats += tested[f]
 		delete(tested, f)
 	})
-	if repeats > 0 {
-		s.notef("Equal to a training row, target included: %d of the %s. If the table repeats records, the gap is too small.",
-			repeats, counted(s.test.Len(), "test row"))
+	if s.repeats > 0 {
+		s.notef("Equal to a training row, target included: %d of the %s. If the table repeats records, the gap comes out too small.",
+			s.repeats, counted(s.test.Len(), "test row"))
 	}
 }
 

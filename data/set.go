@@ -27,6 +27,7 @@ type Set struct {
 	scaling *scaling
 
 	train, validation, test *Rows
+	repeats                 int
 
 	hashOnce sync.Once
 	hash     string
