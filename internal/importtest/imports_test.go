@@ -117,16 +117,6 @@ func (g graph) upward(table rows) (faults []string) {
 	return faults
 }
 
-// These go against the table, whose rows are yet to be moved for them.
-var exceptions = []string{
-	"internal/barcode imports measures",
-	"internal/export imports internal/sweep",
-	"internal/export imports internal/wording",
-	"internal/network imports internal/limit",
-	"internal/nvidia imports internal/atomicfile",
-	"internal/whereabouts imports data",
-}
-
 func TestImportsPointDownTheTable(t *testing.T) {
 	imports, table := readImports(t), readRows(t)
 	for name := range imports {
@@ -135,9 +125,7 @@ func TestImportsPointDownTheTable(t *testing.T) {
 		}
 	}
 	for _, fault := range imports.upward(table) {
-		if !slices.Contains(exceptions, fault) {
-			t.Errorf("%s, which stands above it in docs/architecture.md", fault)
-		}
+		t.Errorf("%s, which stands above it in docs/architecture.md", fault)
 	}
 }
 
