@@ -1,18 +1,20 @@
 package gengap_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/exact"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
@@ -73,10 +75,20 @@ func bitsOf(t *testing.T, res *gengap.Result) (bits []uint32) {
 	return bits
 }
 
+// inOrder sorts records by step and key, and leaves anything else as it is.
+func inOrder(value any) any {
+	records, ok := value.([]gengap.Record)
+	if !ok {
+		return value
+	}
+	return slices.SortedStableFunc(slices.Values(records), func(a, b gengap.Record) int {
+		return cmp.Or(cmp.Compare(a.Step, b.Step), cmp.Compare(a.Key, b.Key))
+	})
+}
+
 func same(t *testing.T, what string, got, want any) {
 	t.Helper()
-	byKey := cmpopts.SortSlices(func(a, b gengap.Record) bool { return a.Step < b.Step || a.Step == b.Step && a.Key < b.Key })
-	if diff := cmp.Diff(want, got, cmpopts.EquateNaNs(), cmpopts.EquateEmpty(), byKey); diff != "" {
+	if diff := exact.Diff(inOrder(want), inOrder(got), cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("%s (-want +got):\n%.2000s", what, diff)
 	}
 }

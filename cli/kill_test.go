@@ -17,9 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
-
+	"github.com/gengap/gengap/internal/exact"
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/runfolder"
 )
@@ -134,7 +132,7 @@ func contentOfRun(t *testing.T, dir string) map[string]any {
 
 func wantContent(t *testing.T, dir string, want map[string]any) {
 	t.Helper()
-	if diff := cmp.Diff(want, contentOfRun(t, dir), cmpopts.EquateNaNs()); diff != "" {
+	if diff := exact.Diff(want, contentOfRun(t, dir)); diff != "" {
 		t.Fatalf("%s (-unbroken +resumed):\n%.3000s", dir, diff)
 	}
 }
