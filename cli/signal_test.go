@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/fasttest"
 )
 
 // childMode makes the test binary the command. At step 30 its probe then waits for
@@ -28,7 +29,7 @@ func TestMain(m *testing.M) {
 		mode = "plain" // a sweep's worker, which must not run the tests again
 	}
 	if mode == "" {
-		m.Run()
+		fasttest.Main(m)
 		return
 	}
 	onProbe = func(ctx context.Context, step int) error {

@@ -52,7 +52,7 @@ func Write(path string, fill func(w io.Writer) error) (err error) {
 	if err := fill(buffered); err != nil {
 		return err
 	}
-	if err := cmp.Or(buffered.Flush(), file.Sync(), file.Close()); err != nil {
+	if err := cmp.Or(buffered.Flush(), Sync(file), file.Close()); err != nil {
 		return err
 	}
 	return Rename(partial, path)
@@ -92,12 +92,4 @@ func MakeFolder(path string) error {
 	}
 	defer SyncName(path)
 	return os.MkdirAll(path, 0o777)
-}
-
-// SyncName sends the folder that lists a path to the disk, where that can be done: Windows and
-// some network file systems refuse it.
-func SyncName(path string) {
-	if dir, err := os.Open(filepath.Dir(filepath.Clean(path))); err == nil {
-		_, _ = dir.Sync(), dir.Close()
-	}
 }

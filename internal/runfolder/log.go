@@ -55,7 +55,7 @@ func (f Folder) Append(size int64, s Segment) (int64, error) {
 	if err = file.Truncate(size); err == nil {
 		_, err = file.WriteAt(content, size)
 	}
-	if err = cmp.Or(err, file.Sync()); err != nil {
+	if err = cmp.Or(err, atomicfile.Sync(file)); err != nil {
 		_ = file.Truncate(size) // half a segment would be taken for damage
 	}
 	if err = cmp.Or(err, file.Close()); err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gengap/gengap/internal/fasttest"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 )
@@ -18,7 +19,7 @@ const workerMode = "GENGAP_TEST_WORKER"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(workerMode) == "" {
-		m.Run()
+		fasttest.Main(m)
 		return
 	}
 	w := &Worker{Folder: Folder(os.Args[2]), Program: program(), Threads: 1}

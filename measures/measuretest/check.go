@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -38,6 +39,7 @@ func Check(ctx context.Context, m measures.Measure) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	defer atomicfile.Disposable(dir)()
 
 	var faults []error
 	numbers := 0
@@ -79,21 +81,8 @@ func (t *trial) check(ctx context.Context) error {
 	if err := sameNetwork(bare, first.Result); err != nil {
 		return err
 	}
-	for _, repeat := range []struct {
-		how string
-		run func() (outcome, error)
-	}{
-		{"in a second run", func() (outcome, error) { return t.watched(ctx, 1) }},
-		{"on 3 threads", func() (outcome, error) { return t.watched(ctx, 3) }},
-		{"across a resume", func() (outcome, error) { return t.resumed(ctx) }},
-	} {
-		again, err := repeat.run()
-		if err == nil {
-			err = cmp.Or(sameRecords(first.History(), again.History()), sameRecords(first.Values(), again.Values()))
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", repeat.how, err)
-		}
+	if err := t.repeats(ctx, first); err != nil {
+		return err
 	}
 	if first.spy.stateful {
 		return nil
@@ -102,6 +91,28 @@ func (t *trial) check(ctx context.Context) error {
 		return fmt.Errorf("taken after the run: %w", err)
 	}
 	return nil
+}
+
+// repeats compares a run with one on more threads, and with one that is resumed. Each is a
+// second run too, so a plain one is needed only to tell what a difference comes from.
+func (t *trial) repeats(ctx context.Context, first outcome) error {
+	compare := func(again outcome, err error) error {
+		if err != nil {
+			return err
+		}
+		return cmp.Or(sameRecords(first.History(), again.History()), sameRecords(first.Values(), again.Values()))
+	}
+	how, fault := "on 3 threads", compare(t.watched(ctx, 3))
+	if fault == nil {
+		how, fault = "across a resume", compare(t.resumed(ctx))
+	}
+	if fault == nil {
+		return nil
+	}
+	if err := compare(t.watched(ctx, 1)); err != nil {
+		how, fault = "in a second run", err
+	}
+	return fmt.Errorf("%s: %w", how, fault)
 }
 
 // sameLater measures a run that has finished without the measure.

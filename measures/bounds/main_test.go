@@ -1,0 +1,9 @@
+package bounds
+
+import (
+	"testing"
+
+	"github.com/gengap/gengap/internal/fasttest"
+)
+
+func TestMain(m *testing.M) { fasttest.Main(m) }

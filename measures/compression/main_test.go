@@ -1,0 +1,9 @@
+package compression
+
+import (
+	"testing"
+
+	"github.com/gengap/gengap/internal/fasttest"
+)
+
+func TestMain(m *testing.M) { fasttest.Main(m) }

@@ -1,0 +1,9 @@
+package measuretest
+
+import (
+	"testing"
+
+	"github.com/gengap/gengap/internal/fasttest"
+)
+
+func TestMain(m *testing.M) { fasttest.Main(m) }
