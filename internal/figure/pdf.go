@@ -2,7 +2,6 @@ package figure
 
 import (
 	"bytes"
-	"image/png"
 	"io"
 	"strconv"
 	"strings"
@@ -127,7 +126,7 @@ func (doc document) picture(p picture, name string) {
 		return // fpdf would take 0 for the image's own size
 	}
 	var encoded bytes.Buffer
-	if err := png.Encode(&encoded, enlarged(p.image)); err != nil {
+	if err := pngEncoder.Encode(&encoded, enlarged(p.image)); err != nil {
 		doc.SetError(err)
 		return
 	}

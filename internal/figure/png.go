@@ -10,6 +10,7 @@ import (
 	"image/png"
 	"math"
 	"slices"
+	"sync"
 
 	"golang.org/x/image/font/sfnt"
 	fixedpoint "golang.org/x/image/math/fixed"
@@ -20,6 +21,18 @@ const (
 	printZoom  = 4.0 // pixels to a unit: 384 to the inch
 	mostPixels = 30e6
 )
+
+// pngEncoder reuses its compressors, as making one costs more than encoding a small image.
+var pngEncoder = png.Encoder{BufferPool: new(pngBuffers)}
+
+type pngBuffers struct{ pool sync.Pool }
+
+func (p *pngBuffers) Get() *png.EncoderBuffer {
+	buffer, _ := p.pool.Get().(*png.EncoderBuffer) // nil has the encoder make one
+	return buffer
+}
+
+func (p *pngBuffers) Put(buffer *png.EncoderBuffer) { p.pool.Put(buffer) }
 
 // bitmap is a drawing being turned into pixels.
 type bitmap struct {
@@ -46,7 +59,7 @@ func (d *drawing) png(title, caption string) ([]byte, error) {
 		}
 	}
 	var out bytes.Buffer
-	if err := png.Encode(&out, pixels); err != nil {
+	if err := pngEncoder.Encode(&out, pixels); err != nil {
 		return nil, err
 	}
 

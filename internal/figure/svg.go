@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html"
-	"image/png"
 	"math"
 	"strconv"
 	"strings"
@@ -221,7 +220,7 @@ func (w *svgWriter) picture(p picture) error {
 		source, link = enlarged(source), `image-rendering="optimizeSpeed" xlink:href`
 	}
 	var encoded bytes.Buffer
-	if err := png.Encode(&encoded, source); err != nil {
+	if err := pngEncoder.Encode(&encoded, source); err != nil {
 		return err
 	}
 	w.printf(`<image x="%s" y="%s" width="%s" height="%s" preserveAspectRatio="none" %s="data:image/png;base64,%s"/>`,
