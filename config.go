@@ -153,7 +153,8 @@ func (c Config) prepare() (Config, *network.Network, error) {
 	if err := ledger.Guard(c.check); err != nil {
 		return c, nil, fault.Inputf("%w", err)
 	}
-	n, err := architecture{c.Model, c.Loss}.trace(c.Data.Shape(), c.Data.Outputs(), c.Data.Classes() > 0)
+	rows := max(c.Data.Train().Len(), c.Data.Validation().Len(), c.Data.Test().Len())
+	n, err := architecture{c.Model, c.Loss}.trace(c.Data.Shape(), c.Data.Outputs(), c.Data.Classes() > 0, rows)
 	if err != nil {
 		return c, nil, fault.Inputf("cannot build the network for %s: %w", c.Data.Name(), err)
 	}
@@ -169,13 +170,13 @@ type architecture struct {
 	Loss  nn.Loss
 }
 
-func (a architecture) trace(input []int, outputs int, classify bool) (*network.Network, error) {
+func (a architecture) trace(input []int, outputs int, classify bool, rows int) (*network.Network, error) {
 	return network.New(network.Spec{
 		Model: func(t *network.Trace, x *ops.Node) (*ops.Node, error) { return a.Model.Build((*nn.Builder)(t), x) },
 		Loss: func(t *network.Trace, output, target *ops.Node) (*ops.Node, error) {
 			return a.Loss.Rows((*nn.Builder)(t), output, target)
 		},
-		Input: input, Outputs: outputs, Classify: classify,
+		Input: input, Outputs: outputs, Classify: classify, Rows: rows,
 	})
 }
 

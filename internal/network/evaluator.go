@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"gorgonia.org/tensor"
@@ -45,7 +46,11 @@ func (n *Network) NewEvaluator(device Device) (*Evaluator, error) {
 	if _, ok := device.(backend.Accelerator); ok {
 		return n.newEvaluator(device, min(n.batchOn(device), 1000))
 	}
-	return n.newEvaluator(device, min(max(n.largestBatch()/4, smallestBatch), 250))
+	batch := min(n.largestBatch()/4, 250)
+	if n.Rows > 0 { // a short batch costs as much as a full one
+		batch = min(batch, 1<<bits.Len(uint(n.Rows-1)))
+	}
+	return n.newEvaluator(device, max(batch, smallestBatch))
 }
 
 // NewEvaluatorFor is NewEvaluator for one number of rows, which it takes in

@@ -19,6 +19,7 @@ type Spec struct {
 	Input    []int // [features] or [channels, height, width]
 	Outputs  int
 	Classify bool
+	Rows     int // in the largest split of the data, or 0 if that is not known
 }
 
 // A Network is a model whose shapes are known. It is immutable.
