@@ -49,6 +49,8 @@ type Instruction[T kernel.Float] struct {
 	Out    Buffer[T]
 	ReLU   bool // apply ReLU to the result of a Product or Conv
 	Sparse bool // a hint that an input is mostly zeros
+	// Edition, unless it is nil, changes whenever In[0] does. Until then, work on that input may be reused.
+	Edition *int
 }
 
 // A Program runs its instructions in order, and returns when they are done.

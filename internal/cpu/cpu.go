@@ -76,6 +76,7 @@ type call[T kernel.Float] struct {
 	in           [][]T
 	out          []T
 	relu, sparse bool
+	edition      *int
 }
 
 // Compile implements backend.Backend.
@@ -100,7 +101,7 @@ func (b *Backend[T]) Compile(code []backend.Instruction[T]) (backend.Program, er
 
 // step returns nil for an op that it does not know.
 func (b *Backend[T]) step(instruction backend.Instruction[T], failure *error) func() {
-	c := call[T]{Backend: b, out: instruction.Out.(buffer[T]), relu: instruction.ReLU, sparse: instruction.Sparse}
+	c := call[T]{Backend: b, out: instruction.Out.(buffer[T]), relu: instruction.ReLU, sparse: instruction.Sparse, edition: instruction.Edition}
 	for _, in := range instruction.In {
 		c.in = append(c.in, in.(buffer[T]))
 	}

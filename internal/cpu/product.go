@@ -21,10 +21,27 @@ func (c call[T]) product(op ops.Product) func() {
 	return c.spreadProduct(op.M, op.N, op.K, func(thread, i0, i1, j0, j1 int) func() {
 		part := whole.Slice(i0, i1, j0, j1)
 		if kernel.WorthSkipping[T](op.N, op.K) {
-			return func() { c.multipliers[thread].RunSkipping(&part, a, i0) }
+			kept := keeper[T](c.edition)
+			return func() { c.multipliers[thread].RunSkipping(&part, a, i0, kept()) }
 		}
 		return func() { c.multipliers[thread].Run(&part) }
 	})
+}
+
+// keeper returns what gives a product its kept lists: none, until it meets the same factor again.
+func keeper[T kernel.Float](edition *int) func() *kernel.Listed[T] {
+	var kept kernel.Listed[T]
+	met, last := false, 0
+	return func() *kernel.Listed[T] {
+		if edition == nil {
+			return nil
+		}
+		if met && *edition == last {
+			return &kept
+		}
+		kept, met, last = kernel.Listed[T]{}, true, *edition
+		return nil
+	}
 }
 
 // spreadProduct shares an m×n result along its longer side, since each thread

@@ -24,6 +24,6 @@ func assemblies() []*assembly {
 	}
 	avx512 := avx2
 	avx512.isa, avx512.tiles32, avx512.tiles64 = AVX512, &tilesF32AVX512, &tilesF64AVX512
-	avx512.sparse = sparseF32AVX512
+	avx512.sparse, avx512.list = sparseF32AVX512, listAVX512
 	return []*assembly{&avx2, &avx512}
 }

@@ -211,3 +211,6 @@ func packSummed7F32AVX512(dst *byte, src *byte, stride int, k int, last int)
 
 //go:noescape
 func combine7F32AVX512(values *float32, places *uint8, counts *uint8, rows int, b *byte, bStride int, carry *byte, c *byte, cStride int, add *byte, addStride int, last int, relu int)
+
+//go:noescape
+func listAVX512(values *float32, places *uint8, counts *uint8, a *float32, stride int, rows int, cols int, shifts *float32, closing int)

@@ -10657,3 +10657,99 @@ next:
 	JNZ  row
 	VZEROUPPER
 	RET
+
+DATA counting<>+0(SB)/4, $0x00000000
+DATA counting<>+4(SB)/4, $0x00000001
+DATA counting<>+8(SB)/4, $0x00000002
+DATA counting<>+12(SB)/4, $0x00000003
+DATA counting<>+16(SB)/4, $0x00000004
+DATA counting<>+20(SB)/4, $0x00000005
+DATA counting<>+24(SB)/4, $0x00000006
+DATA counting<>+28(SB)/4, $0x00000007
+DATA counting<>+32(SB)/4, $0x00000008
+DATA counting<>+36(SB)/4, $0x00000009
+DATA counting<>+40(SB)/4, $0x0000000a
+DATA counting<>+44(SB)/4, $0x0000000b
+DATA counting<>+48(SB)/4, $0x0000000c
+DATA counting<>+52(SB)/4, $0x0000000d
+DATA counting<>+56(SB)/4, $0x0000000e
+DATA counting<>+60(SB)/4, $0x0000000f
+GLOBL counting<>(SB), RODATA|NOPTR, $64
+
+// func listAVX512(values *float32, places *uint8, counts *uint8, a *float32, stride int, rows int, cols int, shifts *float32, closing int)
+// Requires: AVX, AVX512F, POPCNT
+TEXT ·listAVX512(SB), NOSPLIT, $0-72
+	MOVQ         values+0(FP), AX
+	MOVQ         places+8(FP), CX
+	MOVQ         a+24(FP), DX
+	VMOVDQU32    counting<>+0(SB), Z0
+	MOVQ         $0x00000010, BX
+	VPBROADCASTD BX, Z1
+	MOVQ         cols+48(FP), SI
+	MOVQ         cols+48(FP), BX
+	ANDQ         $-16, SI
+	ANDQ         $0x0f, BX
+	XORQ         DI, DI
+	BTSQ         BX, DI
+	DECQ         DI
+	KMOVW        DI, K1
+
+row:
+	MOVQ         shifts+56(FP), BX
+	VBROADCASTSS (BX), Z2
+	XORQ         BX, BX
+	XORQ         DI, DI
+	VMOVDQA32    Z0, Z3
+	TESTQ        SI, SI
+	JZ           rest
+
+sixteen:
+	VMOVUPS     (DX)(DI*4), Z4
+	VCMPPS      $0x04, Z2, Z4, K2
+	VSUBPS      Z2, Z4, Z4
+	VCOMPRESSPS Z4, K2, Z4
+	VMOVUPS     Z4, (AX)(BX*4)
+	VMOVDQA32   Z3, Z4
+	VPCOMPRESSD Z4, K2, Z4
+	VPMOVDB     Z4, X4
+	VMOVDQU     X4, (CX)(BX*1)
+	KMOVW       K2, R8
+	POPCNTQ     R8, R8
+	ADDQ        R8, BX
+	VPADDD      Z1, Z3, Z3
+	ADDQ        $0x10, DI
+	CMPQ        DI, SI
+	JL          sixteen
+
+rest:
+	CMPQ        SI, cols+48(FP)
+	JE          close
+	VMOVUPS.Z   (DX)(DI*4), K1, Z4
+	VCMPPS      $0x04, Z2, Z4, K1, K2
+	VSUBPS      Z2, Z4, Z4
+	VCOMPRESSPS Z4, K2, Z4
+	VMOVUPS     Z4, (AX)(BX*4)
+	VMOVDQA32   Z3, Z3
+	VPCOMPRESSD Z3, K2, Z3
+	VPMOVDB     Z3, X3
+	VMOVDQU     X3, (CX)(BX*1)
+	KMOVW       K2, DI
+	POPCNTQ     DI, DI
+	ADDQ        DI, BX
+
+close:
+	VMOVSS X2, (AX)(BX*4)
+	MOVQ   closing+64(FP), DI
+	MOVB   DI, (CX)(BX*1)
+	INCQ   BX
+	MOVQ   counts+16(FP), DI
+	MOVB   BL, (DI)
+	LEAQ   (AX)(BX*4), AX
+	ADDQ   BX, CX
+	ADDQ   stride+32(FP), DX
+	ADDQ   $0x04, shifts+56(FP)
+	INCQ   counts+16(FP)
+	DECQ   rows+40(FP)
+	JNZ    row
+	VZEROUPPER
+	RET

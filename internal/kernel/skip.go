@@ -11,10 +11,16 @@ const (
 
 // A skipper is the working memory of RunSkipping.
 type skipper[T Float] struct {
-	lists         [(depthBlock + skipDepth - 1) / skipDepth]Sparse[T]
+	lists         blockLists[T]
 	shifts        []T
 	panel, totals []T
 }
+
+// blockLists holds one block of a left factor, in slices of at most skipDepth columns.
+type blockLists[T Float] [(depthBlock + skipDepth - 1) / skipDepth]Sparse[T]
+
+// Listed keeps a left factor's lists from one product to the next. The zero value has none yet.
+type Listed[T Float] struct{ blocks []blockLists[T] }
 
 // WorthSkipping reports whether an m×n result with sums of k terms should go to RunSkipping.
 // It does not depend on m, so that a row's bits do not depend on its batch.
@@ -27,12 +33,14 @@ func WorthSkipping[T Float](n, k int) bool { return HasSparse[T]() && n >= least
 // It also passes over the background of standardised pictures, by A·B = (A − c)·B + c·ΣB.
 // That rounds differently, but c depends only on the row, or on a's first column if a
 // lies by columns.
-func (m *Multiplier[T]) RunSkipping(p *Product[T], a Matrix[T], top int) {
+//
+// kept is nil, or serves only this part of this factor, whose values stay the same.
+func (m *Multiplier[T]) RunSkipping(p *Product[T], a Matrix[T], top int, kept *Listed[T]) {
 	if p.C.Rows == 0 || p.C.Cols == 0 {
 		return
 	}
-	shifted := m.findShifts(a, top, p.C.Rows)
-	if a = a.Slice(top, top+p.C.Rows, 0, a.Cols); !shifted && (p.C.Rows < 8 || Density(a) > active.mostDensity) {
+	rows, listed := a.Slice(top, top+p.C.Rows, 0, a.Cols), kept != nil && kept.blocks != nil
+	if !listed && !m.findShifts(a, top, rows.Rows) && (rows.Rows < 8 || Density(rows) > active.mostDensity) {
 		m.Run(p)
 		return
 	}
@@ -41,14 +49,34 @@ func (m *Multiplier[T]) RunSkipping(p *Product[T], a Matrix[T], top int) {
 	}
 	depth := p.B.Rows
 	blocks, bands := (depth+depthBlock-1)/depthBlock, (p.C.Rows+skipRows-1)/skipRows
+	if kept != nil && !listed {
+		kept.blocks = make([]blockLists[T], bands*blocks)
+	}
 	for band := range bands {
 		i0, i1 := p.C.Rows*band/bands, p.C.Rows*(band+1)/bands
 		for block := range blocks {
 			from, to := depth*block/blocks, depth*(block+1)/blocks
+			lists := &m.lists
+			if kept != nil {
+				lists = &kept.blocks[band*blocks+block]
+			}
+			if !listed {
+				lists.set(rows.Slice(i0, i1, from, to), m.shifts[i0:i1])
+			}
 			part := p.Slice(i0, i1, 0, p.C.Cols)
 			part.B, part.Accumulate, part.ReLU = p.B.Slice(from, to, 0, p.B.Cols), p.Accumulate || block > 0, p.ReLU && block == blocks-1
-			m.block(&part, a.Slice(i0, i1, from, to), m.shifts[i0:i1])
+			m.block(&part, lists[:slicesIn(to-from)])
 		}
+	}
+}
+
+func slicesIn(depth int) int { return (depth + skipDepth - 1) / skipDepth }
+
+func (l *blockLists[T]) set(a Matrix[T], shifts []T) {
+	count := slicesIn(a.Cols)
+	edge := func(i int) int { return min(a.Cols, (a.Cols+7)/8*i/count*8) }
+	for i := range count {
+		l[i].set(a.Slice(0, a.Rows, edge(i), edge(i+1)), shifts, edge(i+1)-edge(i))
 	}
 }
 
@@ -90,20 +118,15 @@ func background[T Float](picture []T) T {
 
 // block computes a product that is at most depthBlock deep. Its sums are carried from
 // one slice of the depth to the next, so their order is that of Run.
-func (s *skipper[T]) block(p *Product[T], a Matrix[T], shifts []T) {
-	lists := s.lists[:(a.Cols+skipDepth-1)/skipDepth]
-	edge := func(i int) int { return min(a.Cols, (a.Cols+7)/8*i/len(lists)*8) }
-	for i := range lists {
-		lists[i].set(a.Slice(0, a.Rows, edge(i), edge(i+1)), shifts, edge(i+1)-edge(i))
-	}
+func (s *skipper[T]) block(p *Product[T], lists []Sparse[T]) {
 	lanes := Lanes[T]()
 	for j, width := 0, 0; j < p.C.Cols; j += width {
 		vectors := nextPanel(p.C.Cols-j, lanes, len(active.sparse))
 		width = vectors * lanes
 		last, earlier := p.Slice(0, p.C.Rows, j, min(j+width, p.C.Cols)), Product[T]{C: RowMajor(s.totals, p.C.Rows, width)}
 		var carry []T
-		for i := range lists {
-			s.pack(last.B.Slice(edge(i), edge(i+1), 0, last.B.Cols), vectors)
+		for i, from := 0, 0; i < len(lists); i, from = i+1, from+lists[i].cols {
+			s.pack(last.B.Slice(from, from+lists[i].cols, 0, last.B.Cols), vectors)
 			if i < len(lists)-1 {
 				lists[i].combine(&earlier, s.panel, width, carry)
 			} else {

@@ -48,7 +48,7 @@ func TestSparseProductHasTheBitsOfTheDenseOne(t *testing.T) {
 			sparse, skipping := dense, new(Multiplier[float32])
 			sparse.C.Data = slices.Clone(dense.C.Data)
 			shared[float32]().Run(&dense)
-			if skipping.RunSkipping(&sparse, a, 0); skipping.panel == nil || !slices.Equal(sparse.C.Data, dense.C.Data) {
+			if skipping.RunSkipping(&sparse, a, 0, nil); skipping.panel == nil || !slices.Equal(sparse.C.Data, dense.C.Data) {
 				t.Fatalf("%d×%d×%d was not skipped through, or differs", m, n, k)
 			}
 		}
@@ -64,7 +64,7 @@ func TestSparseProductPassesOverABackground(t *testing.T) {
 			a.Data[5*a.RowStride] = 1 // by rows, one has no background
 			b, whole, split := randomMatrix[float32](source, k, n, 0), make([]float32, m*n), make([]float32, m*n)
 			p := Product[float32]{C: RowMajor(whole, m, n), A: a.Gathered(), B: b}
-			if shared[float32]().RunSkipping(&p, a, 0); shared[float32]().shifts[0] != -0.4242 {
+			if shared[float32]().RunSkipping(&p, a, 0, nil); shared[float32]().shifts[0] != -0.4242 {
 				t.Fatal("the background was not found")
 			}
 			for i, got := range whole {
@@ -79,7 +79,7 @@ func TestSparseProductPassesOverABackground(t *testing.T) {
 			p.C.Data = split
 			for i := range m {
 				for _, part := range []Product[float32]{p.Slice(i, i+1, 0, 9), p.Slice(i, i+1, 9, n)} {
-					shared[float32]().RunSkipping(&part, a, i)
+					shared[float32]().RunSkipping(&part, a, i, nil)
 				}
 			}
 			if first[layout] == nil {
@@ -92,12 +92,31 @@ func TestSparseProductPassesOverABackground(t *testing.T) {
 	})
 }
 
+func TestKeptListsStandForTheirFactor(t *testing.T) {
+	onEachSparseISA(t, func(t *testing.T, source *random.Source) {
+		const m, n, k = 300, 130, 300
+		for _, background := range []float32{0, -0.5} {
+			a, kept := mostly(source, randomMatrix[float32](source, m, k, 0), background, 0.2), new(Listed[float32])
+			gone := RowMajor(make([]float32, m*k), m, k)
+			for _, factor := range []Matrix[float32]{a, gone} { // the second time, only the lists have it
+				want, got := make([]float32, m*n), make([]float32, m*n)
+				p := Product[float32]{C: RowMajor(want, m, n), A: a.Gathered(), B: randomMatrix[float32](source, k, n, 0)}
+				shared[float32]().RunSkipping(&p, a, 0, nil)
+				p.C.Data = got
+				if shared[float32]().RunSkipping(&p, factor, 0, kept); !slices.Equal(got, want) {
+					t.Fatalf("with a background of %v, the bits differ", background)
+				}
+			}
+		}
+	})
+}
+
 func TestSparseProductHidesNoNaN(t *testing.T) {
 	onEachSparseISA(t, func(t *testing.T, source *random.Source) {
 		const m, n, k = 10, 50, 100
 		a, b, c := RowMajor(make([]float32, m*k), m, k), randomMatrix[float32](source, k, n, 0), make([]float32, m*n)
 		a.Data[3*k+99], b.Data[70*b.RowStride+7] = float32(math.NaN()), float32(math.Inf(-1))
-		shared[float32]().RunSkipping(&Product[float32]{C: RowMajor(c, m, n), A: a.Gathered(), B: b, ReLU: true}, a, 0)
+		shared[float32]().RunSkipping(&Product[float32]{C: RowMajor(c, m, n), A: a.Gathered(), B: b, ReLU: true}, a, 0, nil)
 		for i, x := range c {
 			if math.IsNaN(float64(x)) != (i/n == 3 || i%n == 7) {
 				t.Fatalf("element %d, %d is %v", i/n, i%n, x)
@@ -144,7 +163,7 @@ func BenchmarkSkipping(b *testing.B) {
 				}
 				p := Product[float32]{C: RowMajor(Aligned[float32](m*n), m, n), A: all[0].Gathered(), B: RowMajor(normals[float32](&source, k*n), k, n)}
 				for i := 0; b.Loop(); i++ {
-					shared[float32]().RunSkipping(&p, all[i%len(all)], 0)
+					shared[float32]().RunSkipping(&p, all[i%len(all)], 0, nil)
 				}
 				b.ReportMetric(float64(2*m*n*k*b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 			})

@@ -4,7 +4,7 @@ import "slices"
 
 // A listFunc lists, for each row of a, the elements that differ from the row's shift:
 // their values less the shift, and their places. It ends each row's list with the shift
-// itself, at the place `closing`, so no list is empty. It may write 8 entries beyond.
+// itself, at the place `closing`, so no list is empty. It may write 16 entries beyond.
 type listFunc func(values *float32, places, counts *uint8, a *float32, stride, rows, cols int, shifts *float32, closing int)
 
 // A combineFunc computes c[i, j] = add[i, j] + (carry[i, j] + Σ value·b[place, j]), over
@@ -48,7 +48,7 @@ func (s *Sparse[T]) set(a Matrix[T], shifts []T, closing int) {
 		Transpose(RowMajor(s.turned, a.Rows, a.Cols), a.T())
 		a = RowMajor(s.turned, a.Rows, a.Cols)
 	}
-	room := a.Rows*(a.Cols+1) + 8
+	room := a.Rows*(a.Cols+1) + 16
 	s.values, s.places, s.counts, s.cols = resized(s.values, room), resized(s.places, room), resized(s.counts, a.Rows), a.Cols
 	active.list(address[float32](s.values), &s.places[0], &s.counts[0], address[float32](a.Data), 4*a.RowStride,
 		a.Rows, a.Cols, address[float32](shifts[:a.Rows]), closing)

@@ -79,10 +79,14 @@ func (n *Network) newEvaluator(device Device, batch int) (*Evaluator, error) {
 	storage, err := n.NewStorage(device)
 	inputs, err2 := plan.Allocate(device, graph.X, graph.Target)
 	rows, err3 := device.Words(batch)
+	if err := errors.Join(err, err2, err3); err != nil {
+		return nil, err
+	}
+	inputs[0].Edition = new(int)
 	return &Evaluator{
 		Storage: storage, network: n, device: device, graph: graph, inputs: inputs, rows: rows,
 		gathers: map[backend.Source]backend.Program{}, passes: map[string]*pass{},
-	}, errors.Join(err, err2, err3)
+	}, nil
 }
 
 // Graph returns the graph whose nodes can be asked for.
@@ -130,6 +134,7 @@ func (e *Evaluator) batches(ctx context.Context, source backend.Source, index []
 		}
 		if e.heldSource != source || !slices.Equal(e.held, index[done:done+count]) {
 			e.rows.Write(rows) // a short batch is filled up by earlier rows
+			*e.inputs[0].Edition++
 			e.heldSource, e.held, err = source, append(e.held[:0], index[done:done+count]...), gather.Run()
 		}
 		if err = cmp.Or(err, ctx.Err(), p.program.Run()); err == nil {

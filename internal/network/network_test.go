@@ -91,6 +91,29 @@ func TestARowsOutputDoesNotDependOnItsBatch(t *testing.T) {
 	}
 }
 
+// blots has rows that are mostly zeros, so that their lists are worth keeping.
+type blots struct{ *data.Rows }
+
+func (b blots) Input(row int, dst []float32) {
+	clear(dst)
+	dst[row%len(dst)], dst[0] = 1, float32(row)
+}
+
+func TestRowsThatAreMetAgainGiveTheSameBits(t *testing.T) {
+	rows, model := blots{data.Digits().Test()}, models.MLP(64)
+	source, used := random.New(0, "order").At(0), evaluator(t, model, "he", 2)
+	for range 3 {
+		index, fresh := source.Perm(rows.Len())[:100], evaluator(t, model, "he", 2)
+		want, _, err := fresh.Score(t.Context(), rows, index)
+		plantest.Must(t, err)
+		for turn := range 3 {
+			if got, _, err := used.Score(t.Context(), rows, index); err != nil || !slices.Equal(got, want) {
+				t.Fatalf("turn %d gives %v, %v; want %v", turn, got, err, want)
+			}
+		}
+	}
+}
+
 func TestATieGoesToTheFirstClass(t *testing.T) {
 	rows, index := data.Digits().Test(), make([]int, 100)
 	want := make([]float32, len(index))

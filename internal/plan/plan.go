@@ -14,6 +14,8 @@ import (
 type Binding[T kernel.Float] struct {
 	Node   *ops.Node
 	Buffer backend.Buffer[T]
+	// Edition, unless it is nil, changes whenever an input's values do.
+	Edition *int
 }
 
 // Allocate gives each node a new buffer.
@@ -24,7 +26,7 @@ func Allocate[T kernel.Float](device backend.Backend[T], nodes ...*ops.Node) ([]
 		if err != nil {
 			return nil, err
 		}
-		bindings[i] = Binding[T]{n, buffer}
+		bindings[i] = Binding[T]{Node: n, Buffer: buffer}
 	}
 	return bindings, nil
 }
@@ -34,14 +36,15 @@ func Allocate[T kernel.Float](device backend.Backend[T], nodes ...*ops.Node) ([]
 // buffers that are reused as soon as their contents are dead.
 func Compile[T kernel.Float](device backend.Backend[T], inputs, outputs []Binding[T]) ([]backend.Instruction[T], error) {
 	c := compiler[T]{
-		device: device,
-		homes:  map[*ops.Node]backend.Buffer[T]{},
-		spare:  map[int][]backend.Buffer[T]{},
-		lent:   map[*ops.Node]bool{},
-		uses:   map[*ops.Node]int{},
+		device:   device,
+		homes:    map[*ops.Node]backend.Buffer[T]{},
+		spare:    map[int][]backend.Buffer[T]{},
+		lent:     map[*ops.Node]bool{},
+		uses:     map[*ops.Node]int{},
+		editions: map[*ops.Node]*int{},
 	}
 	for _, in := range inputs {
-		c.homes[in.Node] = in.Buffer
+		c.homes[in.Node], c.editions[in.Node] = in.Buffer, in.Edition
 	}
 	roots := make([]*ops.Node, len(outputs))
 	for i, out := range outputs {
@@ -99,11 +102,12 @@ type step struct {
 }
 
 type compiler[T kernel.Float] struct {
-	device backend.Backend[T]
-	homes  map[*ops.Node]backend.Buffer[T]
-	spare  map[int][]backend.Buffer[T] // free buffers, by length
-	lent   map[*ops.Node]bool          // whether a node's home goes back to spare
-	uses   map[*ops.Node]int           // by steps not yet placed
+	device   backend.Backend[T]
+	homes    map[*ops.Node]backend.Buffer[T]
+	spare    map[int][]backend.Buffer[T] // free buffers, by length
+	lent     map[*ops.Node]bool          // whether a node's home goes back to spare
+	uses     map[*ops.Node]int           // by steps not yet placed
+	editions map[*ops.Node]*int
 }
 
 // schedule lists the steps that the roots need, in the order in which their
@@ -169,6 +173,9 @@ func (c *compiler[T]) fuse(steps []step) []step {
 // place gives a step its buffers.
 func (c *compiler[T]) place(s step) (backend.Instruction[T], error) {
 	instruction := backend.Instruction[T]{Op: s.op, ReLU: s.relu}
+	if len(s.in) > 0 {
+		instruction.Edition = c.editions[s.in[0]]
+	}
 	for _, in := range s.in {
 		instruction.In = append(instruction.In, c.homes[in])
 		if spread, ok := ops.Of(in).(ops.PoolSpread); ok && spread.Stride > 1 {

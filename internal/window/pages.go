@@ -15,12 +15,12 @@ const (
 	largestBlock   = 1 << 24
 )
 
-// take returns an empty slice with room for a vector, of which up to count are still to come.
+// take returns room for a vector, of which up to count are still to come.
 func (p *pages) take(width, count int) ([]float32, error) {
 	if len(p.spare) < width {
 		size := width * max(1, min(count, largestBlock/width))
 		if size < smallestMapped {
-			return make([]float32, 0, width), nil
+			return make([]float32, width), nil
 		}
 		block, err := mapMemory(4 * size)
 		if err != nil {
@@ -28,7 +28,7 @@ func (p *pages) take(width, count int) ([]float32, error) {
 		}
 		p.mapped, p.spare = append(p.mapped, block), unsafe.Slice((*float32)(unsafe.Pointer(&block[0])), size)
 	}
-	room := p.spare[:0:width]
+	room := p.spare[:width:width]
 	p.spare = p.spare[width:]
 	return room, nil
 }

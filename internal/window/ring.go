@@ -27,7 +27,7 @@ type Ring struct {
 
 	device  backend.Accelerator // likewise
 	table   backend.Buffer[float32]
-	fetched []float32 // on its way from a device
+	fetched []float32 // on its way to the file
 }
 
 // NewRing returns a ring that takes memory as vectors arrive, and holds it until Close.
@@ -67,31 +67,42 @@ func (r *Ring) Put(step int, v []float32) error {
 			r.count = 0 // the oldest vector may be half overwritten
 			return fmt.Errorf("writing step %d to the window: %w", step, err)
 		}
-	case slot < len(r.slots):
-		copy(r.slots[slot], v)
 	default:
-		room, err := r.pages.take(r.width, r.capacity-slot)
-		if err != nil {
-			r.count = 0
-			return fmt.Errorf("making room in memory for step %d of the window: %w", step, err)
-		}
-		r.slots = append(r.slots, append(room, v...))
+		return r.fill(step, slot, func(room []float32) { copy(room, v) })
 	}
 	return nil
 }
 
 // PutFrom is Put from a back end's buffer.
 func (r *Ring) PutFrom(step int, v backend.Buffer[float32]) error {
-	if r.device == nil {
+	if r.file != nil {
 		r.fetched = slices.Grow(r.fetched[:0], v.Len())[:v.Len()]
 		v.Read(r.fetched)
 		return r.Put(step, r.fetched)
 	}
 	slot, err := r.advance(step, v.Len())
-	if err == nil {
-		r.onDevice(slot).Copy(v)
+	switch {
+	case err != nil:
+		return err
+	case r.device == nil:
+		return r.fill(step, slot, v.Read)
 	}
-	return err
+	r.onDevice(slot).Copy(v)
+	return nil
+}
+
+// fill has a slot in memory written, which it makes if need be.
+func (r *Ring) fill(step, slot int, write func(room []float32)) error {
+	if slot == len(r.slots) {
+		room, err := r.pages.take(r.width, r.capacity-slot)
+		if err != nil {
+			r.count = 0
+			return fmt.Errorf("making room in memory for step %d of the window: %w", step, err)
+		}
+		r.slots = append(r.slots, room)
+	}
+	write(r.slots[slot])
+	return nil
 }
 
 // advance counts a step's vector in, and returns its slot.

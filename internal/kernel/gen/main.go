@@ -17,6 +17,7 @@ func main() {
 		writeTiles(avx2{single}, avx2{double})
 	case "avx512":
 		writeTiles(avx512{single}, avx512{double})
+		writeWideList()
 	case "vector":
 		writeMaps()
 		writeUpdates()

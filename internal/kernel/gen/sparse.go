@@ -58,7 +58,9 @@ func writeCombine(s isa, vectors int) string {
 	return name
 }
 
-// writeList writes the kernel of type listFunc.
+const listSignature = "func(values *float32, places, counts *uint8, a *float32, stride, rows, cols int, shifts *float32, closing int)"
+
+// writeList writes the AVX2 kernel of type listFunc.
 func writeList() {
 	// Entry m has the places of m's set bits, a byte for each.
 	table := GLOBL("setBits", RODATA|NOPTR)
@@ -72,7 +74,7 @@ func writeList() {
 		DATA(8*m, U64(entry))
 	}
 
-	TEXT("listAVX2", NOSPLIT, "func(values *float32, places, counts *uint8, a *float32, stride, rows, cols int, shifts *float32, closing int)")
+	TEXT("listAVX2", NOSPLIT, listSignature)
 	Pragma("noescape")
 	values, places, a := param("values"), param("places"), param("a")
 	entries, n, eights := GP64(), GP64(), GP64()
@@ -118,6 +120,70 @@ func writeList() {
 	VMASKMOVPS(source, tail, x)
 	keep(x, and(compare(x, unequal, shift), tail))
 
+	closeRow(values, places, a, n, shift)
+}
+
+// writeWideList writes the AVX-512 kernel of type listFunc.
+func writeWideList() {
+	table := GLOBL("counting", RODATA|NOPTR)
+	for i := range 16 {
+		DATA(4*i, U32(i))
+	}
+
+	TEXT("listAVX512", NOSPLIT, listSignature)
+	Pragma("noescape")
+	values, places, a := param("values"), param("places"), param("a")
+	n, counting, sixteens := GP64(), ZMM(), ZMM()
+	VMOVDQU32(table, counting)
+	MOVQ(U32(16), n)
+	VPBROADCASTD(n.As32(), sixteens)
+	whole, rest := param("cols"), param("cols")
+	ANDQ(I8(-16), whole)
+	ANDQ(U8(15), rest)
+	tail := avx512{single}.mask(rest)
+
+	Label("row")
+	shift, col, at := ZMM(), GP64(), ZMM()
+	VBROADCASTSS(Mem{Base: param("shifts")}, shift)
+	XORQ(n, n)
+	XORQ(col, col)
+	VMOVDQA32(counting, at)
+	x, source, wanted := ZMM(), Mem{Base: a, Index: col, Scale: 4}, K()
+	keep := func() {
+		set, order := GP64(), ZMM()
+		VSUBPS(shift, x, x)
+		VCOMPRESSPS(x, wanted, x)
+		VMOVUPS(x, Mem{Base: values, Index: n, Scale: 4})
+		VMOVDQA32(at, order)
+		VPCOMPRESSD(order, wanted, order)
+		VPMOVDB(order, order.AsX())
+		VMOVDQU(order.AsX(), Mem{Base: places, Index: n, Scale: 1})
+		KMOVW(wanted, set.As32())
+		POPCNTQ(set, set)
+		ADDQ(set, n)
+	}
+	TESTQ(whole, whole)
+	JZ(LabelRef("rest"))
+	Label("sixteen")
+	VMOVUPS(source, x)
+	VCMPPS(U8(unequal), shift, x, wanted)
+	keep()
+	VPADDD(sixteens, at, at)
+	ADDQ(U8(16), col)
+	CMPQ(col, whole)
+	JL(LabelRef("sixteen"))
+
+	Label("rest")
+	CMPQ(whole, slot("cols"))
+	JE(LabelRef("close"))
+	VMOVUPS_Z(source, tail, x)
+	VCMPPS(U8(unequal), shift, x, tail, wanted)
+	keep()
+	closeRow(values, places, a, n, shift)
+}
+
+// closeRow ends a list of n entries with the shift, and goes on to the next row or returns.
+func closeRow(values, places, a Register, n GPVirtual, shift VecVirtual) {
 	Label("close")
 	VMOVSS(shift.AsX(), Mem{Base: values, Index: n, Scale: 4})
 	closing := GP64()
