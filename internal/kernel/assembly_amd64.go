@@ -25,5 +25,8 @@ func assemblies() []*assembly {
 	avx512 := avx2
 	avx512.isa, avx512.tiles32, avx512.tiles64 = AVX512, &tilesF32AVX512, &tilesF64AVX512
 	avx512.sparse, avx512.list = sparseF32AVX512, listAVX512
+	if !cpu.X86.HasAVX512VBMI { // before Ice Lake, wide loads lag further behind multiply-adds
+		avx512.mostDensity = 0.4
+	}
 	return []*assembly{&avx2, &avx512}
 }
