@@ -81,11 +81,11 @@ func (r Run) Gap() string {
 	case gap.Undefined != "":
 		return "The generalization gap is undefined: " + gap.Undefined + "."
 	case r.Classes == 0:
-		return fmt.Sprintf("The generalization gap is %s: the loss is %s on rows that the network has never seen, and %s on "+
-			"those it was trained on.", Figure(gap), Figure(r.Value("test_loss")), Figure(r.Value("train_loss")))
+		return fmt.Sprintf("The generalization gap is %s: the loss is %s on rows that were held out, and %s on "+
+			"those that the network was trained on.", Figure(gap), Figure(r.Value("test_loss")), Figure(r.Value("train_loss")))
 	}
-	text := fmt.Sprintf("The generalization gap is %.2f percentage points: the network is wrong on %s of rows that it has "+
-		"never seen, and on %s of those it was trained on.", 100*gap.Number, Percent(r.Value("test_error")), Percent(r.Value("train_error")))
+	text := fmt.Sprintf("The generalization gap is %.2f percentage points: the network is wrong on %s of rows that were "+
+		"held out, and on %s of those it was trained on.", 100*gap.Number, Percent(r.Value("test_error")), Percent(r.Value("train_error")))
 	if clean := r.Value("clean_train_error"); clean.Undefined == "" {
 		text += fmt.Sprintf(" Against their labels before the noise, it is wrong on %s of those.", Percent(clean))
 	}
