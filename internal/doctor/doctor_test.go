@@ -28,7 +28,10 @@ func TestEveryOpHasACase(t *testing.T) {
 	}
 	for node := range ast.Preorder(file) {
 		if clause, ok := node.(*ast.CaseClause); ok {
-			op := clause.List[0].(*ast.SelectorExpr)
+			op, shared := clause.List[0].(*ast.SelectorExpr)
+			if !shared { // the CPU's own parts of an op
+				continue
+			}
 			if found++; !covered[fmt.Sprint(op.X, ".", op.Sel)] {
 				t.Errorf("%v.%v has no case", op.X, op.Sel)
 			}
