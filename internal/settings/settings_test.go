@@ -59,7 +59,7 @@ func understand(r *Run) understood {
 	return understood{r.Config, r.Source, r.Data, slices.Concat(r.until, r.patience), r.board}
 }
 
-func defaults() understood {
+func plainSettings() understood {
 	return understood{Source: "digits", Config: gengap.Config{
 		Model: models.MLP(64, 64), Optimizer: optim.SGD{LR: 0.05}, Schedule: optim.Constant{}, Batch: 32,
 		Init: gengap.Init{Scheme: "pytorch", Scale: 1}, Evaluate: hooks.EveryEpochs(1),
@@ -166,7 +166,7 @@ var effects = map[string]func(u *understood){
 func TestEveryFlagReachesTheConfig(t *testing.T) {
 	tried := map[string]bool{}
 	for line, effect := range effects {
-		want := defaults()
+		want := plainSettings()
 		effect(&want)
 		if diff := cmp.Diff(want, understand(parse(t, line))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", line, diff)
