@@ -23,8 +23,17 @@ func main() {
 	log.SetPrefix("release: ")
 	out := flag.String("out", "dist", "the `folder` for the archives, which must be new or empty")
 	only := flag.String("platforms", strings.Join(platforms, ","), "a `list` of those to build")
+	check := flag.Bool("check", false, "only check the types of every package, for each platform")
 	if flag.Parse(); flag.NArg() > 0 {
 		log.Fatalf("unexpected argument %q", flag.Arg(0))
+	}
+	if *check {
+		for platform := range strings.SplitSeq(*only, ",") {
+			if err := typeCheck(".", platform); err != nil {
+				log.Fatalf("%s: %v", platform, err)
+			}
+		}
+		return
 	}
 	if err := release(".", *out, strings.Split(*only, ","), compile); err != nil {
 		log.Fatal(err)

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"path/filepath"
+	"strings"
+)
+
+// A listed is a package as go list gives it.
+type listed struct {
+	ImportPath, Dir string
+	GoFiles         []string
+	ImportMap       map[string]string
+	DepOnly         bool
+}
+
+// checked holds packages by their import paths.
+type checked map[string]*types.Package
+
+func (c checked) Import(path string) (*types.Package, error) {
+	if c[path] == nil {
+		return nil, fmt.Errorf("%s was not listed", path)
+	}
+	return c[path], nil
+}
+
+// typeCheck checks the module's packages for a platform, in seconds where a build takes minutes.
+func typeCheck(root, platform string) error {
+	listing, err := runGo(root, platform, "list", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap,DepOnly", "./...")
+	if err != nil {
+		return err
+	}
+	done, positions := checked{"unsafe": types.Unsafe}, token.NewFileSet()
+	for decoder := json.NewDecoder(strings.NewReader(listing)); decoder.More(); {
+		var p listed
+		if err := decoder.Decode(&p); err != nil {
+			return err
+		}
+		if done[p.ImportPath] == nil {
+			if done[p.ImportPath], err = p.check(positions, done); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p listed) check(positions *token.FileSet, done checked) (*types.Package, error) {
+	for written, vendored := range p.ImportMap {
+		defer func(former *types.Package) { done[written] = former }(done[written])
+		done[written] = done[vendored]
+	}
+	var files []*ast.File
+	for _, name := range p.GoFiles {
+		file, err := parser.ParseFile(positions, filepath.Join(p.Dir, name), nil, parser.SkipObjectResolution)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	config := types.Config{Importer: done, IgnoreFuncBodies: p.DepOnly}
+	return config.Check(p.ImportPath, positions, files, nil)
+}
