@@ -101,7 +101,7 @@ func (s *skipper[T]) findShifts(a Matrix[T], top, rows int) (found bool) {
 // standardised, and much of the picture seems to have it. Otherwise it returns 0.
 func background[T Float](picture []T) T {
 	const leastPixels, probes, leastFound = 128, 16, 5
-	if len(picture) < leastPixels || !(picture[0] < 0) || !Finite(float64(picture[0])) {
+	if len(picture) < leastPixels || picture[0] >= 0 || !Finite(float64(picture[0])) {
 		return 0
 	}
 	found := 0

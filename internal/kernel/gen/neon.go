@@ -29,7 +29,7 @@ func writeNEON() {
 		declare := func(name, signature string, arguments int) string {
 			name += s.name()
 			fmt.Fprintf(&stubs, "\n//go:noescape\nfunc %s%s\n", name, strings.TrimPrefix(signature, "func"))
-			fmt.Fprintf(s, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", name, 8*arguments)
+			fmt.Fprintf(&code, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", name, 8*arguments)
 			return name
 		}
 		listTiles(&list, s.name(), s.lanes(), neonVectors, func(vectors int) string {
