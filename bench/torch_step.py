@@ -122,9 +122,8 @@ def serve(args: argparse.Namespace) -> None:
         torch.set_num_threads(int(line))
         times = {}
         for setting in settings(args):
-            work = prepare(
-                args, setting
-            )  # afresh, as fitted noise would make denormals
+            torch.compiler.reset()  # after 8 recompilations it would fall back to eager
+            work = prepare(args, setting)  # afresh, as fitted noise makes denormals
             milliseconds(work, max(3, args.repeats // 4), args.device)
             times[setting] = milliseconds(work, args.repeats, args.device)
         answer = {"Milliseconds": times, "Flop": counter.get_total_flops()}
