@@ -150,7 +150,7 @@ func (r *Recorder) fit(room, disk int64) error {
 func (r *Recorder) open(t *track) (err error) {
 	switch t.home {
 	case inMemory:
-		t.ring = window.NewRing(t.width, t.size)
+		t.ring = window.NewRing(t.width, t.size, r.Threads)
 	case onDisk:
 		t.ring, err = window.NewFileRing(r.Past.Folder.Scratch(), t.width, t.size)
 		if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) { // an export only reads the folder

@@ -98,7 +98,7 @@ func (f *File) suitsWindow() bool {
 // throughWindow takes the distances as a run does for its iterates.
 func (f *File) throughWindow(ctx context.Context, threads int) (_ *mat.SymDense, err error) {
 	n, cols := f.Dims()
-	ring := window.NewRing(cols, n)
+	ring := window.NewRing(cols, n, threads)
 	if 4*float64(n)*float64(cols) > memoryBudget {
 		var dir string
 		if dir, err = os.MkdirTemp("", "gengap"); err != nil {

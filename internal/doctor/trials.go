@@ -79,7 +79,7 @@ type metric func(ctx context.Context, r *window.Ring, first, last, threads int) 
 
 func distancesAlong(path [][]float32, between metric, threads int) func(context.Context, network.Device) (func() error, func() [][]float64, error) {
 	return func(ctx context.Context, device network.Device) (run func() error, result func() [][]float64, err error) {
-		ring := window.NewRing(walkWidth, len(path))
+		ring := window.NewRing(walkWidth, len(path), 1)
 		if accelerator, ok := device.(backend.Accelerator); ok {
 			if ring, err = window.NewDeviceRing(accelerator, walkWidth, len(path)); err != nil {
 				return nil, nil, err

@@ -1,10 +1,12 @@
 package kernel
 
 // The blocking of a product that passes over zeros. A panel of B, skipDepth deep,
-// stays in the first cache while it meets skipRows rows of A.
+// stays in the first cache while it meets skipRows rows of A. Pictures have so few
+// terms in such a panel that carrying their sums costs more than reading a deeper one.
 const (
 	skipDepth     = 88
-	skipRows      = 256
+	pictureDepth  = MostSparseCols
+	skipRows      = 512
 	skipCols      = 112 // the widest panel of any instruction set
 	leastSkipCols = 48  // in fewer, multiply-adds wait for each other
 )
@@ -16,8 +18,8 @@ type skipper[T Float] struct {
 	panel, totals []T
 }
 
-// blockLists holds one block of a left factor, in slices of at most skipDepth columns.
-type blockLists[T Float] [(depthBlock + skipDepth - 1) / skipDepth]Sparse[T]
+// blockLists holds one block of a left factor, in slices of one panel's depth.
+type blockLists[T Float] []Sparse[T]
 
 // Listed keeps a left factor's lists from one product to the next. The zero value has none yet.
 type Listed[T Float] struct{ blocks []blockLists[T] }
@@ -40,14 +42,18 @@ func (m *Multiplier[T]) RunSkipping(p *Product[T], a Matrix[T], top int, kept *L
 		return
 	}
 	rows, listed := a.Slice(top, top+p.C.Rows, 0, a.Cols), kept != nil && kept.blocks != nil
-	if !listed && !m.findShifts(a, top, rows.Rows) && (rows.Rows < 8 || Density(rows) > active.mostDensity) {
+	shifted := !listed && m.findShifts(a, top, rows.Rows)
+	if !listed && !shifted && (rows.Rows < 8 || Density(rows) > active.mostDensity) {
 		m.Run(p)
 		return
 	}
 	if p.mustFit(); m.panel == nil {
-		m.panel, m.totals = Aligned[T]((skipDepth+1)*skipCols), Aligned[T](skipRows*skipCols)
+		m.panel, m.totals = Aligned[T]((pictureDepth+1)*skipCols), Aligned[T](skipRows*skipCols)
 	}
-	depth := p.B.Rows
+	depth, panelDepth := p.B.Rows, skipDepth
+	if shifted && a.ColStride == 1 {
+		panelDepth = pictureDepth
+	}
 	blocks, bands := (depth+depthBlock-1)/depthBlock, (p.C.Rows+skipRows-1)/skipRows
 	if kept != nil && !listed {
 		kept.blocks = make([]blockLists[T], bands*blocks)
@@ -61,22 +67,21 @@ func (m *Multiplier[T]) RunSkipping(p *Product[T], a Matrix[T], top int, kept *L
 				lists = &kept.blocks[band*blocks+block]
 			}
 			if !listed {
-				lists.set(rows.Slice(i0, i1, from, to), m.shifts[i0:i1])
+				lists.set(rows.Slice(i0, i1, from, to), m.shifts[i0:i1], panelDepth)
 			}
 			part := p.Slice(i0, i1, 0, p.C.Cols)
 			part.B, part.Accumulate, part.ReLU = p.B.Slice(from, to, 0, p.B.Cols), p.Accumulate || block > 0, p.ReLU && block == blocks-1
-			m.block(&part, lists[:slicesIn(to-from)])
+			m.block(&part, *lists)
 		}
 	}
 }
 
-func slicesIn(depth int) int { return (depth + skipDepth - 1) / skipDepth }
-
-func (l *blockLists[T]) set(a Matrix[T], shifts []T) {
-	count := slicesIn(a.Cols)
+func (l *blockLists[T]) set(a Matrix[T], shifts []T, panelDepth int) {
+	count := (a.Cols + panelDepth - 1) / panelDepth
+	*l = resized(*l, count)
 	edge := func(i int) int { return min(a.Cols, (a.Cols+7)/8*i/count*8) }
 	for i := range count {
-		l[i].set(a.Slice(0, a.Rows, edge(i), edge(i+1)), shifts, edge(i+1)-edge(i))
+		(*l)[i].set(a.Slice(0, a.Rows, edge(i), edge(i+1)), shifts, edge(i+1)-edge(i))
 	}
 }
 

@@ -99,7 +99,7 @@ func (p *path) fill(t fataler, r *Ring) *Ring {
 	return r
 }
 
-func (p *path) ring(t fataler) *Ring { return p.fill(t, NewRing(len(p.points[0]), len(p.points))) }
+func (p *path) ring(t fataler) *Ring { return p.fill(t, NewRing(len(p.points[0]), len(p.points), 1)) }
 
 // worstError returns the largest relative error, which is infinite for a 0 that was missed.
 func (p *path) worstError(t fataler, m metric) float64 {

@@ -31,8 +31,8 @@ type Ring struct {
 }
 
 // NewRing returns a ring that takes memory as vectors arrive, and holds it until Close.
-func NewRing(width, capacity int) *Ring {
-	return &Ring{width: width, capacity: capacity}
+func NewRing(width, capacity, threads int) *Ring {
+	return &Ring{width: width, capacity: capacity, pages: pages{threads: threads}}
 }
 
 // NewFileRing returns a ring in a scratch file, which replaces any file at path.

@@ -27,7 +27,7 @@ func bothRings(t *testing.T, width, capacity int) []*Ring {
 	inFile, err := NewFileRing(filepath.Join(t.TempDir(), "window"), width, capacity)
 	must(t, err)
 	t.Cleanup(func() { must(t, inFile.Close()) })
-	return []*Ring{NewRing(width, capacity), inFile}
+	return []*Ring{NewRing(width, capacity, 1), inFile}
 }
 
 func TestRingKeepsTheLatestRunOfSteps(outer *testing.T) {
@@ -92,7 +92,7 @@ func TestALargeRingKeepsItsVectorsAndGivesBackItsMemory(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	ring, v := NewRing(width, capacity), make([]float32, width)
+	ring, v := NewRing(width, capacity, 3), make([]float32, width)
 	before := heap()
 	for step := range capacity + 2 {
 		v[0], v[width-1] = float32(step), float32(-step)

@@ -22,7 +22,7 @@ func seeded() *rand.Rand { return rand.New(rand.NewPCG(0, 0)) }
 
 func distancesOf(t testing.TB, metric measures.Metric, points [][]float32) *mat.SymDense {
 	t.Helper()
-	ring := window.NewRing(len(points[0]), len(points))
+	ring := window.NewRing(len(points[0]), len(points), 1)
 	for step, point := range points {
 		if err := ring.Put(step, point); err != nil {
 			t.Fatal(err)
