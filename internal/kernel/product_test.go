@@ -162,3 +162,21 @@ func BenchmarkProduct(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkPeak runs the widest tile within the first cache, which is as near as a core comes to its arithmetic peak.
+func BenchmarkPeak(b *testing.B) {
+	set := tilesFor[float32]()
+	if set == nil {
+		b.Skip("this processor has no tiles")
+	}
+	const m, k = 4 * tileRows, 96
+	n := set.lanes * len(set.byVectors)
+	source := random.New(1, "test").At(0)
+	p := Product[float32]{C: RowMajor(Aligned[float32](m*n), m, n), A: RowMajor(normals[float32](&source, m*k), m, k).Gathered()}
+	packed := panel[float32]{tileColumn: &set.byVectors[len(set.byVectors)-1], data: Aligned[float32](k * n), stride: n, last: set.lanes}
+	packed.fill(RowMajor(normals[float32](&source, k*n), k, n))
+	for b.Loop() {
+		p.stacks(&packed, 0, m)
+	}
+	b.ReportMetric(float64(2*m*n*k*b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+}
