@@ -159,6 +159,7 @@ func (r *run) call(ctx context.Context, w *watcher, kind hooks.Kind, reason hook
 		return nil
 	}
 	e := &event{View: r.scene.For(w.owner), run: r, hook: w, kind: kind, reason: reason}
+	r.book.BeginHook()
 	err := ledger.Guard(func() error { return w.hook.On(ctx, e) })
 	if err = cmp.Or(r.device.Err(), errors.Join(err, e.err)); err != nil {
 		return fmt.Errorf("%s: %w", w.name, err)

@@ -18,6 +18,8 @@ type Encoder struct{ encoding encoding }
 
 // An encoding is an Encoder's plain data. docs/predict.md describes its JSON.
 type encoding struct {
+	Version int `json:"version"` // of the rules, as in Options
+
 	Shape   []int    `json:"shape"`
 	Outputs int      `json:"outputs"`
 	Classes []string `json:"classes,omitempty"`
@@ -25,7 +27,10 @@ type encoding struct {
 	Labels []string `json:"labels,omitempty"`
 	Sides  []int    `json:"sides,omitempty"`
 
-	Unit   float64 `json:"unit,omitempty"` // of targets, unless it is 1
+	// A target is divided by Unit, unless that is 0, and then standardised by Targets, if there are any.
+	Unit    float64  `json:"unit,omitempty"`
+	Targets []affine `json:"targets,omitempty"`
+
 	Table  *schema `json:"table,omitempty"`
 	White  float64 `json:"white,omitempty"` // set if raw inputs are bytes
 	Ground ground  `json:"ground,omitempty"`
@@ -60,9 +65,8 @@ func (s *Set) Encoder() *Encoder {
 	if isNamed(s.recipe.Source) && o.TestData == "" {
 		e.Named = &s.recipe
 	}
-	if unit := cmp.Or(o.TargetUnit, 1); unit != 1 {
-		e.Unit = cmp.Or(e.Unit, 1) * unit
-	}
+	e.Version = cmp.Or(e.Version, o.Version, Version)
+	e.scaleTargets(o.TargetUnit, s.targets)
 	last := step{Scaling: s.scaling.channels}
 	if o.Pixels != "" {
 		last.Pixels, last.Seed = o.Pixels, o.Seed
@@ -101,6 +105,9 @@ func (e *Encoder) UnmarshalJSON(text []byte) error {
 	if err == nil {
 		err = decoder.Decode(&read)
 	}
+	if read.Version = cmp.Or(read.Version, 1); read.Named != nil { // version 1 did not write its number
+		read.Named = &Recipe{read.Named.Source, read.Named.Options.inVersion(read.Version)}
+	}
 	if err == nil {
 		err = read.check()
 	}
@@ -125,6 +132,10 @@ func (e *encoding) check() error {
 		return errors.New("its labels do not fit its classes")
 	case e.Unit < 0 || e.Unit > 0 && len(e.Classes) > 0:
 		return fmt.Errorf("its targets cannot have the unit %v", e.Unit)
+	case e.Targets != nil && (len(e.Targets) != e.Outputs || len(e.Classes) > 0 || slices.ContainsFunc(e.Targets, func(a affine) bool { return a.Spread <= 0 })):
+		return errors.New("the scaling of its targets does not fit them")
+	case e.Version < 1 || e.Version > Version:
+		return fmt.Errorf("it follows version %d of the rules, and this gengap knows up to %d", e.Version, Version)
 	case e.White < 0 || e.White > 255:
 		return fmt.Errorf("white cannot be %v", e.White)
 	case len(e.Steps) == 0 || e.Steps[len(e.Steps)-1].Scaling == nil || slices.ContainsFunc(e.Steps, e.misfits):

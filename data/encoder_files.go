@@ -87,7 +87,7 @@ func (e *Encoder) readNamed(ctx context.Context, l Loader, name string) (*Encode
 // TestRows returns those of the set that the encoder is of.
 func (e *Encoder) TestRows(s *Set) (*Encoded, error) {
 	numbers := func(e encoding) string {
-		text, _ := json.Marshal([]any{e.Shape, e.Outputs, e.Unit, e.Sides, e.Steps}) // they are all finite
+		text, _ := json.Marshal([]any{e.Shape, e.Outputs, e.Unit, e.Targets, e.Sides, e.Steps}) // they are all finite
 		return string(text)
 	}
 	if numbers(s.Encoder().encoding) != numbers(e.encoding) {

@@ -74,7 +74,7 @@ func (n *Encoded) takeOutcomes(c *corpus, rows []int) {
 	case c.task() == Classify && len(e.Classes) > 0:
 		n.label(gather(c.classes, gather(c.labels, rows)))
 	case c.task() == Regress && len(e.Classes) == 0 && len(c.targets[0]) == e.Outputs:
-		n.targets = inUnits(gather(c.targets, rows), e.Unit)
+		n.targets = e.encodeTargets(gather(c.targets, rows))
 	default:
 		n.notef("The targets of %s are not used, as the model predicts something else.", c.name)
 	}

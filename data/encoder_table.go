@@ -187,7 +187,7 @@ func (e *Encoder) encodeColumns(t *table.Table, s *schema, m match) (*Encoded, e
 	case classify:
 		n.label(wordsOf(m.target, rows))
 	case e.encoding.Outputs == 1:
-		n.targets = inUnits(s.targets(m.target, rows), e.encoding.Unit)
+		n.targets = e.encoding.encodeTargets(s.targets(m.target, rows))
 	default:
 		n.notef("Not used: %v, as the model has %d targets.", m.target, e.encoding.Outputs)
 	}

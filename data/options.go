@@ -95,11 +95,11 @@ type Options struct {
 
 	Pixels Pixels
 
-	// TargetUnit divides the targets of a regression. If 0, it is 1, but for a file that is not
-	// Unscaled: then it is the power of ten that brings them near 1, and the set's recipe has it.
+	// TargetUnit divides the targets of a regression, in place of their standardisation
+	// by the training rows; 1 leaves them as they are.
 	TargetUnit float64 `json:",omitzero"`
 
-	// Unscaled turns standardisation off. Images from files still lie in [0, 1].
+	// Unscaled turns standardisation off, of inputs and of targets. Images from files still lie in [0, 1].
 	Unscaled bool
 
 	// Reserved is the share of the training rows that no preprocessing is fitted
@@ -109,6 +109,24 @@ type Options struct {
 
 	// Seed fixes splits, subsets and corruptions.
 	Seed uint64
+
+	// Version is that of the rules by which a source is read, split and scaled; 0 means
+	// [Version]. A run stores it, so that its data are always prepared as they first were.
+	Version int `json:",omitzero"`
+}
+
+// Version is that of today's rules for preparing a source. docs/data.md says how version 1 differs.
+const Version = 2
+
+// version1 reports whether the rules are those of stored runs of format 1.
+func (o Options) version1() bool { return o.Version == 1 }
+
+// inVersion returns the options under a version of the rules, which is left out if it is today's.
+func (o Options) inVersion(version int) Options {
+	if o.Version = version; version == Version {
+		o.Version = 0
+	}
+	return o
 }
 
 // withFullPaths returns options that mean the same in any working folder.
@@ -121,7 +139,7 @@ func (o Options) withFullPaths() Options {
 
 // readsAs reports whether two sets of options make the same corpus of a source.
 func (o Options) readsAs(p Options) bool {
-	return o.Target == p.Target && o.Task == p.Task && o.Table == p.Table && o.TestData == p.TestData
+	return o.Target == p.Target && o.Task == p.Task && o.Table == p.Table && o.TestData == p.TestData && o.version1() == p.version1()
 }
 
 // check rejects the options that would suit no source.
@@ -135,6 +153,8 @@ func (o Options) check() error {
 		return fault.Inputf("give either a file of test rows or a test share")
 	case !(0 <= o.TargetUnit && o.TargetUnit <= math.MaxFloat32):
 		return fault.Inputf("the unit of the target must be above 0 and within float32, not %v", o.TargetUnit)
+	case o.Version < 0 || o.Version > Version:
+		return fault.Inputf("the rules for preparing data have versions 1 to %d, not %d", Version, o.Version)
 	case o.TrainRows < 0:
 		return fault.Inputf("the number of training rows cannot be negative: %d", o.TrainRows)
 	case o.TestRows < 0:

@@ -53,8 +53,9 @@ func prepare(from origin, read *corpus, recipe Recipe) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{origin: from, read: read, corpus: c, recipe: recipe}
+	s := &Set{origin: from, read: read, corpus: c, recipe: recipe, hash: new(lazyHash)}
 	s.scaling = fitScaling(c, c.inputs.pick(fitted), o.Unscaled || len(fitted) == 0)
+	s.targets = fitTargets(gather(c.targets, fitted), o)
 	s.train, s.validation, s.test = s.rows(parts.train), s.rows(parts.validation), s.rows(parts.test)
 	if o.LabelNoise > 0 {
 		s.train.labels = noisyLabels(c, parts.train, o)
@@ -74,7 +75,7 @@ func (s *Set) rows(numbers []int) *Rows {
 		scaling:     s.scaling,
 		labels:      labels,
 		cleanLabels: labels,
-		targets:     gather(c.targets, numbers),
+		targets:     standardised(gather(c.targets, numbers), s.targets),
 	}
 	if o.Pixels != "" {
 		r.inputs = r.inputs.permute(pixelOrders(product(c.shape[1:]), numbers, o))
@@ -134,6 +135,9 @@ func (s *Set) noteChanges() {
 		s.notef("Each feature is standardised by its mean and deviation in the training rows.")
 	default:
 		s.notef("Each channel is standardised by its mean and deviation in the training rows.")
+	}
+	if s.targets != nil {
+		s.notef("The targets are standardised too: losses are in those units, and RMSE and predictions in the source's.")
 	}
 	if s.corpus.gappy && s.Reserved() == s.train.Len() {
 		s.notef("There is no row to take a mean from, so missing cells are 0 instead.")

@@ -35,8 +35,8 @@ func (s *Set) part(rows []int, test *Rows, reserved float64) *Set {
 	o := s.recipe.Options
 	o.Reserved = reserved
 	return &Set{
-		origin: s.origin, read: s.read, corpus: s.corpus, recipe: Recipe{Options: o}, notes: s.notes, scaling: s.scaling,
-		validation: s.validation, test: test,
+		origin: s.origin, read: s.read, corpus: s.corpus, recipe: Recipe{Options: o}, notes: s.notes, scaling: s.scaling, targets: s.targets,
+		validation: s.validation, test: test, hash: new(lazyHash),
 		train: &Rows{
 			inputs: s.train.inputs.pick(rows), scaling: s.scaling, labels: gather(s.train.labels, rows),
 			cleanLabels: gather(s.train.cleanLabels, rows), targets: gather(s.train.targets, rows),

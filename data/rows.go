@@ -13,6 +13,13 @@ type Rows struct {
 	labels      []int
 	cleanLabels []int
 	targets     [][]float32
+	onRead      func() // if set, it is called whenever a row is read
+}
+
+func (r *Rows) read() {
+	if r.onRead != nil {
+		r.onRead()
+	}
 }
 
 // Len returns the number of rows.
@@ -21,6 +28,7 @@ func (r *Rows) Len() int { return r.inputs.len() }
 // Input writes row i as the network sees it, in channel, row, column order, to
 // the first [Set.Features] places of dst.
 func (r *Rows) Input(i int, dst []float32) {
+	r.read()
 	switch rows := r.inputs.(type) {
 	case grid[uint8]:
 		scalePixels(dst, rows[i], r.scaling.channels)
@@ -34,6 +42,7 @@ func (r *Rows) Input(i int, dst []float32) {
 // Target writes what row i is trained towards: its label to dst[0], or in
 // regression its targets to the first [Set.Outputs] places.
 func (r *Rows) Target(i int, dst []float32) {
+	r.read()
 	if r.labels != nil {
 		dst[0] = float32(r.labels[i])
 		return
@@ -42,12 +51,13 @@ func (r *Rows) Target(i int, dst []float32) {
 }
 
 // Label returns the class that row i is trained on, or −1 in regression.
-func (r *Rows) Label(i int) int { return labelAt(r.labels, i) }
+func (r *Rows) Label(i int) int { return r.labelAt(r.labels, i) }
 
 // CleanLabel returns the class of row i before label noise, or −1 in regression.
-func (r *Rows) CleanLabel(i int) int { return labelAt(r.cleanLabels, i) }
+func (r *Rows) CleanLabel(i int) int { return r.labelAt(r.cleanLabels, i) }
 
-func labelAt(labels []int, i int) int {
+func (r *Rows) labelAt(labels []int, i int) int {
+	r.read()
 	if labels == nil {
 		return -1
 	}

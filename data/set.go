@@ -25,12 +25,18 @@ type Set struct {
 	recipe  Recipe
 	notes   []string
 	scaling *scaling
+	targets []affine // that standardise a regression's targets, if anything does
 
 	train, validation, test *Rows
 	repeats                 int
 
-	hashOnce sync.Once
-	hash     string
+	hash *lazyHash
+}
+
+// A lazyHash is taken when it is first asked for.
+type lazyHash struct {
+	once sync.Once
+	text string
 }
 
 // A Recipe is what [Load] needs to make a set again.
@@ -104,7 +110,7 @@ func (s *Set) with(ctx context.Context, o Options) (*Set, error) {
 // Hash returns a SHA-256 digest, in hexadecimal, of the inputs and targets of
 // every split. Sets with equal hashes show a network the same numbers.
 func (s *Set) Hash() string {
-	s.hashOnce.Do(func() {
+	s.hash.once.Do(func() {
 		digest := sha256.New()
 		digest.Write(fmt.Append(nil, s.corpus.shape, s.Classes(), s.Outputs()))
 		for _, a := range s.scaling.channels {
@@ -113,9 +119,9 @@ func (s *Set) Hash() string {
 		for _, rows := range []*Rows{s.train, s.validation, s.test} {
 			rows.digest(digest)
 		}
-		s.hash = hex.EncodeToString(digest.Sum(nil))
+		s.hash.text = hex.EncodeToString(digest.Sum(nil))
 	})
-	return s.hash
+	return s.hash.text
 }
 
 func product(shape []int) int {

@@ -22,7 +22,7 @@ func (c *corpus) withTestData(ctx context.Context, o Options) (*corpus, error) {
 	if c.earlier != nil {
 		return nil, fault.Inputf("%s was made of another set's rows, so it cannot take a file of test rows", c.name)
 	}
-	raw := &Set{read: c, corpus: c, scaling: fitScaling(c, c.inputs.pick([]int{}), true)}
+	raw := &Set{read: c, corpus: c, recipe: Recipe{Options: Options{Version: o.Version}}, scaling: fitScaling(c, c.inputs.pick([]int{}), true)}
 	how := ReadOptions{Table: o.Table, companion: c.schema != nil}
 	if holdsPictures(o.TestData) {
 		how.Invert = InvertNone

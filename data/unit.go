@@ -10,6 +10,33 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 )
 
+// fitTargets returns the maps that take each target of the training rows to mean 0 and standard
+// deviation 1, as default rates and starting weights expect. A constant target is only centred.
+// There are none for classes, or where the options ask for the targets as they are.
+func fitTargets(train [][]float32, o Options) (maps []affine) {
+	if len(train) == 0 || o.Unscaled || o.TargetUnit != 0 || o.version1() {
+		return nil
+	}
+	for _, m := range grid[float32](train).moments(len(train[0])) {
+		maps = append(maps, affine{Centre: m.mean, Spread: cmp.Or(math.Sqrt(m.variance), 1)})
+	}
+	return maps
+}
+
+// standardised returns some targets under their maps, if they have any. A missing target stays NaN.
+func standardised(targets [][]float32, maps []affine) [][]float32 {
+	if maps == nil || len(targets) == 0 {
+		return targets
+	}
+	scaled := newGrid(make([]float32, len(targets)*len(maps)), len(maps))
+	for i, row := range targets {
+		for j, y := range row {
+			scaled[i][j] = float32((float64(y) - maps[j].Centre) / maps[j].Spread)
+		}
+	}
+	return scaled
+}
+
 // usualUnit returns the power of ten that brings the root mean square of some targets between 1
 // and 10, as the default rates and starting weights expect. From 0.1 to 10 they are left alone.
 func usualUnit(targets [][]float32) float64 {
@@ -25,11 +52,11 @@ func usualUnit(targets [][]float32) float64 {
 	return 1
 }
 
-// countedInUnits returns the corpus with its targets in the recipe's unit, which it guesses for a
-// file. The guess goes by the whole source but for its own test rows, so that no seed or subset changes it.
+// countedInUnits returns the corpus with its targets in the recipe's unit. Version 1 of the rules
+// guesses that for a file, by the whole source but for its own test rows.
 func (c *corpus) countedInUnits(recipe *Recipe) (*corpus, error) {
 	o := &recipe.Options
-	if c.task() == Regress && o.TargetUnit == 0 && !o.Unscaled && filepath.IsAbs(recipe.Source) {
+	if o.version1() && c.task() == Regress && o.TargetUnit == 0 && !o.Unscaled && filepath.IsAbs(recipe.Source) {
 		if unit := usualUnit(c.targets[:len(c.targets)-c.ownTestRows]); unit != 1 {
 			o.TargetUnit = unit
 		}
@@ -73,15 +100,50 @@ func decimal(y float32) float64 {
 	return x
 }
 
-// TargetUnit returns what a network's output of 1 stands for in the source, in regression.
-func (e *Encoder) TargetUnit() float64 { return cmp.Or(e.encoding.Unit, 1) }
-
-// ToSourceUnits turns a network's outputs or targets into the source's own numbers, in place.
-func (e *Encoder) ToSourceUnits(numbers []float32) {
-	if e.encoding.Unit == 0 {
+// scaleTargets adds a division by a unit and then a standardisation to what the encoding does to targets.
+func (e *encoding) scaleTargets(unit float64, maps []affine) {
+	if unit = cmp.Or(unit, 1); e.Targets == nil {
+		if e.Targets = maps; unit != 1 {
+			e.Unit = cmp.Or(e.Unit, 1) * unit
+		}
 		return
 	}
+	e.Targets = slices.Clone(e.Targets)
+	for j := range e.Targets {
+		a := &e.Targets[j]
+		if a.Spread *= unit; maps != nil {
+			a.Centre, a.Spread = a.Centre+float64(a.Spread*maps[j].Centre), a.Spread*maps[j].Spread
+		}
+	}
+}
+
+// encodeTargets takes targets from the source's units to the network's.
+func (e *encoding) encodeTargets(targets [][]float32) [][]float32 {
+	return standardised(inUnits(targets, e.Unit), e.Targets)
+}
+
+// TargetUnits returns, for each output of a regression, what a change of 1 stands for in the source.
+func (e *Encoder) TargetUnits() []float64 {
+	units := slices.Repeat([]float64{cmp.Or(e.encoding.Unit, 1)}, e.encoding.Outputs)
+	for j, a := range e.encoding.Targets {
+		units[j] *= a.Spread
+	}
+	return units
+}
+
+// TargetUnit is TargetUnits for a regression with one output. Of several, it is the first's.
+func (e *Encoder) TargetUnit() float64 { return e.TargetUnits()[0] }
+
+// ToSourceUnits turns whole rows of a network's outputs or targets into the source's own numbers, in place.
+func (e *Encoder) ToSourceUnits(numbers []float32) {
 	for i, y := range numbers {
-		numbers[i] = float32(decimal(y) * e.encoding.Unit)
+		if maps := e.encoding.Targets; maps != nil {
+			a := maps[i%len(maps)]
+			y = float32(a.Centre + float64(float64(y)*a.Spread))
+		}
+		if e.encoding.Unit != 0 {
+			y = float32(decimal(y) * e.encoding.Unit)
+		}
+		numbers[i] = y
 	}
 }

@@ -67,6 +67,43 @@ const (
 	Certificate Kind = "certificate" // holds with a stated probability, every constant included
 )
 
+// A Target is the quantity that a certificate or a bound term limits.
+type Target string
+
+// The targets of a bound.
+const (
+	OnError Target = "error"  // the error on new rows
+	OnGap   Target = "gap"    // the error on new rows minus that on the training rows
+	Factor  Target = "factor" // a number inside a bound on the gap, and not on the gap's scale
+)
+
+// A Subject is the network that a bound speaks of.
+type Subject string
+
+// The subjects of a bound.
+const (
+	Trained    Subject = "trained"    // the weights that were measured
+	Decoded    Subject = "decoded"    // a compressed copy of them
+	Randomised Subject = "randomised" // a network that draws its weights anew for each prediction
+)
+
+// A Split names rows that were held out of training.
+type Split string
+
+// The held-out rows. A value that depends on both reads TestRows.
+const (
+	ValidationRows Split = "validation"
+	TestRows       Split = "test"
+)
+
+// With returns what a value reads if it reads both s and other.
+func (s Split) With(other Split) Split {
+	if s == "" || other == TestRows {
+		return other
+	}
+	return s
+}
+
 // A Value is one result of a measure.
 type Value struct {
 	Key       string   // the measure's name, or name/part
@@ -76,6 +113,16 @@ type Value struct {
 	Kind      Kind     // empty means Plain
 	Note      string   // what a reader should know about this number
 	Details   []Detail // the small data behind it
+
+	// The next three describe a certificate or a bound term.
+
+	On    Target  // by default OnError for a certificate, and OnGap for a bound term
+	Of    Subject // by default Trained
+	Delta float64 // the probability with which the bound may fail; 0 if it states none
+
+	// Reads names the held-out rows that the value depends on, so that it is never ranked as
+	// a predictor of the gap. It is filled in for rows that came from the View or its Setup.
+	Reads Split
 }
 
 // Errors to test for with errors.Is.

@@ -61,7 +61,11 @@ func (in Inputs) Apply(set *data.Set) (*data.Set, error) {
 	}
 	s.TrainX, s.TrainLabels, s.TrainY = copyOf(raw, train)
 	s.TestX, s.TestLabels, s.TestY = copyOf(raw, test)
-	return data.FromSlices(s, data.Options{Unscaled: unscaled})
+	anew := data.Options{Unscaled: unscaled, Version: o.Version}
+	if o.TargetUnit != 0 && set.Classes() == 0 {
+		anew.TargetUnit = 1 // the rows are in that unit already
+	}
+	return data.FromSlices(s, anew)
 }
 
 func (in Inputs) check(raw *data.Set, unscaled bool) error {

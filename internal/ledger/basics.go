@@ -12,29 +12,6 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Keys that the run records itself.
-const (
-	BatchLoss = "batch_loss" // for every step
-	Converged = "converged"
-)
-
-// BasicKeys returns the keys that every run on a set records.
-func BasicKeys(set *data.Set) []string {
-	keys := []string{"train_loss", "test_loss"}
-	if set.Validation().Len() > 0 {
-		keys = append(keys, "validation_loss")
-	}
-	if set.Classes() > 0 {
-		for _, key := range keys {
-			keys = append(keys, strings.Replace(key, "_loss", "_error", 1))
-		}
-		if set.Recipe().Options.LabelNoise > 0 {
-			keys = append(keys, "clean_train_error")
-		}
-	}
-	return append(keys, "gap", "loss_gap")
-}
-
 // Evaluate logs the basic keys of the step shown.
 func (b *Book) Evaluate(ctx context.Context) error {
 	for _, key := range b.basics {

@@ -28,6 +28,7 @@ type Book struct {
 	basics  []string
 	entries []*Entry
 	scores  map[string]scores // the latest of each split
+	reads   measures.Split    // by the hook that is being called
 }
 
 // An Entry is a measure that has been checked.
@@ -143,6 +144,7 @@ func (b *Book) Value(ctx context.Context, key string) (measures.Value, error) {
 		return measures.Value{}, err
 	}
 	v, _ := b.current(key, options)
+	b.reads = b.reads.With(v.Reads)
 	return v, nil
 }
 
@@ -165,10 +167,12 @@ func (b *Book) Retake(ctx context.Context, e *Entry) error {
 	ctx = progress.With(ctx, func(done, total int) { b.Taking(name, done, total) })
 	b.rewindState(e)
 	var values []measures.Value
+	b.reads = b.reads.With(b.scene.Reads()) // those were a hook's, if it is one that asks for this value
 	err := Guard(func() (err error) {
 		values, err = e.Measure.Measure(ctx, b.scene.For(e.owner()))
 		return err
 	})
+	reads := b.scene.Reads().With(b.readBefore(e.Keys[0], e.options))
 	err = cmp.Or(b.scene.Recorder.Device.Err(), err) // what a broken device gave is no result
 	missing := "the measure gave no value for this key"
 	if errors.Is(err, measures.ErrUndefined) || (err != nil && errors.Is(err, b.Excused)) {
@@ -185,11 +189,29 @@ func (b *Book) Retake(ctx context.Context, e *Entry) error {
 	}
 	for _, key := range e.Keys {
 		if !slices.ContainsFunc(values, func(v measures.Value) bool { return v.Key == key }) {
-			b.Log.Add(b.step(), e.options, measures.Value{Key: key, Undefined: missing})
+			b.Log.Add(b.step(), e.options, measures.Value{Key: key, Undefined: missing, Reads: reads})
 		}
+	}
+	values = slices.Clone(values)
+	for i := range values {
+		values[i].Reads = values[i].Reads.With(reads)
 	}
 	b.Log.Add(b.step(), e.options, values...)
 	return nil
+}
+
+// readBefore returns the held-out rows behind a key's latest value, of which its owner may have kept something.
+func (b *Book) readBefore(key, options string) measures.Split {
+	if v, ok := b.Log.Latest(key); ok && v.Options == options {
+		return measures.Split(v.Reads)
+	}
+	return ""
+}
+
+// BeginHook starts the record of the held-out rows that a hook reads, itself or through values.
+func (b *Book) BeginHook() {
+	b.scene.Reads()
+	b.reads = ""
 }
 
 // Record logs a hook's own value.
@@ -200,6 +222,8 @@ func (b *Book) Record(v measures.Value) error {
 	if err := b.scene.Recorder.Device.Err(); err != nil {
 		return err
 	}
+	b.reads = b.reads.With(b.scene.Reads())
+	v.Reads = v.Reads.With(b.reads).With(b.readBefore(v.Key, ""))
 	b.Log.Add(b.step(), "", v)
 	return nil
 }

@@ -131,9 +131,21 @@ func Logged(step int, v measures.Value, options string) runfolder.Value {
 	if v.Undefined != "" {
 		v.Number, v.StdErr = math.NaN(), 0
 	}
+	switch v.Kind {
+	case measures.Certificate:
+		v.On, v.Of = cmp.Or(v.On, measures.OnError), cmp.Or(v.Of, measures.Trained)
+	case measures.BoundTerm:
+		v.On, v.Of = cmp.Or(v.On, measures.OnGap), cmp.Or(v.Of, measures.Trained)
+	default:
+		v.On, v.Of, v.Delta = "", "", 0
+	}
+	if !kernel.Finite(v.Delta) { // a NaN would equal no label
+		v.Delta = 0
+	}
 	return runfolder.Value{
 		Step: step, Key: v.Key, Number: v.Number, StdErr: v.StdErr, Undefined: v.Undefined,
 		Kind: string(cmp.Or(v.Kind, measures.Plain)), Note: v.Note, Options: options,
+		On: string(v.On), Of: string(v.Of), Delta: v.Delta, Reads: string(v.Reads),
 	}
 }
 
@@ -172,5 +184,8 @@ func (l *Log) Keys() []string {
 
 // Public returns a logged value as measures give it.
 func Public(v runfolder.Value) measures.Value {
-	return measures.Value{Key: v.Key, Number: v.Number, StdErr: v.StdErr, Undefined: v.Undefined, Kind: measures.Kind(v.Kind), Note: v.Note}
+	return measures.Value{
+		Key: v.Key, Number: v.Number, StdErr: v.StdErr, Undefined: v.Undefined, Kind: measures.Kind(v.Kind), Note: v.Note,
+		On: measures.Target(v.On), Of: measures.Subject(v.Of), Delta: v.Delta, Reads: measures.Split(v.Reads),
+	}
 }

@@ -52,6 +52,11 @@ type Value struct {
 	Kind      string  `msgpack:"kind"`
 	Note      string  `msgpack:"note,omitempty"`
 	Options   string  `msgpack:"options,omitempty"`
+	// The rest are as in measures.Value. On and Of are set for every bound, and for nothing else.
+	On    string  `msgpack:"on,omitempty"`
+	Of    string  `msgpack:"of,omitempty"`
+	Delta float64 `msgpack:"delta,omitempty"`
+	Reads string  `msgpack:"reads,omitempty"`
 }
 
 // A Segment is what was logged between two checkpoints.

@@ -97,7 +97,7 @@ func (r *Run) dataFlags() []Flag {
 		{Name: "task", Arg: "TASK", set: tasks.into(&o.Task), Words: tasks.names(),
 			Help: "classify or regress; guessed from a table's target if not given"},
 		{Name: "target-unit", Arg: "X", set: number(&o.TargetUnit, positive),
-			Help: "in regression, what the targets are divided by (default for a file, a power of ten that brings them near 1)"},
+			Help: "in regression, divide the targets by X instead of standardising them by the training rows; 1 leaves them as they are"},
 		{Name: "shape", Arg: "SHAPE", set: verbatim(&o.Shape),
 			Help: "one input's shape, such as 3x64x64 or 1x28x28: pictures are resized to it, and the rows of an array or a table folded"},
 		{Name: "axes", Arg: "ORDER", set: verbatim(&o.Axes), Words: []string{"chw", "hwc", "hw", "wh"},
@@ -117,9 +117,11 @@ func (r *Run) dataFlags() []Flag {
 		{Name: "pixels", Arg: "HOW", set: pixels.into(&o.Pixels), Words: pixels.names(),
 			Help: "permute the pixels: shuffled (all images alike), random (each its own way) or none"},
 		{Name: "unscaled", set: boolean(&o.Unscaled),
-			Help: "do not standardise the inputs"},
+			Help: "do not standardise the inputs or the targets"},
 		{Name: "data-seed", Arg: "N", Default: "0", set: seed(&o.Seed),
 			Help: "fixes splits, subsets and corruptions"},
+		{Name: "data-version", Arg: "N", set: whole(&o.Version, 1),
+			Help: "read, split and scale the data by the rules of an earlier version, to repeat a stored run (default 2, the latest)"},
 	}
 }
 

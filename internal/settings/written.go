@@ -171,6 +171,7 @@ func (w writer) data(recipe data.Recipe) {
 		"target": o.Target, "task": o.Task, "binary": o.Binary, "train-rows": o.TrainRows, "test-rows": o.TestRows,
 		"test-share": o.TestShare, "validation": o.Validation, "label-noise": o.LabelNoise, "pixels": o.Pixels,
 		"unscaled": o.Unscaled, "data-seed": o.Seed, "shape": o.Shape, "axes": o.Axes, "target-unit": o.TargetUnit,
+		"data-version": o.Version,
 	} {
 		w.add(name, value)
 	}

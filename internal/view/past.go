@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/tensor"
 
+	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/measures"
 )
@@ -13,10 +14,17 @@ import (
 // beside returns a scene of the same run for another step, made at first use.
 func (s *Scene) beside(other **Scene) *Scene {
 	if *other == nil {
-		*other = NewScene(s.Recorder)
+		*other = s.sibling(s.Recorder)
 	}
 	(*other).States, (*other).Start = s.States, s.Start
 	return *other
+}
+
+// sibling returns an empty scene of the same data, which shares this one's state and its record of what is read.
+func (s *Scene) sibling(r *capture.Recorder) *Scene {
+	other := NewScene(r)
+	other.States, other.Start, other.reads = s.States, s.Start, s.reads
+	return other
 }
 
 func (v View) Initial() measures.View {

@@ -26,8 +26,7 @@ func (v View) Retrain(ctx context.Context, r measures.Retraining) (measures.View
 	if err != nil {
 		return nil, err
 	}
-	s := NewScene(&capture.Recorder{Past: past, Data: from.Data, Device: from.Device, Threads: from.Threads, Memory: from.Memory, Final: steps})
-	s.States, s.Start = v.scene.States, v.scene.Start
+	s := v.scene.sibling(&capture.Recorder{Past: past, Data: from.Data, Device: from.Device, Threads: from.Threads, Memory: from.Memory, Final: steps})
 	s.Show(steps, end.Values)
 	return s.For(v.owner), nil
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"gorgonia.org/tensor"
 
@@ -24,8 +23,7 @@ func (v View) Sample(n measures.Count) measures.Rows {
 
 // checkRows refuses rows that the network cannot take.
 func (v View) checkRows(rows measures.Rows) error {
-	set := v.scene.Recorder.Data
-	if !slices.Contains([]*data.Rows{set.Train(), set.Test(), set.Validation()}, rows.From) {
+	if !v.scene.admit(rows.From) {
 		return errors.New("the rows are not from the run's data")
 	}
 	if rows.Len() == 0 {

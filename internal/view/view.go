@@ -28,6 +28,7 @@ type Scene struct {
 	States   map[string][]byte // of hooks and measures, by owner
 	Start    Start
 
+	reads     *reads
 	now       trainer.State
 	live      *network.Storage // holds now's values, if they have not been fetched yet
 	evaluator *network.Evaluator
@@ -50,7 +51,7 @@ type Start struct {
 
 // NewScene returns a scene that shows nothing yet.
 func NewScene(r *capture.Recorder) *Scene {
-	return &Scene{Recorder: r, States: map[string][]byte{}, distances: map[measures.Window]*mat.SymDense{}}
+	return &Scene{Recorder: r, reads: newReads(r.Data), States: map[string][]byte{}, distances: map[measures.Window]*mat.SymDense{}}
 }
 
 // Show turns to a step's values, which it copies.
@@ -123,7 +124,7 @@ func (s *Scene) For(owner string) View { return View{scene: s, owner: owner} }
 func (v View) Setup() measures.Setup {
 	n, r := v.scene.network(), v.scene.Recorder
 	setup := measures.Setup{
-		Data: r.Data, Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
+		Data: v.scene.reads.set, Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
 		Optimizer: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: v.scene.Watched(),
 		StartSawData: v.scene.Start.SawData, AdversarialStart: v.scene.Start.Adversarial,
 	}
