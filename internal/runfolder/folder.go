@@ -8,10 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
-
 	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/filelock"
 )
 
 const (
@@ -45,15 +44,13 @@ func (f Folder) Lock() (unlock func() error, err error) {
 	if err := atomicfile.MakeFolder(string(f)); err != nil {
 		return nil, fault.Inputf("cannot make the run's folder: %w", err)
 	}
-	lock := flock.New(f.Path(lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
-	locked, err := lock.TryLock()
-	if err != nil {
+	switch unlock, err = filelock.Try(f.Path(lockFile)); {
+	case errors.Is(err, filelock.ErrHeld):
+		return nil, fault.Inputf("%s is %w", f, err)
+	case err != nil && !errors.Is(err, filelock.ErrNoLocks):
 		return nil, fault.Inputf("%w to %s: %w; work on a copy of the folder", ErrUnwritable, f, err)
 	}
-	if !locked {
-		return nil, fault.Inputf("%s is in use by another process", f)
-	}
-	return lock.Unlock, nil
+	return unlock, err
 }
 
 func (f Folder) write(record any, name ...string) error {

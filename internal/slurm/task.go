@@ -8,9 +8,8 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
-	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/gengap/gengap/internal/filelock"
 )
 
 // ErrWarned is why a task stops when Slurm warns it of its time limit, or of pre-emption.
@@ -66,11 +65,11 @@ func (f Folder) Refresh(ctx context.Context, collect func() error) (err error) {
 	if err := os.WriteFile(due, nil, 0o666); err != nil {
 		return err
 	}
-	lock := flock.New(f.path("results.lock"), flock.SetPermissions(0o666))
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+	unlock, err := filelock.Wait(ctx, f.path("results.lock"))
+	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lock.Unlock()) }()
+	defer func() { err = errors.Join(err, unlock()) }()
 	if errors.Is(os.Remove(due), fs.ErrNotExist) {
 		return nil
 	}
