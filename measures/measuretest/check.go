@@ -23,6 +23,8 @@ import (
 //     it saves state, when a finished run is measured later;
 //   - gives each key of its plan once, and as a Planner no other;
 //   - gives finite numbers or says why it has none, and never fails or panics;
+//   - states coherent facts: On, Of and Delta only for a bound, and a δ for each certificate;
+//   - if it gives a bound, gives the same values and facts under another name, by [measures.As];
 //   - gives only details that a run can keep.
 //
 // Its plan may decline a network as not applicable, but it must give a number for one.
@@ -84,13 +86,15 @@ func (t *trial) check(ctx context.Context) error {
 	if err := t.repeats(ctx, first); err != nil {
 		return err
 	}
-	if first.spy.stateful {
+	if !first.spy.stateful {
+		if err := t.sameLater(ctx, first.Result, bare); err != nil {
+			return fmt.Errorf("taken after the run: %w", err)
+		}
+	}
+	if !first.spy.bounds {
 		return nil
 	}
-	if err := t.sameLater(ctx, first.Result, bare); err != nil {
-		return fmt.Errorf("taken after the run: %w", err)
-	}
-	return nil
+	return t.sameRenamed(ctx, first.Result)
 }
 
 // repeats compares a run with one on more threads, and with one that is resumed. Each is a

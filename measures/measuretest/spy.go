@@ -22,8 +22,9 @@ type spy struct {
 	keys     []string
 	declined bool // its plan ruled the network out
 	stateful bool
-	longest  int // the most iterates that it asked for
-	numbers  int // how many it gave
+	bounds   bool // it gave a certificate or a bound term
+	longest  int  // the most iterates that it asked for
+	numbers  int  // how many it gave
 }
 
 func (s *spy) Name() string { return s.inner.Name() }
@@ -48,7 +49,8 @@ func (s *spy) Measure(ctx context.Context, v measures.View) ([]measures.Value, e
 	case err != nil:
 		return nil, err
 	}
-	return values, errors.Join(s.checkKeys(values), s.checkNumbers(values), checkDetails(values))
+	s.bounds = s.bounds || slices.ContainsFunc(values, isBound)
+	return values, errors.Join(s.checkKeys(values), s.checkNumbers(values), checkFacts(values), checkDetails(values))
 }
 
 func (s *spy) checkKeys(values []measures.Value) error {

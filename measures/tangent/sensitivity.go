@@ -127,7 +127,8 @@ func largestSoFar(v measures.View, now measures.Value) (measures.Value, error) {
 	if r.StdErr > 0 && r.Steps > 1 {
 		note += fmt.Sprintf("; the largest of noisy estimates can be too high, by about %.2g", r.StdErr*math.Sqrt(2*math.Log(float64(r.Steps))))
 	}
-	return measures.Value{Number: r.Number, StdErr: r.StdErr, Kind: measures.BoundTerm, Note: note}, v.SaveState(r)
+	term := measures.Value{Number: r.Number, StdErr: r.StdErr, Kind: measures.BoundTerm, On: measures.Factor, Note: note}
+	return term, v.SaveState(r)
 }
 
 // Norms returns two numbers for each input x: ‖∂²f/∂θ∂x‖_F with f the sum of the

@@ -58,10 +58,11 @@ func (b PHBound) ofPoints(ctx context.Context, of points) ([]measures.Value, err
 	if err != nil {
 		return nil, err
 	}
-	n := float64(of.trainRows)
-	term := math.Sqrt((dimension[0].Number - math.Log(cmp.Or(b.Delta, defaultDelta))) / n)
+	n, delta := float64(of.trainRows), cmp.Or(b.Delta, defaultDelta)
+	term := math.Sqrt((dimension[0].Number - math.Log(delta)) / n)
 	return []measures.Value{{
-		Key: of.key, Number: term, StdErr: dimension[0].StdErr / (2 * n * term), Kind: measures.BoundTerm,
+		Key: of.key, Number: term, StdErr: dimension[0].StdErr / (2 * n * term),
+		Kind: measures.BoundTerm, On: measures.OnGap, Delta: delta,
 		Note: "missing: the mutual information between the trajectory and the data, the constant, and logarithms of n",
 	}}, nil
 }
