@@ -7,7 +7,6 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/claim"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/pacbayes"
@@ -27,9 +26,11 @@ func (a *app) showCertificate(c certification, res *pacbayes.Result, err error, 
 		o.Reason, o.Steps, o.Step, o.Notes = hooks.Completed, res.Options.Steps, res.Options.Steps, append(o.Notes, res.Notes...)
 		for _, v := range res.Values {
 			o.put(gengap.Record{Value: v})
-			putIfSet(o.Bounds, v.Key, claim.TargetOf(v, v.Kind))
-			if v.Kind == measures.Certificate && v.Undefined == "" {
-				o.Vacuous[v.Key] = claim.Error.Vacuous(v.Number, 0, c.config.Data.Classes())
+			if v.Kind != measures.Certificate {
+				continue
+			}
+			if o.Bounds[v.Key] = "error"; v.Undefined == "" {
+				o.Vacuous[v.Key] = res.Vacuous(v.Number)
 			}
 		}
 		a.answer(o)
@@ -74,8 +75,8 @@ func (v verdict) write(model string, checked bool) {
 	if v.PriorOnTrust {
 		text += " That holds only if the stored prior really never saw these rows, which --relearn checks."
 	}
-	if v.value("certificate").Note != "" {
-		text += " That is vacuous: guessing does as well."
+	if v.Vacuous(v.Certificate()) {
+		text += " That is vacuous: guessing the commonest class does as well."
 	}
 	v.out.paragraph("", text)
 	v.out.line("")
@@ -89,14 +90,15 @@ func (v verdict) errors() (list []definition) {
 		{"test_set_bound", "test-set bound", "at the same confidence, from " + test},
 		{"test_error", "test error", "of the randomised network"},
 		{"mean_test_error", "mean network", "the test error of the posterior's mean, which is not certified"},
+		{"baseline_error", "guessing", "the test error of always answering with the commonest class"},
 	} {
 		value := v.value(row.key)
 		number := percent(gengap.Record{Value: value})
 		switch {
 		case value.Undefined != "":
 			row.about = value.Undefined
-		case value.Note != "":
-			number, row.about = upperLimit(value.Number), row.about+"; "+value.Note
+		case value.Kind == measures.Certificate && v.Vacuous(value.Number):
+			number, row.about = upperLimit(value.Number), row.about+"; vacuous: no better than guessing"
 		case value.Kind == measures.Certificate:
 			number = upperLimit(value.Number)
 		case value.StdErr > 0:

@@ -22,14 +22,18 @@ func TestCertifyAndCheck(t *testing.T) {
 		*made.Values["certificate/rows"] != 300 || *made.Values["certificate/draws"] != 1500 || made.Values["test_set_bound"] == nil {
 		t.Errorf("got %+v", made)
 	}
-	if !cmp.Equal(made.Vacuous, map[string]bool{"certificate": false, "test_set_bound": false}) || made.Bounds["certificate"] != "error" {
+	// A tenth of the digits are zeros, so a limit between that and one half is no better than guessing.
+	if baseline := *made.Values["baseline_error"]; !(0.07 < baseline && baseline < 0.13 && baseline < *made.Values["certificate"]) {
+		t.Errorf("guessing has an error of %v", baseline)
+	}
+	if !cmp.Equal(made.Vacuous, map[string]bool{"certificate": true, "test_set_bound": true}) || made.Bounds["certificate"] != "error" {
 		t.Errorf("got %v and %v", made.Vacuous, made.Bounds)
 	}
 	if diff := cmp.Diff(made.Values, decode[outcome](t, succeed(t, "certify --check run --threads 1 --json")).Values); diff != "" {
 		t.Errorf("(-made +checked):\n%s", diff)
 	}
 	wantText(t, succeed(t, "certify --check run --sample-seed 1").stdout,
-		"Checked the certificate of mlp:8 on digits", "saw no data", "test-set bound", "3 tried", "With probability 0.965,")
+		"Checked the certificate of mlp:8 on digits", "saw no data", "test-set bound", "commonest class", "3 tried", "With probability 0.965,")
 	wantText(t, succeed(t, "certify --epochs 0 --passes 1").stdout, "That is vacuous")
 
 	content, _ := os.ReadFile("run/certificate.json")

@@ -17,6 +17,20 @@ func (s *Set) Unseen() int {
 	return s.Reserved()
 }
 
+// NormalisationBits returns the length in float32 of the means and deviations that the rows came with,
+// as Slices.Mean and Slices.Deviation. They were most likely taken from the rows, so a certificate must pay for them.
+func (s *Set) NormalisationBits() (bits int) {
+	if s.corpus.earlier == nil {
+		return 0
+	}
+	for _, step := range s.corpus.earlier.Steps {
+		if len(step.Mean)+len(step.Deviation) > 0 {
+			bits += 2 * 32 * s.corpus.shape[0]
+		}
+	}
+	return bits
+}
+
 // Reserved returns how many training rows, the last ones, Options.Reserved sets aside.
 func (s *Set) Reserved() int { return shareOf(s.train.Len(), s.recipe.Options.Reserved) }
 

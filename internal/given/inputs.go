@@ -3,7 +3,6 @@ package given
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
@@ -21,17 +20,6 @@ type Inputs struct {
 
 // Normalises reports whether there is a mean or a deviation.
 func (in Inputs) Normalises() bool { return len(in.Mean)+len(in.Deviation) > 0 }
-
-const normalisedSuffix = " (normalised)"
-
-// NormalisationBits returns the length of the means and deviations that Apply has put
-// on a set. They were most likely taken from its rows, so a certificate must pay for them.
-func NormalisationBits(set *data.Set) int {
-	if !strings.HasSuffix(set.Name(), normalisedSuffix) {
-		return 0
-	}
-	return 2 * 32 * set.Shape()[0]
-}
 
 // Apply returns the rows that the network saw. A standardised set is standardised
 // anew, by the rows that were trained on.
@@ -57,7 +45,7 @@ func (in Inputs) Apply(set *data.Set) (*data.Set, error) {
 	}
 	s := data.Slices{Name: set.Name(), Shape: set.Shape(), Mean: in.Mean, Deviation: in.Deviation, From: raw}
 	if in.Normalises() {
-		s.Name += normalisedSuffix
+		s.Name += " (normalised)"
 	}
 	s.TrainX, s.TrainLabels, s.TrainY = copyOf(raw, train)
 	s.TestX, s.TestLabels, s.TestY = copyOf(raw, test)

@@ -2,19 +2,15 @@ package bounds
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/claim"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 )
-
-// standardDelta is that of a PAC-Bayes certificate, so that all can be compared.
-const standardDelta = 0.035
 
 const tooLarge = "the number is too large to represent"
 
@@ -26,7 +22,7 @@ func filledDelta(delta float64, s measures.Setup) (float64, error) {
 	case s.Data.Classes() < 2:
 		return 0, measures.NotApplicable("it bounds the error of a classifier, and the loss in regression has no upper limit")
 	}
-	return cmp.Or(delta, standardDelta), nil
+	return cmp.Or(delta, bound.DefaultDelta), nil
 }
 
 // partKeys returns a measure's name, and then the key of each part.
@@ -49,7 +45,7 @@ type account struct {
 }
 
 func newAccount(delta float64) account {
-	delta = cmp.Or(delta, standardDelta)
+	delta = cmp.Or(delta, bound.DefaultDelta)
 	return account{delta: delta, nats: -math.Log(delta)}
 }
 
@@ -82,25 +78,35 @@ func (a account) bound(key string, limit float64, basis string) measures.Value {
 	if a.noisy {
 		basis += ", with the labels before the noise"
 	}
-	basis += a.proviso
-	switch {
-	case !kernel.Finite(limit):
+	if !kernel.Finite(limit) {
 		return a.undefined(key, tooLarge)
-	case a.missing != nil:
-		return measures.Value{
-			Key: key, Number: limit, Kind: measures.BoundTerm,
-			Note: fmt.Sprintf("%s, %s; missing: %s", claim.OnError, basis, strings.Join(a.missing, ", and ")),
-		}
 	}
-	return measures.Value{Key: key, Number: limit, Kind: measures.Certificate, Note: fmt.Sprintf("%s; δ = %g", basis, a.delta)}
+	v := a.facts(key)
+	v.Number, v.Note = limit, basis+a.proviso
+	if a.missing != nil {
+		v.Note += "; missing: " + strings.Join(a.missing, ", and ")
+	}
+	return v
+}
+
+// facts returns a value that says what the bound is, and has no number yet.
+func (a account) facts(key string) measures.Value {
+	v := measures.Value{Key: key, Kind: measures.Certificate, On: measures.OnError, Of: measures.Trained, Delta: a.delta}
+	if a.missing != nil {
+		v.Kind = measures.BoundTerm
+	}
+	return v
 }
 
 func (a account) undefined(key, why string) measures.Value {
-	v := a.bound(key, 1, "")
-	if v.Number, v.Undefined, v.Note = 0, why, ""; v.Kind == measures.BoundTerm {
-		v.Note = claim.OnError
-	}
+	v := a.facts(key)
+	v.Undefined = why
 	return v
+}
+
+// failed returns the result of a measure that stopped at err. The first key is that of its bound.
+func (a account) failed(err error, keys ...string) ([]measures.Value, error) {
+	return bound.Undefined(err, keys, a.facts(keys[0]))
 }
 
 // A gridPoint j stands for 2^(j/16). A positive number that is chosen after the rows

@@ -51,7 +51,7 @@ func TestKindsFollowTheAssumptions(t *testing.T) {
 		want   map[string][]string
 	}{
 		"biases": {want: map[string][]string{
-			"margin_bound": {"bound term: on the error", "biases"}, "rademacher": {"certificate"}, "vc_bound": {"certificate"},
+			"margin_bound": {"bound term", "biases"}, "rademacher": {"certificate"}, "vc_bound": {"certificate"},
 			"sgld_bound": {absent}, "conformal/coverage": {"measure", "20 validation rows"},
 		}},
 		"no biases": {

@@ -27,11 +27,12 @@ func (b FiniteClass) Plan(s measures.Setup) (measures.Plan, error) {
 // Measure evaluates every training row.
 func (b FiniteClass) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
 	set, keys := v.Setup().Data, partKeys(b, "bits")
+	a := trainingAccount(b.Delta, v.Setup())
 	train, err := sampleOf(ctx, v, set.Train())
 	if err != nil {
-		return nil, err
+		return a.failed(err, keys...)
 	}
-	a, bits := trainingAccount(b.Delta, v.Setup()), bitsOf(v.Weights())+bitsOf(v.Statistics())
+	bits := bitsOf(v.Weights()) + bitsOf(v.Statistics())
 	limit := train.errorRate() + hoeffding(a.nats+bits*math.Ln2, train.size())
 	return []measures.Value{
 		a.bound(keys[0], limit, fmt.Sprintf("from the %.0f bits that store the network", bits)),

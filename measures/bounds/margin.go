@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/linear"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 )
 
 // SpectralMargin is the bound of Bartlett, Foster and Telgarsky,
@@ -48,31 +49,34 @@ func (b SpectralMargin) Plan(s measures.Setup) (plan measures.Plan, err error) {
 // Measure evaluates every training row.
 func (b SpectralMargin) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
 	s, keys := v.Setup(), b.keys(v.Setup())
+	a := trainingAccount(b.Delta, s)
+	pacBayes := a // which needs none of what the headline lacks below
+	failed := func(err error) ([]measures.Value, error) {
+		return bound.Undefined(err, keys, a.facts(keys[0]), pacBayes.facts(b.Name()+"/pac_bayes"))
+	}
 	operators, err := linear.Layers(s, v.Weights(), v.Statistics())
 	if err != nil {
-		return nil, err
+		return failed(err)
 	}
-	train, err := sampleOf(ctx, v, s.Data.Train())
-	if err != nil {
-		return nil, err
-	}
-	norms, err := layerNormsOf(ctx, v, operators)
-	if err != nil {
-		return nil, err
-	}
-	squares, _ := inputSquares(s.Data)
-	a := trainingAccount(b.Delta, s)
 	if slices.ContainsFunc(operators, hasBias) {
 		a.lacks("the share of the biases, which the theorem does not allow")
 	}
 	if slices.ContainsFunc(s.Layers, func(l measures.Layer) bool { return l.Kind == measures.Sigmoid }) {
 		a.lacks("the share of the sigmoid's offset, as the theorem needs activations that keep 0")
 	}
+	train, err := sampleOf(ctx, v, s.Data.Train())
+	if err != nil {
+		return failed(err)
+	}
+	norms, err := layerNormsOf(ctx, v, operators)
+	if err != nil {
+		return failed(err)
+	}
+	squares, _ := inputSquares(s.Data)
 	values := b.values(keys, a, norms, train.margins(), math.Sqrt(floats.Sum(squares)))
 	if isLinear(s) {
-		a = trainingAccount(b.Delta, s)
-		limit := langfordBound(leadsOf(train, s.Data.Train(), operators[0]), operators[0], squares, a.nats)
-		values = append(values, a.bound(keys[4], limit, "from the normalised margins of a linear model"))
+		limit := langfordBound(leadsOf(train, s.Data.Train(), operators[0]), operators[0], squares, pacBayes.nats)
+		values = append(values, pacBayes.bound(keys[4], limit, "from the normalised margins of a linear model"))
 	}
 	return values, nil
 }

@@ -53,16 +53,16 @@ func (b Rademacher) Measure(ctx context.Context, v measures.View) ([]measures.Va
 	}
 	operators, err := linear.Layers(s, v.Weights(), v.Statistics())
 	if err != nil {
-		return nil, err
+		return a.failed(err, keys...)
 	}
 	if name, err := cancelling(v, operators); err != nil {
-		return nil, err
+		return a.failed(err, keys...)
 	} else if name != "" {
 		a.lacks("the rounding in " + name + ", whose offsets cancel")
 	}
 	train, err := sampleOf(ctx, v, s.Data.Train())
 	if err != nil {
-		return nil, err
+		return a.failed(err, keys...)
 	}
 	_, squares := inputSquares(s.Data)
 	balls := []ball{infBall(s.Layers, operators, squares, n)}

@@ -32,21 +32,22 @@ func (b SGLD) Plan(s measures.Setup) (measures.Plan, error) {
 // Measure replays the run, and evaluates every training row.
 func (b SGLD) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
 	s, keys := v.Setup(), partKeys(b, "energy")
-	var path walk
-	if err := v.Updates(ctx, path.add); err != nil {
-		return nil, err
-	}
-	if !kernel.Finite(path.energy) {
-		return nil, measures.Undefined(tooLarge)
-	}
-	train, err := sampleOf(ctx, v, s.Data.Train())
-	if err != nil {
-		return nil, err
-	}
-	a, n, step := trainingAccount(b.Delta, s), train.size(), float64(v.Step())
+	a := trainingAccount(b.Delta, s)
 	if s.StartSawData != "" {
 		a.lacks("what θ₀ knew of the rows: " + s.StartSawData)
 	}
+	var path walk
+	if err := v.Updates(ctx, path.add); err != nil {
+		return a.failed(err, keys...)
+	}
+	if !kernel.Finite(path.energy) {
+		return a.failed(measures.Undefined(tooLarge), keys...)
+	}
+	train, err := sampleOf(ctx, v, s.Data.Train())
+	if err != nil {
+		return a.failed(err, keys...)
+	}
+	n, step := train.size(), float64(v.Step())
 	// Half of δ is for the likelihood ratio, and the rest is shared among steps and statistics.
 	a.nats += math.Ln2 + math.Log((step+1)*(step+2)) + math.Ln2*bitsOf(v.Statistics())
 	budget := logLikelihoodRatio(path.energy, a.delta/2) + math.Log(2*math.Sqrt(n)) + a.nats

@@ -32,7 +32,7 @@ func (b TestSet) Measure(ctx context.Context, v measures.View) ([]measures.Value
 	}
 	test, err := sampleOf(ctx, v, s.Data.Test())
 	if err != nil {
-		return nil, err
+		return a.failed(err, b.Name())
 	}
 	wrong, rows := test.errors(), len(test.labels)
 	basis := fmt.Sprintf("from %d wrong among %d test rows", wrong, rows)

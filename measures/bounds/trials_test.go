@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
 )
@@ -71,7 +72,7 @@ func TestCertificatesHoldAsOftenAsTheySay(t *testing.T) {
 			}
 			t.Log("failures:", failures, "below 0.5:", informative)
 			for key, count := range failures {
-				if count > confidence.BinomialQuantile(trials, standardDelta, 0.999) {
+				if count > confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999) {
 					t.Errorf("%s was below the true risk in %d of %d trials", key, count, trials)
 				}
 			}

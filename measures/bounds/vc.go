@@ -28,11 +28,12 @@ func (b VC) Plan(s measures.Setup) (measures.Plan, error) {
 // Measure evaluates every training row.
 func (b VC) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
 	set, keys := v.Setup().Data, partKeys(b, "dimension")
+	a := trainingAccount(b.Delta, v.Setup())
 	train, err := sampleOf(ctx, v, set.Train())
 	if err != nil {
-		return nil, err
+		return a.failed(err, keys...)
 	}
-	a, n, d := trainingAccount(b.Delta, v.Setup()), train.size(), float64(growthOf(v.Setup(), v.Weights()).dimension())
+	n, d := train.size(), float64(growthOf(v.Setup(), v.Weights()).dimension())
 	basis := fmt.Sprintf("from a VC dimension of at most %.0f", d)
 	if d > n {
 		basis += ", which is more than the rows"

@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 )
 
 // Bound compresses the network into a prefix-free code, decodes it, and certifies
@@ -32,7 +33,6 @@ type Bound struct {
 const (
 	mostUsualSteps = 4000
 	usualPrice     = 5
-	usualDelta     = 0.035
 )
 
 // Name returns compression_bound.
@@ -69,15 +69,19 @@ func (b Bound) filled(s measures.Setup) (Bound, error) {
 	case !b.Untuned:
 		b.Steps, b.Price = cmp.Or(b.Steps, min(s.Data.Train().Len(), mostUsualSteps)), cmp.Or(b.Price, usualPrice)
 	}
-	b.Delta = cmp.Or(b.Delta, usualDelta)
+	b.Delta = cmp.Or(b.Delta, bound.DefaultDelta)
 	return b, nil
 }
 
 // Measure is [Bound.Encode] followed by [Bound.Certify].
 func (b Bound) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
-	code, err := b.Encode(ctx, v)
+	plan, err := b.Plan(v.Setup())
 	if err != nil {
 		return nil, err
+	}
+	code, err := b.Encode(ctx, v)
+	if err != nil {
+		return bound.Undefined(err, plan.Keys, plan.Options.(Bound).facts(), aroraFacts)
 	}
 	return b.Certify(ctx, v, code)
 }
@@ -104,7 +108,7 @@ func (b Bound) Certify(ctx context.Context, v measures.View, code []byte) ([]mea
 	}
 	test := measures.Value{Undefined: "there are no test rows"}
 	if n := t.set.Test().Len(); n > 0 {
-		test = measures.Value{Note: "of the decoded network"}
+		test = measures.Value{Note: "of the decoded network", Reads: measures.TestRows}
 		if test.Number, err = t.errorOf(ctx, decoded, measures.Rows{From: t.set.Test()}); err != nil {
 			return nil, err
 		}
@@ -125,8 +129,16 @@ func occam(trainError float64, bits, rows int, delta float64) float64 {
 	return confidence.KLInverse(trainError, (float64(bits)*math.Ln2-math.Log(delta))/float64(rows))
 }
 
+// facts returns a headline that says what the bound is, and has no number yet.
+func (b Bound) facts() measures.Value {
+	return measures.Value{Key: b.Name(), Kind: measures.Certificate, On: measures.OnError, Of: measures.Decoded, Delta: b.Delta}
+}
+
+var aroraFacts = measures.Value{Key: Bound{}.Name() + "/arora", Kind: measures.BoundTerm, On: measures.OnGap, Of: measures.Decoded}
+
 func (b Bound) headline(t *trial, limit float64, test measures.Value) measures.Value {
-	value := measures.Value{Number: limit, Kind: measures.Certificate, Note: "for the decoded network, not the trained one"}
+	value := b.facts()
+	value.Number, value.Note = limit, "from the length of its code"
 	if test.Undefined == "" {
 		value.Note += fmt.Sprintf("; its test error is %.2f%%", 100*test.Number)
 	}
@@ -137,18 +149,18 @@ func (b Bound) headline(t *trial, limit float64, test measures.Value) measures.V
 	if t.setup.Imported {
 		value.Note += "; provided that nothing was fitted on the rows before gengap read them"
 	}
-	value.Note += fmt.Sprintf("; δ = %g", b.Delta)
 	return value
 }
 
 // arora returns √(q ln r / m), for q numbers with r values.
 func arora(m compress.Message, rows int) measures.Value {
 	q, _, r := m.Census()
+	value := aroraFacts
 	if r < 2 {
-		return measures.Value{Kind: measures.BoundTerm, Undefined: "the code's numbers all have one value"}
+		value.Undefined = "the code's numbers all have one value"
+		return value
 	}
-	return measures.Value{
-		Number: math.Sqrt(float64(q) * math.Log(float64(r)) / float64(rows)), Kind: measures.BoundTerm,
-		Note: fmt.Sprintf("q = %d, r = %d; missing: the constant, the margin loss and the codebook", q, r),
-	}
+	value.Number = math.Sqrt(float64(q) * math.Log(float64(r)) / float64(rows))
+	value.Note = fmt.Sprintf("q = %d, r = %d; missing: the constant, the margin loss and the codebook", q, r)
+	return value
 }

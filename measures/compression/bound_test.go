@@ -17,6 +17,7 @@ import (
 	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/internal/given"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
 )
@@ -95,7 +96,7 @@ func TestCertificatesHoldAtTheirConfidence(t *testing.T) {
 			}
 		})
 	}
-	if most := confidence.BinomialQuantile(trials, usualDelta, 0.999); failures > most || below <= most || math.Abs(optimism) > 0.01 {
+	if most := confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999); failures > most || below <= most || math.Abs(optimism) > 0.01 {
 		t.Errorf("%d certificates failed, and %d training errors would have, by %v on average; %d may", failures, below, optimism, most)
 	}
 }
@@ -113,7 +114,7 @@ func TestCoinFlipsAreNotCertified(t *testing.T) {
 			}
 		})
 	}
-	if failures > confidence.BinomialQuantile(trials, usualDelta, 0.999) || fitted > 0.3 {
+	if failures > confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999) || fitted > 0.3 {
 		t.Errorf("%d certificates are below 0.5, for networks with a mean training loss of %v", failures, fitted)
 	}
 }
@@ -234,7 +235,7 @@ func TestAGivenNormalisationIsPaidFor(t *testing.T) {
 	inspect(t, gengap.Config{Data: set, Model: models.Linear(), Epochs: 2}, func(v measures.View) {
 		code := must(Bound{Untuned: true}.Encode(t.Context(), v))
 		values, bits := must(Bound{}.Certify(t.Context(), v, code)), float64(8*len(code)+features*2*32)
-		if nats := 600 * confidence.KL(values[1].Number, values[0].Number); values[3].Number != bits || math.Abs(nats-bits*math.Ln2+math.Log(usualDelta)) > 1e-6 {
+		if nats := 600 * confidence.KL(values[1].Number, values[0].Number); values[3].Number != bits || math.Abs(nats-bits*math.Ln2+math.Log(bound.DefaultDelta)) > 1e-6 {
 			t.Errorf("%v bits are counted and %v nats paid, for %v bits", values[3].Number, nats, bits)
 		}
 	})

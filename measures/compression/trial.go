@@ -8,7 +8,6 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/compress"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/given"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -16,14 +15,17 @@ import (
 type trial struct {
 	setup measures.Setup
 	// set is the run's data before standardisation, if that is all that was fitted.
-	set *data.Set
+	set      *data.Set
+	unscaled bool // set is not what the run saw
 	// base runs other weights. Its statistics are neutral, if a view with such is to be had.
 	base    measures.View
 	neutral bool
 }
 
 func newTrial(v measures.View) (*trial, error) {
-	t := &trial{setup: v.Setup(), set: v.Setup().Data, base: v}
+	// Only the part test_error depends on the test rows, and it says so itself. Were they read
+	// through the view, the bound would count as having read them too.
+	t := &trial{setup: v.Setup(), set: v.Setup().Data.Observed(nil, nil), base: v}
 	for _, candidate := range []measures.View{v, v.Initial()} {
 		if !t.neutral && slices.Equal(measures.Flatten(candidate.Statistics()), neutral(v.Statistics())) {
 			t.base, t.neutral = candidate, true
@@ -37,19 +39,19 @@ func newTrial(v measures.View) (*trial, error) {
 			return nil, err
 		}
 		if raw.Unseen() == rows {
-			t.set = raw
+			t.set, t.unscaled = raw, true
 		}
 	}
 	return t, nil
 }
 
 // bits returns a code's length, with that of the mean and deviation given to an import.
-func (t *trial) bits(code []byte) int { return 8*len(code) + given.NormalisationBits(t.set) }
+func (t *trial) bits(code []byte) int { return 8*len(code) + t.set.NormalisationBits() }
 
 // scalings returns what takes the trial's inputs close to the run's. Each channel's
 // map is affine and rising, so its least and largest values give it.
 func (t *trial) scalings() (scalings []compress.Scaling) {
-	if t.set == t.setup.Data {
+	if !t.unscaled {
 		return nil
 	}
 	raw, seen := ranges(t.set), ranges(t.setup.Data)

@@ -3,6 +3,7 @@ package dynamics
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -218,7 +219,10 @@ func TestODEBoundOfAnLPVSystem(t *testing.T) {
 		}
 		fails(t, failure(ODEBound{Lambda: 1.5}.Plan(v.Setup())), fault.ErrInput, "at least 2")
 		fails(t, failure(ODEBound{Lambda: math.NaN()}.Plan(v.Setup())), fault.ErrInput, "lambda is NaN")
-		fails(t, failure(ODEBound{Lambda: 100}.Measure(t.Context(), v)), measures.ErrUndefined, "λ = 100")
+		values, err := ODEBound{Lambda: 100}.Measure(t.Context(), v)
+		if err != nil || !strings.Contains(values[0].Undefined, "λ = 100") || values[0].On != measures.OnGap {
+			t.Errorf("an unstable system gives %+v and %v, and not an undefined term on the gap", values, err)
+		}
 		return true
 	})
 }
@@ -230,4 +234,13 @@ func TestOtherNetworksAreDeclined(t *testing.T) {
 	}
 	large := measures.Setup{Layers: []measures.Layer{{Options: nn.Unroll{}}, {Options: nn.LPV{States: 101, Scheduling: 1}}}}
 	fails(t, failure(ODEBound{}.Plan(large)), measures.ErrNotApplicable, "101 states")
+}
+
+func TestTheSSMBoundIsOnTheGapUnderAnyName(t *testing.T) {
+	res := trained(t, models.SSM{}, sequences(4, wave), 0.01)
+	must(res.Measure(t.Context(), SSMBound{}, measures.As("mine", SSMBound{})))
+	own, renamed := res.Value("ssm_bound"), res.Value("mine")
+	if own.On != measures.OnGap || renamed.On != measures.OnGap || own.Number != renamed.Number {
+		t.Errorf("got %+v and %+v", own, renamed)
+	}
 }

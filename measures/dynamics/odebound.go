@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/systems"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/nn"
 )
 
@@ -76,14 +77,14 @@ func (b ODEBound) Measure(_ context.Context, v measures.View) ([]measures.Value,
 	headline := measures.Value{Key: plan.Keys[0]}
 	if _, varying := lpvLayer(v.Setup()); varying {
 		norm, err = lpvNorm(v, plan.Options.(ODEBound).Lambda)
-		headline.Kind = measures.BoundTerm
+		headline = gapTerm(plan.Keys[0])
 		headline.Note = "the inputs' L2 norm, one more than the number of scheduling signals, the loss's Lipschitz constant and the confidence term are missing"
 	} else {
 		norm, err = fieldNorm(v)
 		headline.Kind, headline.Note = measures.Plain, "no bound term: the theorem's other factor is exponential in this norm"
 	}
 	if err != nil {
-		return nil, err
+		return bound.Undefined(err, plan.Keys, headline)
 	}
 	headline.Number = norm / math.Sqrt(float64(v.Setup().Data.Train().Len()))
 	return []measures.Value{headline, {Key: plan.Keys[1], Number: norm}}, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/systems"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 )
 
 // SSMBound is the bound term (μ·K_u + c)/√n of Rácz, Petreczky and Daróczy 2024, for a network
@@ -35,27 +36,31 @@ func (b SSMBound) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 	if err != nil {
 		return nil, err
 	}
+	headline := gapTerm(plan.Keys[0])
 	stack, err := systems.StackOf(v.Setup(), v.Weights())
 	if err != nil {
-		return nil, err
+		return bound.Undefined(err, plan.Keys, headline)
 	}
 	set := v.Setup().Data
 	input := longestRow(set)
 	whole, err := throughStack(ctx, v.Threads(), stack, input)
 	if err != nil {
-		return nil, err
+		return bound.Undefined(err, plan.Keys, headline)
 	}
-	term := (whole.mu*input + whole.c) / math.Sqrt(float64(set.Train().Len()))
-	if !kernel.Finite(term) {
-		return nil, errOverflow
+	headline.Number = (whole.mu*input + whole.c) / math.Sqrt(float64(set.Train().Len()))
+	if !kernel.Finite(headline.Number) {
+		return bound.Undefined(errOverflow, plan.Keys, headline)
 	}
+	headline.Note = "the loss's Lipschitz constant, the confidence term and the cost of reading the norms off trained weights are missing"
 	return []measures.Value{
-		{
-			Key: plan.Keys[0], Number: term, Kind: measures.BoundTerm,
-			Note: "the loss's Lipschitz constant, the confidence term and the cost of reading the norms off trained weights are missing",
-		},
+		headline,
 		{Key: plan.Keys[1], Number: whole.mu}, {Key: plan.Keys[2], Number: whole.c}, {Key: plan.Keys[3], Number: input},
 	}, nil
+}
+
+// gapTerm returns the facts of a complexity term. It has no δ, as it leaves the confidence term out.
+func gapTerm(key string) measures.Value {
+	return measures.Value{Key: key, Kind: measures.BoundTerm, On: measures.OnGap, Of: measures.Trained}
 }
 
 func longestRow(set *data.Set) float64 {

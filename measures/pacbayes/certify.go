@@ -11,10 +11,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/claim"
 	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
@@ -27,9 +28,13 @@ type Result struct {
 	Options Options // with their defaults filled in
 	// Prior and Posterior list the parameters in the network's order, each in PyTorch's layout.
 	Prior, Posterior Gaussian
-	// Values has certificate and its parts, test_error, test_set_bound and mean_test_error.
+	// Values has certificate and its parts, test_error, test_set_bound, mean_test_error and baseline_error.
 	Values []measures.Value
-	Notes  []string
+	// Guessing is the error of always answering with the commonest class of the training
+	// rows: the lower of that on the training rows and that on the test rows, so that the
+	// chance difference between the two never makes a constant look better than guessing.
+	Guessing float64
+	Notes    []string
 	// PriorOnTrust says that Check did not train a learnt prior again.
 	PriorOnTrust bool
 }
@@ -95,7 +100,7 @@ func (j *job) assess(ctx context.Context, q, p Gaussian) (*Result, error) {
 		return Gaussian{j.network.Params.ToTorch(g.Mean), j.network.Params.ToTorch(g.Sigma)}
 	}
 	return &Result{
-		Bound: b, Options: j.options, Prior: inTorch(p), Posterior: inTorch(q),
+		Bound: b, Options: j.options, Prior: inTorch(p), Posterior: inTorch(q), Guessing: j.guessing(),
 		Values: append(j.values(b), tested...), Notes: append(j.notes, j.caveats()...),
 	}, nil
 }
@@ -114,18 +119,45 @@ func (j *job) values(b Bound) []measures.Value {
 }
 
 func (j *job) asCertificate(key string, limit float64) measures.Value {
-	v := measures.Value{Key: key, Number: limit, Kind: measures.Certificate}
-	if limit >= claim.Guessing(j.network.Outputs) {
-		v.Note = "vacuous: no better than guessing"
+	return measures.Value{
+		Key: key, Number: limit, Kind: measures.Certificate,
+		On: measures.OnError, Of: measures.Randomised, Delta: j.options.Delta + j.options.SampleDelta,
 	}
-	return v
+}
+
+// Vacuous reports whether a limit on the error is no better than Guessing.
+func (r *Result) Vacuous(limit float64) bool { return limit >= r.Guessing }
+
+// baseline returns the share of some rows that are not in the commonest class of the training rows.
+func (j *job) baseline(rows *data.Rows) float64 {
+	train, sizes := j.Data.Train(), make([]int, j.Data.Classes())
+	for i := range train.Len() {
+		sizes[train.Label(i)]++
+	}
+	commonest, wrong := slices.Index(sizes, slices.Max(sizes)), 0
+	for i := range rows.Len() {
+		if rows.Label(i) != commonest {
+			wrong++
+		}
+	}
+	return float64(wrong) / float64(rows.Len())
+}
+
+func (j *job) guessing() float64 {
+	if j.Data.Test().Len() == 0 {
+		return j.baseline(j.Data.Train())
+	}
+	return min(j.baseline(j.Data.Train()), j.baseline(j.Data.Test()))
 }
 
 // test gives the errors on the test rows. The test-set bound takes the first pass
 // alone, in which each row with its weights is an independent trial.
 func (j *job) test(ctx context.Context, q Gaussian) ([]measures.Value, error) {
 	o, rows := j.options, j.Data.Test()
-	values := []measures.Value{{Key: "test_error"}, {Key: "test_set_bound", Kind: measures.Certificate}, {Key: "mean_test_error"}}
+	values := []measures.Value{{Key: "test_error"}, j.asCertificate("test_set_bound", 0), {Key: "mean_test_error"}, {Key: "baseline_error"}}
+	for i := range values {
+		values[i].Reads = measures.TestRows
+	}
 	if rows.Len() == 0 {
 		for i := range values {
 			values[i].Undefined = "there are no test rows"
@@ -137,7 +169,8 @@ func (j *job) test(ctx context.Context, q Gaussian) ([]measures.Value, error) {
 		return nil, err
 	}
 	values[0].Number, values[0].StdErr = t.rate()
-	values[1] = j.asCertificate(values[1].Key, confidence.BinomialUpper(int(t.first.Load()), rows.Len(), (o.Delta+o.SampleDelta)/float64(o.Estimates)))
+	values[1].Number = confidence.BinomialUpper(int(t.first.Load()), rows.Len(), (o.Delta+o.SampleDelta)/float64(o.Estimates))
+	values[3].Number = j.baseline(rows)
 	values[2].Number, err = j.meanError(ctx, q)
 	return values, err
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"math"
 
-	"github.com/gengap/gengap/internal/claim"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/bounds"
+	"github.com/gengap/gengap/measures/internal/bound"
 )
 
 // Stability trains twins of the run, each with the same randomness and with one row
@@ -34,7 +34,7 @@ func (m Stability) filled() (_ Stability, err error) {
 	case !(m.Delta >= 0 && m.Delta < 1):
 		return m, fault.Inputf("delta must lie between 0 and 1, not %g", m.Delta)
 	}
-	m.Rho, m.Delta = cmp.Or(m.Rho, 1), cmp.Or(m.Delta, 0.035)
+	m.Rho, m.Delta = cmp.Or(m.Rho, 1), cmp.Or(m.Delta, bound.DefaultDelta)
 	if m.Twins, err = countOr("twins", m.Twins, 2); err == nil {
 		err = m.Rows.Fill(measures.DefaultRows)
 	}
@@ -53,9 +53,10 @@ func (m Stability) Measure(ctx context.Context, v measures.View) ([]measures.Val
 	if err != nil {
 		return nil, err
 	}
+	term := measures.Value{Key: stabilityKeys[0], Kind: measures.BoundTerm, On: measures.OnGap, Of: measures.Trained, Delta: m.Delta}
 	n, random := v.Setup().Data.Train().Len(), v.Random("stability")
 	if n < 2 {
-		return nil, measures.Undefined("a twin needs a second training row to copy")
+		return bound.Undefined(measures.Undefined("a twin needs a second training row to copy"), stabilityKeys, term)
 	}
 	var beta float64
 	var distances []float64
@@ -63,16 +64,15 @@ func (m Stability) Measure(ctx context.Context, v measures.View) ([]measures.Val
 		row := random.IntN(n)
 		change, distance, err := m.compare(ctx, v, row, (row+1+random.IntN(n-1))%n)
 		if err != nil {
-			return nil, err
+			return bound.Undefined(err, stabilityKeys, term)
 		}
 		beta, distances = max(beta, change), append(distances, distance)
 	}
+	term.Number = stabilityTerm(beta, float64(n), m.Delta)
+	term.Note = "for a loss that is cut off at 1; missing: the largest β over all sets and rows, which is estimated from below, " +
+		"and a proof for training that is not deterministic"
 	return []measures.Value{
-		{
-			Key: stabilityKeys[0], Number: stabilityTerm(beta, float64(n), m.Delta), Kind: measures.BoundTerm,
-			Note: claim.OnGap + ", for a loss that is cut off at 1; missing: the largest β over all sets and rows, which is estimated from below, " +
-				"and a proof for training that is not deterministic",
-		},
+		term,
 		{Key: stabilityKeys[1], Number: beta},
 		estimate(stabilityKeys[2], distances),
 	}, nil

@@ -1,0 +1,30 @@
+// Package bound holds what the families of bounds share.
+package bound
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/gengap/gengap/measures"
+)
+
+// DefaultDelta is the δ + δ′ of a PAC-Bayes certificate, so that all bounds can be compared.
+const DefaultDelta = 0.035
+
+// Undefined turns an error that matches measures.ErrUndefined into one undefined value for each key.
+// A key that is among the bounds keeps that value's kind, target, subject and δ, so that it is listed
+// with the other bounds although it has no number. Any other error is returned as it is.
+func Undefined(err error, keys []string, bounds ...measures.Value) ([]measures.Value, error) {
+	if !errors.Is(err, measures.ErrUndefined) {
+		return nil, err
+	}
+	values := make([]measures.Value, len(keys))
+	for i, key := range keys {
+		if j := slices.IndexFunc(bounds, func(b measures.Value) bool { return b.Key == key }); j >= 0 {
+			values[i] = bounds[j]
+		}
+		values[i].Key, values[i].Undefined = key, err.Error()
+		values[i].Number, values[i].Note = 0, ""
+	}
+	return values, nil
+}
