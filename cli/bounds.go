@@ -63,7 +63,7 @@ func (s summary) parts(records []gengap.Record) {
 // inLine writes the parts of a measure as "/rho 9.514, /ramp_loss 0.5569". Those with
 // the same remark come together, before it.
 func inLine(parts []gengap.Record) string {
-	remark := func(r gengap.Record) string { return cmp.Or(r.Undefined, r.Note) }
+	remark := func(r gengap.Record) string { return cmp.Or(r.Undefined, wording.Remark(r)) }
 	var phrases []string
 	for _, group := range wording.GroupBy(parts, remark) {
 		var figures []string

@@ -12,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"github.com/gengap/gengap/internal/wording"
 )
 
 // A console writes text to a stream. Whatever it is given, it sends no control
@@ -32,7 +34,7 @@ const (
 func newConsole(w io.Writer) *console {
 	c := &console{w: w, width: widest}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		c.terminal, c.styled = true, os.Getenv("NO_COLOR") == ""
+		c.terminal, c.styled = true, os.Getenv("NO_COLOR") == "" && obeysEscapes(file)
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 			c.width = min(max(width-1, narrowest), widest)
 		}
@@ -83,17 +85,20 @@ func (c *console) heading(text string) {
 }
 
 // paragraph wraps a text, which hangs after the lead.
-func (c *console) paragraph(lead, text string) {
+func (c *console) paragraph(lead, text string) { c.wrap(lead, text, c.width) }
+
+// wrap is paragraph for a given width.
+func (c *console) wrap(lead, text string, width int) {
 	line, empty := lead, true
 	for word := range strings.SplitSeq(printable(text), " ") {
-		if !empty && length(line)+1+length(word) > c.width {
+		if !empty && length(line)+1+length(word) > width {
 			c.line(line)
 			line, empty = pad("", length(lead)), true
 		}
 		if !empty {
 			line += " "
 		}
-		line, empty = line+word, false
+		line, empty = line+strings.ReplaceAll(word, wording.NoBreak, " "), false
 	}
 	c.line(line)
 }

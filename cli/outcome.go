@@ -5,12 +5,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/claim"
+	"github.com/gengap/gengap/internal/detail"
+	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -45,9 +47,22 @@ func (k keyed) put(r gengap.Record) {
 // An outcome is the JSON of train, resume and measure.
 type outcome struct {
 	keyed
-	// Of each certificate and bound term: what it is on, and whether it is no better than guessing.
-	Bounds  map[string]claim.Target `json:"bounds"`
-	Vacuous map[string]bool         `json:"vacuous"`
+	// Of each certificate and bound term: what it is on, which network it speaks of, the probability
+	// with which it may fail, and whether it is no better than guessing.
+	Bounds   map[string]measures.Target  `json:"bounds"`
+	Subjects map[string]measures.Subject `json:"subjects"`
+	Deltas   map[string]float64          `json:"deltas"`
+	Vacuous  map[string]bool             `json:"vacuous"`
+	// Reads has the held-out rows that a measure's value depends on.
+	Reads map[string]measures.Split `json:"reads"`
+
+	// These judge a finished run. Each is absent if the run's values do not tell.
+	Finding     wording.Finding `json:"finding,omitempty"`
+	Unfitted    *bool           `json:"unfitted,omitempty"`
+	Verdict     string          `json:"verdict,omitempty"`
+	GapInterval []float64       `json:"gap_interval,omitempty"`
+	Recall      []detail.Recall `json:"recall,omitempty"`
+	Loss        string          `json:"loss,omitempty"`
 
 	Reason hooks.Reason `json:"reason"`
 	Steps  int          `json:"steps"`
@@ -58,10 +73,31 @@ type outcome struct {
 	Error  string       `json:"error,omitempty"`
 }
 
+func (o *outcome) put(r gengap.Record) {
+	o.keyed.put(r)
+	putIfSet(o.Bounds, r.Key, r.On)
+	putIfSet(o.Subjects, r.Key, r.Of)
+	putIfSet(o.Deltas, r.Key, r.Delta)
+	putIfSet(o.Reads, r.Key, r.Reads)
+}
+
+// judge adds what the summary says of a finished run.
+func (o *outcome) judge(run wording.Run) {
+	o.Finding, o.Verdict = run.Finding(), strings.TrimSpace(run.Verdict()+" "+run.Gap())
+	o.Recall, o.Loss = run.Recalls(), run.Loss.String()
+	if unfitted, known := run.Unfitted(); known {
+		o.Unfitted = &unfitted
+	}
+	if low, high := run.GapInterval(); !math.IsNaN(low) {
+		o.GapInterval = []float64{low, high}
+	}
+}
+
 // emptyOutcome is that of a run with no values, which an error may have ended.
 func emptyOutcome(dir string, notes []string, err error) outcome {
 	o := outcome{keyed: newKeyed(), Dir: dir, Notes: append([]string{}, notes...)}
-	o.Bounds, o.Vacuous = map[string]claim.Target{}, map[string]bool{}
+	o.Bounds, o.Vacuous = map[string]measures.Target{}, map[string]bool{}
+	o.Subjects, o.Deltas, o.Reads = map[string]measures.Subject{}, map[string]float64{}, map[string]measures.Split{}
 	if err != nil {
 		o.Error = messageOf(err)
 	}
@@ -79,10 +115,14 @@ func (a *app) outcomeOf(res *gengap.Result, notes []string, err error) outcome {
 	for _, r := range res.Values() {
 		o.put(r)
 	}
-	for _, b := range runOf(res, a.extras).Bounds() {
-		if o.Bounds[b.Key] = b.On; b.Judged {
+	run := runOf(res, a.extras)
+	for _, b := range run.Bounds() {
+		if b.Judged {
 			o.Vacuous[b.Key] = b.Vacuous
 		}
+	}
+	if res.Reason.Finished() {
+		o.judge(run)
 	}
 	return o
 }
@@ -94,17 +134,22 @@ func putIfSet[T comparable](m map[string]T, key string, value T) {
 }
 
 // show writes the report of a result, and prints it. It may have come with an error. The summary lists the
-// measures among the records; earlier are the notes that have been given already.
-func (a *app) show(res *gengap.Result, records []gengap.Record, earlier []string, err error) {
+// measures among the records, in full unless they are named in brief; earlier are the notes that have been
+// given already. Notes come first, so that the verdict is what stays on the screen.
+func (a *app) show(res *gengap.Result, records []gengap.Record, earlier []string, err error, brief ...string) {
 	a.progress.clear()
 	page, trouble := a.keepReport(res.Config.Dir)
+	if err == nil {
+		a.note(res.Notes...)
+	}
+	a.note(trouble...)
 	switch {
 	case a.json:
 		o := a.outcomeOf(res, earlier, err)
 		o.Report, o.Notes = page, append(o.Notes, trouble...)
 		a.answer(o)
 	case res.Reason.Finished():
-		summary{a.out, runOf(res, a.extras)}.write(records)
+		summary{a.out, runOf(res, a.extras)}.write(records, brief)
 		a.out.line("")
 		a.out.line("Run folder: " + res.Config.Dir)
 		fallthrough
@@ -113,10 +158,6 @@ func (a *app) show(res *gengap.Result, records []gengap.Record, earlier []string
 			a.out.line("Report: " + page)
 		}
 	}
-	if err == nil {
-		a.note(res.Notes...)
-	}
-	a.note(trouble...)
 }
 
 // answer writes the one object of --json.

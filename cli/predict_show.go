@@ -12,28 +12,14 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/detail"
 	tables "github.com/gengap/gengap/internal/table"
-	"github.com/gengap/gengap/internal/wording"
 )
 
 // answers are predictions, with the rows that they are of.
 type answers struct {
 	rows *data.Encoded
 	*gengap.Predictions
-}
-
-// verdict returns a sentence on the error, if there are labels.
-func (all answers) verdict() []string {
-	if all.Labelled == 0 {
-		return nil
-	}
-	loss, rows := wording.Figure(gengap.Record{Value: all.Values[len(all.Values)-1]}), wording.Counted(all.Labelled, "row")
-	if len(all.Values) == 1 {
-		return []string{fmt.Sprintf("On the %s with a target, the loss is %s.", rows, loss)}
-	}
-	rate := all.Values[0]
-	return []string{fmt.Sprintf("On the %s with a label, the error is %s (%s wrong), and the loss is %s.",
-		rows, wording.Percent(gengap.Record{Value: rate}), wording.Grouped(int(math.Round(rate.Number*float64(all.Labelled)))), loss)}
 }
 
 // targets returns a row's in regression, if it has them.
@@ -123,6 +109,7 @@ type predicted struct {
 	Rows      int                 `json:"rows"`
 	Labelled  int                 `json:"labelled"`
 	Classes   []string            `json:"class_names"`
+	Recall    []detail.Recall     `json:"recall,omitempty"`
 	NamedBy   string              `json:"named_by"`
 	Notes     []string            `json:"notes"`
 	// File has the rows, if it is set.
@@ -141,11 +128,11 @@ type predictedRow struct {
 
 func (all answers) object(file string) predicted {
 	values := newKeyed()
-	for _, v := range all.Values {
+	for _, v := range all.scores() {
 		values.put(gengap.Record{Value: v})
 	}
 	o := predicted{
-		Values: values.Values, Undefined: values.Undefined, Rows: len(all.Rows), Labelled: all.Labelled, File: file,
+		Values: values.Values, Undefined: values.Undefined, Rows: len(all.Rows), Labelled: all.Labelled, File: file, Recall: all.recalls(),
 		Classes: append([]string{}, all.rows.Encoder.ClassNames()...), NamedBy: all.rows.NamedBy, Notes: append([]string{}, all.Notes...),
 	}
 	if file != "" {

@@ -107,7 +107,7 @@ func (a *app) carryOut(ctx context.Context, c gengap.Config, hs []hooks.Hook, no
 		a.note("This run had finished already, and was not trained again.")
 	}
 	if res != nil {
-		a.show(res, res.Values(), notes, err)
+		a.show(res, res.Values(), notes, err, unnamedMeasures(hs)...)
 		return err
 	}
 	// Pre-training and the replay before a resume end without a result.

@@ -43,11 +43,14 @@ func ClassNames(set *data.Set, classes []float64) measures.Detail {
 type cell struct{ truth, predicted int }
 
 // ConfusionOf returns the cells of a confusion matrix that are not 0, and their classes'
-// names. Of very many mistakes it keeps the commonest, with the diagonal of their classes.
+// names and sizes. Of very many mistakes it keeps the commonest, with the diagonal of their classes.
 func ConfusionOf(set *data.Set, rows *data.Rows, predictions []int) []measures.Detail {
 	right, mistakes, wrong := make([]int, set.Classes()), map[cell]int{}, 0
+	sizes := make([]int, set.Classes())
 	for row, predicted := range predictions {
-		if truth := rows.Label(row); truth == predicted {
+		truth := rows.Label(row)
+		sizes[truth]++
+		if truth == predicted {
 			right[truth]++
 		} else {
 			mistakes[cell{truth, predicted}]++
@@ -67,6 +70,7 @@ func ConfusionOf(set *data.Set, rows *data.Rows, predictions []int) []measures.D
 		}
 	}
 	names := ClassNames(set, classes)
+	names.Columns = append(names.Columns, Of("rows", names.Columns[0].Numbers, func(class float64) int { return sizes[int(class)] }))
 	for _, class := range names.Columns[0].Numbers {
 		if c := int(class); right[c] > 0 {
 			cells = append(cells, cell{c, c})

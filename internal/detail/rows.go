@@ -1,7 +1,10 @@
 package detail
 
 import (
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/measures"
@@ -11,6 +14,12 @@ const (
 	worstRows     = 12
 	predictedRows = 1000
 	mostTargets   = 4
+)
+
+// Facts of the details of rows.
+const (
+	LossSD      = "loss_sd"      // the sample standard deviation of the losses of all the split's rows
+	SourceUnits = "source_units" // is 1 if the targets and predictions are in the source's units
 )
 
 // Highest returns the places of the few highest losses, from the highest down.
@@ -35,10 +44,16 @@ func WorstOf(set *data.Set, rows measures.Rows, losses, outputs []float32) measu
 	worst := measures.Detail{Name: Worst, Columns: []measures.Column{
 		Of("row", rows.Index, func(row int) int { return row }), Of("loss", rows.Index, func(row int) float32 { return losses[row] }),
 	}}
+	worst.Facts = map[string]float64{}
+	spread := stat.StdDev(Of("loss", losses, func(loss float32) float32 { return loss }).Numbers, nil)
+	if !math.IsNaN(spread) && !math.IsInf(spread, 0) {
+		worst.Facts[LossSD] = spread
+	}
 	if set.Classes() > 0 {
 		worst.Columns = append(worst.Columns, classColumns(set, rows, outputs)...)
 	} else {
 		worst.Columns = append(worst.Columns, worstTargets(set, rows, outputs)...)
+		worst.Facts[SourceUnits] = 1
 	}
 	if images, note := imagesOf(set, rows); images != nil {
 		worst.Columns, worst.Note = append(worst.Columns, measures.Column{Name: "image", Images: images}), note
@@ -60,18 +75,21 @@ func classColumns(set *data.Set, rows measures.Rows, outputs []float32) []measur
 	return columns
 }
 
-// worstTargets gives for each row the target that it misses by most.
+// worstTargets gives for each row the target that adds most to its loss, in the source's units.
 func worstTargets(set *data.Set, rows measures.Rows, outputs []float32) []measures.Column {
 	targets, columns := make([]float32, set.Outputs()), []measures.Column{{Name: "true"}, {Name: "predicted"}, {Name: "target"}}
+	encoder := set.Encoder()
 	for i := range rows.Len() {
 		rows.Target(i, targets)
-		own, worst := outputs[i*len(targets):], 0
+		own, worst := slices.Clone(outputs[i*len(targets):][:len(targets)]), 0
 		miss := func(k int) float32 { return max(own[k]-targets[k], targets[k]-own[k]) }
 		for k := range targets {
 			if miss(k) > miss(worst) {
 				worst = k
 			}
 		}
+		encoder.ToSourceUnits(targets)
+		encoder.ToSourceUnits(own)
 		for k, number := range []float64{float64(targets[worst]), float64(own[worst]), float64(worst + 1)} {
 			columns[k].Numbers = append(columns[k].Numbers, number)
 		}
@@ -95,16 +113,36 @@ func evenly(from *data.Rows, most int) measures.Rows {
 	return rows
 }
 
-// PredictedOf returns the first few targets of some rows, beside the network's outputs.
+// PredictedOf returns the first few targets of some rows, beside the network's outputs, in the source's units.
 func PredictedOf(set *data.Set, rows measures.Rows, outputs []float32) measures.Detail {
 	targets, columns := make([]float32, set.Outputs()), []measures.Column{{Name: "row"}, {Name: "target"}, {Name: "true"}, {Name: "predicted"}}
+	encoder, outputs := set.Encoder(), slices.Clone(outputs)
+	encoder.ToSourceUnits(outputs)
 	for i, row := range rows.Index {
 		rows.Target(i, targets)
+		encoder.ToSourceUnits(targets)
 		for target, truth := range targets[:min(len(targets), mostTargets)] {
 			for k, number := range []float64{float64(row), float64(target + 1), float64(truth), float64(outputs[i*len(targets)+target])} {
 				columns[k].Numbers = append(columns[k].Numbers, number)
 			}
 		}
 	}
-	return measures.Detail{Name: Predicted, Columns: columns, Facts: map[string]float64{"rows": float64(rows.From.Len()), "targets": float64(len(targets))}}
+	return measures.Detail{Name: Predicted, Columns: columns, Facts: map[string]float64{
+		"rows": float64(rows.From.Len()), "targets": float64(len(targets)), SourceUnits: 1,
+	}}
+}
+
+// InSourceUnits returns a detail of [PredictedOf] or [WorstOf] in the source's units. Format 1 stored
+// them as the network saw them, which was divided by a unit.
+func InSourceUnits(d measures.Detail, unit float64) measures.Detail {
+	if d.Facts[SourceUnits] == 1 || unit == 1 {
+		return d
+	}
+	d.Columns = slices.Clone(d.Columns)
+	for i, c := range d.Columns {
+		if (c.Name == "true" || c.Name == "predicted") && len(c.Numbers) > 0 {
+			d.Columns[i] = Of(c.Name, c.Numbers, func(y float64) float64 { return y * unit })
+		}
+	}
+	return d
 }

@@ -18,15 +18,15 @@ func OfRun(dir string, extras settings.Extras) (*Report, error) {
 	}
 	r := &Report{title: s.told.Model + " on " + s.told.Data, subtitle: "Run folder: " + s.name, record: newRecord("run", []runRecord{s.entry()})}
 	details := drawDetails(s.Run)
-	in := func(section detailSection) block {
-		return sideBySide(s.detailBlocks(details, func(d drawnDetail) bool { return d.Section == section })...)
+	in := func(section detailSection, first ...block) block {
+		return sideBySide(append(first, s.detailBlocks(details, func(d drawnDetail) bool { return d.Section == section })...)...)
 	}
 	r.add("verdict", "Verdict", s.verdict()...)
 	r.add("curves", "Training", s.curves()...)
 	r.add("bounds", "Bounds", s.ladders()...)
 	r.add("measures", "Measures", s.measures(details)...)
 	r.add("trajectory", "Trajectory", in(inTrajectory))
-	r.add("predictions", "Predictions", in(inPredictions))
+	r.add("predictions", "Predictions", in(inPredictions, tableOf(s.scoreTable())))
 	r.add("repeat", "Repeating it", s.repeating()...)
 	if len(s.told.Values) > 0 {
 		all := s.valueTable(s.told.Values)
@@ -50,7 +50,11 @@ func (s *storedRun) detailBlocks(details []drawnDetail, wanted func(drawnDetail)
 		case d.Table != nil:
 			t := *d.Table
 			t.Caption = s.censor.text(t.Caption)
-			blocks = append(blocks, tableOf(t))
+			if len(t.Rows) > plainRows {
+				blocks = append(blocks, folded(t.Title, sortable(t)))
+			} else {
+				blocks = append(blocks, tableOf(t))
+			}
 		}
 	}
 	return blocks

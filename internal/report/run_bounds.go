@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/claim"
 	"github.com/gengap/gengap/internal/figure"
 	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/measures"
@@ -69,7 +68,7 @@ func (s *storedRun) ladderFigure(l wording.Ladder) figure.Figure {
 			f.Marks = append(f.Marks, *byKind[kind])
 		}
 	}
-	if l.On == claim.Gap && slices.ContainsFunc(s.told.Ladders(), func(other wording.Ladder) bool { return other.On == claim.Error }) {
+	if l.On == measures.OnGap && slices.ContainsFunc(s.told.Ladders(), func(other wording.Ladder) bool { return other.On == measures.OnError }) {
 		f.Caption += " These are not comparable with the bounds on the error until the training error is added."
 	}
 	return f

@@ -152,25 +152,86 @@ func (s *storedRun) curves() []block {
 		batches.Style = figure.Style{}
 		loss.Marks[0], loss.Caption = batches, "That of each step's minibatch."
 	}
+	loss.Caption += " It is " + s.told.Loss.String() + "."
 
 	wrong := figure.Figure{
 		Name: "error", Title: "Error", X: stepAxis, Y: figure.Axis{Label: "error", Percent: true, Include: []float64{0}},
 		Caption: "The share of rows that the network puts in the wrong class.",
 	}
-	s.plot(&wrong, append(splitCurves("error"), curve{"clean_train_error", "training, true labels", 3})...)
+	noisy := s.told.LabelNoise > 0
+	errors := s.plot(&wrong, append(splitCurves("error"), curve{"clean_train_error", "training, clean labels", 3})...)
+	if noisy {
+		wrong.Caption += " The training labels are noisy, and the test labels clean."
+		for _, t := range s.underNoise() {
+			wrong.Marks = append(wrong.Marks, t.marks(figure.Style{Label: "test, noisy labels", Color: 4})...)
+		}
+	}
+	s.markBaseline(&wrong, "baseline_error", errors)
+
+	rmse := figure.Figure{
+		Name: "rmse", Title: "Test RMSE", X: stepAxis, Y: figure.Axis{Label: "RMSE", Include: []float64{0}},
+		Caption: "The root mean squared error on the test rows, in the source's units.",
+	}
+	s.markBaseline(&rmse, "baseline_rmse", s.plot(&rmse, curve{"test_rmse", "test", 1}))
 
 	gap := figure.Figure{
 		Name: "gap", Title: "Generalization gap", X: stepAxis, Y: figure.Axis{Label: "gap", Percent: s.told.Classes != 0, Include: []float64{0}},
-		Caption: fmt.Sprintf("The test %s less the training %[1]s. It grows when the network learns what holds only for its training rows.", s.scored()),
+		Caption: fmt.Sprintf("The test %s minus the training %[1]s. It grows when the network learns what holds only for its training rows.", s.told.Scored()),
 	}
-	s.plot(&gap, curve{key: "gap"})
+	if noisy {
+		gap.Caption += " Both are against noisy labels."
+		for _, t := range s.noisyGaps() {
+			gap.Marks = append(gap.Marks, t.marks(figure.Style{})...)
+		}
+	} else {
+		s.plot(&gap, curve{key: "gap"})
+	}
 	for _, t := range s.series["gap"] {
 		gap.Caption += t.remarks()
 	}
 	if !slices.ContainsFunc(s.series["train_loss"], timeline.moves) {
 		return []block{sideBySide(s.markKept(loss))}
 	}
-	return []block{sideBySide(s.markKept(loss), s.markKept(wrong), s.markKept(gap))}
+	return []block{sideBySide(s.markKept(loss), s.markKept(wrong), s.markKept(rmse), s.markKept(gap))}
+}
+
+// markBaseline draws the baseline's level across some curves. One so far above them that it would
+// press them flat is only named in the caption.
+func (s *storedRun) markBaseline(f *figure.Figure, key string, curves [][]float64) {
+	baseline := s.told.Score(key)
+	if baseline.Undefined != "" || len(f.Marks) == 0 {
+		return
+	}
+	if slices.ContainsFunc(slices.Concat(curves...), func(y float64) bool { return 2*y >= baseline.Number }) {
+		f.Marks = append(f.Marks, figure.Rule{Style: figure.Style{Label: "baseline", Color: figure.Muted, Dash: figure.Dashed}, At: baseline.Number})
+	} else {
+		f.Caption += " The baseline, " + s.told.Written(baseline) + ", is far above."
+	}
+}
+
+// underNoise returns the test error against noisy labels, by step. It follows from the clean test
+// error, so runs of format 1 have it too.
+func (s *storedRun) underNoise() []timeline {
+	lines := slices.Clone(s.series["test_error"])
+	for i := range lines {
+		lines[i].numbers = eachNumber(lines[i].numbers, s.told.UnderNoise)
+	}
+	return lines
+}
+
+// noisyGaps returns underNoise minus the training error.
+func (s *storedRun) noisyGaps() []timeline {
+	lines := s.underNoise()
+	for _, t := range lines {
+		for i, step := range t.steps {
+			train, evaluated := numberAt(s.series["train_error"], step)
+			if !evaluated {
+				train = math.NaN()
+			}
+			t.numbers[i] -= train
+		}
+	}
+	return lines
 }
 
 // throughTime draws a measure's key, if it was taken at several steps.

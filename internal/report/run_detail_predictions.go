@@ -24,7 +24,38 @@ func splitOf(d keptDetail) string {
 	return "test"
 }
 
+// drawConfusion shows the mistakes, and the recall of each class.
 func drawConfusion(d keptDetail) []drawnDetail {
+	return append(drawMistakes(d), drawRecalls(d)...)
+}
+
+// drawRecalls lists every class. Of more than a matrix could show, the lowest recall comes first.
+func drawRecalls(d keptDetail) []drawnDetail {
+	recalls := detail.Recalls(d.run.Details(d.value.Key))
+	if len(recalls) == 0 {
+		return nil
+	}
+	t := &figure.Table{
+		Name: "recall", Title: "The recall of each class, on the " + splitOf(d) + " rows", Columns: []string{"class", "rows", "right", "recall"},
+		Caption: "The fraction of a class's rows that the network puts in that class. A small class can be missed altogether while the error stays low.",
+	}
+	if len(recalls) > classesInMatrix {
+		slices.SortStableFunc(recalls, func(a, b detail.Recall) int { return cmp.Compare(-b.Fraction(), -a.Fraction()) })
+	}
+	if float64(len(recalls)) < d.Facts["classes"] {
+		t.Caption += fmt.Sprintf(" Of %.0f classes, only those of the commonest mistakes were kept.", d.Facts["classes"])
+	}
+	for _, c := range recalls {
+		recall := figure.Formatted(c.Fraction(), fmt.Sprintf("%.1f%%", 100*c.Fraction()))
+		if c.Rows == 0 {
+			recall = figure.Undefined("the class has no " + splitOf(d) + " rows")
+		}
+		t.Rows = append(t.Rows, []figure.Cell{figure.Text(c.Class), figure.Number(float64(c.Rows)), figure.Number(float64(c.Right)), recall})
+	}
+	return []drawnDetail{{Table: t}}
+}
+
+func drawMistakes(d keptDetail) []drawnDetail {
 	classes := d.beside(detail.Classes).numbers("class")
 	if len(classes) > classesInMatrix || float64(len(classes)) != d.Facts["classes"] {
 		return drawCommonestMistakes(d)
@@ -83,6 +114,10 @@ func drawWorstRows(d keptDetail) []drawnDetail {
 	if d.Column("before_noise").Len() > 0 {
 		caption += " Some of these labels were made wrong by label noise."
 	}
+	if d.has("true", "predicted") {
+		d.Detail = detail.InSourceUnits(d.Detail, lossOf(d.run.Header).Unit())
+		caption += " The true and predicted values are in the source's units."
+	}
 	images := d.Column("image").Images
 	if len(images) == 0 {
 		table := plainTable(d)
@@ -102,6 +137,7 @@ func drawWorstRows(d keptDetail) []drawnDetail {
 }
 
 func drawPredicted(d keptDetail) (drawn []drawnDetail) {
+	d.Detail = detail.InSourceUnits(d.Detail, lossOf(d.run.Header).Unit())
 	targets := d.numbers("target")
 	for _, target := range slices.Compact(slices.Sorted(slices.Values(targets))) {
 		var points figure.Points
@@ -115,7 +151,7 @@ func drawPredicted(d keptDetail) (drawn []drawnDetail) {
 			Name: "predicted", Title: "Predicted against true, on the " + splitOf(d) + " rows", EqualUnits: true,
 			X: figure.Axis{Label: "true"}, Y: figure.Axis{Label: "predicted"},
 			Marks: []figure.Mark{points, figure.Diagonal{Style: figure.Style{Color: figure.Ink}}},
-			Caption: "A perfect prediction lies on the diagonal. Even the best model of a noisy target gives a cloud that is flatter than the diagonal, " +
+			Caption: "Both are in the source's units. A perfect prediction lies on the diagonal. Even the best model of a noisy target gives a cloud that is flatter than the diagonal, " +
 				"so that alone is no fault. A few extreme rows can squeeze the rest together, and make the fit look tighter than it is.",
 		}
 		if d.Facts["targets"] > 1 {

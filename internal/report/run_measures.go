@@ -7,6 +7,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/measures"
 )
@@ -46,7 +47,7 @@ func (s *storedRun) measures(details []drawnDetail) []block {
 	}
 	var hint string
 	if len(cards)+len(brief) > 0 && s.Imported == nil && !slices.ContainsFunc(s.told.Values, func(r gengap.Record) bool {
-		return !wording.IsOwn(r.Key) && slices.ContainsFunc(s.series[r.Key], func(t timeline) bool { return len(t.steps) > 1 })
+		return !ledger.IsOwn(r.Key) && slices.ContainsFunc(s.series[r.Key], func(t timeline) bool { return len(t.steps) > 1 })
 	}) {
 		hint = "Each was taken once. One that is asked for as --measure NAME@epoch is drawn through time."
 	}
@@ -129,5 +130,5 @@ func (s *storedRun) valueCell(r gengap.Record) figure.Cell {
 	case s.told.OnLadder(r) && s.told.Classes != 0:
 		return figure.Formatted(r.Number, s.told.Limit(r.Number))
 	}
-	return figure.Formatted(r.Number, s.written(r))
+	return figure.Formatted(r.Number, s.told.Written(r))
 }

@@ -3,13 +3,12 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/figure"
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/measures"
@@ -27,17 +26,50 @@ func (s *storedRun) verdict() []block {
 	if met := s.told.Value(ledger.Converged); met.Undefined == "" && met.Number == 0 {
 		unmet = "The run ended before its condition to stop on was met."
 	}
-	return []block{
-		alert(unmet), alert(s.peeked()), tilesOf(s.headlines()...),
-		paragraphOf(s.told.Opening(), s.told.Gap(), s.resolution()), paragraphOf(s.proven()...), notes,
+	warning, finding := "", s.told.Verdict()
+	if s.told.Finding().Warns() {
+		warning, finding = finding+" "+s.told.Gap(), ""
+	} else {
+		finding = strings.TrimSpace(finding + " " + s.told.Gap())
 	}
+	return []block{
+		alert(warning), alert(unmet), alert(s.peeked()), tilesOf(s.headlines()...),
+		paragraphOf(s.told.Opening(), finding), paragraphOf(s.proven()...), notes,
+	}
+}
+
+// scoreTable sets the errors and losses of the final weights beside the baseline's.
+func (s *storedRun) scoreTable() figure.Table {
+	if !s.Reason.Finished() {
+		return figure.Table{}
+	}
+	scores := s.told.Scores()
+	t := figure.Table{
+		Name: "scores", Title: "Beside the baseline", Columns: slices.Concat([]string{"on", "rows"}, scores.Columns, []string{"remark"}),
+		Caption: joinSentences("The baseline ignores the inputs, and is scored on the test rows.", s.told.Units(), s.resolution()),
+	}
+	for _, line := range scores.Lines {
+		row := []figure.Cell{figure.Text(line.Name), {}}
+		if line.Rows > 0 {
+			row[1] = figure.Formatted(float64(line.Rows), wording.Grouped(line.Rows))
+		}
+		for _, score := range line.Scores {
+			cell := figure.Cell{}
+			if score.Key != "" {
+				cell = s.valueCell(score)
+			}
+			row = append(row, cell)
+		}
+		t.Rows = append(t.Rows, append(row, figure.Text(line.Remark)))
+	}
+	return t
 }
 
 // peeked warns of a hook that watched the test rows.
 func (s *storedRun) peeked() string {
 	for _, hook := range s.Hooks {
 		if key := leaf[string](hook, "key"); strings.HasPrefix(key, "test_") || key == "gap" || key == "loss_gap" {
-			return fmt.Sprintf("The run watched %s to decide when to stop, so the test rows had a say in it, and the test %s may flatter it.", key, s.scored())
+			return fmt.Sprintf("The run watched %s to decide when to stop, so the test rows had a say in it, and the test %s may flatter it.", key, s.told.Scored())
 		}
 	}
 	return ""
@@ -57,39 +89,21 @@ func (s *storedRun) ending() string {
 		". What follows is not its result. 'gengap resume' carries it on."
 }
 
-// scored is the end of the keys that judge the network.
-func (s *storedRun) scored() string {
-	if s.told.Classes == 0 {
-		return "loss"
-	}
-	return "error"
-}
-
-// written gives an error as a percentage, and anything else as it is.
-func (s *storedRun) written(r gengap.Record) string {
-	if isShare(r.Key, s.told.Classes != 0) {
-		return wording.Percent(r)
-	}
-	return wording.Figure(r)
-}
-
 // isShare reports whether a key is an error rate of the run itself, or a gap between two.
-func isShare(key string, classifies bool) bool {
-	return wording.IsOwn(key) && (strings.HasSuffix(key, "_error") || key == "gap" && classifies)
-}
+func isShare(key string, classifies bool) bool { return wording.IsRate(key, classifies) }
 
 // lastSeen tells the latest evaluation that has numbers.
 func (s *storedRun) lastSeen() string {
-	for _, line := range s.series["train_"+s.scored()] {
+	for _, line := range s.series["train_"+s.told.Scored()] {
 		for i, step := range slices.Backward(line.steps) {
 			if line.undefined[i] != "" {
 				continue
 			}
 			train := gengap.Record{Value: measures.Value{Key: line.key, Number: line.numbers[i]}}
-			text := fmt.Sprintf("At step %s, the last that was evaluated, the %s was %s on the training rows", wording.Grouped(int(step)), s.scored(), s.written(train))
-			if test, ok := numberAt(s.series["test_"+s.scored()], step); ok {
+			text := fmt.Sprintf("At step %s, the last that was evaluated, the %s was %s on the training rows", wording.Grouped(int(step)), s.told.Scored(), s.told.Written(train))
+			if test, ok := numberAt(s.series["test_"+s.told.Scored()], step); ok {
 				train.Number = test
-				text += fmt.Sprintf(" and %s on the test rows", s.written(train))
+				text += fmt.Sprintf(" and %s on the test rows", s.told.Written(train))
 			}
 			return text + "."
 		}
@@ -97,30 +111,44 @@ func (s *storedRun) lastSeen() string {
 	return "No evaluation of it has numbers."
 }
 
+// headlines returns the tiles: the errors or RMSEs, the baseline's, the gap, and the best certificate or R².
 func (s *storedRun) headlines() (tiles []tile) {
-	rows := map[string]string{"train": "on the rows it learnt from", "validation": "on held-out rows", "test": "on the test rows"}
-	if s.told.TestRows > 0 {
-		rows["test"] = "on " + wording.Counted(s.told.TestRows, "test row")
-	}
-	if _, noisy := s.Latest("clean_train_error"); noisy {
-		rows["train"] = "against the noisy labels"
-	}
-	for _, split := range [][2]string{{"train", "Training"}, {"validation", "Validation"}, {"test", "Test"}} {
-		key := split[0] + "_" + s.scored()
-		if _, ok := s.Latest(key); !ok {
-			continue
+	add := func(label, key, about string) {
+		if v := s.told.Score(key); v.Undefined == "" || s.told.Has(key) {
+			tiles = append(tiles, tile{label, s.told.Written(v), cmp.Or(v.Undefined, about)})
 		}
-		tiles = append(tiles, tile{split[1] + " " + s.scored(), s.written(s.told.Value(key)), cmp.Or(s.told.Value(key).Undefined, rows[split[0]])})
 	}
-	gap := s.told.Value("gap")
-	t := tile{"Gap", wording.Figure(gap), cmp.Or(gap.Undefined, "test "+s.scored()+" less training "+s.scored())}
-	if gap.Undefined == "" && s.told.Classes != 0 {
-		t.Value, t.About = fmt.Sprintf("%.2f", 100*gap.Number), "percentage points"
+	onTraining, onTest := "on the rows it learnt from", "on the test rows"
+	if s.told.TestRows > 0 {
+		onTest = "on " + wording.Counted(s.told.TestRows, "test row")
 	}
-	if tiles = append(tiles, t); s.told.Classes != 0 {
-		tiles = append(tiles, s.certificateTile())
+	baseline := "always " + s.told.BaselineAnswer()
+	if s.told.Classes == 0 {
+		add("Training RMSE", "train_rmse", onTraining)
+		add("Validation RMSE", "validation_rmse", "on held-out rows")
+		add("Test RMSE", "test_rmse", onTest)
+		add("Baseline RMSE", "baseline_rmse", baseline)
+		add("Test R²", "test_r2", "the baseline's is "+s.told.Written(s.told.Score("baseline_r2")))
+		add("Gap", "gap", "test loss minus training loss")
+		return tiles
 	}
-	return tiles
+	if s.told.LabelNoise > 0 {
+		onTraining, onTest = "against the noisy labels", onTest+", with clean labels"
+	}
+	add("Training error", "train_error", onTraining)
+	add("Noisy test error", "noisy_test_error", "expected under the same noise")
+	add("Validation error", "validation_error", "on held-out rows")
+	add("Test error", "test_error", onTest)
+	add("Baseline error", "baseline_error", baseline)
+	gap := s.told.Score("gap")
+	t := tile{"Gap", fmt.Sprintf("%.2f", 100*gap.Number), "percentage points"}
+	switch {
+	case gap.Undefined != "":
+		t.Value, t.About = "undefined", gap.Undefined
+	case s.told.LabelNoise > 0:
+		t.About += ", both on noisy labels"
+	}
+	return append(tiles, t, s.certificateTile())
 }
 
 // resolution says how much a test error of few rows can tell.
@@ -143,14 +171,6 @@ func (s *storedRun) certificates() []wording.Bound {
 
 func saysNothing(b wording.Bound) bool { return b.Vacuous || b.Number >= 1 }
 
-// ofAnother returns the start of a certificate's note, if that says that it is for another network.
-func ofAnother(b wording.Bound) string {
-	if first, _, _ := strings.Cut(b.Note, ";"); strings.HasPrefix(first, "for ") {
-		return ", " + first
-	}
-	return ""
-}
-
 func (s *storedRun) certificateTile() tile {
 	all := s.certificates()
 	switch {
@@ -159,7 +179,7 @@ func (s *storedRun) certificateTile() tile {
 	case saysNothing(all[0]):
 		return tile{"Best certificate", wording.Vacuous, "no better than guessing"}
 	}
-	return tile{"Best certificate", "≤ " + s.told.Limit(all[0].Number), all[0].Key + ofAnother(all[0])}
+	return tile{"Best certificate", "≤ " + s.told.Limit(all[0].Number), strings.TrimSuffix(all[0].Key+", "+wording.Subject(all[0].Record), ", ")}
 }
 
 // proven returns the sentences on the best certificate.
@@ -178,8 +198,8 @@ func (s *storedRun) proven() []string {
 	}
 	best := all[0]
 	text := fmt.Sprintf("The best certificate is %s: an error of at most %s on new rows that are drawn as these were, independently", best.Key, s.told.Limit(best.Number))
-	if best.Note != "" {
-		text += " (" + best.Note + ")"
+	if remark := wording.Remark(best.Record); remark != "" {
+		text += " (" + remark + ")"
 	}
 	sentences := []string{text + "."}
 	if entry, ok := s.told.Extras.Entry(best.Key); ok && entry.Summary != "" {
@@ -187,8 +207,6 @@ func (s *storedRun) proven() []string {
 	}
 	return append(sentences, chanceOfFailure(all))
 }
-
-var statedDelta = regexp.MustCompile(`δ = ([0-9.e+-]+)$`)
 
 // chanceOfFailure pays for choosing the smallest certificate after seeing them all, by a union bound.
 func chanceOfFailure(all []wording.Bound) string {
@@ -198,12 +216,10 @@ func chanceOfFailure(all []wording.Bound) string {
 	}
 	text, sum := fmt.Sprintf("%s This one was picked as the smallest of %d, so its chance of failing is at most the sum of their δ", each, len(all)), 0.0
 	for _, b := range all {
-		match := statedDelta.FindStringSubmatch(b.Note)
-		if match == nil {
+		if b.Delta == 0 {
 			return text + "."
 		}
-		delta, _ := strconv.ParseFloat(match[1], 64)
-		sum += delta
+		sum += b.Delta
 	}
 	return fmt.Sprintf("%s: %.6g.", text, sum)
 }

@@ -49,12 +49,24 @@ func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 	s.told = wording.Run{
 		Model: s.setup.model, Data: s.setup.data, Batch: s.setup.batch,
 		Reason: run.Reason, Steps: run.Steps, Step: run.Step, Imported: run.Imported != nil, Extras: extras,
+		LabelNoise: numberLeaf(run.Data, "options", "label_noise"), Loss: lossOf(run.Header),
 	}
 	for _, v := range s.latest() {
-		s.told.Values = append(s.told.Values, gengap.Record{Value: ledger.Public(v), Step: v.Step, Options: v.Options})
+		record := gengap.Record{Value: ledger.Public(v), Step: v.Step, Options: v.Options}
+		record.Details = s.Details(v.Key)
+		s.told.Values = append(s.told.Values, record)
 	}
 	s.count()
 	return s, nil
+}
+
+// lossOf describes a run's loss. Its units stay unknown if the preprocessing cannot be read.
+func lossOf(h runfolder.Header) wording.Loss {
+	encoder := new(data.Encoder)
+	if encoder.UnmarshalJSON([]byte(h.Encoder)) != nil {
+		encoder = nil
+	}
+	return wording.LossOf(leaf[string](h.Settings, "loss", "@type"), encoder)
 }
 
 func (s *storedRun) latest() (values []runfolder.Value) {
@@ -112,6 +124,12 @@ func leaf[T any](tree any, names ...string) T {
 	return found
 }
 
+// numberLeaf is leaf for a number, whatever type it was stored with.
+func numberLeaf(tree any, names ...string) float64 {
+	x, _ := strconv.ParseFloat(fmt.Sprint(leaf[any](tree, names...)), 64) // it gives 0 for what is no number
+	return x
+}
+
 func sourceOf(h runfolder.Header) string {
 	if h.Imported != nil && h.Imported.DataFile != "" {
 		return h.Imported.DataFile
@@ -135,7 +153,7 @@ type setup struct {
 
 func setupOf(h runfolder.Header, extras settings.Extras, c censor) setup {
 	s := setup{model: leaf[string](h.Settings, "model", "@type"), data: "data made in memory", cells: map[string]string{}}
-	s.batch, _ = strconv.Atoi(fmt.Sprint(leaf[any](h.Settings, "batch")))
+	s.batch = int(numberLeaf(h.Settings, "batch"))
 	if source := sourceOf(h); source != "" {
 		s.data = c.name(source)
 	}

@@ -8,52 +8,83 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/claim"
 	"github.com/gengap/gengap/measures"
 )
 
 // A Bound is a record of the kind certificate or bound term.
 type Bound struct {
 	gengap.Record
-	On      claim.Target
-	Judged  bool // it has a number that can be compared with guessing
+	Judged  bool // it is known whether it is better than guessing
 	Vacuous bool
 }
 
-// targetOf takes a measure that has no entry for one that was renamed.
-func (r Run) targetOf(v gengap.Record) claim.Target {
-	if claim.TargetOf(v.Value, "") == "" {
-		return ""
-	}
-	entry, listed := r.Extras.Entry(MeasureName(v.Key))
-	if listed {
-		entry.Kind = cmp.Or(entry.Kind, measures.BoundTerm) // a program's own entry may state no kind
-	}
-	return claim.TargetOf(v.Value, entry.Kind)
-}
-
 // OnLadder reports whether a record is a bound on the error or the gap. A mere factor is listed with its measure.
-func (r Run) OnLadder(v gengap.Record) bool {
-	on := r.targetOf(v)
-	return on == claim.Error || on == claim.Gap
-}
+func (Run) OnLadder(v gengap.Record) bool { return v.On == measures.OnError || v.On == measures.OnGap }
 
 // Bounds returns the latest value of each of the run's bounds.
 func (r Run) Bounds() (bounds []Bound) {
-	trainError := r.Value("train_error")
 	for _, v := range r.Values {
-		if b := (Bound{Record: v, On: r.targetOf(v)}); b.On != "" {
-			b.Judged = r.Classes > 0 && v.Undefined == "" && (b.On == claim.Error || b.On == claim.Gap && trainError.Undefined == "")
-			b.Vacuous = b.Judged && b.On.Vacuous(v.Number, trainError.Number, r.Classes)
-			bounds = append(bounds, b)
+		if v.On == "" {
+			continue
 		}
+		b := Bound{Record: v}
+		if v.Undefined == "" && r.OnLadder(v) {
+			level, _, known := r.guessing(v.On)
+			b.Vacuous = v.Number >= level
+			b.Judged = b.Vacuous || known
+		}
+		bounds = append(bounds, b)
 	}
 	return bounds
 }
 
+// guessing returns the level that a bound must be below to say anything, and what gives it. That is the
+// error of the commonest class, or of a class drawn at random if that does better. If the former is not
+// known, the level is only an upper limit, and it is NaN in regression.
+//
+// Bounds on the error are of clean labels, as the baseline is. The gap is of the labels that the network was
+// trained on, so for a bound on it the level is taken under their noise, minus the training error.
+func (r Run) guessing(on measures.Target) (level float64, about string, known bool) {
+	commonest := r.Score("baseline_error").Number
+	if r.TestRows == 0 && r.LabelNoise == 0 {
+		commonest = r.number("baseline_train_error")
+	}
+	level, about = r.atRandom(), fmt.Sprintf("at random among %d classes", r.Classes)
+	if commonest <= level {
+		level, about = commonest, "the commonest class"
+	}
+	if on == measures.OnGap {
+		level, about = r.UnderNoise(level)-r.number("train_error"), about+", minus the training error"
+	}
+	return level, about, !math.IsNaN(commonest) && !math.IsNaN(level)
+}
+
+// Subject says which network a bound speaks of. It is empty for the trained one.
+func Subject(v gengap.Record) string {
+	if v.Of == "" || v.Of == measures.Trained {
+		return ""
+	}
+	return fmt.Sprintf("for the %s network", v.Of)
+}
+
+// Remark gives a value's note, and for a bound also its subject and its δ.
+func Remark(v gengap.Record) string {
+	var parts []string
+	if subject := Subject(v); subject != "" && v.Undefined == "" {
+		parts = append(parts, subject+", not the trained one")
+	}
+	if v.Note != "" {
+		parts = append(parts, v.Note)
+	}
+	if v.Delta > 0 && v.Undefined == "" {
+		parts = append(parts, fmt.Sprintf("δ = %.6g", v.Delta))
+	}
+	return strings.Join(parts, "; ")
+}
+
 // A Ladder sets the bounds on one target in order, with what was measured and what guessing gives.
 type Ladder struct {
-	On           claim.Target
+	On           measures.Target
 	Title, About string
 	Rungs        []Rung
 }
@@ -76,10 +107,10 @@ const (
 
 // Ladders returns those that have a bound: on the error first, and then on the gap.
 func (r Run) Ladders() (ladders []Ladder) {
-	onError := Ladder{On: claim.Error, Title: "Bounds on the error",
+	onError := Ladder{On: measures.OnError, Title: "Bounds on the error",
 		About: "How often the network can be wrong on new rows. A certificate is proven, and fails with a probability of at " +
 			"most δ; a bound term lacks a part, and proves nothing. Either is vacuous if guessing would do as well."}
-	onGap := Ladder{On: claim.Gap, Title: "Bounds on the gap",
+	onGap := Ladder{On: measures.OnGap, Title: "Bounds on the gap",
 		About: "Parts of bounds on the gap: not on the error itself, but on what new rows add to the training error. " +
 			"Each lacks a part, so a small one proves nothing."}
 	if r.Classes == 0 {
@@ -101,24 +132,25 @@ func (r Run) Ladders() (ladders []Ladder) {
 }
 
 // landmarks returns the rungs of what was measured, and of guessing.
-func (r Run) landmarks(on claim.Target) (rungs []Rung) {
-	name, measured := "the test error", r.Value("test_error")
-	level, about := claim.Guessing(r.Classes), fmt.Sprintf("among %d classes", r.Classes)
-	if on == claim.Gap {
-		name, measured = "the gap", r.Value("gap")
-		level, about = level-r.Value("train_error").Number, about+", less the training error"
+func (r Run) landmarks(on measures.Target) (rungs []Rung) {
+	name, measured, how := "the test error", r.Score("test_error"), "measured"
+	if on == measures.OnGap {
+		name, measured = "the gap", r.Score("gap")
+	}
+	if r.LabelNoise > 0 {
+		how += map[measures.Target]string{measures.OnError: " on clean labels", measures.OnGap: " on noisy labels"}[on]
 	}
 	if measured.Undefined == "" {
-		rungs = append(rungs, Rung{Name: name, Height: measured.Number, Figure: r.height(measured.Number, math.Round), Verdict: "measured" + r.when(measured)})
+		rungs = append(rungs, Rung{Name: name, Height: measured.Number, Figure: r.height(measured.Number, math.Round), Verdict: how + r.when(measured)})
 	}
-	if r.Classes > 0 && !math.IsNaN(level) {
+	if level, about, _ := r.guessing(on); !math.IsNaN(level) {
 		rungs = append(rungs, Rung{Name: Guessing, Height: level, Figure: r.height(level, math.Round), Verdict: about})
 	}
 	return rungs
 }
 
 func (r Run) rung(b Bound) Rung {
-	rung := Rung{Name: b.Key, Height: math.Inf(1), Figure: "undefined", Kind: b.Kind, Remark: cmp.Or(b.Undefined, claim.Remark(b.Note))}
+	rung := Rung{Name: b.Key, Height: math.Inf(1), Figure: "undefined", Kind: b.Kind, Remark: cmp.Or(b.Undefined, Remark(b.Record))}
 	switch {
 	case b.Undefined != "":
 		return rung

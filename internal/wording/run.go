@@ -20,11 +20,13 @@ type Run struct {
 	Classes                             int    // 0 in regression, and negative if it is not known
 	TrainRows, ValidationRows, TestRows int
 	Batch                               int
+	LabelNoise                          float64 // the fraction of training labels that were drawn at random
+	Loss                                Loss
 
 	Reason      hooks.Reason
 	Steps, Step int // those taken, and that of the final weights
 	Imported    bool
-	Values      []gengap.Record // the latest of each key
+	Values      []gengap.Record // the latest of each key, with its details
 	Extras      settings.Extras
 }
 
@@ -62,43 +64,24 @@ func (r Run) Opening() string {
 	return text + "."
 }
 
-// A Split is a part of the data. Its Name begins its keys.
-type Split struct {
-	Name string
-	Rows int
+// IsOwn is [ledger.IsOwn].
+func IsOwn(key string) bool { return ledger.IsOwn(key) }
+
+// IsRate reports whether a key is an error rate of the run itself, or a gap between two.
+func IsRate(key string, classifies bool) bool {
+	return ledger.IsOwn(key) && (strings.HasSuffix(key, "_error") || key == "gap" && classifies)
 }
 
-// Splits returns those that have rows.
-func (r Run) Splits() []Split {
-	all := []Split{{"train", r.TrainRows}, {"validation", r.ValidationRows}, {"test", r.TestRows}}
-	return slices.DeleteFunc(all, func(s Split) bool { return s.Rows == 0 })
-}
-
-// Gap says what the generalization gap is, and what it is the difference of.
-func (r Run) Gap() string {
-	gap := r.Value("gap")
+// Written gives an error rate as a percentage, R² to four decimals, and anything else as a figure.
+func (r Run) Written(v gengap.Record) string {
 	switch {
-	case gap.Undefined != "":
-		return "The generalization gap is undefined: " + gap.Undefined + "."
-	case r.Classes == 0:
-		return fmt.Sprintf("The generalization gap is %s: the loss is %s on rows that were held out, and %s on "+
-			"those that the network was trained on.", Figure(gap), Figure(r.Value("test_loss")), Figure(r.Value("train_loss")))
+	case IsRate(v.Key, r.Classes != 0):
+		return Percent(v)
+	case (v.Key == "test_r2" || v.Key == "baseline_r2") && v.Undefined == "" && v.Number > -10:
+		return fmt.Sprintf("%.4f", math.Round(1e4*v.Number)/1e4+0) // adding 0 drops the sign of −0
 	}
-	text := fmt.Sprintf("The generalization gap is %.2f percentage points: the network is wrong on %s of rows that were "+
-		"held out, and on %s of those it was trained on.", 100*gap.Number, Percent(r.Value("test_error")), Percent(r.Value("train_error")))
-	if clean := r.Value("clean_train_error"); clean.Undefined == "" {
-		text += fmt.Sprintf(" Against their labels before the noise, it is wrong on %s of those.", Percent(clean))
-	}
-	return text
+	return Figure(v)
 }
-
-var ownKeys = []string{
-	"train_loss", "validation_loss", "test_loss", "train_error", "validation_error", "test_error", "clean_train_error", "gap", "loss_gap",
-	ledger.BatchLoss, ledger.Converged, "adversarial_fitted", "adversarial_error", "adversarial_steps",
-}
-
-// IsOwn reports whether a key is of the run itself, and not of a measure or a hook.
-func IsOwn(key string) bool { return slices.Contains(ownKeys, key) }
 
 // MeasureName returns the start of a key, up to any slash.
 func MeasureName(key string) string {
@@ -108,7 +91,7 @@ func MeasureName(key string) string {
 
 // ByMeasure groups the records that are not the run's own.
 func ByMeasure(records []gengap.Record) [][]gengap.Record {
-	records = slices.DeleteFunc(slices.Clone(records), func(r gengap.Record) bool { return IsOwn(r.Key) })
+	records = slices.DeleteFunc(slices.Clone(records), func(r gengap.Record) bool { return ledger.IsOwn(r.Key) })
 	return GroupBy(records, func(r gengap.Record) string { return MeasureName(r.Key) })
 }
 
@@ -128,8 +111,8 @@ func GroupBy[T any](items []T, key func(T) string) (groups [][]T) {
 
 // Remarks gives each note of a measure's records once, with the keys that it is about.
 func Remarks(records []gengap.Record) (remarks []string) {
-	for _, group := range GroupBy(records, func(r gengap.Record) string { return r.Note }) {
-		switch note := group[0].Note; {
+	for _, group := range GroupBy(records, Remark) {
+		switch note := Remark(group[0]); {
 		case note == "":
 		case len(group) == len(records):
 			remarks = append(remarks, Sentence(note))

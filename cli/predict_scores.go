@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/internal/detail"
+	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/measures"
+)
+
+// scores returns the predictor's values, with the baseline's, and in regression the RMSE and R². A model
+// keeps no training labels, so the baseline is the best constant for the labelled rows themselves.
+func (all answers) scores() []measures.Value {
+	if all.Labelled == 0 {
+		return nil
+	}
+	if len(all.rows.Encoder.ClassNames()) == 0 {
+		return slices.Concat(all.Values, all.regressionScores())
+	}
+	commonest := slices.MaxFunc(all.recalls(), func(a, b detail.Recall) int { return a.Rows - b.Rows })
+	baseline := measures.Value{Key: "baseline_error", Number: float64(all.Labelled-commonest.Rows) / float64(all.Labelled)}
+	return slices.Concat(all.Values, []measures.Value{baseline})
+}
+
+// recalls counts the labelled rows of each of the model's classes. It is nil in regression, and without labels.
+func (all answers) recalls() (recalls []detail.Recall) {
+	if all.Labelled == 0 {
+		return nil
+	}
+	for _, name := range all.rows.Encoder.ClassNames() {
+		recalls = append(recalls, detail.Recall{Class: name})
+	}
+	for i, one := range all.Rows {
+		if label := all.rows.Label(i); 0 <= label && label < len(recalls) {
+			recalls[label].Rows++
+			if one.Index == label {
+				recalls[label].Right++
+			}
+		}
+	}
+	return recalls
+}
+
+// regressionScores are in the source's units. Of several outputs, the RMSE is over all their squares
+// together, and R² is the mean of each output's.
+func (all answers) regressionScores() []measures.Value {
+	outputs := all.rows.Encoder.Outputs()
+	truths, squares := make([][]float64, outputs), make([]float64, outputs)
+	for i, one := range all.Rows {
+		for k, y := range all.targets(i) {
+			truths[k] = append(truths[k], float64(y))
+			squares[k] += math.Pow(float64(one.Outputs[k])-float64(y), 2) / float64(all.Labelled)
+		}
+	}
+	var missed, spread float64
+	r2, baselineR2 := measures.Value{Key: "r2"}, measures.Value{Key: "baseline_r2"}
+	for k := range outputs {
+		variance := stat.PopVariance(truths[k], nil)
+		if slices.Min(truths[k]) == slices.Max(truths[k]) {
+			variance, r2.Undefined = 0, "the targets do not vary"
+		}
+		missed += squares[k] / float64(outputs)
+		spread += variance / float64(outputs)
+		r2.Number += (1 - squares[k]/variance) / float64(outputs)
+	}
+	baselineR2.Undefined = r2.Undefined
+	return []measures.Value{{Key: "rmse", Number: math.Sqrt(missed)}, r2, {Key: "baseline_rmse", Number: math.Sqrt(spread)}, baselineR2}
+}
+
+// verdict sets the error beside the baseline's, if there are labels.
+func (all answers) verdict() []string {
+	if all.Labelled == 0 {
+		return nil
+	}
+	scores := map[string]gengap.Record{}
+	for _, v := range all.scores() {
+		scores[v.Key] = gengap.Record{Value: v}
+	}
+	rows := counted(all.Labelled, "row")
+	if len(all.rows.Encoder.ClassNames()) == 0 {
+		return []string{fmt.Sprintf("On the %s with a target, the RMSE is %s in the source's units, and R² is %s. Always answering their mean "+
+			"gives an RMSE of %s. The loss%s is %s.", rows, figure(scores["rmse"]), figure(scores["r2"]), figure(scores["baseline_rmse"]),
+			wording.LossOf("", all.rows.Encoder).Targets(), figure(scores["loss"]))}
+	}
+	wrong := grouped(int(math.Round(scores["error"].Number * float64(all.Labelled))))
+	sentences := []string{fmt.Sprintf("On the %s with a label, the error is %s (%s wrong), and the loss is %s. Always answering their commonest "+
+		"class gives an error of %s.", rows, percent(scores["error"]), wrong, figure(scores["loss"]), percent(scores["baseline_error"]))}
+	if line := wording.RecallLine(all.recalls()); line != "" {
+		sentences = append(sentences, line)
+	}
+	return sentences
+}
