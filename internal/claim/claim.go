@@ -2,8 +2,6 @@
 package claim
 
 import (
-	"strings"
-
 	"github.com/gengap/gengap/measures"
 )
 
@@ -23,30 +21,12 @@ const (
 	OnGap   = "on the gap"
 )
 
-// Remark returns a note without its OnError or OnGap.
-func Remark(note string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(note, OnError+", "), OnGap+", ")
-}
-
-// TargetOf returns what a value bounds, or "" for a plain measure. listed is the kind
-// of its measure in the catalogue, or "" if the measure was renamed. Unless its note says
-// otherwise, a bound term is on the error if it is the headline of a certificate or of a
-// renamed measure, and a factor if its measure is plain.
-func TargetOf(v measures.Value, listed measures.Kind) Target {
-	headline := !strings.Contains(v.Key, "/")
-	switch {
-	case v.Kind != measures.Certificate && v.Kind != measures.BoundTerm:
-		return ""
-	case v.Kind == measures.Certificate, strings.HasPrefix(v.Note, OnError):
-		return Error
-	case strings.HasPrefix(v.Note, OnGap):
-		return Gap
-	case headline && (listed == measures.Certificate || listed == ""):
-		return Error
-	case listed == measures.Plain:
-		return Factor
+// TargetOf returns what a certificate bounds, or "" for any other value.
+func TargetOf(v measures.Value, _ measures.Kind) measures.Target {
+	if v.Kind == measures.Certificate {
+		return measures.OnError
 	}
-	return Gap
+	return ""
 }
 
 // Guessing is the error of a class drawn at random.
