@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"reflect"
 	"runtime"
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/cpu"
 	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/fault"
@@ -17,6 +19,7 @@ import (
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/internal/trainer"
+	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -24,20 +27,26 @@ import (
 
 // A Config describes a run. Only Data must be set.
 type Config struct {
-	Data      *data.Set       `spec:"-"`
-	Model     nn.Layer        // default models.MLP(64, 64)
-	Loss      nn.Loss         // default cross-entropy, or in regression the squared error
-	Optimizer optim.Optimizer // default optim.SGD{LR: 0.05}
-	Schedule  optim.Schedule  // default optim.Constant{}
-	Clip      float64         // the largest norm of a gradient; 0 means none
+	Data  *data.Set `spec:"-"`
+	Model nn.Layer  // default models.MLP(64, 64)
+	Loss  nn.Loss   // default cross-entropy, or in regression the squared error
+
+	// The next five shape an update. If none is set, rows of plain features, as a table has,
+	// are trained by Adam under a cosine schedule. Otherwise the default is SGD at a constant rate.
+	Optimizer optim.Optimizer // a rate of 0 stands for its default
+	Schedule  optim.Schedule
+	Clip      float64 // the largest norm of a gradient; 0 means none
 	Noise     optim.Noise
+	Frozen    bool // train at a rate of 0, so that no weight moves
+
 	Init      Init
 	Augment   data.Augment
-	Batch     int // default 32; the last batch of an epoch may be shorter
+	Batch     int       // default 32
+	LastBatch LastBatch // default ShareLastBatch
 	Seed      uint64
 
-	// Epochs and Steps each limit the run. With neither it has 10 epochs, or, if a
-	// hook can stop it, up to a million steps.
+	// Epochs and Steps each limit the run. With neither it has 10 epochs, and more on
+	// few rows; or, if a hook can stop it, up to a million steps.
 	Epochs, Steps int
 	// ThenSteps are taken after a hook's condition is met, or after that limit.
 	ThenSteps int
@@ -65,6 +74,15 @@ type Config struct {
 	Progress func(Progress) `spec:"-"`
 }
 
+// A LastBatch says what becomes of an epoch's last batch, if it is less than half full.
+type LastBatch string
+
+// The two ways to end an epoch. They take the same number of steps.
+const (
+	ShareLastBatch LastBatch = "share" // it and the batch before share their rows evenly
+	KeepLastBatch  LastBatch = "keep"  // it takes a full step however short it is, as in PyTorch
+)
+
 // A Device is a processor that networks run on. Package cuda has NVIDIA's GPUs. Only this
 // module can implement one, and its method Open may change in any release.
 type Device interface{ backend.Device }
@@ -75,16 +93,27 @@ type Progress struct {
 	Done, Total int     // steps, or parts of a measure; Total is 0 if it is not known
 	Loss        float64 // of the latest minibatch, in training and pre-training
 	Note        string  // what a measure will cost, in the phase "planning", before any work
+
+	// In training: the epoch under way, from 1, and their number, which is 0 if it is not known.
+	Epoch, Epochs int
+	// Test is the latest test_error, or in regression test_rmse. Its Key is empty before the first.
+	Test measures.Value
 }
 
 const (
-	defaultEpochs     = 10
 	defaultTrajectory = 1000
 	maxSteps          = math.MaxInt32 / 2
 	maxThreads        = 1024
 )
 
-// withDefaults fills in all but the run's length, which depends on its hooks.
+// isPlainTable reports whether the rows are plain features, and nothing was said about the update.
+// Such features differ so much in their tails and correlations that no one rate of SGD suits all tables.
+func (c Config) isPlainTable() bool {
+	return c.Data != nil && len(c.Data.Shape()) == 1 &&
+		c.Optimizer == nil && c.Schedule == nil && c.Clip == 0 && reflect.ValueOf(c.Noise).IsZero() && !c.Frozen
+}
+
+// withDefaults fills in all but the run's length and a table's schedule, which depend on its hooks.
 func (c Config) withDefaults() Config {
 	if c.Model == nil {
 		c.Model = models.MLP(64, 64)
@@ -94,9 +123,13 @@ func (c Config) withDefaults() Config {
 	} else if c.Loss == nil {
 		c.Loss = nn.SquaredError{}
 	}
-	if c.Optimizer == nil {
-		c.Optimizer = optim.SGD{LR: 0.05}
+	switch {
+	case c.isPlainTable():
+		c.Optimizer = optim.Adam{LR: defaults.TableRate}
+	case c.Optimizer == nil:
+		c.Optimizer = optim.SGD{}
 	}
+	c.Optimizer = builtin.Resolve(c.Optimizer, c.Data.Classes() > 0, c.Frozen)
 	if c.Schedule == nil {
 		c.Schedule = optim.Constant{}
 	}
@@ -104,7 +137,7 @@ func (c Config) withDefaults() Config {
 		c.Device = cpu.Device{}
 	}
 	c.Init = c.Init.withDefaults()
-	c.Batch = cmp.Or(c.Batch, 32)
+	c.Batch, c.LastBatch = cmp.Or(c.Batch, 32), cmp.Or(c.LastBatch, ShareLastBatch)
 	c.Evaluate = cmp.Or(c.Evaluate, hooks.EveryEpochs(1))
 	c.Memory = cmp.Or(c.Memory, 2e9)
 	c.Threads = cmp.Or(c.Threads, min(runtime.GOMAXPROCS(0), 8))
@@ -127,6 +160,10 @@ func (c Config) check() error {
 	switch {
 	case !(c.Clip >= 0):
 		return fmt.Errorf("the norm to clip at cannot be %v", c.Clip)
+	case c.LastBatch != ShareLastBatch && c.LastBatch != KeepLastBatch:
+		return fmt.Errorf("the last batch must be %q or %q, not %q", ShareLastBatch, KeepLastBatch, c.LastBatch)
+	case c.Frozen && backend.RuleOf(c.Optimizer, 1, 1).LR != 0:
+		return errors.New("a frozen run takes no rate")
 	case c.Memory < 0:
 		return errors.New("the memory budget cannot be negative")
 	case c.KeepTrajectory && c.Dir == "":
@@ -198,7 +235,7 @@ func (c Config) limit() int {
 func (c Config) training(n *network.Network) trainer.Options {
 	o := trainer.Options{
 		Network: n, Source: c.Data.Train(), Batch: c.batch(), Optimizer: c.Optimizer, Schedule: c.Schedule,
-		Clip: c.Clip, Noise: c.Noise, Augment: c.Augment, Seed: c.Seed,
+		Clip: c.Clip, Noise: c.Noise, Augment: c.Augment, Seed: c.Seed, KeepLastBatch: c.LastBatch == KeepLastBatch,
 	}
 	if !c.openEnded() {
 		o.Steps = c.limit() + c.ThenSteps

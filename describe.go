@@ -38,14 +38,15 @@ func describe(c Config) runfolder.Header {
 	encoder, _ := c.Data.Encoder().MarshalJSON() // its numbers are finite
 	return runfolder.Header{
 		Settings: spec.Describe(c), Data: describeData(c.Data), DataHash: c.Data.Hash(), Encoder: string(encoder),
-		Files:    whereabouts.OfData(c.Data.Recipe()),
-		Sizes:    &runfolder.Sizes{Train: c.Data.Train().Len(), Validation: c.Data.Validation().Len(), Test: c.Data.Test().Len(), Classes: c.Data.Classes()},
-		Running:  spec.Describe(running{c.CheckpointEvery, c.KeepTrajectory, c.Memory}),
-		Platform: fmt.Sprintf("%s/%s %s %s %s", runtime.GOOS, runtime.GOARCH, kernel.Active(), runtime.Version(), c.Device),
+		Files:      whereabouts.OfData(c.Data.Recipe()),
+		Sizes:      &runfolder.Sizes{Train: c.Data.Train().Len(), Validation: c.Data.Validation().Len(), Test: c.Data.Test().Len(), Classes: c.Data.Classes()},
+		Running:    spec.Describe(running{c.CheckpointEvery, c.KeepTrajectory, c.Memory}),
+		Arithmetic: runfolder.Arithmetic,
+		Platform:   fmt.Sprintf("%s/%s %s %s %s", runtime.GOOS, runtime.GOARCH, kernel.Active(), runtime.Version(), c.Device),
 	}
 }
 
-func describeData(set *data.Set) any { return spec.Describe(set.Recipe()) }
+func describeData(set *data.Set) any { return spec.Describe(builtin.ResolvedRecipe(set)) }
 
 func hashOf(n *network.Network, v network.Values) string {
 	return fmt.Sprintf("%x", sha256.Sum256(npy.Bytes(slices.Concat(n.Params.ToTorch(v.Weights), v.Statistics))))

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/adversarial"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/trainer"
@@ -53,6 +54,7 @@ func (i Init) withDefaults() Init {
 		if a.Optimizer == nil {
 			a.Optimizer = optim.SGD{LR: defaults.AdversarialRate}
 		}
+		a.Optimizer = builtin.Resolve(a.Optimizer, true, false)
 		if a.Copies > 0 {
 			a.Zeroed = cmp.Or(a.Zeroed, defaults.AdversarialZeroed)
 		}
@@ -104,7 +106,7 @@ func (r *run) pretrain(ctx context.Context, start network.Values) (network.Value
 	}
 	end, err := adversarial.Fit(ctx, r.device, trainer.Options{
 		Network: r.network, Source: rows, Batch: min(a.Batch, rows.Len()), Optimizer: a.Optimizer,
-		Schedule: optim.Constant{}, Steps: a.Steps, Seed: c.Seed, Phase: "adversarial/",
+		Schedule: optim.Constant{}, Steps: a.Steps, Seed: c.Seed, Phase: "adversarial/", KeepLastBatch: c.LastBatch == KeepLastBatch,
 	}, start, a.Error, func(step int, loss float64) { r.report(Progress{Phase: "pre-training", Done: step, Loss: loss}) })
 	if err != nil {
 		return start, err

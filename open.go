@@ -7,6 +7,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/given"
@@ -87,7 +88,7 @@ func (o Opener) config(ctx context.Context, dir string, h runfolder.Header) (c C
 	case recipe.Source == "":
 		err = fault.Inputf("the data of %s were made in memory, by the program that trained it", dir)
 	default:
-		recipe, _ = h.Files.Locate(recipe, dir)
+		recipe, _ = h.Files.Locate(builtin.PlainRecipe(recipe), dir)
 		c.Data, err = o.Loader.Load(ctx, recipe.Source, recipe.Options)
 	}
 	if err == nil && h.Imported != nil && c.Data.Hash() != h.DataHash {
@@ -111,7 +112,7 @@ func load(c Config, n *network.Network) (*Result, error) {
 		return nil, err
 	}
 	end, imported := run.End, run.Imported != nil
-	past := &capture.Past{Training: c.training(n), Folder: f, Imported: imported}
+	past := &capture.Past{Training: c.training(n), Folder: f, Imported: imported, Arithmetic: run.Arithmetic}
 	if !imported {
 		if past.Initial, err = c.initialState(past); err != nil {
 			return nil, err

@@ -9,11 +9,13 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/capture"
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/trainer"
+	"github.com/gengap/gengap/optim"
 )
 
 // Train runs a config, calling the hooks as it goes. Settings, hooks and memory
@@ -25,17 +27,15 @@ import (
 // A run that began and was then interrupted, diverged or failed returns both its
 // Result and an error.
 func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err error) {
-	c, n, err := c.prepare()
+	r, err := newRun(c)
 	if err != nil {
 		return nil, err
 	}
-	r := new(run)
-	if r.lab, err = newLab(c, &capture.Past{Training: c.training(n), Folder: runfolder.Folder(c.Dir)}, new(ledger.Log)); err != nil {
-		return nil, err
-	}
-	r.book.Excused = capture.ErrReplay
 	defer func() { err = errors.Join(err, r.close()) }()
 	if err := ledger.Guard(func() error { return r.plan(hs) }); err != nil {
+		return nil, err
+	}
+	if err := ledger.Guard(r.compile); err != nil {
 		return nil, err
 	}
 	if err := ledger.Guard(func() (err error) {
@@ -52,7 +52,41 @@ func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err er
 	return res, cmp.Or(err, r.boards.sync(res.log))
 }
 
-// A run is a lab that trains.
+// Check makes the checks that Train makes before step 1, as for the CPU, and returns the config with
+// every default filled in. It trains nothing and writes nothing.
+func Check(c Config, hs ...hooks.Hook) (_ Config, err error) {
+	device := c.Device
+	c.Device = nil
+	r, err := newRun(c)
+	if err != nil {
+		return c, err
+	}
+	defer func() { err = errors.Join(err, r.close()) }()
+	err = ledger.Guard(func() (err error) {
+		if err = r.plan(hs); err == nil && r.Init.File != "" {
+			_, err = r.Init.values(r.network, r.Seed)
+		}
+		return err
+	})
+	c = r.Config
+	c.Device = device
+	return c, err
+}
+
+func newRun(c Config) (*run, error) {
+	r := &run{anneals: c.isPlainTable()}
+	c, n, err := c.prepare()
+	if err != nil {
+		return nil, err
+	}
+	if r.lab, err = newLab(c, &capture.Past{Training: c.training(n), Folder: runfolder.Folder(c.Dir)}, new(ledger.Log)); err != nil {
+		return nil, err
+	}
+	r.book.Excused = capture.ErrReplay
+	return r, nil
+}
+
+// A run is the state of one call to Train: the trainer, its hooks and its checkpoints.
 type run struct {
 	*lab
 	trainer   *trainer.Trainer
@@ -60,6 +94,7 @@ type run struct {
 	boards    boards
 	stops     bool // a hook may end the run
 	converges bool // a hook waits for a condition
+	anneals   bool // its default schedule is a cosine, if it has a length
 
 	control      runfolder.Control
 	kept         *trainer.State    // the weights to end with
@@ -80,16 +115,23 @@ func (r *run) close() error {
 	return err
 }
 
-// plan checks the hooks, settles the run's length, and compiles its steps.
+// plan checks the hooks, settles the run's length, and finds room for its windows.
 func (r *run) plan(hs []hooks.Hook) error {
 	if err := r.enlist(hs); err != nil {
 		return err
 	}
 	if r.openEnded() && !r.stops {
-		r.Epochs = defaultEpochs
+		r.Epochs = defaults.Epochs(r.Data.Train().Len(), len(r.Data.Shape()) == 1)
+	}
+	if r.anneals && !r.openEnded() {
+		r.Schedule = optim.Cosine{}
 	}
 	training := r.training(r.network)
-	if err := r.Schedule.Check(training.Length()); err != nil {
+	err := training.Check()
+	if err == nil && r.Data.Recipe().Options.Version != 1 { // a run of format 1 is carried on as it began
+		err = checkUseful(r.Schedule, training.StepsPerEpoch(), r.final())
+	}
+	if err != nil {
 		return fault.Inputf("%w", err)
 	}
 	r.recorder.Past.Training, r.recorder.Final, r.shown = training, r.final(), -1
@@ -100,10 +142,11 @@ func (r *run) plan(hs []hooks.Hook) error {
 	for _, need := range needs {
 		r.longest = max(r.longest, need.Size)
 	}
-	if err := r.recorder.Reserve(needs, r.trajectoryBytes()); err != nil {
-		return err
-	}
-	if r.trainer, err = trainer.New(r.device, training); err != nil {
+	return r.recorder.Reserve(needs, r.trajectoryBytes())
+}
+
+func (r *run) compile() (err error) {
+	if r.trainer, err = trainer.New(r.device, r.recorder.Past.Training); err != nil {
 		return fault.Inputf("%w", err)
 	}
 	return nil
@@ -192,9 +235,19 @@ func (r *run) step(ctx context.Context) error {
 }
 
 func (r *run) reportStep(loss float64) {
+	if r.Progress == nil {
+		return
+	}
 	p := Progress{Phase: "training", Done: r.trainer.Done(), Total: r.recorder.Final, Loss: loss}
 	if r.openEnded() && !r.control.Converged {
 		p.Total = 0
+	}
+	perEpoch := r.trainer.StepsPerEpoch()
+	p.Epoch, p.Epochs = (p.Done+perEpoch-1)/perEpoch, (p.Total+perEpoch-1)/perEpoch
+	for _, key := range [...]string{"test_rmse", "test_error"} {
+		if latest, ok := r.book.Log.Latest(key); ok {
+			p.Test = ledger.Public(latest)
+		}
 	}
 	r.report(p)
 }

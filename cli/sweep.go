@@ -122,7 +122,7 @@ func (a *app) planSweep(ctx context.Context, source string, own, overrides setti
 		return nil, err
 	}
 	if s.Out == "" {
-		s.Out = sweep.DefaultFolder(source)
+		return sweep.PrepareBeside(ctx, s, sweep.Folder(sweep.DefaultFolder(source)), a.program())
 	}
 	return sweep.Prepare(ctx, s, sweep.Folder(s.Out), a.program())
 }

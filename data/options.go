@@ -4,6 +4,7 @@ import (
 	"math"
 	"path/filepath"
 
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/table"
 )
@@ -28,7 +29,7 @@ const (
 	RandomPixels   Pixels = "random"   // a different permutation for each row
 )
 
-const defaultTestShare = 0.2
+const defaultTestShare = defaults.TestShare
 
 // TableOptions override what would be guessed of a table. The zero value guesses everything.
 // Each is the flag of its name, and docs/tables.md has the rules.

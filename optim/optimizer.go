@@ -1,8 +1,8 @@
 // Package optim holds optimisers, schedules for their rate, and injected noise.
 // All are plain values of options; an optimiser's state is kept by the trainer.
 //
-// The optimisers follow PyTorch's formulas and defaults, except that the rate has
-// no default: a rate of 0 means 0.
+// The optimisers follow PyTorch's formulas. A rate of 0 stands for the default, which is the
+// command's; a run in which nothing is to move sets Frozen in its Config.
 package optim
 
 import (
@@ -12,6 +12,7 @@ import (
 	"math"
 
 	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/kernel"
 )
 
@@ -29,7 +30,7 @@ func init() {
 
 // SGD is stochastic gradient descent.
 type SGD struct {
-	LR          float64
+	LR          float64 // default 0.05, and in regression 0.01
 	Momentum    float64
 	Nesterov    bool
 	WeightDecay float64
@@ -56,7 +57,7 @@ func (o SGD) rule(_ int, factor float64) backend.Rule {
 
 // Adam is the method of Kingma and Ba. Its weight decay is added to the gradient.
 type Adam struct {
-	LR          float64
+	LR          float64 // default 0.001
 	Beta1       float64 // default 0.9
 	Beta2       float64 // default 0.999
 	Epsilon     float64 // default 1e-8
@@ -70,16 +71,16 @@ func (o Adam) Check() error {
 }
 
 func (o Adam) rule(step int, factor float64) backend.Rule {
-	beta1, beta2 := cmp.Or(o.Beta1, 0.9), cmp.Or(o.Beta2, 0.999)
+	beta1, beta2 := cmp.Or(o.Beta1, defaults.Beta1), cmp.Or(o.Beta2, defaults.Beta2)
 	return backend.Rule{
 		Func: kernel.Adam, LR: o.LR * factor, Rate: o.LR * factor / (1 - math.Pow(beta1, float64(step))),
-		Decay: o.WeightDecay, M: 1 - beta1, V: 1 - beta2, Epsilon: cmp.Or(o.Epsilon, 1e-8),
+		Decay: o.WeightDecay, M: 1 - beta1, V: 1 - beta2, Epsilon: cmp.Or(o.Epsilon, defaults.Epsilon),
 		First: 1, Second: 1 / math.Sqrt(1-math.Pow(beta2, float64(step))),
 	}
 }
 
-// AdamW is Adam with a weight decay that shrinks the weights directly. Unlike
-// PyTorch's, that decay is 0 unless it is set.
+// AdamW is Adam with a weight decay that shrinks the weights directly. The zero value
+// has PyTorch's decay of 0.01; once any field is set, a WeightDecay of 0 means none.
 type AdamW Adam
 
 // Check implements Optimizer.
@@ -93,7 +94,7 @@ func (o AdamW) rule(step int, factor float64) backend.Rule {
 
 // RMSProp divides the gradient by the root of its running mean square.
 type RMSProp struct {
-	LR          float64
+	LR          float64 // default 0.01
 	Alpha       float64 // the mean's decay; default 0.99
 	Epsilon     float64 // default 1e-8
 	Momentum    float64
@@ -109,7 +110,7 @@ func (o RMSProp) Check() error {
 func (o RMSProp) rule(_ int, factor float64) backend.Rule {
 	return backend.Rule{
 		Func: kernel.RMSProp, LR: o.LR * factor, Rate: o.LR * factor, Decay: o.WeightDecay,
-		M: o.Momentum, V: 1 - cmp.Or(o.Alpha, 0.99), Epsilon: cmp.Or(o.Epsilon, 1e-8),
+		M: o.Momentum, V: 1 - cmp.Or(o.Alpha, defaults.RMSPropAlpha), Epsilon: cmp.Or(o.Epsilon, defaults.Epsilon),
 	}
 }
 

@@ -28,7 +28,7 @@ var Activations = []Named[nn.Layer]{
 // Losses are the values of --loss, the default first.
 var Losses = []Named[nn.Loss]{{"cross-entropy", nn.CrossEntropy{}}, {"squared-error", nn.SquaredError{}}, {"hinge", nn.Hinge{}}}
 
-// A Method is an optimiser with the defaults that the command gives it.
+// A Method is an optimiser with its defaults, from Go and from flags alike.
 type Method struct {
 	Optimizer                              optim.Optimizer
 	ClassifyRate, RegressRate, WeightDecay float64

@@ -31,7 +31,26 @@ type Past struct {
 	// Imported says that the weights were trained elsewhere. The run then has no
 	// iterates, and Initial is empty.
 	Imported bool
+	// Arithmetic is the version that it was trained under; 0 stands for this build's.
+	Arithmetic int
 }
+
+// Replayable refuses a run whose steps this build would round in another way. Its error matches ErrReplay.
+func (p *Past) Replayable() error {
+	if p.Arithmetic != 0 && p.Arithmetic != runfolder.Arithmetic {
+		return otherArithmetic(p.Arithmetic)
+	}
+	return nil
+}
+
+type otherArithmetic int
+
+func (v otherArithmetic) Error() string {
+	return fmt.Sprintf("the run was trained under version %d of the arithmetic, and this gengap has version %d, so it cannot be replayed; "+
+		"measure it with the release that trained it, or train it again", int(v), runfolder.Arithmetic)
+}
+
+func (otherArithmetic) Is(target error) bool { return target == ErrReplay }
 
 // lacks returns why there are not size iterates up to a step, if there are not.
 func (p *Past) lacks(size, step int) error {
@@ -132,7 +151,7 @@ func (r *Recorder) readKept(ctx context.Context, first, last int, visit liveVisi
 
 func (r *Recorder) replay(ctx context.Context, first, last int, visit liveVisitor) error {
 	start, err := r.Past.before(first)
-	if err != nil {
+	if err = cmp.Or(r.Past.Replayable(), err); err != nil {
 		return err
 	}
 	t, err := trainer.New(r.Device, r.Past.Training)

@@ -1,12 +1,26 @@
-// Package defaults holds what a zero stands for, in the settings where a sweep must know
-// that too. Stored runs and their names rely on these values.
+// Package defaults holds what a zero stands for, in the settings that several packages must know.
 package defaults
 
 // Of a run.
 const (
+	TestShare      = 0.2
 	Scheme         = "pytorch"
 	OpenEndedSteps = 1_000_000 // after which a search with no limit of its own is given up
 )
+
+// TableRate is that of Adam, which trains plain features if nothing else is asked for.
+const TableRate = 0.003
+
+// Epochs returns the length of a run that nothing else ends. Ten epochs are too few steps on small
+// data, so there it is as many as show the network a least number of rows, up to a limit. Rows of
+// plain features cost little, and are shown more often than images.
+func Epochs(rows int, plain bool) int {
+	shown := 14_000
+	if plain {
+		shown = 64_000
+	}
+	return min(max(10, (shown+rows-1)/rows), 200)
+}
 
 // Of an adversarial start.
 const (
@@ -14,6 +28,14 @@ const (
 	AdversarialBatch  = 128
 	AdversarialSteps  = 500_000
 	AdversarialZeroed = 0.1
+)
+
+// Of the adaptive optimisers, as in PyTorch.
+const (
+	Beta1        = 0.9
+	Beta2        = 0.999
+	RMSPropAlpha = 0.99
+	Epsilon      = 1e-8
 )
 
 // Of layers, schedules and hooks.

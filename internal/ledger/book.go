@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/progress"
@@ -29,6 +30,8 @@ type Book struct {
 	entries []*Entry
 	scores  map[string]scores // the latest of each split
 	reads   measures.Split    // by the hook that is being called
+
+	targetUnits func() []float64
 }
 
 // An Entry is a measure that has been checked.
@@ -41,7 +44,11 @@ type Entry struct {
 
 // NewBook returns a book that knows the basic keys.
 func NewBook(scene *view.Scene, log *Log) *Book {
-	return &Book{Log: log, scene: scene, basics: BasicKeys(scene.Recorder.Data), scores: map[string]scores{}}
+	set := scene.Recorder.Data
+	return &Book{
+		Log: log, scene: scene, basics: BasicKeys(set), scores: map[string]scores{},
+		targetUnits: sync.OnceValue(func() []float64 { return set.Encoder().TargetUnits() }),
+	}
 }
 
 func (b *Book) step() int { return b.scene.Step() }
@@ -83,7 +90,8 @@ func (b *Book) Enter(m measures.Measure) (*Entry, error) {
 }
 
 func (b *Book) reserved(key string) bool {
-	return key == BatchLoss || key == Converged || strings.HasPrefix(key, "adversarial_") || slices.Contains(b.basics, key)
+	return key == BatchLoss || key == Converged || strings.HasPrefix(key, "adversarial_") ||
+		slices.Contains(b.basics, key) || (IsOwn(key) && strings.HasPrefix(key, "baseline_"))
 }
 
 func (b *Book) declaring(key string) *Entry {
@@ -136,7 +144,8 @@ func (b *Book) Value(ctx context.Context, key string) (measures.Value, error) {
 	case !slices.Contains(b.basics, key):
 		err = b.Check(key)
 	default:
-		if _, taken := b.current(key, ""); !taken {
+		options = b.basicOptions(key)
+		if _, taken := b.current(key, options); !taken {
 			err = b.basic(ctx, key)
 		}
 	}

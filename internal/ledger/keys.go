@@ -30,7 +30,7 @@ func BasicKeys(set *data.Set) []string {
 		keys = append(keys, "validation_loss")
 	}
 	if set.Classes() == 0 {
-		return append(keys, "gap", "loss_gap")
+		return append(keys, "test_rmse", "test_r2", "gap", "loss_gap")
 	}
 	if keys = append(keys, "train_error", "test_error"); validated {
 		keys = append(keys, "validation_error")
@@ -38,7 +38,17 @@ func BasicKeys(set *data.Set) []string {
 	if set.Recipe().Options.LabelNoise > 0 {
 		keys = append(keys, "clean_train_error")
 	}
+	if gapIsNoisy(set) {
+		keys = append(keys, "noisy_test_loss", "noisy_test_error")
+	}
 	return append(keys, "gap", "loss_gap")
+}
+
+// gapIsNoisy reports whether the gap is taken with the training labels' noise put on the test labels too.
+// A run of format 1 goes on with the definition that it began with, so that its sweep has only one.
+func gapIsNoisy(set *data.Set) bool {
+	o := set.Recipe().Options
+	return o.LabelNoise > 0 && o.Version != 1
 }
 
 // fittedBelow is the fraction of the best constant's error that a network must get below on its training rows.
@@ -47,6 +57,10 @@ const fittedBelow = 0.9
 // Unfitted reports whether a run learnt nothing: its training error, or in regression its loss, is above 0.9
 // times the best constant's. number gives the run's final value of a key, or NaN if it has none.
 func Unfitted(number func(key string) float64) bool {
+	// Under heavy label noise even the true classifier misses most training labels.
+	if number("clean_train_error") <= fittedBelow*number("baseline_error") {
+		return false
+	}
 	if train := number("train_error"); train >= 0 {
 		return train > fittedBelow*number("baseline_train_error")
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/detail"
+	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -12,7 +13,8 @@ import (
 type scores struct {
 	step        int
 	losses      []float32
-	predictions []int // in classification
+	predictions []int     // in classification
+	outputs     []float32 // [rows, outputs], of the test rows only
 }
 
 // scoresOf passes over a split, unless it has at the step shown.
@@ -24,18 +26,28 @@ func (b *Book) scoresOf(ctx context.Context, split string, rows *data.Rows) (sco
 	if err != nil {
 		return scores{}, err
 	}
-	losses, predictions, err := evaluator.Predict(ctx, rows, nil)
+	values, err := evaluator.Run(ctx, rows, nil, evaluator.Graph().Losses, evaluator.Graph().Output)
 	if err != nil {
 		return scores{}, err
 	}
-	b.scores[split] = scores{b.step(), losses, predictions}
-	return b.scores[split], nil
+	s := scores{step: b.step(), losses: values[0]}
+	if classes := b.scene.Recorder.Data.Classes(); classes > 0 {
+		s.predictions = network.Classes(values[1], classes)
+	}
+	if split == "test" {
+		s.outputs = values[1]
+	}
+	b.scores[split] = s
+	return s, nil
 }
 
-// Explain logs the basic keys of the step shown, with their details: the worst-fitted
+// Explain logs the basic keys of the step shown and the baseline's, with details: the worst-fitted
 // rows, and the predictions on the test rows, or on the training rows if there are none.
 func (b *Book) Explain(ctx context.Context) error {
 	if err := b.Evaluate(ctx); err != nil {
+		return err
+	}
+	if err := b.baseline(ctx); err != nil {
 		return err
 	}
 	set := b.scene.Recorder.Data

@@ -17,12 +17,18 @@ func (e *Evaluator) Predict(ctx context.Context, source backend.Source, index []
 		return nil, nil, err
 	}
 	if e.network.Classify {
-		classes = make([]int, 0, len(values[0]))
-		for outputs := range slices.Chunk(values[1], e.network.Outputs) {
-			classes = append(classes, slices.Index(outputs, slices.Max(outputs)))
-		}
+		classes = Classes(values[1], e.network.Outputs)
 	}
 	return values[0], classes, nil
+}
+
+// Classes returns the place of the first largest output in each row of a width.
+func Classes(outputs []float32, width int) []int {
+	classes := make([]int, 0, len(outputs)/width)
+	for row := range slices.Chunk(outputs, width) {
+		classes = append(classes, slices.Index(row, slices.Max(row)))
+	}
+	return classes
 }
 
 // Score returns each row's loss and, in classification, its 0-1 loss.

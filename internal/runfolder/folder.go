@@ -121,7 +121,7 @@ func (f Folder) Header() (h Header, err error) {
 		return h, err
 	}
 	err = f.read(&h, headerFile)
-	return h, err
+	return h.upgraded(), err
 }
 
 // Begin writes the header of a new run.

@@ -12,6 +12,8 @@ import (
 // Log visits the log's segments, up to the first that is not whole, and returns their size
 // in bytes. A limit that is not negative reads only that many bytes.
 func (f Folder) Log(limit int64, visit func(Segment)) (size int64, err error) {
+	upgrade := f.segmentUpgrader()
+	var unread error // of the header, which is no end of the log
 	err = f.open([]string{logFile}, func(records *frames) error {
 		if limit >= 0 {
 			records.size = min(records.size, limit)
@@ -20,6 +22,9 @@ func (f Folder) Log(limit int64, visit func(Segment)) (size int64, err error) {
 			if err := records.next(&s); err != nil {
 				return err
 			}
+			if unread = upgrade(&s); unread != nil {
+				return nil
+			}
 			visit(s)
 			size = records.at
 		}
@@ -27,7 +32,7 @@ func (f Folder) Log(limit int64, visit func(Segment)) (size int64, err error) {
 	if errors.Is(err, ErrDamaged) || errors.Is(err, fs.ErrNotExist) { // its end, or a write that a kill cut short
 		err = nil
 	}
-	return size, err
+	return size, cmp.Or(err, unread)
 }
 
 // LogSize returns the size of the log's file, with any part that cannot be read.
@@ -41,6 +46,7 @@ func (f Folder) LogSize() int64 {
 
 // Append cuts the log to a size, adds a segment, and returns the new size.
 func (f Folder) Append(size int64, s Segment) (int64, error) {
+	s.Format = Format
 	content, err := frame(s)
 	if err != nil {
 		return size, err

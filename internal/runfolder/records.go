@@ -5,12 +5,16 @@ package runfolder
 import "github.com/gengap/gengap/internal/whereabouts"
 
 // Format is the version of the folder's layout that is written.
-const Format = 1
+const Format = 2
+
+// Arithmetic is the version of the bits that training gives. It is raised whenever a kernel, the order
+// of a sum or a random stream changes any, and a run of another version is not replayed.
+const Arithmetic = 1
 
 // A Header says which run a folder holds. A resume may change its Data, Files and Running.
 type Header struct {
 	Format   int    `msgpack:"format"`
-	Settings any    `msgpack:"settings"` // all that shapes training
+	Settings any    `msgpack:"settings"` // all that shapes training, with its defaults filled in
 	Hooks    []any  `msgpack:"hooks"`
 	Data     any    `msgpack:"data"` // how to load the data again
 	DataHash string `msgpack:"data_hash"`
@@ -18,6 +22,8 @@ type Header struct {
 	InitHash string `msgpack:"init_hash"` // of starting weights that came from a file
 	Running  any    `msgpack:"running"`   // settings that a resume may change
 	Platform string `msgpack:"platform"`
+	// Arithmetic is the version that the run began under.
+	Arithmetic int `msgpack:"arithmetic"`
 	// Files tells the data's files, wherever they may go.
 	Files whereabouts.Marks `msgpack:"files,omitempty"`
 	// Sizes are those of the data. The first builds did not write them.
@@ -61,6 +67,7 @@ type Value struct {
 
 // A Segment is what was logged between two checkpoints.
 type Segment struct {
+	Format      int       `msgpack:"format"`       // format 1 did not write it
 	BatchLosses []float32 `msgpack:"batch_losses"` // one for each step
 	Values      []Value   `msgpack:"values"`
 }

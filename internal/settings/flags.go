@@ -7,7 +7,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
 )
@@ -83,6 +85,8 @@ func in(g Group, flags []Flag) []Flag {
 var (
 	tasks  = menu[data.Task]{{"classify", data.Classify}, {"regress", data.Regress}}
 	pixels = menu[data.Pixels]{{none, ""}, {"shuffled", data.ShuffledPixels}, {"random", data.RandomPixels}}
+
+	lastBatches = menu[gengap.LastBatch]{{"share", gengap.ShareLastBatch}, {"keep", gengap.KeepLastBatch}}
 )
 
 func (r *Run) dataFlags() []Flag {
@@ -151,9 +155,10 @@ func (r *Run) trainingFlags() []Flag {
 	c, o := &r.Config, &r.optimiser
 	return []Flag{
 		{Name: "optim", Arg: "NAME", Default: "sgd", set: methods.into(&o.method), Words: methods.names(),
-			Help: either(methods.names())},
+			Help: either(methods.names()) + " (default sgd; but a table is trained by adam at " + textOf(defaults.TableRate) +
+				" under a cosine schedule, unless a flag from here to --noise is given)"},
 		{Name: "lr", Arg: "X", set: number(&o.lr, notNegative),
-			Help: "the learning rate (default " + defaultRates() + ")"},
+			Help: "the learning rate; 0 freezes the weights (default " + defaultRates() + ")"},
 		{Name: "momentum", Arg: "X", set: number(&o.momentum, belowOne),
 			Help: forTakers("momentum")},
 		{Name: "nesterov", set: boolean(&o.nesterov),
@@ -178,6 +183,8 @@ func (r *Run) trainingFlags() []Flag {
 			Help: "added after each update: gaussian:sigma=X, stable:alpha=A,sigma=X[,isotropic][,LAYER=A] or none"},
 		{Name: "batch", Arg: "N", Default: "32", set: whole(&c.Batch, 1),
 			Help: "the rows in a minibatch"},
+		{Name: "last-batch", Arg: "HOW", Default: "share", set: lastBatches.into(&c.LastBatch), Words: lastBatches.names(),
+			Help: "if an epoch's last batch is less than half full: share its rows evenly with the one before, or keep it, as PyTorch does"},
 		{Name: "crop", Arg: "PIXELS", set: whole(&c.Augment.Crop, 0),
 			Help: "shift each image at random, by up to so many pixels each way"},
 		{Name: "flip", set: boolean(&c.Augment.Flip),
@@ -191,7 +198,7 @@ func (r *Run) stoppingFlags() []Flag {
 	c := &r.Config
 	return []Flag{
 		{Name: "epochs", Arg: "N", set: whole(&c.Epochs, 1),
-			Help: "the most passes over the training rows (default 10, unless another flag of this group ends the run)"},
+			Help: "the most passes over the training rows (default 10, and up to 200 on few rows, unless another flag of this group ends the run)"},
 		{Name: "steps", Arg: "N", set: whole(&c.Steps, 1),
 			Help: "the most updates (default a million, with --until or a patience alone)"},
 		{Name: "until", Arg: "CONDITION", Repeatable: true, set: orNone(r.addUntil),

@@ -74,14 +74,18 @@ func optimiserOf(rule optim.Optimizer) (o optimiser, name string) {
 }
 
 func (o optimiser) build(classify bool) optim.Optimizer {
-	switch {
-	case o.lrGiven:
-	case classify:
-		o.lr = o.method.ClassifyRate
-	default:
-		o.lr = o.method.RegressRate
+	if !o.lrGiven {
+		o.lr = o.method.Rate(classify)
 	}
 	return o.rule()
+}
+
+// shapeUpdate reports whether any flag about the update was given. Even one that asks for nothing,
+// such as --clip none, counts, so that all runs of a sweep over it have one optimiser.
+func (v Values) shapeUpdate() bool {
+	has := func(name string) bool { return len(v[name].Texts) > 0 }
+	return slices.ContainsFunc([]string{"optim", "schedule", "warm-up", "clip", "noise"}, has) ||
+		slices.ContainsFunc(new(optimiser).fields(), func(f ruleField) bool { return has(f.flag) })
 }
 
 // settleOptimiser refuses the flags of other methods, unless they ask for nothing.
@@ -90,6 +94,7 @@ func (r *Run) settleOptimiser() error {
 	if o.lrGiven = r.Has("lr"); !r.Has("weight-decay") {
 		o.weightDecay = o.method.WeightDecay
 	}
+	r.Config.Frozen = o.lrGiven && o.lr == 0
 	for _, f := range o.fields() {
 		if r.Has(f.flag) && !f.given().IsZero() && !f.isOf(o.method) {
 			return r.refuse(f.flag, "is only for --optim %s", either(takers(f.flag)))

@@ -11,7 +11,11 @@ import (
 // On is Load for data that has been loaded, with the hooks that measure apart from those that end the run.
 func (r *Run) On(set *data.Set) (c gengap.Config, measuring, stopping []hooks.Hook) {
 	c = r.Config
-	c.Data, c.Optimizer = set, r.optimiser.build(set.Classes() > 0)
+	if c.Data = set; r.given.shapeUpdate() {
+		c.Optimizer = r.optimiser.build(set.Classes() > 0)
+	} else {
+		c.Schedule = nil // so that Train chooses both by the data
+	}
 	return c, r.watchers(), slices.Concat(r.until, r.patience)
 }
 

@@ -239,5 +239,13 @@ func (r *sweepReader) cross() *Sweep {
 		}
 		s.Points = points
 	}
+	// If some runs say how to update, all take the same default, or the grid would vary the optimiser too.
+	if slices.ContainsFunc(s.Points, Values.shapeUpdate) {
+		for _, point := range s.Points {
+			if !point.shapeUpdate() {
+				point["optim"] = Value{Texts: []string{point.Cell("optim")}}
+			}
+		}
+	}
 	return s
 }

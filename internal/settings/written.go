@@ -35,7 +35,7 @@ func Written(h runfolder.Header, extras Extras) (Values, error) {
 	if recipe.Source == "" {
 		return nil, errors.New("its data were made in memory")
 	}
-	w := writer{Values{}, extras}
+	w, recipe := writer{Values{}, extras}, builtin.PlainRecipe(recipe)
 	w.data(recipe)
 	w.model(c)
 	w.training(c)
@@ -259,7 +259,7 @@ func (w writer) training(c gengap.Config) {
 	w.put("seed", textOf(c.Seed))
 	for name, value := range map[string]any{
 		"clip": c.Clip, "crop": c.Augment.Crop, "flip": c.Augment.Flip, "epochs": c.Epochs, "steps": c.Steps,
-		"then-steps": c.ThenSteps, "eval-every": whenText(c.Evaluate),
+		"then-steps": c.ThenSteps, "last-batch": c.LastBatch, "eval-every": whenText(c.Evaluate),
 	} {
 		w.add(name, value)
 	}

@@ -1,17 +1,13 @@
 package sweep
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/cpu"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/spec"
 	"github.com/gengap/gengap/measures"
@@ -106,7 +102,7 @@ func (c *checker) check(ctx context.Context, values settings.Values, dir string)
 	t := &trial{notes: r.Notes}
 	t.config, t.hooks, t.stoppers = r.On(set)
 	t.hooks = append(t.hooks, t.stoppers...)
-	if err := t.rehearse(ctx, dir); err != nil {
+	if err := t.settle(dir); err != nil {
 		return nil, settings.InFlags(err)
 	}
 	for _, request := range r.Measures {
@@ -125,41 +121,14 @@ func (c *checker) check(ctx context.Context, values settings.Values, dir string)
 	return t, nil
 }
 
-// rehearse has Train make its own checks, on a device that refuses to compile. That is the
-// last thing to be planned, and it comes before the folder is touched.
-func (t *trial) rehearse(ctx context.Context, dir string) error {
+// settle has the run checked as Train would, and keeps the optimiser and the schedule that its defaults come to.
+func (t *trial) settle(dir string) error {
 	c := t.config
-	c.Dir, c.Device, c.Threads = dir, idleDevice{}, cmp.Or(c.Threads, 1)
+	c.Dir, c.Threads = dir, 1
 	c.Progress = func(p gengap.Progress) { t.notes = append(t.notes, p.Note) }
-	_, err := gengap.Train(ctx, c, append(slices.Clone(t.hooks), hooks.Measure(hooks.AtEnd(), witness{&t.setup}))...)
-	if !errors.Is(err, errRehearsed) {
-		return err
-	}
-	if c.Init.File == "" {
-		return nil
-	}
-	// Whether a file's weights fit is found only as a run begins, so one is begun and interrupted.
-	over, cancel := context.WithCancel(ctx)
-	cancel()
-	c.Dir, c.Device, c.Progress, c.KeepTrajectory, c.Epochs = "", nil, nil, false, 1
-	if _, err = gengap.Train(over, c); errors.Is(err, context.Canceled) {
-		return nil
-	}
+	c, err := gengap.Check(c, append(slices.Clone(t.hooks), hooks.Measure(hooks.AtEnd(), witness{&t.setup}))...)
+	t.config.Optimizer, t.config.Schedule = c.Optimizer, c.Schedule
 	return err
-}
-
-var errRehearsed = errors.New("the run was only rehearsed")
-
-type idleDevice struct{ cpu.Device }
-
-func (idleDevice) Open(int) (backend.Backend[float32], error) {
-	return idleBackend{cpu.New[float32](1)}, nil
-}
-
-type idleBackend struct{ backend.Backend[float32] }
-
-func (idleBackend) Compile([]backend.Instruction[float32]) (backend.Program, error) {
-	return nil, errRehearsed
 }
 
 // A witness is a measure that only notes what the others are told of the run.

@@ -16,19 +16,18 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/filelock"
+	"github.com/gengap/gengap/internal/migrate"
 	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/whereabouts"
 )
 
 const (
-	format       = 1
+	format       = 2
 	manifestFile = "sweep.json"
 	resultsFile  = "results.csv"
 	stateDir     = "state"
@@ -58,7 +57,10 @@ func exists(path string) bool {
 
 // A manifest lists the runs of the sweep that was last begun in a folder.
 type manifest struct {
-	Format     int      `json:"format"`
+	Format int `json:"format"`
+	// BegunIn is the format in which the sweep was first begun, whose defaults it keeps.
+	BegunIn int `json:"begun_in"`
+
 	Base       string   `json:"base"`       // the folder that relative paths start from
 	Executable string   `json:"executable"` // the name of the copy in bin
 	Columns    []string `json:"columns"`
@@ -100,6 +102,12 @@ func (f Folder) manifest() (m manifest, err error) {
 		return manifest{}, fault.Inputf("%w; run the sweep's file again to mend it", err)
 	case m.Format < 1:
 		return manifest{}, fault.Inputf("%s was not written by gengap; choose another folder", path)
+	}
+	if m.Format == 1 {
+		m.Format, m.BegunIn = format, 1
+		for i, e := range m.Runs {
+			m.Runs[i].Settings = migrate.SweepSettings(e.Settings)
+		}
 	}
 	listed := map[string]bool{}
 	for _, e := range m.Runs {
@@ -149,17 +157,11 @@ func (f Folder) memo(id string) (m memo) {
 
 func (f Folder) writeMemo(id string, m memo) error { return writeJSON(f.Path(stateDir, id+".json"), m) }
 
-func (f Folder) lockFile(name string) *flock.Flock {
-	return flock.New(f.Path(stateDir, name+".lock"), flock.SetPermissions(0o666))
-}
+func (f Folder) lockPath(name string) string { return f.Path(stateDir, name+".lock") }
 
 // await takes a lock, as soon as its holder lets go or ends.
 func (f Folder) await(ctx context.Context, name string) (unlock func() error, err error) {
-	lock := f.lockFile(name)
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return nil, err
-	}
-	return lock.Unlock, nil
+	return filelock.Wait(ctx, f.lockPath(name))
 }
 
 // claim makes the folder if need be, and takes the sole right to say which runs it holds.
@@ -167,13 +169,13 @@ func (f Folder) claim() (unlock func() error, err error) {
 	if err := os.MkdirAll(f.Path(stateDir), 0o777); err != nil {
 		return nil, fault.Inputf("cannot make the sweep's folder: %w", err)
 	}
-	lock := f.lockFile("sweep")
-	if locked, err := lock.TryLock(); err != nil {
-		return nil, fmt.Errorf("cannot write to %s: %w", f, err)
-	} else if !locked {
+	switch unlock, err = filelock.Try(f.lockPath("sweep")); {
+	case errors.Is(err, filelock.ErrHeld):
 		return nil, fault.Inputf("%s is in use by another sweep", f)
+	case err != nil && !errors.Is(err, filelock.ErrNoLocks):
+		return nil, fmt.Errorf("cannot write to %s: %w", f, err)
 	}
-	return lock.Unlock, nil
+	return unlock, err
 }
 
 // checkFree refuses a folder in which a sweep would overwrite what is not its own.

@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/spec"
+	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -50,6 +51,11 @@ func (t *trial) normalised() (c gengap.Config, err error) {
 	c = t.config
 	c.Epochs, c.Steps, c.Evaluate = 0, t.steps(), hooks.Schedule{}
 	c.Batch = min(c.Batch, c.Data.Train().Len())
+	// The optimiser's rate tells a frozen run, and the last batch counts only where sharing it changes a step.
+	shares := c.LastBatch != gengap.KeepLastBatch && (c.Init.Adversarial != nil || trainer.LastBatchIsTiny(c.Data.Train().Len(), c.Batch))
+	if c.Frozen, c.LastBatch = false, ""; shares {
+		c.LastBatch = gengap.ShareLastBatch
+	}
 	if classify := c.Data.Classes() > 0; (classify && c.Loss == nn.CrossEntropy{}) || (!classify && c.Loss == nn.SquaredError{}) {
 		c.Loss = nil
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/migrate"
 	"github.com/gengap/gengap/internal/progress"
 	"github.com/gengap/gengap/internal/settings"
 )
@@ -58,8 +59,9 @@ type Plan struct {
 	Notes   []string
 
 	manifest manifest
-	turns    map[string]int // of the seeds of all runs, missing or not, as they first appear
-	only     *Measuring     // if set, nothing is trained
+	planned  map[string]settings.Values // by ID
+	turns    map[string]int             // of the seeds of all runs, missing or not, as they first appear
+	only     *Measuring                 // if set, nothing is trained
 }
 
 // Prepare checks every run of a sweep as Train would, and finds what the folder lacks. It loads
@@ -72,8 +74,27 @@ func Prepare(ctx context.Context, s *settings.Sweep, f Folder, program Program) 
 	if err := f.checkFree(); err != nil {
 		return nil, err
 	}
-	return prepare(ctx, s, f, manifest{Base: base}.checker(f, program))
+	c := manifest{Base: base}.checker(f, program)
+	if former, err := f.manifest(); err == nil && former.BegunIn == 1 {
+		// If the file still gives runs that the folder has, it is that sweep, and not a new one.
+		if p, err := prepare(ctx, asInFormat1(s), f, c, 1); err == nil && slices.ContainsFunc(former.Runs, p.has) {
+			return p, nil
+		}
+	}
+	return prepare(ctx, s, f, c, format)
 }
+
+func asInFormat1(s *settings.Sweep) *settings.Sweep {
+	pinned := *s
+	pinned.Points = nil
+	for _, point := range s.Points {
+		defaults := entry{Settings: migrate.SweepSettings(newEntry("", point).Settings)}.values()
+		pinned.Points = append(pinned.Points, merged(defaults, point))
+	}
+	return &pinned
+}
+
+func (p *Plan) has(e entry) bool { return p.planned[e.ID] != nil }
 
 // Reopen is Prepare for the sweep that was last begun in a folder. The overrides replace its settings.
 func Reopen(ctx context.Context, f Folder, program Program, overrides settings.Values) (*Plan, error) {
@@ -86,16 +107,12 @@ func Reopen(ctx context.Context, f Folder, program Program, overrides settings.V
 		s.Points = append(s.Points, merged(e.values(), overrides))
 	}
 	c := m.checker(f, program)
-	p, err := prepare(ctx, s, f, c)
+	p, err := prepare(ctx, s, f, c, m.BegunIn)
 	if err != nil {
 		return nil, err
 	}
-	planned := map[string]bool{}
-	for _, e := range p.manifest.Runs {
-		planned[e.ID] = true
-	}
 	for _, e := range m.Runs {
-		if planned[e.ID] {
+		if p.has(e) {
 			continue
 		}
 		// Overrides may make another run of it, but nothing else may.
@@ -115,9 +132,10 @@ func merged(values, overrides settings.Values) settings.Values {
 	return values
 }
 
-func prepare(ctx context.Context, s *settings.Sweep, f Folder, c *checker) (*Plan, error) {
-	p := &Plan{Folder: f, manifest: manifest{Format: format, Base: c.base, Columns: s.Columns, Charts: s.Charts, Files: c.marks}}
-	first, repeats := map[string]settings.Values{}, []string(nil)
+func prepare(ctx context.Context, s *settings.Sweep, f Folder, c *checker, begunIn int) (*Plan, error) {
+	p := &Plan{Folder: f, planned: map[string]settings.Values{}}
+	p.manifest = manifest{Format: format, BegunIn: begunIn, Base: c.base, Columns: s.Columns, Charts: s.Charts, Files: c.marks}
+	var repeats []string
 	for i, point := range s.Points {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -127,24 +145,27 @@ func prepare(ctx context.Context, s *settings.Sweep, f Folder, c *checker) (*Pla
 		if err != nil {
 			return nil, p.blame(point, err)
 		}
-		if same, repeated := first[id]; repeated {
+		if same, repeated := p.planned[id]; repeated {
 			if !slices.Equal(same["measure"].Texts, point["measure"].Texts) {
 				return nil, p.blame(point, errOtherMeasures)
 			}
 			repeats = append(repeats, fmt.Sprintf("%s is %s", p.label(point), p.label(same)))
 			continue
 		}
-		first[id], p.manifest.Runs = point, append(p.manifest.Runs, newEntry(id, point))
+		p.planned[id], p.manifest.Runs = point, append(p.manifest.Runs, newEntry(id, point))
 		p.add(id, point, t, t.need(f.readRun(id), f.memo(id)))
 	}
-	p.Runs = len(first)
+	p.Runs = len(p.planned)
 	if len(repeats) > 0 {
 		p.note(fmt.Sprintf("Of the %d sets of settings, %d train just as another does, and have no row of their own: the run %s.",
 			len(s.Points), len(repeats), repeats[0]))
 	}
-	former, _ := f.manifest() // there may be none
-	if left := len(slices.DeleteFunc(former.Runs, func(e entry) bool { return first[e.ID] != nil || !exists(string(f.Run(e.ID))) })); left > 0 {
-		p.note(fmt.Sprintf("The folder's former sweep had runs that this one has not (%d). Their folders stay, but not their rows.", left))
+	if begunIn == 1 && len(p.Missing) > 0 {
+		p.note("This sweep was begun by an earlier release, and keeps that one's defaults; a new folder would take today's.")
+	}
+	if left := p.leftOut(); left > 0 {
+		p.note(fmt.Sprintf("The folder's former sweep had runs that this one has not (%d). Their folders stay, and so do its table and its page, as %s.",
+			left, f.Path(numbered(resultsFile, f.nextEarlier()))))
 	}
 	slices.SortStableFunc(p.Missing, func(a, b Task) int { return a.turn - b.turn })
 	return p, nil
@@ -268,6 +289,10 @@ func (p *Plan) record(program string) (err error) {
 	if p.only != nil { // the list of runs stays, also if it has changed since
 		if p.manifest, err = p.Folder.manifest(); err != nil {
 			return err
+		}
+	} else if p.leftOut() > 0 {
+		if err := p.Folder.keepEarlier(); err != nil {
+			return fmt.Errorf("cannot keep the former sweep's results: %w", err)
 		}
 	}
 	if program != "" {

@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/cuda"
 	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/filelock"
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
@@ -207,11 +208,13 @@ func (f Folder) Fail(id string, cause error) (err error) {
 	if !idPattern.MatchString(id) {
 		return fmt.Errorf("%q names no run", id)
 	}
-	lock := f.lockFile(id)
-	if locked, err := lock.TryLock(); !locked {
+	unlock, err := filelock.Try(f.lockPath(id))
+	if errors.Is(err, filelock.ErrHeld) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	m := f.memo(id)
 	m.Status, m.Error = Failed, strings.TrimSpace(cause.Error())
-	return errors.Join(f.writeMemo(id, m), lock.Unlock())
+	return errors.Join(f.writeMemo(id, m), unlock())
 }

@@ -39,19 +39,26 @@ func newNoise(t *Trainer) (*noise, error) {
 	if t.Noise.Langevin > 0 {
 		add("", "langevin", false, 0, params.Size())
 	}
-	var layers []string
 	for _, e := range params {
-		layers = append(layers, e.Layer())
 		if t.Noise.Stable > 0 {
 			add(e.Layer(), "stable", !t.Noise.Isotropic, e.Offset, e.Offset+e.Size())
 		}
 	}
-	for layer := range t.Noise.LayerAlpha {
+	return n, nil
+}
+
+// checkNoise refuses a noise that names a layer which the network lacks.
+func (o Options) checkNoise() error {
+	var layers []string
+	for _, e := range o.Network.Params {
+		layers = append(layers, e.Layer())
+	}
+	for layer := range o.Noise.LayerAlpha {
 		if !slices.Contains(layers, layer) {
-			return nil, fault.Inputf("the noise names a layer %q; those with parameters are %v", layer, slices.Compact(layers))
+			return fault.Inputf("the noise names a layer %q; those with parameters are %v", layer, slices.Compact(layers))
 		}
 	}
-	return n, nil
+	return nil
 }
 
 // prepare sets each term's scale and α for an update at some rate.

@@ -3,6 +3,7 @@
 package trainer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -30,6 +31,27 @@ type Options struct {
 	Augment   data.Augment
 	Seed      uint64
 	Phase     string // sets the random streams of pre-training apart
+	// KeepLastBatch leaves the last batch of an epoch as short as it comes, as PyTorch does.
+	KeepLastBatch bool
+}
+
+// LastBatchIsTiny reports whether an epoch of full batches would leave over less than half of one.
+func LastBatchIsTiny(rows, batch int) bool {
+	return rows > batch && 0 < rows%batch && 2*(rows%batch) < batch
+}
+
+// batch returns where an epoch's i-th batch starts in the order of the rows, and its size. A tiny last
+// batch would take a full step along a very noisy gradient, so it and the one before share their rows evenly.
+func (o Options) batch(i int) (start, size int) {
+	rows, last := o.Source.Len(), o.StepsPerEpoch()-1
+	if o.KeepLastBatch || i < last-1 || !LastBatchIsTiny(rows, o.Batch) {
+		return i * o.Batch, min(o.Batch, rows-i*o.Batch)
+	}
+	shared := rows - (last-1)*o.Batch
+	if i == last {
+		return rows - shared/2, shared / 2
+	}
+	return i * o.Batch, shared - shared/2
 }
 
 // StepsPerEpoch counts a shorter last batch too.
@@ -39,6 +61,9 @@ func (o Options) StepsPerEpoch() int { return (o.Source.Len() + o.Batch - 1) / o
 func (o Options) Length() optim.Length {
 	return optim.Length{StepsPerEpoch: o.StepsPerEpoch(), Steps: o.Steps}
 }
+
+// Check refuses a schedule or a noise that does not suit the run.
+func (o Options) Check() error { return cmp.Or(o.Schedule.Check(o.Length()), o.checkNoise()) }
 
 func (o Options) stream(purpose string) random.Stream { return random.New(o.Seed, o.Phase+purpose) }
 
@@ -60,7 +85,7 @@ type Trainer struct {
 	clock        backend.Buffer[uint32]
 	noise        *noise
 	check        finiteCheck
-	full, last   *pass // the same if the batch divides the rows
+	passes       map[int]*pass // by the size of their batch
 
 	step    int
 	shuffle random.Stream
@@ -86,10 +111,11 @@ func New(device network.Device, o Options) (*Trainer, error) {
 	if t.check, err = newFiniteCheck(device, t.storage); err != nil {
 		return nil, err
 	}
-	t.full, err = t.compile(o.Batch)
-	t.last = t.full
-	if rest := o.Source.Len() % o.Batch; rest > 0 && err == nil {
-		t.last, err = t.compile(rest)
+	t.passes = map[int]*pass{}
+	for _, i := range []int{0, max(0, o.StepsPerEpoch()-2), o.StepsPerEpoch() - 1} {
+		if _, size := o.batch(i); t.passes[size] == nil && err == nil {
+			t.passes[size], err = t.compile(size)
+		}
 	}
 	return t, err
 }
@@ -143,17 +169,15 @@ func (t *Trainer) Storage() network.Storage { return t.storage }
 // allocates nothing, except for stock ops and Noise.AlphaAt. A step that fails is
 // not counted.
 func (t *Trainer) Step() (loss float64, err error) {
-	epoch, place := t.step/t.StepsPerEpoch(), t.step%t.StepsPerEpoch()*t.Batch
+	epoch := t.step / t.StepsPerEpoch()
 	if t.ordered != epoch {
 		source := t.shuffle.At(uint64(epoch))
 		random.Permute(&source, t.order)
 		t.ordered = epoch
 	}
-	p := t.full
-	if place+t.Batch > len(t.order) {
-		p = t.last
-	}
-	p.index = t.order[place:][:len(p.lossValues)]
+	start, size := t.batch(t.step % t.StepsPerEpoch())
+	p := t.passes[size]
+	p.index = t.order[start:][:size]
 	p.rows.Write(p.index)
 
 	step, factor := t.step+1, t.Schedule.Factor(t.step, t.Length())

@@ -79,7 +79,7 @@ func (v View) train(ctx context.Context, past *capture.Past, steps int, after fu
 }
 
 func (v View) Updates(ctx context.Context, visit func(measures.Update) error) error {
-	if err := v.scene.pastless(); err != nil {
+	if err := cmp.Or(v.scene.pastless(), v.scene.Recorder.Past.Replayable()); err != nil {
 		return err
 	}
 	gradient := make([]float32, v.scene.network().Params.Size())
