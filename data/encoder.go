@@ -39,6 +39,8 @@ type encoding struct {
 	Named  *Recipe `json:"named,omitempty"` // of a named set, to find its test rows again
 }
 
+func (e *encoding) version1() bool { return e.Version == 1 }
+
 // A step either normalises rows, or permutes and scales them.
 type step struct {
 	Mean      []float64 `json:"mean,omitempty"`

@@ -97,6 +97,7 @@ func (e *Encoder) readTable(content table.File, o ReadOptions) (*Encoded, error)
 	if s != nil {
 		known, o.Table.Missing = s.known(), cmp.Or(o.Table.Missing, s.Missing)
 	}
+	known.Version1 = e.encoding.version1()
 	if o.companion {
 		o.Table = TableOptions(table.Companion(table.Options(o.Table), content))
 	}

@@ -24,7 +24,7 @@ func (f tableFile) interpret(target string, task Task) (*corpus, error) {
 
 func (f tableFile) corpus(o Options) (*corpus, error) {
 	c := &corpus{name: f.name, layout: layout{Shape: o.Shape}}
-	t, err := f.content.Read(table.Options(o.Table), table.Known{})
+	t, err := f.content.Read(table.Options(o.Table), table.Known{Version1: o.version1()})
 	if err == nil {
 		err = tabular{t, c}.fill(o)
 	}

@@ -13,6 +13,7 @@ type Known struct {
 	Lone       bool     // one column is enough
 	ByPosition bool     // without a header, empty columns keep their places
 	Unbounded  bool     // no network will see the numbers, so they may be beyond float32, or infinite
+	Version1   bool     // it is read by version 1 of the rules, as a stored run's table was
 }
 
 // FromCells makes a table in which each row has a cell for each name. missing is as in Options.

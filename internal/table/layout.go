@@ -104,7 +104,8 @@ func (t *Table) findLayout(text string, o Options) (l layout, err error) {
 	if last > 0 {
 		text = text[:afterLines(text, last)]
 	}
-	if s.rest = text[afterLines(text, s.lines):]; separator == 0 {
+	s.rest, separator = t.standardDialect(text[afterLines(text, s.lines):], separator, o)
+	if separator == 0 {
 		l, err = guessLayout(s, o, t.known)
 	} else {
 		l = measure(s, separator)
