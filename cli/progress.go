@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	reports "github.com/gengap/gengap/internal/progress"
+	"github.com/gengap/gengap/internal/wording"
 )
 
 // progress shows one bar at a time on a terminal, and nothing elsewhere. A bar
@@ -39,6 +39,9 @@ func (p *progress) start(total int64, description string, more ...progressbar.Op
 func (p *progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
+	}
+	if p.bar != nil && !p.console.styled { // on Windows the library only moves the cursor back
+		p.console.raw("\r" + pad("", p.console.width) + "\r")
 	}
 	p.bar = nil
 }
@@ -82,14 +85,37 @@ func (p *progress) update(now gengap.Progress) {
 	p.bar.Describe(printable(p.describe(now)))
 }
 
-// roomy is the width at which a bar with the step and the loss fits on one line.
-const roomy = 79
+// barExtras is the room that a bar takes beside its description and its cells: the percentage and two times.
+const barExtras = 24
 
+// describe gives the epoch, the latest test error and the minibatch's loss, as far as the line has room.
 func (p *progress) describe(now gengap.Progress) string {
-	if p.console.width < roomy || !strings.HasSuffix(now.Phase, "training") {
+	if !strings.HasSuffix(now.Phase, "training") {
 		return now.Phase
 	}
-	return fmt.Sprintf("%s, step %*d, loss %-8.3g", now.Phase, len(strconv.Itoa(now.Total)), now.Done, now.Loss)
+	parts := []string{now.Phase}
+	switch {
+	case now.Epochs > 0:
+		last := fmt.Sprint(now.Epochs)
+		parts[0] = fmt.Sprintf("epoch %*d/%s", len(last), now.Epoch, last)
+	case now.Epoch > 0:
+		parts[0] = fmt.Sprint("epoch ", now.Epoch)
+	default:
+		parts = append(parts, fmt.Sprint("step ", now.Done))
+	}
+	switch test := now.Test; {
+	case test.Key == "" || test.Undefined != "":
+	case test.Key == "test_rmse":
+		parts = append(parts, fmt.Sprintf("test RMSE %6s", wording.Digits(test.Number, 4)))
+	default:
+		parts = append(parts, fmt.Sprintf("test error %5.2f%%", 100*test.Number))
+	}
+	parts = append(parts, fmt.Sprintf("loss %-8.3g", now.Loss))
+	room := p.console.width - p.console.width/5 - barExtras
+	for len(parts) > 1 && length(strings.Join(parts, ", ")) > room {
+		parts = parts[:len(parts)-1]
+	}
+	return strings.Join(parts, ", ")
 }
 
 // loader returns a loader that tells of its downloads.

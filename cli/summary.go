@@ -130,7 +130,10 @@ func (s summary) scores() {
 		}
 		row(line.Name, grouped(line.Rows), cells, line.Remark)
 	}
-	s.prose("  ", strings.TrimSpace(s.Units()+" "+wording.RecallLine(s.Recalls())))
+	s.prose("  ", s.Units())
+	if recall := wording.RecallLine(s.Recalls()); recall != "" {
+		s.prose("  ", recall)
+	}
 }
 
 // measures lists the records that are neither the run's own, nor bounds or their parts.

@@ -25,12 +25,13 @@ func TestTrainWithNoFlags(t *testing.T) {
 	o := decode[outcome](t, succeed(t, "resume --json "+dir[1]))
 	wantText(t, r.stdout, "mlp:64,64 on digits for 450 steps (10 epochs)",
 		fmt.Sprintf("gap is %.2f percentage points", 100*(*o.Values["test_error"]-*o.Values["train_error"])),
-		fmt.Sprintf("neural_persistence %.4f measure", *o.Values["neural_persistence"]))
+		fmt.Sprintf("neural_persistence %.3f,", *o.Values["neural_persistence"]))
 	for _, key := range []string{"ph_dim/euclidean", "ph_dim/loss", "tangent_sensitivity"} {
-		if !regexp.MustCompile(key+` +[\d.]+ ± [\d.]+ +measure`).MatchString(r.stdout) || o.StdErr[key] <= 0 || o.Kinds[key] != "measure" {
-			t.Errorf("%s lacks its standard error or kind in %+v\n%s", key, o, r.stdout)
+		if !regexp.MustCompile(key+` \d`).MatchString(r.stdout) || o.Kinds[key] != "measure" {
+			t.Errorf("%s lacks its headline or kind in %+v\n%s", key, o, r.stdout)
 		}
 	}
+	wantOneScreen(t, r.stdout)
 }
 
 func TestTheCommandTrainsAsTheLibraryDoes(t *testing.T) {
@@ -121,7 +122,7 @@ func TestGuessesAboutATableAreTold(t *testing.T) {
 	write(t, "houses.csv", table)
 	r := succeed(t, "train --data houses.csv --measure none")
 	wantText(t, r.stderr, "No target was named", `"price"`, "No task was named")
-	wantText(t, r.stdout, "the loss is")
+	wantText(t, r.stdout, "The loss is the mean squared error of standardised targets.")
 	wantText(t, succeed(t, "data houses.csv").stdout, "10: 8 to train on, 2 to test on", "regression", "No target was named")
 	f := decode[map[string]any](t, succeed(t, "data houses.csv --target z --json"))
 	if f["rows"] != 10.0 || f["features"] != 2.0 || f["classes"] != 2.0 {

@@ -77,7 +77,7 @@ func TestEachDetailIsDrawnOnceAndAgreesWithItsValue(t *testing.T) {
 		flatness.Hessian{Draws: 2, Density: 5}, measures.As("brief", flatness.Hessian{Draws: 2}), tangent.Regions{Lines: 2})
 	want := strings.Fields(`activation-ph-barcode activation-ph-diagram activation-regions-plane box-dim-euclidean-fit brief-top-spectrum
 		hessian-top-spectrum margin-histogram neural-persistence-barcode ph-dim-euclidean-barcode ph-dim-euclidean-fit ph-dim-euclidean-plane
-		power-law-fit step-length-loss-plane test-error-confusion test-loss-worst train-loss-worst`)
+		power-law-fit step-length-loss-plane test-error-confusion test-error-recall test-loss-worst train-loss-worst`)
 	if got := strings.Join(slices.Sorted(maps.Keys(drawn)), " "); got != "detail-"+strings.Join(want, " detail-") {
 		t.Fatalf("drew %s", got)
 	}

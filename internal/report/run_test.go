@@ -17,19 +17,20 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/claim"
 	"github.com/gengap/gengap/internal/figure"
 	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 )
 
-func certified(key string, limit float64, note string) measures.Value {
-	return measures.Value{Key: key, Number: limit, Kind: measures.Certificate, Note: note}
+func certified(key string, limit, delta float64) measures.Value {
+	return measures.Value{Key: key, Number: limit, Kind: measures.Certificate, Delta: delta}
 }
 
 func TestTheVerdictClaimsNoMoreThanIsProven(t *testing.T) {
-	term := measures.Value{Key: "margin_bound", Number: 0.01, Kind: measures.BoundTerm}
+	term := measures.Value{Key: "margin_bound", Number: 0.01, Kind: measures.BoundTerm, On: measures.OnError}
+	decoded := certified("compression_bound", 0.3, 0.035)
+	decoded.Of = measures.Decoded
 	void := measures.Value{Key: "test_set_bound", Undefined: "the test rows are not held out", Kind: measures.Certificate}
 	for name, c := range map[string]struct {
 		run  *madeRun
@@ -39,10 +40,10 @@ func TestTheVerdictClaimsNoMoreThanIsProven(t *testing.T) {
 		"a small bound term": {shortRun(term, void), []string{
 			"Best certificate none", "None of the run's bounds is a certificate", "Undefined: the test rows are not held out", "!≤",
 		}},
-		"an earlier step's": {shortRun().put(5, certified("vc_bound", 0.3, "")), []string{"Best certificate none", "at step 5"}},
-		"vacuous":           {shortRun(certified("vc_bound", 1.5, "")), []string{"Best certificate vacuous", "No certificate says anything", "!at most 150"}},
-		"one, rounded up":   {shortRun(term, certified("vc_bound", 0.300001, "δ = 0.035")), []string{"≤ 30.01% vc_bound", "!smallest of"}},
-		"of another network": {shortRun(certified("compression_bound", 0.3, "for the decoded network; δ = 0.035"), certified("vc_bound", 2, "δ = 0.01")), []string{
+		"an earlier step's": {shortRun().put(5, certified("vc_bound", 0.3, 0)), []string{"Best certificate none", "at step 5"}},
+		"vacuous":           {shortRun(certified("vc_bound", 1.5, 0)), []string{"Best certificate vacuous", "No certificate says anything", "!at most 150"}},
+		"one, rounded up":   {shortRun(term, certified("vc_bound", 0.300001, 0.035)), []string{"≤ 30.01% vc_bound", "(δ = 0.035)", "!smallest of"}},
+		"of another network": {shortRun(decoded, certified("vc_bound", 2, 0.01)), []string{
 			"≤ 30.00% compression_bound, for the decoded network", "compressed copy", "smallest of 2, so its chance of failing is at most the sum of their δ: 0.045.",
 		}},
 	} {
@@ -55,7 +56,7 @@ func TestARunWithoutAResultSaysSo(t *testing.T) {
 		hooks.Diverged: "diverged at step 7", hooks.Interrupted: "has not finished", hooks.Failed: "failed at step 7",
 	} {
 		m := &madeRun{reason: reason, losses: []float32{1, 2, 3, 4, 5, float32(math.Inf(1)), float32(math.NaN())}}
-		m.evaluated(5, 0.5, 0.625).put(5, certified("vc_bound", 0.3, "")).put(7, measures.Value{Key: "train_error", Undefined: "it diverged"})
+		m.evaluated(5, 0.5, 0.625).put(5, certified("vc_bound", 0.3, 0)).put(7, measures.Value{Key: "train_error", Undefined: "it diverged"})
 		wantShown(t, runPage(t, m.write(t, t.TempDir())), want, "At step 5, the last that was evaluated, the error was 50.00% on the training rows and 62.50%",
 			"!Best certificate", "!NaN")
 	}
@@ -64,10 +65,10 @@ func TestARunWithoutAResultSaysSo(t *testing.T) {
 }
 
 func TestAFailedRunShowsItsErrorAndItsSizes(t *testing.T) {
-	m := shortRun(certified("vc_bound", 0.95, ""), certified("rademacher", 3.6e9, ""))
+	m := shortRun(certified("vc_bound", 0.95, 0), certified("rademacher", 3.6e9, 0))
 	m.reason, m.cause, m.sizes = hooks.Failed, "open /home/bob/x.txt: denied", &runfolder.Sizes{Train: 100, Test: 20, Classes: 4}
 	page := runPage(t, m.write(t, t.TempDir()))
-	wantShown(t, page, "What ended it open x.txt: denied", "10 steps (2.5 epochs)", "guessing 75.00% among 4 classes", "95.00% certificate vacuous", "3.6e+11%")
+	wantShown(t, page, "What ended it open x.txt: denied", "10 steps (2.5 epochs)", "guessing 75.00% at random among 4 classes", "95.00% certificate vacuous", "3.6e+11%")
 	if rows, _ := collected(t, page); rows[0]["reason"] != "open x.txt: denied" {
 		t.Errorf("the run is collected as %v", rows[0])
 	}
@@ -85,8 +86,8 @@ func figuresOf(r *Report) map[string]figure.Figure {
 
 func TestBoundsAreSetAgainstWhatTheyBound(t *testing.T) {
 	r, err := OfRun(shortRun(
-		certified("vc_bound", 40, ""), measures.Value{Key: "stability", Number: 0.5, Kind: measures.BoundTerm, Note: claim.OnGap},
-		measures.Value{Key: "tangent_sensitivity/run_max", Number: 7, Kind: measures.BoundTerm},
+		certified("vc_bound", 40, 0), measures.Value{Key: "stability", Number: 0.5, Kind: measures.BoundTerm},
+		measures.Value{Key: "tangent_sensitivity/run_max", Number: 7, Kind: measures.BoundTerm, On: measures.Factor},
 	).write(t, t.TempDir()), settings.Extras{})
 	must(t, err)
 	for name, want := range map[string][]any{"bounds-on-error": {true, []string{"vc_bound"}, 0.25}, "bounds-on-gap": {true, []string{"stability"}, 0.15}} {

@@ -180,7 +180,7 @@ func (r Run) Gap() string {
 		of = "noisy test minus training error"
 	}
 	if f := r.Finding(); f == Unfitted || f == Constant {
-		return fmt.Sprintf("So its gap of %s says little.", size)
+		return fmt.Sprintf("Its gap, %s, says little.", size)
 	}
 	text := fmt.Sprintf("The generalization gap is %s, %s", size, of)
 	switch low, high := r.GapInterval(); {

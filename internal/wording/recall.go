@@ -11,7 +11,7 @@ import (
 
 const (
 	countedClasses = 3   // up to so many, each recall comes with its counts
-	recallRoom     = 140 // the characters in which a list of all classes must fit
+	recallRoom     = 125 // the characters in which a list of all classes must fit
 	worstClasses   = 3
 	longestClass   = 24 // characters
 )
@@ -24,7 +24,7 @@ func RecallLine(recalls []detail.Recall) string {
 		return ""
 	}
 	if all := recallList(recalls); len(recalls) <= worstClasses || len([]rune(all)) <= recallRoom {
-		return "Recall of " + all + "."
+		return "Recall by class: " + all + "."
 	}
 	slices.SortStableFunc(recalls, func(a, b detail.Recall) int {
 		return cmp.Or(cmp.Compare(a.Fraction(), b.Fraction()), b.Rows-a.Rows)

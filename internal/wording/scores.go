@@ -243,11 +243,11 @@ func (r Run) BaselineAnswer() string {
 	case r.Classes != 0 && r.Has("baseline_error"):
 		return "the commonest class"
 	case r.Classes != 0:
-		return "the test rows' commonest class"
+		return "the commonest test class"
 	case r.Has("baseline_rmse"):
 		return "the mean"
 	}
-	return "the test rows' mean"
+	return "the test mean"
 }
 
 // Units says in which units the table of scores is.
