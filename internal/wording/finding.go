@@ -147,13 +147,8 @@ func (r Run) unfittedVerdict() string {
 	if r.Classes == 0 {
 		write = Figure
 	}
-	evidence := fmt.Sprintf("its training %s is %s, and the baseline's %s", r.Scored(),
-		write(r.Value("train_"+r.Scored())), write(r.Value("baseline_train_"+r.Scored())))
-	// Heavy noise keeps even a perfect classifier's training error near the baseline's.
-	if _, high := r.TestInterval(); r.LabelNoise > 0 && high < min(r.number("baseline_error"), r.atRandom()) {
-		return fmt.Sprintf("The network has not fitted its noisy labels: %s. On clean labels it beats guessing.", evidence)
-	}
-	return fmt.Sprintf("The network learnt nothing: %s. %s", evidence, r.advice())
+	return fmt.Sprintf("The network learnt nothing: its training %s is %s, and the baseline's %s. %s", r.Scored(),
+		write(r.Value("train_"+r.Scored())), write(r.Value("baseline_train_"+r.Scored())), r.advice())
 }
 
 // advice names the flags to try for a network that has not learnt.

@@ -102,6 +102,7 @@ func TestFindings(t *testing.T) {
 	}
 	imported, noisy := classifier(1000, 0.48, 0.5, 0.5), classifier(1000, 0.46, 0.1, 0.5)
 	imported.Imported, noisy.LabelNoise = true, 0.9
+	noisy.Values = append(noisy.Values, gengap.Record{Value: measures.Value{Key: "clean_train_error", Number: 0.1}})
 	for _, c := range []struct {
 		run        Run
 		want       Finding
@@ -112,7 +113,7 @@ func TestFindings(t *testing.T) {
 		{classifier(1000, 0.449, 0.449, 0.5), Learnt, "The network learnt:", "nothing"},
 		{classifier(1000, 0.451, 0.449, 0.5), Unfitted, "learnt nothing: its training error is 45.10%, and the baseline's 50.00%. Try a lower --lr", "generalization gap"},
 		{imported, Unfitted, "--mean and --deviation", "--lr"},
-		{noisy, Unfitted, "On clean labels it beats guessing", "learnt nothing"},
+		{noisy, Learnt, "noisy test minus training error", "nothing"},
 		{classifier(8, 0, 0.25, 0.5), Unsure, "within the sampling error of 8 test rows", "network learnt"},
 		{classifier(1000, 0, 0.03, 0.02), NoBetter, "no better than guessing", "learnt"},
 		{classifier(1000, 0, 0.55, 0.9), NoBetter, "no better than guessing", "learnt"}, // a coin does better
