@@ -22,6 +22,7 @@ func analyzeFlags() []settings.Flag {
 		{Group: columns, Name: "repeat", Arg: "COLS", Repeatable: true, Help: "what tells repeats apart, beside columns named seed, data-seed or trial"},
 		{Group: columns, Name: "keys", Arg: "KEYS", Repeatable: true, Help: "the keys to score, such as 'path_norm,ph_dim/*' (default all)"},
 		{Group: columns, Name: "keep-unconverged", Help: "use the runs that did not converge too"},
+		{Group: columns, Name: "keep-unfitted", Help: "use the runs that learnt nothing too"},
 		{Group: ranking, Name: "rank", Arg: "BY", Default: study.Rankings()[0], Words: study.Rankings(), Help: "one of " + strings.Join(study.Rankings(), ", ")},
 		{Group: ranking, Name: "adjust", Arg: "RULE", Default: "holm", Words: []string{"holm", "bh"}, Help: "how p-values are adjusted: holm, or bh for Benjamini and Hochberg's rule"},
 		{Group: ranking, Name: "test-rows", Arg: "N", Help: "the size of the test set, so that the sign error discounts gaps within its noise"},
@@ -94,6 +95,7 @@ func analyzeOptions(given settings.Values) (o study.Options, err error) {
 	}
 	counts := map[string]*int{"test-rows": &o.TestRows, "resamples": &o.Resamples, "permutations": &o.Permutations, "threads": &o.Threads}
 	choices := map[string]*bool{"adjust": &o.FalseShare, "detrend": &o.Line} // whether it is the second word
+	switches := map[string]*bool{"keep-unconverged": &o.KeepUnconverged, "keep-unfitted": &o.KeepUnfitted}
 	for _, f := range analyzeFlags() {
 		for _, text := range given[f.Name].Texts {
 			switch {
@@ -105,8 +107,8 @@ func analyzeOptions(given settings.Values) (o study.Options, err error) {
 				if *choices[f.Name] = text == f.Words[1]; !slices.Contains(f.Words, text) {
 					err = fault.Inputf("it must be %s or %s", f.Words[0], f.Words[1])
 				}
-			case f.Name == "keep-unconverged":
-				if o.KeepUnconverged, err = strconv.ParseBool(text); err != nil {
+			case switches[f.Name] != nil:
+				if *switches[f.Name], err = strconv.ParseBool(text); err != nil {
 					err = fault.Inputf("it must be true or false")
 				}
 			case f.Name == "seed":

@@ -53,6 +53,7 @@ type Score struct {
 	Missing  int    `json:"missing"`             // the runs in use in which the key has no value
 	SetAside string `json:"set_aside,omitempty"` // why it is not ranked
 	Remark   string `json:"remark,omitempty"`
+	Form     Form   `json:"form,omitempty"` // in which its values are scored, where the number of training rows varies
 
 	Pearson   *float64              `json:"pearson"`
 	Spearman  *float64              `json:"spearman"`
@@ -102,7 +103,7 @@ type Held struct {
 	Kendall   *float64    `json:"kendall"`
 	Interval  *[2]float64 `json:"interval"`
 	Test      *Test       `json:"test"`
-	Verdict   string      `json:"verdict,omitempty"` // of the overall correlation: vanishes, weakens or reverses
+	Verdict   string      `json:"verdict,omitempty"` // of the overall correlation: vanishes, weakens, reverses or inconclusive
 	Undefined string      `json:"undefined,omitempty"`
 
 	decides bool // the hyperparameters leave the key nothing to vary by

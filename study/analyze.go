@@ -21,8 +21,9 @@ import (
 type Options struct {
 	Gap             string   // the key to predict; default "gap"
 	Keys            []string // patterns of the keys to score; default all
-	KeepUnconverged bool
-	Rank            string // one of Rankings; default the first
+	KeepUnconverged bool     // use the runs that did not meet their condition too
+	KeepUnfitted    bool     // use the runs that learnt nothing too
+	Rank            string   // one of Rankings; default the first
 
 	Given  []string // hyperparameters, for partial correlations and tests of conditional independence
 	Within []string // hyperparameters, at each value of which those and the scaling law are taken
@@ -67,7 +68,7 @@ type analyst struct {
 }
 
 // Analyze tells how each key of a table goes with the gap. It leaves out the runs that did
-// not finish, did not converge or have no gap; and for each key, those where it is undefined.
+// not finish, did not converge, learnt nothing or have no gap; and for each key, those where it is undefined.
 // An error about the table or the options matches gengap.ErrInput.
 func Analyze(ctx context.Context, t *Table, o Options) (*Analysis, error) {
 	if err := o.check(); err != nil {
@@ -89,12 +90,16 @@ func Analyze(ctx context.Context, t *Table, o Options) (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(s.predict(a), s.fitLaws(a)); err != nil {
+	if err := s.fitLaws(a); err != nil { // a law is of the values as they are
+		return nil, err
+	}
+	forms := f.applyForms(a)
+	if err := s.predict(a); err != nil {
 		return nil, err
 	}
 	var columns []column
 	for _, key := range keys {
-		a.Measures[key] = &Score{SetAside: whySetAside(f.origin(key)), Remark: remarkOn(f.origin(key))}
+		a.Measures[key] = &Score{SetAside: cmp.Or(f.setAside(key), f.tooRare(key)), Remark: remarkOn(f.origin(key)), Form: forms[key]}
 		columns = append(columns, column{f.values[key], a.Measures[key]})
 	}
 	if err := s.scoreAll(ctx, append(columns, s.baselines(a)...)); err != nil {
@@ -105,6 +110,17 @@ func Analyze(ctx context.Context, t *Table, o Options) (*Analysis, error) {
 	a.judge()
 	s.warn(a)
 	return a, nil
+}
+
+// fewestRanked is the number of runs from which a correlation has an interval.
+const fewestRanked = 8
+
+// tooRare keeps a key out of the ranking if most runs lack it and so few have it that it would often lead by chance.
+func (f *frame) tooRare(key string) string {
+	if runs := len(definedIn(f.everyRun(), f.values[key])); runs > 0 && runs < fewestRanked && 2*runs < len(f.gap) {
+		return "has a value in too few of the runs"
+	}
+	return ""
 }
 
 func (o Options) check() error {
@@ -242,6 +258,9 @@ func (s *analyst) adjust(a *Analysis) {
 
 // warn notes what may mislead in the design.
 func (s *analyst) warn(a *Analysis) {
+	if count := a.LeftOut[unfitted]; count > 0 {
+		a.notef("A run that learnt nothing has a small gap for that reason alone, so %d such are left out. --keep-unfitted counts them.", count)
+	}
 	s.warnOfPartials(a)
 	if len(s.hyper) == 0 {
 		a.notef("No hyperparameter varies or is named, so none is held fixed.")

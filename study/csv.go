@@ -3,11 +3,14 @@ package study
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/table"
 )
@@ -59,7 +62,38 @@ func readCSV(path string, c Columns) (*Table, error) {
 	if len(unused) > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("Not used, as text, an id or a time: %s (--columns).", listed(unused, 20)))
 	}
+	t.learnFacts(filepath.Dir(path), cells)
 	return t, nil
+}
+
+// learnFacts finds which runs learnt nothing, their numbers of training rows, and what the keys read: from
+// the sweep whose folder the table lies in, or else as far as its own columns tell.
+func (t *Table) learnFacts(dir string, cells *table.Table) {
+	for i, run := range t.Runs {
+		t.Runs[i].Unfitted = ledger.Unfitted(run.value)
+	}
+	if !slices.ContainsFunc(cells.Columns, func(c *table.Column) bool { return c.Name == "steps_taken" }) {
+		return // another program wrote it, and may mean something else by a name such as path_norm
+	}
+	for i, rows := range cellsOf(cells, "train-rows") {
+		t.Runs[i].TrainRows, _ = strconv.Atoi(rows) // an empty cell leaves it unknown
+	}
+	switch known, err := t.learnFromSweep(dir, cellsOf(cells, "run")); {
+	case err != nil:
+		t.Notes = append(t.Notes, fmt.Sprintf("The sweep beside the table cannot be read (%v), so names decide which keys use held-out rows.", err))
+	case !known:
+		t.Notes = append(t.Notes, "The table is not in its sweep's folder, so names decide which keys use held-out rows.")
+	}
+}
+
+// cellsOf returns the cells of a column, if the table has one of that name.
+func cellsOf(cells *table.Table, name string) (texts []string) {
+	if i := slices.IndexFunc(cells.Columns, func(c *table.Column) bool { return c.Name == name }); i >= 0 {
+		for row := range cells.Rows() {
+			texts = append(texts, cells.Columns[i].Cell(row))
+		}
+	}
+	return texts
 }
 
 // readCells returns the columns that are to be used.

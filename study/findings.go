@@ -12,6 +12,8 @@ const (
 	reverses = "reverses"
 	vanishes = "vanishes"
 	weakens  = "weakens"
+	// Inconclusive says that the correlation falls, but that the runs are too few to tell what is left of it.
+	Inconclusive = "inconclusive"
 )
 
 // negligible is the size of a τ that counts as none.
@@ -36,7 +38,8 @@ func (a *Analysis) judge() {
 }
 
 // verdict says what becomes of an overall τ. Little evidence is not taken for no effect: τ
-// must fall below half of itself, and the interval must exclude it.
+// must fall below half of itself, and the interval must exclude it. To vanish, the interval
+// must also lie within half the overall τ on either side of 0.
 func (h Held) verdict(overall float64) string {
 	if h.decides {
 		return vanishes
@@ -51,20 +54,22 @@ func (h Held) verdict(overall float64) string {
 	switch {
 	case tau >= overall/2 || high >= overall:
 		return ""
-	case low <= 0 && 0 <= high, -negligible < low && high < negligible:
+	case -negligible < low && high < negligible:
 		return vanishes
-	case tau > 0:
+	case low > 0:
 		return weakens
-	case h.Test.rejects():
+	case high < 0 && h.Test.rejects():
 		return reverses
+	case high >= 0 && -overall/2 < low && high < overall/2:
+		return vanishes
 	}
-	return vanishes
+	return Inconclusive
 }
 
 // Gravest returns the entry of HeldFixed whose verdict tells most against the key, if any has
 // one. Holding all hyperparameters counts only where no single one explains the correlation.
 func (s *Score) Gravest() (Held, bool) {
-	for _, verdicts := range [][]string{{reverses, vanishes}, {weakens}} {
+	for _, verdicts := range [][]string{{reverses, vanishes}, {weakens}, {Inconclusive}} {
 		judged := where(s.HeldFixed, func(h Held) bool { return slices.Contains(verdicts, h.Verdict) })
 		if len(judged) == 0 {
 			continue
@@ -87,23 +92,16 @@ func (h Held) sentence(key string, overall float64) string {
 	if len(h.Hyper) > 1 {
 		verb = "are"
 	}
-	opening := fmt.Sprintf("The correlation of %s with the gap (τ = %.2f) %s once %s %s held fixed", key, overall, h.Verdict, held, verb)
+	opening := fmt.Sprintf("The correlation of %s with the gap (τ = %.2f)", key, overall)
 	if h.decides {
-		return opening + ": nothing else changes it."
+		return fmt.Sprintf("%s vanishes once %s %s held fixed: nothing else changes it.", opening, held, verb)
 	}
-	return fmt.Sprintf("%s: τ is then %.2f [%.2f, %.2f].%s", opening, *h.Kendall, h.Interval[0], h.Interval[1], h.doubt(overall))
-}
-
-// doubt qualifies a verdict of vanishing whose interval reaches half the size of the overall τ.
-func (h Held) doubt(overall float64) string {
-	a, b := h.Interval[0]/overall, h.Interval[1]/overall
-	switch {
-	case h.Verdict != vanishes:
-		return ""
-	case max(a, b) >= 0.5:
-		return " These runs are too few to rule out a weaker one."
-	case min(a, b) <= -0.5:
-		return " These runs are too few to tell whether it reverses."
+	change, doubt := h.Verdict, ""
+	if h.Verdict == Inconclusive {
+		change, doubt = "is inconclusive", " These runs are too few to tell whether it reverses."
+		if max(h.Interval[0]/overall, h.Interval[1]/overall) >= 0.5 {
+			doubt = " These runs are too few to rule out a weaker one."
+		}
 	}
-	return ""
+	return fmt.Sprintf("%s %s once %s %s held fixed: τ is then %.2f [%.2f, %.2f].%s", opening, change, held, verb, *h.Kendall, h.Interval[0], h.Interval[1], doubt)
 }

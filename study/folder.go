@@ -2,12 +2,12 @@ package study
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/sweep"
+	"github.com/gengap/gengap/measures"
 )
 
 func readSweep(dir string, c Columns) (*Table, error) {
@@ -22,7 +22,7 @@ func readSweep(dir string, c Columns) (*Table, error) {
 }
 
 func tableOf(results *sweep.Table, c Columns) (t *Table, err error) {
-	t = &Table{Renamed: map[string]string{}}
+	t = &Table{}
 	if t.Hyper, t.Seeds, err = c.assign("varied setting", results.Varied, shapesTraining); err != nil {
 		return nil, err
 	}
@@ -31,46 +31,67 @@ func tableOf(results *sweep.Table, c Columns) (t *Table, err error) {
 			t.Seeds = append(t.Seeds, name)
 		}
 	}
-	options := map[string][]string{} // by key, the distinct ones
+	variants := results.Variants()
 	for _, run := range results.Runs {
-		for key := range run.Values {
-			if variant := run.Variant(key); !slices.Contains(options[key], variant) {
-				options[key] = append(options[key], variant)
-			}
-		}
+		t.add(run, variants)
 	}
-	for _, run := range results.Runs {
-		t.add(run, options)
-	}
-	if split := where(results.Keys, func(key string) bool { return len(options[key]) > 1 }); len(split) > 0 {
-		t.Notes = append(t.Notes, fmt.Sprintf("Taken with different options, and so scored apart as key[options]: %s.", listed(split, 12)))
-	}
-	hasErrorRates := func(run sweep.Run) bool { _, ok := run.Values["train_error"]; return ok }
-	finished := where(results.Runs, func(run sweep.Run) bool { return run.Status == sweep.Finished })
-	if classifiers := len(where(finished, hasErrorRates)); classifiers > 0 && classifiers < len(finished) {
-		t.Notes = append(t.Notes, "Some runs classify and others regress, so gap mixes error rates with losses.")
+	t.learnKeys(results)
+	if split := where(results.Keys, func(key string) bool { return len(variants[key]) > 1 }); len(split) > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("Taken with different options, definitions or units, and so scored apart as key[options]: %s.", listed(split, 12)))
 	}
 	return t, nil
 }
 
-func (t *Table) add(run sweep.Run, options map[string][]string) {
-	row := Run{Settings: run.Settings, Values: map[string]float64{}, Unconverged: run.Unconverged}
+func (t *Table) add(run sweep.Run, variants map[string][]string) {
+	row := Run{Settings: run.Settings, Values: map[string]float64{}, Unconverged: run.Unconverged, Unfitted: run.Unfitted, TrainRows: run.TrainRows}
 	if run.Status != sweep.Finished {
 		row.Unfinished = string(run.Status)
 	}
-	for key, v := range run.Values {
-		if len(options[key]) > 1 {
-			key = fmt.Sprintf("%s[%s]", key, run.Variant(key))
-		}
-		if origin := run.Origin(v.Key); origin != v.Key {
-			t.Renamed[key] = origin
-		}
-		if v.Undefined != "" {
-			v.Number = math.NaN()
-		}
-		if v.Key != ledger.Converged {
-			row.Values[key] = v.Number
+	for key := range run.Values {
+		if key != ledger.Converged {
+			row.Values[ledger.SeriesName(key, run.Variant(key), len(variants[key]))] = run.Number(key)
 		}
 	}
 	t.Runs = append(t.Runs, row)
+}
+
+// learnKeys records which measure gave each key of a sweep, and the held-out rows that it read in any run.
+// A key is entered both by itself and with its options, as a table may have it under either name.
+func (t *Table) learnKeys(results *sweep.Table) {
+	t.Renamed, t.Reads = map[string]string{}, map[string]measures.Split{}
+	for _, run := range results.Runs {
+		for key, v := range run.Values {
+			for _, name := range []string{key, key + "[" + run.Variant(key) + "]"} {
+				t.Reads[name] = t.Reads[name].With(measures.Split(v.Reads))
+				if origin := run.Origin(key); origin != key {
+					t.Renamed[name] = origin
+				}
+			}
+		}
+	}
+}
+
+// learnFromSweep gives a table's rows and keys the facts that only the runs' folders have, if the
+// table lies in a sweep's folder. ids has each row's run. It reports whether the sweep knows any of them.
+func (t *Table) learnFromSweep(dir string, ids []string) (known bool, err error) {
+	if len(ids) == 0 || !sweep.Folder(dir).Exists() {
+		return false, nil
+	}
+	results, err := sweep.Folder(dir).Read()
+	if err != nil {
+		return false, err
+	}
+	byID := map[string]sweep.Run{}
+	for _, run := range results.Runs {
+		byID[run.ID] = run
+	}
+	for i, id := range ids {
+		if run := byID[id]; run.Status == sweep.Finished {
+			t.Runs[i].Unfitted, t.Runs[i].TrainRows, known = run.Unfitted, run.TrainRows, true
+		}
+	}
+	if known {
+		t.learnKeys(results)
+	}
+	return known, nil
 }

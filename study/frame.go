@@ -10,18 +10,22 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/stats"
+	"github.com/gengap/gengap/measures"
 )
 
 // A frame holds the runs that are used, by column, in an order that their content alone decides.
 type frame struct {
-	gapKey  string
-	gap     []float64
-	keys    []string             // sorted, the gap's included
-	values  map[string][]float64 // NaN where undefined
-	hyper   []setting            // those that vary, by name
-	seeds   stats.Factor
-	renamed map[string]string
+	gapKey    string
+	gap       []float64
+	keys      []string             // sorted, the gap's included
+	values    map[string][]float64 // NaN where undefined
+	hyper     []setting            // those that vary, by name
+	seeds     stats.Factor
+	trainRows []float64 // 0 where not known
+	renamed   map[string]string
+	reads     map[string]measures.Split
 }
 
 // A setting is a column of levels, which rise with the values if those are numbers.
@@ -29,7 +33,8 @@ type setting struct {
 	name    string
 	levels  stats.Factor
 	labels  []string  // by level
-	numbers []float64 // by level; nil unless all are numbers
+	numbers []float64 // by level; nil unless all are numbers, or differ only in one
+	option  string    // the name of that number, such as alpha
 }
 
 func isDefined(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
@@ -49,7 +54,7 @@ func newFrame(t *Table, o Options, a *Analysis) (f *frame, err error) {
 			keys[key] = true
 		}
 	}
-	f = &frame{keys: slices.Sorted(maps.Keys(keys)), values: map[string][]float64{}, renamed: t.Renamed}
+	f = &frame{keys: slices.Sorted(maps.Keys(keys)), values: map[string][]float64{}, renamed: t.Renamed, reads: t.Reads}
 	finished := slices.ContainsFunc(t.Runs, func(run Run) bool { return run.Unfinished == "" })
 	if f.gapKey, err = find("column of numbers", cmp.Or(o.Gap, "gap"), f.keys); err != nil && finished {
 		return nil, fmt.Errorf("the gap: %w", err)
@@ -62,7 +67,14 @@ func newFrame(t *Table, o Options, a *Analysis) (f *frame, err error) {
 		return why == ""
 	})
 	if a.Gap, a.Runs, a.Used = f.gapKey, len(t.Runs), len(runs); len(runs) < 3 {
-		return nil, fault.Inputf("it takes 3 runs, and %s", a.Tally())
+		advice := ""
+		if a.LeftOut[unfitted] > 0 {
+			advice = "; --keep-unfitted counts the runs that learnt nothing"
+		}
+		return nil, fault.Inputf("it takes 3 runs, and %s%s", a.Tally(), advice)
+	}
+	for _, run := range runs {
+		f.trainRows = append(f.trainRows, float64(run.TrainRows))
 	}
 	for _, key := range f.keys {
 		f.values[key] = make([]float64, len(runs))
@@ -87,7 +99,11 @@ func newFrame(t *Table, o Options, a *Analysis) (f *frame, err error) {
 	return f, nil
 }
 
-const notConverged = "did not converge"
+// Reasons for which a run that finished is left out.
+const (
+	notConverged = "did not converge"
+	unfitted     = "learnt nothing"
+)
 
 func whyLeftOut(run Run, gapKey string, o Options) string {
 	switch {
@@ -95,6 +111,8 @@ func whyLeftOut(run Run, gapKey string, o Options) string {
 		return run.Unfinished
 	case run.Unconverged && !o.KeepUnconverged:
 		return notConverged
+	case run.Unfitted && !o.KeepUnfitted:
+		return unfitted
 	case math.IsNaN(run.value(gapKey)):
 		return "without a gap"
 	}
@@ -116,7 +134,7 @@ func (f *frame) sort(seeds []stats.Factor) {
 				return c
 			}
 		}
-		return 0
+		return cmp.Compare(f.trainRows[i], f.trainRows[j])
 	})
 	for key, values := range f.values {
 		f.values[key] = stats.Pick(values, order)
@@ -124,50 +142,43 @@ func (f *frame) sort(seeds []stats.Factor) {
 	for _, levels := range factors {
 		copy(levels, stats.Pick(levels, order))
 	}
+	f.trainRows = stats.Pick(f.trainRows, order)
 	f.gap, f.seeds = f.values[f.gapKey], stats.Cross(len(order), seeds...)
 }
 
 func newSetting(name string, runs []Run) setting {
-	type level struct {
-		text   string // empty for a number
-		number float64
-	}
-	compare := func(a, b level) int { return cmp.Or(cmp.Compare(a.text, b.text), cmp.Compare(a.number, b.number)) }
-	cells := make([]level, len(runs))
+	cells, places := make([]string, len(runs)), map[string]int{}
 	for i, run := range runs {
-		text := run.Settings[name]
-		if number, err := strconv.ParseFloat(text, 64); err == nil && isDefined(number) {
-			cells[i].number = number
-		} else {
-			cells[i].text = cmp.Or(text, "(empty)")
+		cells[i] = cmp.Or(run.Settings[name], "(empty)")
+		if number, err := strconv.ParseFloat(cells[i], 64); err == nil && isDefined(number) {
+			cells[i] = strconv.FormatFloat(number+0, 'g', -1, 64) // one spelling for each number; the sum turns −0 into 0
 		}
+		places[cells[i]] = 0
 	}
-	distinct := slices.Compact(slices.SortedFunc(slices.Values(cells), compare))
-	s := setting{name: name, levels: make(stats.Factor, len(runs))}
+	s := setting{name: name, levels: make(stats.Factor, len(runs)), labels: slices.SortedFunc(maps.Keys(places), settings.CompareValues)}
+	for level, label := range s.labels {
+		places[label] = level
+	}
 	for i, cell := range cells {
-		s.levels[i], _ = slices.BinarySearchFunc(distinct, cell, compare)
+		s.levels[i] = places[cell]
 	}
-	for _, l := range distinct {
-		s.labels, s.numbers = append(s.labels, cmp.Or(l.text, strconv.FormatFloat(l.number, 'g', -1, 64))), append(s.numbers, l.number)
-	}
-	if distinct[len(distinct)-1].text != "" {
-		s.numbers = nil
-	}
+	scale, _ := settings.ScaleOf(name, s.labels)
+	s.numbers, s.option = scale.Numbers, scale.Option
 	return s
 }
 
 // values returns each run's number.
 func (s setting) values() []float64 { return stats.Pick(s.numbers, s.levels) }
 
-func factorsOf(settings []setting) (factors []stats.Factor) {
-	for _, s := range settings {
+func factorsOf(all []setting) (factors []stats.Factor) {
+	for _, s := range all {
 		factors = append(factors, s.levels)
 	}
 	return factors
 }
 
-func namesOf(settings []setting) (names []string) {
-	for _, s := range settings {
+func namesOf(all []setting) (names []string) {
+	for _, s := range all {
 		names = append(names, s.name)
 	}
 	return names

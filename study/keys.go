@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/internal/stats"
+	"github.com/gengap/gengap/measures"
 )
 
 // match returns the keys that fit some patterns, or of none all keys, but never the gap.
@@ -54,7 +56,28 @@ func hasAny(words []string, wanted ...string) bool {
 // origin returns a key as its measure names it.
 func (f *frame) origin(key string) string { return cmp.Or(f.renamed[key], key) }
 
-// whySetAside says why a key would rank unfairly, from its name.
+// rankedOwnKeys are those of the run's own keys that measure the trained network on its training rows.
+var rankedOwnKeys = []string{"train_error", "clean_train_error", "train_loss"}
+
+// setAside says why a key is no fair predictor of the gap, or is empty if it is one.
+func (f *frame) setAside(name string) string {
+	key, _, _ := strings.Cut(name, "[")
+	switch reads, known := f.reads[name]; {
+	case slices.Contains(rankedOwnKeys, key):
+		return ""
+	case ledger.IsOwn(key):
+		return cmp.Or(whySetAside(key), "is no measure of the network")
+	case !known:
+		return whySetAside(f.origin(name))
+	case reads == measures.TestRows:
+		return "uses test rows"
+	case reads != "":
+		return "uses held-out rows"
+	}
+	return ""
+}
+
+// whySetAside guesses that from the words in a key's name, where nothing else is known.
 func whySetAside(key string) string {
 	words := wordsOf(key)
 	switch {
@@ -108,9 +131,13 @@ func (s *analyst) baselines(a *Analysis) (columns []column) {
 		if h.numbers == nil {
 			continue
 		}
-		add(h.name, "a hyperparameter", h.values())
-		if sign := canonicalSigns[flagName(h.name)]; sign != 0 {
-			believed = append(believed, map[float64]string{-1: "low ", 1: "high "}[sign]+h.name)
+		remark, quantity := "a hyperparameter", h.name
+		if h.option != "" {
+			remark, quantity = "a hyperparameter, by its "+h.option, h.option
+		}
+		add(h.name, remark, h.values())
+		if sign := canonicalSigns[flagName(quantity)]; sign != 0 && (h.option == "" || h.name == "model") {
+			believed = append(believed, map[float64]string{-1: "low ", 1: "high "}[sign]+quantity)
 			for i, level := range h.levels {
 				canonical[i] += sign * float64(level) / float64(len(h.labels)-1)
 			}

@@ -62,7 +62,7 @@ func (s *analyst) predictors(a *Analysis, patterns []string) ([]string, error) {
 	var keys, passed []string
 	for _, key := range matched {
 		named := slices.ContainsFunc(patterns, func(pattern string) bool { return plain(pattern) == plain(key) })
-		why := whySetAside(s.origin(key))
+		why := s.setAside(key)
 		if !named && (why != "" || !slices.ContainsFunc(s.values[key], isDefined)) {
 			passed = append(passed, key)
 			continue

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/measures"
 )
 
 // A Table is the results of many runs.
@@ -17,8 +18,11 @@ type Table struct {
 	Seeds []string // the settings that tell repeats apart
 	Runs  []Run
 	Notes []string // sentences on how the source was understood
-	// Renamed gives, for a key that as= has named, the one it would have had. That decides whether it is ranked.
+	// Renamed gives, for a key that as= has named, the one it would have had.
 	Renamed map[string]string
+	// Reads gives the held-out rows that a key depends on, or "" for none. A key that reads any is
+	// not ranked. A key that is not in the map is judged by the words in its name.
+	Reads map[string]measures.Split
 }
 
 // A Run is one row of a Table.
@@ -28,6 +32,11 @@ type Run struct {
 
 	Unfinished  string // why it has no result, such as "diverged"; empty if it has one
 	Unconverged bool   // it ended without meeting its condition
+	Unfitted    bool   // it learnt nothing: on its training rows it is hardly better than a constant
+
+	// TrainRows is the number of training rows, or 0 if that is not known. Where it varies, the
+	// keys of gengap's norms, margins and counts are scored in their [Form].
+	TrainRows int
 }
 
 // Columns say which of a source's columns, or of a sweep's varied settings, play which part.
@@ -45,6 +54,7 @@ type Columns struct {
 
 // Read reads a sweep's folder, or a table with a header and a row for each run. A key that a
 // sweep took with several sets of options becomes several, each named key[options].
+// A table within a sweep's folder, such as its results.csv, gets what the runs' folders know of its rows and keys.
 func Read(path string, c Columns) (*Table, error) {
 	info, err := os.Stat(path)
 	if err != nil {

@@ -48,12 +48,17 @@ type Run struct {
 	Reason string
 	// Unconverged says that a finished run waited for a condition, and used up its steps first.
 	Unconverged bool
-	Steps       int
-	Seconds     float64 // spent on it, but for attempts that were killed
+	// Unfitted says that a finished run learnt nothing, by the rule of ledger.Unfitted.
+	Unfitted  bool
+	TrainRows int // of a finished run; 0 if its folder does not say
+	Steps     int
+	Seconds   float64 // spent on it, but for attempts that were killed
 	// Values are those of the final weights, by key. Only a finished run has any.
 	Values map[string]Value
 	// Renamed gives the measure behind each name that as= has made.
 	Renamed map[string]string
+
+	scale ledger.Scale
 }
 
 // Origin returns a key as its measure names it.
@@ -96,6 +101,7 @@ func (f Folder) Read() (*Table, error) {
 		}
 		t.Runs = append(t.Runs, r)
 	}
+	t.reconcile()
 	for _, name := range m.Columns {
 		if slices.ContainsFunc(t.Runs, func(r Run) bool { return r.Settings[name] != t.Runs[0].Settings[name] }) {
 			t.Varied = append(t.Varied, name)
@@ -105,16 +111,37 @@ func (f Folder) Read() (*Table, error) {
 	return t, nil
 }
 
-var ownKeys = []string{
-	ledger.Converged, "gap", "loss_gap", "train_error", "test_error", "validation_error", "clean_train_error",
-	"train_loss", "test_loss", "validation_loss",
+// reconcile marks the runs' own values that must not be pooled, and only those.
+func (t *Table) reconcile() {
+	values, scales := make([]map[string]Value, len(t.Runs)), make([]ledger.Scale, len(t.Runs))
+	for i, r := range t.Runs {
+		values[i], scales[i] = r.Values, r.scale
+	}
+	ledger.Reconcile(values, scales)
 }
 
+// Variants returns, for each key, the sorted options with which the runs took it.
+func (t *Table) Variants() map[string][]string {
+	variants := map[string][]string{}
+	for _, r := range t.Runs {
+		for key := range r.Values {
+			if variant := r.Variant(key); !slices.Contains(variants[key], variant) {
+				variants[key] = append(variants[key], variant)
+			}
+		}
+	}
+	for _, options := range variants {
+		slices.Sort(options)
+	}
+	return variants
+}
+
+// rank puts the run's own keys in their order, and all others after them.
 func rank(key string) int {
-	if i := slices.Index(ownKeys, key); i >= 0 {
+	if i := slices.Index(ledger.OwnKeys, key); i >= 0 {
 		return i
 	}
-	return len(ownKeys)
+	return len(ledger.OwnKeys)
 }
 
 // readRun believes the run's own folder first, as it may have been resumed or measured by hand.
@@ -122,7 +149,7 @@ func (f Folder) readRun(id string) Run {
 	folder, memo := f.Run(id), f.memo(id)
 	r := Run{ID: id, Dir: string(folder), Status: Pending, Reason: memo.Error, Seconds: memo.Seconds, Renamed: memo.Renamed}
 	end, err := folder.End()
-	unread := folder.CheckFormat()
+	header, unread := folder.Header()
 	switch {
 	case unread != nil && !errors.Is(unread, fs.ErrNotExist):
 		err = unread
@@ -131,6 +158,10 @@ func (f Folder) readRun(id string) Run {
 		r.Values, err = finalValues(folder, end)
 		converged, waited := r.Values[ledger.Converged]
 		r.Unconverged = waited && converged.Number == 0
+		r.Unfitted, r.scale = err == nil && r.learntNothing(header), ledger.ScaleOf(header)
+		if header.Sizes != nil {
+			r.TrainRows = header.Sizes.Train
+		}
 	case memo.Status != "":
 		if r.Status = memo.Status; err == nil && end != nil && end.Reason != string(hooks.Interrupted) {
 			r.Steps = end.Steps

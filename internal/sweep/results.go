@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gengap/gengap/internal/atomicfile"
+	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/table"
 )
 
@@ -43,16 +43,11 @@ var (
 // series gives a key a column for each set of options, and no heading that another column has.
 func (t *Table) series() (all []series) {
 	taken := slices.Concat([]string{"run"}, t.Columns, afterSettings, afterValues)
+	variants := t.Variants()
 	for _, key := range t.Keys {
-		variants := map[string]bool{}
-		for _, r := range t.Runs {
-			if _, ok := r.Values[key]; ok {
-				variants[r.Variant(key)] = true
-			}
-		}
-		for _, options := range slices.Sorted(maps.Keys(variants)) {
-			s := series{key, key, options}
-			if len(variants) > 1 || slices.Contains(taken, key) {
+		for _, options := range variants[key] {
+			s := series{ledger.SeriesName(key, options, len(variants[key])), key, options}
+			if slices.Contains(taken, key) {
 				s.heading = fmt.Sprintf("%s[%s]", key, options)
 			}
 			all = append(all, s)

@@ -59,7 +59,7 @@ func RankingTerms(a *study.Analysis, reasons string) []Term {
 		terms = append(terms, Term{noFigure, "undefined; " + reasons})
 	}
 	for _, row := range Places(a) {
-		if row.Place == "" && !slices.Contains(a.Hyper, strings.Trim(row.Name, "()")) {
+		if row.Place == "" && row.Remark != "a hyperparameter" {
 			terms = append(terms, Term{row.Name, row.Remark})
 		}
 	}
@@ -159,6 +159,9 @@ func (s Placed) Tag() string {
 	var tags []string
 	if held, ok := s.Gravest(); ok {
 		tags = append(tags, held.Verdict+" given "+strings.Join(held.Hyper, ","))
+	}
+	if s.Form != "" {
+		tags = append(tags, "as "+string(s.Form))
 	}
 	if ranked && s.Remark != "" {
 		tags = append(tags, s.Remark)
