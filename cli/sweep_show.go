@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/sweep"
+	"github.com/gengap/gengap/internal/wording"
 )
 
 func (a *app) listReady() {
@@ -139,6 +140,8 @@ func ending(r sweep.Run) string {
 		return r.Reason
 	case r.Unconverged:
 		return fmt.Sprintf("did not converge in %d steps", r.Steps)
+	case r.Unfitted:
+		return "finished, but learnt nothing"
 	}
 	return string(r.Status)
 }
@@ -163,6 +166,7 @@ type sweptRun struct {
 	Settings map[string]string `json:"settings"`
 	Status   sweep.Status      `json:"status"`
 	Reason   string            `json:"reason"`
+	Unfitted bool              `json:"unfitted"` // it learnt nothing
 	Steps    int               `json:"steps"`
 	Seconds  float64           `json:"seconds"`
 	keyed
@@ -189,10 +193,12 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 			parts = append(parts, fmt.Sprint(o.Counts[s], " ", s))
 		}
 	}
-	unconverged := 0
+	unconverged, unfitted := 0, 0
 	for _, r := range t.Runs {
 		if o.Runs = append(o.Runs, sweptRunOf(r)); r.Unconverged {
 			unconverged++
+		} else if r.Unfitted {
+			unfitted++
 		}
 	}
 	var changed []string
@@ -209,6 +215,12 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 	if unconverged > 0 {
 		list = append(list, definition{"not converged", fmt.Sprint(unconverged, " of those that finished")})
 	}
+	if unfitted > 0 {
+		list = append(list, definition{"learnt nothing", fmt.Sprint(unfitted, " of those that finished, which 'gengap analyze' leaves out")})
+	}
+	for _, score := range wording.SweepScores(t) {
+		list = append(list, definition{score.Name, score.String()})
+	}
 	if done := plan.Runs - len(plan.Missing); done > 0 {
 		list = append(list, definition{"left as they were", fmt.Sprint(done)})
 	}
@@ -220,7 +232,7 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 }
 
 func sweptRunOf(r sweep.Run) sweptRun {
-	o := sweptRun{r.ID, r.Dir, r.Settings, r.Status, r.Reason, r.Steps, r.Seconds, newKeyed()}
+	o := sweptRun{r.ID, r.Dir, r.Settings, r.Status, r.Reason, r.Unfitted, r.Steps, r.Seconds, newKeyed()}
 	for _, v := range r.Values {
 		o.put(gengap.Record{Value: ledger.Public(v), Step: v.Step, Options: v.Options})
 	}

@@ -222,7 +222,8 @@ func TestAWideIntervalQualifiesVanishing(t *testing.T) {
 			low, high := min(sign*interval[0], sign*interval[1]), max(sign*interval[0], sign*interval[1])
 			held := Held{Hyper: []string{"lr"}, Kendall: new((low + high) / 2), Interval: &[2]float64{low, high}}
 			held.Verdict = held.verdict(sign * 0.7)
-			if got := held.sentence("k", sign*0.7); !strings.Contains(got, "vanishes") || !strings.Contains(got, ending) && !strings.HasSuffix(got, "[-0.25, 0.20].") {
+			verdict := map[bool]string{true: "vanishes once", false: "is inconclusive once"}[ending == "0.25]."]
+			if got := held.sentence("k", sign*0.7); !strings.Contains(got, verdict) || !strings.Contains(got, ending) && !strings.HasSuffix(got, "[-0.25, 0.20].") {
 				t.Errorf("got %q, want it to end in %q", got, ending)
 			}
 		}

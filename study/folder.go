@@ -62,7 +62,9 @@ func (t *Table) learnKeys(results *sweep.Table) {
 	for _, run := range results.Runs {
 		for key, v := range run.Values {
 			for _, name := range []string{key, key + "[" + run.Variant(key) + "]"} {
-				t.Reads[name] = t.Reads[name].With(measures.Split(v.Reads))
+				if v.Reads != "" || !run.Untracked[key] {
+					t.Reads[name] = t.Reads[name].With(measures.Split(v.Reads))
+				}
 				if origin := run.Origin(key); origin != key {
 					t.Renamed[name] = origin
 				}

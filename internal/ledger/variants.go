@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/gengap/gengap/internal/migrate"
 	"github.com/gengap/gengap/internal/runfolder"
 )
-
-// firstDefinition marks a value that was taken under a definition that has since changed.
-const firstDefinition = "definition=1"
 
 // SeriesName names the values of a key that share their options, among runs that took the key
 // in so many ways. The run's own keys keep their plain names where they have no options, so that
@@ -41,7 +39,7 @@ func ScaleOf(h runfolder.Header) Scale {
 	case err != nil || len(encoder.Targets) > 0:
 		return Scale{regression: true}
 	case encoder.Version <= 1:
-		return Scale{true, firstDefinition}
+		return Scale{true, migrate.FirstDefinition}
 	}
 	return Scale{true, fmt.Sprintf("target-unit=%g", cmp.Or(encoder.Unit, 1))}
 }
@@ -63,8 +61,8 @@ func Reconcile(runs []map[string]runfolder.Value, scales []Scale) {
 		}
 		_, noisy := values["clean_train_error"]
 		classifiers = true
-		marked = marked || gap.Options == firstDefinition
-		unmarked = unmarked || noisy && gap.Options != firstDefinition
+		marked = marked || gap.Options == migrate.FirstDefinition
+		unmarked = unmarked || noisy && gap.Options != migrate.FirstDefinition
 	}
 	for i, values := range runs {
 		switch scale := scales[i]; {
@@ -73,7 +71,7 @@ func Reconcile(runs []map[string]runfolder.Value, scales []Scale) {
 		case scale.regression:
 			setOptions(values, regressionLosses, scale.unit)
 		case marked && !unmarked:
-			setOptions(values, []string{"gap", "loss_gap"}, firstDefinition)
+			setOptions(values, []string{"gap", "loss_gap"}, migrate.FirstDefinition)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/wording"
 )
@@ -35,6 +37,7 @@ func OfRuns(dirs []string, extras settings.Extras) (*Report, error) {
 	for _, s := range c.runs {
 		entries, commands = append(entries, s.entry()), slices.Concat(commands, []block{subheading(s.name)}, s.howToRepeat())
 	}
+	c.reconcile(entries)
 	c.record = newRecord("runs", entries)
 	r := &Report{title: wording.Counted(len(dirs), "run") + " compared", record: c.record}
 	shared := slices.DeleteFunc(settingNames(entries), func(name string) bool { return !sameIn(entries, name) })
@@ -43,6 +46,37 @@ func OfRuns(dirs []string, extras settings.Extras) (*Report, error) {
 	r.add("measures", "Measures", c.measures()...)
 	r.add("repeat", "Repeating them", append(commands, paragraphOf(sameValues), folded("Settings that they share", tableOf(settingsTable(entries[0], shared))))...)
 	return r.named(), nil
+}
+
+// reconcile gives the runs' own values the options that say which of them may be set side by side.
+func (c comparison) reconcile(entries []runRecord) {
+	values, scales := make([]map[string]runfolder.Value, len(entries)), make([]ledger.Scale, len(entries))
+	for i, e := range entries {
+		values[i], scales[i] = map[string]runfolder.Value{}, ledger.ScaleOf(c.runs[i].Header)
+		for _, v := range e.latest {
+			values[i][v.Key] = v
+		}
+	}
+	ledger.Reconcile(values, scales)
+	for i, e := range entries {
+		for j, v := range e.latest {
+			e.latest[j] = values[i][v.Key]
+		}
+	}
+}
+
+// variantsOf returns the ways in which the runs took some keys.
+func (c comparison) variantsOf(keys ...string) (variants []recordKey) {
+	for _, key := range keys {
+		variants = append(variants, slices.DeleteFunc(slices.Clone(c.Keys), func(k recordKey) bool { return k.Key != key })...)
+	}
+	return variants
+}
+
+// took reports whether the latest value of a key, in the run at a place, has the key's options.
+func (c comparison) took(place int, k recordKey) bool {
+	_, ok := c.Runs[place].Values[k.Name]
+	return ok
 }
 
 // rename tells runs of one name apart by the folders that they are in, or else by numbers.
@@ -77,6 +111,9 @@ func (c comparison) warnings() (blocks []block) {
 	if len(unfinished) > 0 {
 		blocks = append(blocks, alert("There is no result for "+listed(unfinished)+"."), termsOf(causes...))
 	}
+	if len(c.variantsOf("gap")) > 1 {
+		blocks = append(blocks, alert("The runs' gaps or losses differ in their definition or their unit, so each kind has its own column and chart."))
+	}
 	if slices.ContainsFunc(c.runs, func(s *storedRun) bool { return s.DataHash != c.runs[0].DataHash }) {
 		return append(blocks, alert("The runs did not all have the same data, so a difference between them may come from the rows."))
 	}
@@ -85,35 +122,40 @@ func (c comparison) warnings() (blocks []block) {
 }
 
 // final returns the cell of a key for a run's final weights.
-func final(s *storedRun, key, options string) figure.Cell {
-	v, ok := s.Latest(key)
+func (c comparison) final(place int, k recordKey) figure.Cell {
+	s := c.runs[place]
+	v, _ := s.Latest(k.Key)
 	switch {
 	case !s.Reason.Finished():
 		return figure.Undefined("the run has no result")
-	case !ok || v.Options != options:
+	case !c.took(place, k):
 		return figure.Cell{}
 	}
-	cell := s.valueCell(s.told.Value(key))
+	cell := s.valueCell(s.told.Value(k.Key))
 	if cell.Numeric && v.Step != s.Step {
 		cell.Text += ", at step " + wording.Grouped(v.Step)
 	}
 	return cell
 }
 
-func (c comparison) has(key string) bool {
-	return slices.ContainsFunc(c.Keys, func(k recordKey) bool { return k.Key == key })
-}
-
 func (c comparison) overview() figure.Table {
-	keys := slices.DeleteFunc([]string{"train_error", "test_error", "gap", "train_loss", "test_loss"}, func(key string) bool { return !c.has(key) })
+	keys := c.variantsOf("train_error", "test_error", "baseline_error", "test_rmse", "baseline_rmse", "test_r2", "gap", "train_loss", "test_loss")
+	var names []string
+	for _, k := range keys {
+		names = append(names, k.Name)
+	}
 	t := figure.Table{
-		Name: "runs", Columns: slices.Concat([]string{"run", "status", "steps"}, keys, []string{"best certificate"}),
+		Name: "runs", Columns: slices.Concat([]string{"run", "status", "steps"}, names, []string{"best certificate"}),
 		Caption: "A run's own report says what its certificate rests on, and how sure it is.",
 	}
 	for i, s := range c.runs {
-		row := []figure.Cell{figure.Text(s.name), figure.Text(statusOf(c.Runs[i])), figure.Number(float64(s.Steps))}
-		for _, key := range keys {
-			row = append(row, final(s, key, ""))
+		status := statusOf(c.Runs[i])
+		if status == finished && ledger.Unfitted(func(key string) float64 { return s.told.Value(key).Number }) {
+			status = learntNothing
+		}
+		row := []figure.Cell{figure.Text(s.name), figure.Text(status), figure.Number(float64(s.Steps))}
+		for _, k := range keys {
+			row = append(row, c.final(i, k))
 		}
 		best := s.certificateTile()
 		if all := s.certificates(); len(all) > 0 && !saysNothing(all[0]) {
@@ -149,15 +191,21 @@ func (c comparison) differences() figure.Table {
 }
 
 // overlay draws a key of every run, if one of them has a curve.
-func (c comparison) overlay(f figure.Figure, key, options string, wide float64) block {
+func (c comparison) overlay(f figure.Figure, k recordKey, wide float64) block {
 	var numbers [][]float64
 	moves := false
 	for i, s := range c.runs {
-		for _, t := range s.series[key] {
+		options := k.Options
+		if latest, _ := s.Latest(k.Key); c.took(i, k) {
+			options = latest.Options // as the log has them, before reconcile
+		} else if wording.IsOwn(k.Key) {
+			continue
+		}
+		for _, t := range s.series[k.Key] {
 			if t.options == options {
 				f.Marks = append(f.Marks, t.marks(figure.Style{Label: s.name, Color: figure.Color(i)})...)
 				numbers, moves = append(numbers, t.numbers), moves || t.moves()
-				if remarks := t.remarks(); remarks != "" && !wording.IsOwn(key) {
+				if remarks := t.remarks(); remarks != "" && !wording.IsOwn(k.Key) {
 					f.Caption += " " + s.name + ":" + remarks
 				}
 			}
@@ -168,25 +216,23 @@ func (c comparison) overlay(f figure.Figure, key, options string, wide float64) 
 }
 
 func (c comparison) curves() (blocks []block) {
-	classifiers := 0
-	for _, s := range c.runs {
-		if s.told.Classes != 0 {
-			classifiers++
-		}
-	}
 	for _, own := range [][2]string{
 		{"train_error", "Training error"}, {"test_error", "Test error"}, {"validation_error", "Validation error"}, {"gap", "Generalization gap"},
 		{"train_loss", "Training loss"}, {"test_loss", "Test loss"}, {"validation_loss", "Validation loss"},
 	} {
-		f, wide := figure.Figure{Name: own[0], Title: own[1], Y: figure.Axis{Label: own[0]}}, float64(wideLoss)
-		if f.Y.Percent = isShare(own[0], classifiers > 0); f.Y.Percent || own[0] == "gap" {
-			f.Y.Include, wide = []float64{0}, 0
-		}
-		if own[0] != "gap" || classifiers%len(c.runs) == 0 { // a gap of errors and one of losses share no scale
-			blocks = append(blocks, c.overlay(f, own[0], "", wide))
+		for _, k := range c.variantsOf(own[0]) {
+			classifies := false
+			for i, s := range c.runs {
+				classifies = classifies || c.took(i, k) && s.told.Classes != 0
+			}
+			f, wide := figure.Figure{Name: k.Name, Title: own[1], Y: figure.Axis{Label: k.Name}}, float64(wideLoss)
+			if f.Y.Percent = isShare(k.Key, classifies); f.Y.Percent || k.Key == "gap" {
+				f.Y.Include, wide = []float64{0}, 0
+			}
+			blocks = append(blocks, c.overlay(f, k, wide))
 		}
 	}
-	return append(blocks, chartOf(c.batches()))
+	return append(blocks, unless(len(c.variantsOf("train_loss")) > 1, chartOf(c.batches()))) // losses in two units share no axis
 }
 
 // batches cuts off a run that diverged, which would press the others flat.
@@ -230,7 +276,7 @@ func (c comparison) measures() []block {
 		for _, k := range group {
 			t.Rows = append(t.Rows, c.valueRow(k))
 			f := figure.Figure{Name: "measure-" + k.Name, Title: k.Name + " through time", Y: figure.Axis{Label: k.Key}}
-			if curve := c.overlay(f, k.Key, k.Options, wideMeasure); k.Key == group[0].Key {
+			if curve := c.overlay(f, k, wideMeasure); k.Key == group[0].Key {
 				headlines = append(headlines, curve)
 			} else {
 				parts = append(parts, curve)
@@ -246,7 +292,7 @@ func (c comparison) valueRow(k recordKey) []figure.Cell {
 	row := []figure.Cell{figure.Text(k.Name), {}}
 	var records []gengap.Record
 	for i, s := range c.runs {
-		if row = append(row, final(s, k.Key, k.Options)); c.Runs[i].Kinds[k.Name] != "" {
+		if row = append(row, c.final(i, k)); c.Runs[i].Kinds[k.Name] != "" {
 			records = append(records, s.told.Value(k.Key))
 		}
 	}

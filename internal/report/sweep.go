@@ -18,6 +18,7 @@ import (
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
 	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/study"
 )
 
@@ -40,6 +41,7 @@ type sweepPage struct {
 	asked    []settings.Chart
 	begun    []runRecord     // the runs that have a header, and so all their settings
 	table    *study.Table    // the same runs as the record's
+	results  *sweep.Table    // and the same again, with the facts of their values
 	analysis *study.Analysis // nil if there can be none
 	whyNot   string
 	thrift   string // what the analysis left out to be quick
@@ -104,7 +106,7 @@ func (p *sweepPage) read(ctx context.Context, dir string) error {
 			entries[i].Settings[name] = shown[run.Settings[name]]
 		}
 	}
-	p.record, p.varied, p.asked = newRecord("sweep", entries), results.Varied, results.Charts
+	p.record, p.results, p.varied, p.asked = newRecord("sweep", entries), results, results.Varied, results.Charts
 	safe := newCensor(dir).cached()
 	for i, run := range p.Runs {
 		row := &p.table.Runs[i]
@@ -112,7 +114,8 @@ func (p *sweepPage) read(ctx context.Context, dir string) error {
 			p.begun = append(p.begun, run)
 		}
 	}
-	p.table.Renamed, p.table.Notes = rekeyed(p.table.Renamed, safe), newCensor(dir).texts(p.table.Notes)
+	p.table.Renamed, p.table.Reads = rekeyed(p.table.Renamed, safe), rekeyed(p.table.Reads, safe)
+	p.table.Notes = newCensor(dir).texts(p.table.Notes)
 	return nil
 }
 
@@ -227,12 +230,73 @@ func statusOf(run runRecord) string {
 	return run.Status
 }
 
-// used returns the places of the runs that charts draw.
-func (p *sweepPage) used() (places []int) {
+// learntNothing is the status that a sweep's page gives to a run that finished so.
+const learntNothing = "learnt nothing"
+
+// statusAt is statusOf for the run at a place, and also tells one that learnt nothing.
+func (p *sweepPage) statusAt(place int) string {
+	status := statusOf(p.Runs[place])
+	if status == finished && p.table.Runs[place].Unfitted {
+		return learntNothing
+	}
+	return status
+}
+
+// ended returns the places of the runs that have a result, whether or not they learnt anything.
+func (p *sweepPage) ended() []int {
+	places := []int{}
 	for i, run := range p.table.Runs {
 		if run.Unfinished == "" && (!run.Unconverged || p.options.Analysis.KeepUnconverged) {
 			places = append(places, i)
 		}
 	}
 	return places
+}
+
+// used returns the places of the runs that the analysis takes.
+func (p *sweepPage) used() []int {
+	return slices.DeleteFunc(p.ended(), func(i int) bool { return p.table.Runs[i].Unfitted && !p.options.Analysis.KeepUnfitted })
+}
+
+func (p *sweepPage) runsAt(places []int) (runs []runRecord) {
+	for _, i := range places {
+		runs = append(runs, p.Runs[i])
+	}
+	return runs
+}
+
+// leftOut returns a space and a sentence that counts the runs outside some sorted places, if there are any.
+func (p *sweepPage) leftOut(places []int) string {
+	var statuses, counts []string
+	for i := range p.Runs {
+		if _, drawn := slices.BinarySearch(places, i); !drawn {
+			statuses = append(statuses, p.statusAt(i))
+		}
+	}
+	if len(statuses) == 0 {
+		return ""
+	}
+	for _, group := range wording.GroupBy(statuses, func(status string) string { return status }) {
+		counts = append(counts, wording.Grouped(len(group))+" "+group[0])
+	}
+	return fmt.Sprintf(" Left out of the sweep's %s: %s.", wording.Counted(len(p.Runs), "run"), strings.Join(counts, ", "))
+}
+
+// isRate reports whether a key's values are error rates, differences of them, or bounds on either.
+func (p *sweepPage) isRate(name string) bool {
+	key, _, _ := strings.Cut(name, "[")
+	for i, run := range p.results.Runs {
+		if p.Runs[i].Values[name] != nil {
+			_, classifies := run.Values["train_error"]
+			on := measures.Target(run.Values[key].On)
+			return isShare(key, classifies) || classifies && (on == measures.OnError || on == measures.OnGap)
+		}
+	}
+	return false
+}
+
+// isShare is isRate for the run's own keys alone, which are shown as percentages wherever they appear.
+func (p *sweepPage) isShare(name string) bool {
+	key, _, _ := strings.Cut(name, "[")
+	return ledger.IsOwn(key) && p.isRate(name)
 }

@@ -13,18 +13,15 @@ import (
 	"github.com/gengap/gengap/internal/figure"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/wording"
-	"github.com/gengap/gengap/measures"
 )
 
 // stepsTaken is a column of results.csv that a chart takes as a key.
 const stepsTaken = "steps_taken"
 
-// askedCharts draws the charts of the sweep's file, or says why one cannot be drawn.
+// askedCharts draws the charts of the sweep's file, or says why one cannot be drawn. They keep the
+// runs that learnt nothing, as a lesson may be about just those.
 func (p *sweepPage) askedCharts() (blocks []block) {
-	var runs []runRecord
-	for _, i := range p.used() {
-		runs = append(runs, p.Runs[i])
-	}
+	runs := p.runsAt(p.ended())
 	if len(runs) == 0 {
 		return nil
 	}
@@ -54,10 +51,12 @@ func (p *sweepPage) askedChart(c settings.Chart, runs []runRecord) (f figure.Fig
 
 	levels := levelsOf(along, runs)
 	f.Title = cmp.Or(c.Title, listed(c.Y)+" against "+c.X)
-	f.X = figure.Axis{Label: c.X, Log: strings.Contains(c.Log, "x"), Percent: isShare(c.X, p.classifies())}
+	f.X = figure.Axis{Label: c.X, Log: strings.Contains(c.Log, "x"), Percent: p.isShare(c.X)}
 	f.Y = figure.Axis{Log: strings.Contains(c.Log, "y")}
 	if along == c.X && levels.Numbers == nil {
 		f.X.Categories, f.X.Log = levels.Labels, false
+	} else if along == c.X {
+		f.X.Label = levels.label()
 	}
 	var shown []string
 	for _, key := range c.Y {
@@ -66,25 +65,24 @@ func (p *sweepPage) askedChart(c settings.Chart, runs []runRecord) (f figure.Fig
 			continue
 		}
 		for i, line := range lines {
-			style := figure.Style{Label: strings.TrimSpace(key + " " + p.besides(along, line[0])), Color: figure.Color(len(shown)*len(lines) + i)}
-			f.Marks = append(f.Marks, askedLine(style, levels, c.X, key, line)...)
+			others := p.besides(along, line[0])
+			planned := slices.DeleteFunc(slices.Clone(p.Runs), func(run runRecord) bool { return p.besides(along, run) != others })
+			style := figure.Style{Label: strings.TrimSpace(key + " " + others), Color: figure.Color(len(shown)*len(lines) + i)}
+			f.Marks = append(f.Marks, askedLine(style, levels, c.X, key, line, planned)...)
 		}
 		shown = append(shown, key)
 	}
 	if len(f.Marks) == 0 {
 		return f, trouble
 	}
-	f.Y.Percent = !slices.ContainsFunc(shown, func(key string) bool { // a certificate is a limit on a share
-		entry, _ := p.extras.Entry(key)
-		return !isShare(key, p.classifies()) && entry.Kind != measures.Certificate
-	})
+	f.Y.Percent = !slices.ContainsFunc(shown, func(key string) bool { return !p.isRate(key) })
 	if len(shown) == 1 {
 		f.Y.Label = shown[0]
 	}
 	for _, label := range slices.Sorted(maps.Keys(c.Levels)) {
 		f.Marks = append(f.Marks, figure.Rule{Style: figure.Style{Label: label, Color: figure.Muted}, At: c.Levels[label]})
 	}
-	f.Caption = p.askedCaption(c, len(p.Runs)-len(runs))
+	f.Caption = p.askedCaption(c, f)
 	return f, trouble
 }
 
@@ -100,13 +98,14 @@ func (p *sweepPage) besides(along string, run runRecord) string {
 }
 
 // askedLine has a point for each level of a setting. If x is a key, the point lies at its mean.
-func askedLine(style figure.Style, along chartSetting, x, y string, runs []runRecord) []figure.Mark {
-	at := map[string][]runRecord{}
+func askedLine(style figure.Style, along chartSetting, x, y string, runs, planned []runRecord) []figure.Mark {
+	at, counted := map[string][]runRecord{}, []runRecord(nil)
 	for _, run := range runs {
 		if level := run.Settings[along.Name]; run.number(y) != nil && (x == along.Name || run.number(x) != nil) {
-			at[level] = append(at[level], run)
+			at[level], counted = append(at[level], run), append(counted, run)
 		}
 	}
+	samples := samplesOf(y, along.Name, counted, planned)
 	if x != along.Name {
 		mean := func(level string) float64 { return stat.Mean(numbersOf(at[level], x), nil) }
 		along = chartSetting{Levels: slices.Sorted(maps.Keys(at))}
@@ -115,16 +114,18 @@ func askedLine(style figure.Style, along chartSetting, x, y string, runs []runRe
 			along.Numbers = append(along.Numbers, mean(level))
 		}
 	}
-	return meanAndRange(style, along, func(level string) []float64 { return numbersOf(at[level], y) })
+	return meanAndRange(style, along, samples)
 }
 
-func (p *sweepPage) askedCaption(c settings.Chart, leftOut int) string {
+func (p *sweepPage) askedCaption(c settings.Chart, f figure.Figure) string {
 	text := c.Caption
 	if seeds := slices.DeleteFunc(slices.Clone(p.table.Seeds), func(name string) bool { return name == c.X }); len(seeds) > 0 {
 		text += " " + meansOver(seeds)
 	}
-	if leftOut > 0 {
-		text += fmt.Sprintf(" Left out: %s that did not finish or converge.", wording.Counted(leftOut, "run"))
+	ended := p.ended()
+	text += onCounts(f) + p.leftOut(ended)
+	if unfitted := slices.DeleteFunc(ended, func(i int) bool { return !p.table.Runs[i].Unfitted }); len(unfitted) > 0 {
+		text += fmt.Sprintf(" It includes %s that learnt nothing.", wording.Counted(len(unfitted), "run"))
 	}
 	return strings.TrimSpace(text)
 }

@@ -27,7 +27,7 @@ func TestTheChartsThatASweepsFileAsksFor(t *testing.T) {
 	r := &Report{}
 	r.add("charts", "Charts", p.askedCharts()...)
 	wantShown(t, pageOf(t, r, nil), "Chart 1 of the sweep's file: no run has a number for pathnorm (did you mean", "Chart 3 of the sweep's file: bach is neither",
-		"Look. Lines are means over seed", "Left out: 1 run that")
+		"Look. Lines are means over seed", "Left out of the sweep's 24 runs: 1 failed.")
 
 	var figures []figure.Figure
 	r.walk(func(b block, _ bool) {
@@ -35,7 +35,7 @@ func TestTheChartsThatASweepsFileAsksFor(t *testing.T) {
 			figures = append(figures, b.Chart.Figure)
 		}
 	})
-	if len(figures) != 2 || len(figures[0].Marks) != 9 || !figures[0].Y.Log || figures[0].X.Log || figures[0].Y.Percent {
+	if len(figures) != 2 || len(figures[0].Marks) != 10 || !figures[0].Y.Log || figures[0].X.Log || figures[0].Y.Percent {
 		t.Fatalf("got %+v", figures)
 	}
 	first, last := figure.Style{Label: "path_norm lr=0.01 dropout=0"}, figure.Style{Label: "path_norm batch=16 dropout=0.5", Color: 3}
@@ -45,7 +45,7 @@ func TestTheChartsThatASweepsFileAsksFor(t *testing.T) {
 		figure.Rule{Style: figure.Style{Label: "half", Color: figure.Muted}, At: 0.5},
 		figure.Line{Style: last, X: []float64{11, 51}, Y: []float64{1110 + 5.0/3, 110 + 5.0/3}, Dots: true},
 		figure.Line{Style: figure.Style{Label: "steps_taken batch=16 dropout=0.5", Color: 7}, X: []float64{11, 51}, Y: []float64{10, 10}, Dots: true},
-	}, []figure.Mark{figures[0].Marks[0], figures[0].Marks[1], figures[0].Marks[8], figures[1].Marks[7], figures[1].Marks[15]}, cmpopts.EquateApprox(1e-12, 0)); diff != "" {
+	}, []figure.Mark{figures[0].Marks[0], figures[0].Marks[1], figures[0].Marks[9], figures[1].Marks[8], figures[1].Marks[17]}, cmpopts.EquateApprox(1e-12, 0)); diff != "" {
 		t.Error(diff)
 	}
 }

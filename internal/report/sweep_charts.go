@@ -10,8 +10,10 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/study"
 )
 
 // charts says what a sweep's charts can show. The page's script draws from it, and so does this
@@ -20,15 +22,19 @@ type charts struct {
 	Gap      chartKey       `json:"gap"`
 	Keys     []chartKey     `json:"keys"` // the ranked first
 	Settings []chartSetting `json:"settings"`
-	Repeats  []string       `json:"repeats"`   // the seeds that vary
-	Used     []int          `json:"used"`      // places among the record's runs
-	Unused   string         `json:"unused"`    // a sentence on the others, after a space
-	ColourBy string         `json:"colour_by"` // a setting, or "none"
-	Command  string         `json:"command"`   // the start of the call that writes a chart's files
-	Viridis  []string       `json:"viridis"`
+	Repeats  []string       `json:"repeats"` // the seeds that vary
+	Used     []int          `json:"used"`    // places among the record's runs
+	Unused   string         `json:"unused"`  // a sentence on the others, after a space
+	// Finished and Unfinished are the same with the runs that learnt nothing, for the keys that are OfEveryRun.
+	Finished   []int    `json:"finished"`
+	Unfinished string   `json:"unfinished"`
+	TrainRows  []int    `json:"train_rows,omitempty"` // of each run in use, if a key has a form
+	ColourBy   string   `json:"colour_by"`            // a setting, or "none"
+	Command    string   `json:"command"`              // the start of the call that writes a chart's files
+	Viridis    []string `json:"viridis"`
 
-	runs   []runRecord // those in use
-	chosen bool        // ColourBy was asked for
+	runs, finished, planned []runRecord // those in use, those at Finished, and all
+	chosen                  bool        // ColourBy was asked for
 }
 
 type chartKey struct {
@@ -37,6 +43,11 @@ type chartKey struct {
 	Log     bool   `json:"log,omitempty"`
 	Percent bool   `json:"percent,omitempty"`
 	About   string `json:"about,omitempty"`
+	// OfEveryRun marks an error or a loss. Against a setting, it is drawn for the runs that learnt nothing too.
+	OfEveryRun bool `json:"of_every_run,omitempty"`
+	// Form is that in which the analysis scored the key, and in which it is drawn against the gap.
+	Form    study.Form `json:"form,omitempty"`
+	FormLog bool       `json:"form_log,omitempty"`
 }
 
 type chartSetting struct {
@@ -44,6 +55,7 @@ type chartSetting struct {
 	Levels  []string  `json:"levels"`            // as the runs have them, in order
 	Labels  []string  `json:"labels"`            // as a reader sees them
 	Numbers []float64 `json:"numbers,omitempty"` // if an axis of numbers suits them
+	Axis    string    `json:"axis,omitempty"`    // that axis's label, if the numbers are those of an option
 	Log     bool      `json:"log,omitempty"`
 	Held    int       `json:"held"` // the level in charts against other settings, or −1 for any
 }
@@ -59,45 +71,50 @@ const (
 func (s chartSetting) Few() bool { return len(s.Levels) <= mostLevels }
 
 func levelsOf(name string, runs []runRecord) chartSetting {
-	cells := map[string]figure.Cell{}
+	levels := map[string]bool{}
 	for _, run := range runs {
-		cells[run.Settings[name]] = settingCell(run.Settings[name])
+		levels[run.Settings[name]] = true
 	}
-	s := chartSetting{Name: name, Held: -1}
-	s.Levels = slices.SortedFunc(maps.Keys(cells), func(a, b string) int {
-		return cmp.Or(cmp.Compare(cells[a].Value, cells[b].Value), len(a)-len(b), strings.Compare(a, b))
-	})
+	s := chartSetting{Name: name, Held: -1, Levels: slices.SortedFunc(maps.Keys(levels), settings.CompareValues)}
 	for _, level := range s.Levels {
-		if s.Labels = append(s.Labels, cmp.Or(level, "default")); cells[level].Numeric {
-			s.Numbers = append(s.Numbers, cells[level].Value)
-		}
+		s.Labels = append(s.Labels, cmp.Or(level, "default"))
+	}
+	scale, _ := settings.ScaleOf(name, s.Levels)
+	if s.Numbers = scale.Numbers; scale.Option != "" {
+		s.Axis = name + ": " + scale.Option
 	}
 	// A zero among powers of ten, as of weight decay, fits neither kind of axis.
-	if len(s.Numbers) < len(s.Levels) || len(s.Levels) <= fewLevels && len(s.Numbers) > 2 && s.Numbers[0] == 0 && needsLog(10, s.Numbers[1:]) {
-		s.Numbers = nil
+	// Nor does a seed, which may have more digits than a float.
+	if len(s.Levels) <= fewLevels && len(s.Numbers) > 2 && s.Numbers[0] == 0 && needsLog(10, s.Numbers[1:]) ||
+		len(s.Numbers) > 0 && s.Numbers[len(s.Numbers)-1] >= 1<<53 {
+		s.Numbers, s.Axis = nil, ""
 	}
 	s.Log = len(s.Numbers) > 2 && needsLog(8, s.Numbers)
 	return s
 }
 
+func (s chartSetting) label() string { return cmp.Or(s.Axis, s.Name) }
+
 func (s chartSetting) level(run runRecord) int { return slices.Index(s.Levels, run.Settings[s.Name]) }
 
 // newCharts returns nil if no run has a gap.
 func (p *sweepPage) newCharts() (*charts, error) {
-	c := &charts{Used: p.used(), Keys: []chartKey{}, Settings: []chartSetting{}, Repeats: append([]string{}, p.table.Seeds...), Viridis: figure.Viridis()}
-	for _, i := range c.Used {
-		c.runs = append(c.runs, p.Runs[i])
+	c := &charts{
+		Used: p.used(), Finished: p.ended(), Keys: []chartKey{}, Settings: []chartSetting{}, Repeats: append([]string{}, p.table.Seeds...),
+		Viridis: figure.Viridis(), planned: p.Runs,
 	}
-	if unused := len(p.Runs) - len(c.runs); unused > 0 {
-		c.Unused = fmt.Sprintf(" Runs that did not finish or converge are left out: %d in the whole sweep.", unused)
-	}
+	c.runs, c.finished, c.Unused, c.Unfinished = p.runsAt(c.Used), p.runsAt(c.Finished), p.leftOut(c.Used), p.leftOut(c.Finished)
 	names, taken := p.keyNames(), stems{}
 	if p.analysis != nil {
 		names = slices.Concat(p.analysis.Ranking, names)
 	}
 	for _, group := range wording.GroupBy(names, func(name string) string { return name }) {
 		name, numbers := group[0], columnOf(c.runs, group[0])
-		k := chartKey{Name: name, Stem: taken.of(name), Percent: isShare(name, p.classifies()), About: p.about(name)}
+		k := chartKey{Name: name, Stem: taken.of(name), Percent: p.isShare(name), About: p.about(name), OfEveryRun: isScore(name)}
+		if p.analysis != nil && p.analysis.Measures[name] != nil && p.analysis.Measures[name].Form != "" {
+			k.Form, c.TrainRows = p.analysis.Measures[name].Form, p.trainRows(c.Used)
+			k.FormLog = needsLog(wideMeasure, c.scored(k))
+		}
 		switch k.Log = !k.Percent && name != p.gapKey() && needsLog(wideMeasure, numbers); {
 		case !slices.ContainsFunc(numbers, func(x float64) bool { return !math.IsNaN(x) }):
 		case name == p.gapKey():
@@ -110,7 +127,7 @@ func (p *sweepPage) newCharts() (*charts, error) {
 		return nil, nil
 	}
 	for _, name := range p.table.Hyper {
-		c.Settings = append(c.Settings, levelsOf(name, c.runs))
+		c.Settings = append(c.Settings, levelsOf(name, c.finished))
 	}
 	c.holdAtCommonest()
 	c.Command = "gengap report " + wording.ShellWord(p.name) + " --figures figures"
@@ -120,16 +137,42 @@ func (p *sweepPage) newCharts() (*charts, error) {
 	if p.options.Analysis.KeepUnconverged {
 		c.Command += " --keep-unconverged"
 	}
+	if p.options.Analysis.KeepUnfitted {
+		c.Command += " --keep-unfitted"
+	}
 	return c, c.choose(p.options)
+}
+
+// isScore reports whether a key is one of the run's own errors and losses, which show that it learnt nothing.
+func isScore(name string) bool {
+	key, _, _ := strings.Cut(name, "[")
+	return ledger.IsOwn(key) && key != "gap" && key != "loss_gap"
+}
+
+func (p *sweepPage) trainRows(places []int) (rows []int) {
+	for _, i := range places {
+		rows = append(rows, p.table.Runs[i].TrainRows)
+	}
+	return rows
+}
+
+// scored returns a key's values in the runs in use, as the analysis took them. It is NaN where a run has none.
+func (c *charts) scored(k chartKey) []float64 {
+	numbers := columnOf(c.runs, k.Name)
+	for i, rows := range c.TrainRows {
+		numbers[i] = k.Form.Of(numbers[i], float64(rows))
+	}
+	return numbers
 }
 
 // about says what a key is, and how it goes with the gap.
 func (p *sweepPage) about(name string) string {
 	var sentences []string
 	plain, _, _ := strings.Cut(name, "[")
-	if entry, _ := p.extras.Entry(wording.MeasureName(plain)); entry.Summary != "" {
+	origin := cmp.Or(p.table.Renamed[name], plain)
+	if entry, _ := p.extras.Entry(wording.MeasureName(origin)); entry.Summary != "" {
 		subject := plain
-		if whole := entry.Measure.Name(); whole != plain {
+		if whole := entry.Measure.Name(); whole != origin {
 			subject += " comes with " + whole + ", which"
 		}
 		sentences = append(sentences, subject+" is "+entry.Summary+".")
@@ -137,6 +180,9 @@ func (p *sweepPage) about(name string) string {
 	if p.analysis != nil && p.analysis.Measures[name] != nil && p.analysis.Measures[name].Kendall != nil {
 		s := p.analysis.Measures[name]
 		sentences = append(sentences, "τ = "+wording.TwoPlaces(s.Kendall)+" "+wording.Interval(s.Intervals, "kendall", "%.2f")+".")
+		if s.Form != "" {
+			sentences = append(sentences, "It is scored as "+string(s.Form)+", where n is the number of training rows.")
+		}
 		if s.SetAside != "" {
 			sentences = append(sentences, "It is not ranked, as it "+s.SetAside+".")
 		}
@@ -249,12 +295,15 @@ func (c *charts) label(run runRecord) string {
 
 func (c *charts) scatter(k chartKey) figure.Figure {
 	f := figure.Figure{Name: "scatter-" + k.Stem, Title: c.Gap.Name + " against " + k.Name, X: k.axis(), Y: c.Gap.axis()}
-	by := c.setting(c.ColourBy)
+	if k.Form != "" {
+		f.X.Label, f.X.Log = k.Name+", as "+string(k.Form), k.FormLog
+	}
+	by, scored := c.setting(c.ColourBy), c.scored(k)
 	shaded := len(by.Numbers) > figure.PaletteSize
 	groups, drawn := make([]figure.Points, len(by.Levels)), 0
-	for _, run := range c.runs {
-		x, y, level := run.Values[k.Name], run.Values[c.Gap.Name], by.level(run)
-		if x == nil || y == nil {
+	for i, run := range c.runs {
+		x, y, level := scored[i], run.Values[c.Gap.Name], by.level(run)
+		if math.IsNaN(x) || y == nil {
 			continue
 		}
 		g := &groups[level]
@@ -262,7 +311,7 @@ func (c *charts) scatter(k chartKey) figure.Figure {
 			g = &groups[0]
 			g.Style, g.Values = figure.Style{}, append(g.Values, by.Numbers[level])
 		}
-		g.X, g.Y, g.Names, drawn = append(g.X, *x), append(g.Y, *y), append(g.Names, c.label(run)), drawn+1
+		g.X, g.Y, g.Names, drawn = append(g.X, x), append(g.Y, *y), append(g.Names, c.label(run)), drawn+1
 	}
 	for _, g := range groups {
 		if len(g.X) > 0 {
@@ -270,73 +319,10 @@ func (c *charts) scatter(k chartKey) figure.Figure {
 		}
 	}
 	if shaded {
-		f.Gradient = figure.Gradient{Label: by.Name, Log: by.Log}
+		f.Gradient = figure.Gradient{Label: by.label(), Log: by.Log}
 	}
 	f.Caption = fmt.Sprintf("A point for each of %s. %s", wording.Counted(drawn, "run"), k.About) + c.Unused + whyMissing(k, c.runs)
 	return f
-}
-
-func (c *charts) trend(k chartKey, x chartSetting) figure.Figure {
-	f := figure.Figure{Name: "trend-" + k.Stem + "-" + x.Name, Title: k.Name + " against " + x.Name, X: figure.Axis{Label: x.Name, Log: x.Log}, Y: k.axis()}
-	if x.Numbers == nil {
-		f.X.Categories = x.Labels
-	}
-	by, runs, over := c.linesBeside(x), slices.Clone(c.runs), slices.Clone(c.Repeats)
-	var held []string
-	for _, s := range c.Settings {
-		switch {
-		case s.Name == x.Name || s.Name == by.Name:
-		case s.Held < 0:
-			over = append(over, s.Name)
-		default:
-			held = append(held, s.Name+" = "+s.Labels[s.Held])
-			runs = slices.DeleteFunc(runs, func(run runRecord) bool { return run.Settings[s.Name] != s.Levels[s.Held] })
-		}
-	}
-	values := map[[2]string][]float64{}
-	for _, run := range runs {
-		if at := [2]string{run.Settings[by.Name], run.Settings[x.Name]}; run.Values[k.Name] != nil {
-			values[at] = append(values[at], *run.Values[k.Name])
-		}
-	}
-	for level := range by.Levels {
-		f.Marks = append(f.Marks, meanAndRange(by.style(level), x, func(at string) []float64 { return values[[2]string{by.Levels[level], at}] })...)
-	}
-	if f.Caption = "Each point is one run."; len(over) > 0 {
-		f.Caption = meansOver(over)
-	}
-	if len(held) > 0 {
-		f.Caption += " Held at " + listed(held) + "."
-	}
-	f.Caption += c.Unused + whyMissing(k, runs)
-	return f
-}
-
-func meansOver(names []string) string {
-	return "Lines are means over " + listed(names) + ", and bands reach from the least run to the greatest."
-}
-
-// meanAndRange returns a line in its band, through the levels of x that have values.
-func meanAndRange(style figure.Style, x chartSetting, valuesAt func(level string) []float64) []figure.Mark {
-	line, band := figure.Line{Style: style, Dots: true}, figure.Band{Style: style}
-	for i, level := range x.Levels {
-		values, at, mean := valuesAt(level), float64(i), 0.0
-		if len(values) == 0 {
-			continue
-		}
-		if x.Numbers != nil {
-			at = x.Numbers[i]
-		}
-		for _, v := range values {
-			mean += v / float64(len(values))
-		}
-		line.X, line.Y = append(line.X, at), append(line.Y, mean)
-		band.X, band.Low, band.High = line.X, append(band.Low, slices.Min(values)), append(band.High, slices.Max(values))
-	}
-	if len(line.X) == 0 {
-		return nil
-	}
-	return []figure.Mark{band, line}
 }
 
 // figures returns every chart that the page can show with its first choices of colour and levels.

@@ -36,8 +36,10 @@ func (p *sweepPage) ranking() []block {
 
 func rankingFigure(a *study.Analysis) figure.Figure {
 	f := figure.Figure{
-		Name: "ranking", Title: "Which keys go with the gap", X: figure.Axis{Label: "Kendall's τ with " + a.Gap, Include: []float64{-1, 1}},
-		Caption: "τ is 1 if a key orders the runs as the gap does, −1 if it reverses them, and 0 if it tells nothing. Whiskers are 95% intervals.",
+		Name: "ranking", Title: "Which keys go with the gap",
+		X: figure.Axis{Label: fmt.Sprintf("Kendall's τ with %s, in %d of %d runs", a.Gap, a.Used, a.Runs), Include: []float64{-1, 1}},
+		Caption: "τ is 1 if a key orders the runs as the gap does, −1 if it reverses them, and 0 if it tells nothing. Whiskers are 95% intervals. " +
+			wording.Sentence(a.Tally()),
 	}
 	keys := figure.Intervals{Style: figure.Style{Label: "key"}, Horizontal: true}
 	baselines := figure.Intervals{Style: figure.Style{Label: "baseline", Color: 1}, Horizontal: true}
@@ -90,8 +92,8 @@ func testCells(test *study.Test, why string) []figure.Cell {
 
 func rankingTable(a *study.Analysis) figure.Table {
 	t := figure.Table{
-		Name: "ranking-table", Title: wording.RankedBy(a),
-		Columns: []string{"#", "key", "τ", "95% interval", "p", "adjusted", "ρ", "r", "Ψ", "MI", "sign error", "remarks"},
+		Name: "ranking-table", Title: wording.RankedBy(a), Caption: wording.Predicting(a),
+		Columns: []string{"#", "key", "τ", "95% interval", "p", "adjusted", "ρ", "r", "Ψ", "MI", "sign error", "runs", "remarks"},
 	}
 	for _, row := range wording.Places(a) {
 		why := row.Undefined
@@ -107,7 +109,7 @@ func rankingTable(a *study.Analysis) figure.Table {
 			testCells(row.Tests["kendall"], why["kendall"]),
 			[]figure.Cell{
 				correlation(row.Spearman, why["spearman"]), correlation(row.Pearson, why["pearson"]), statistic(row.Granulated, row.Psi(), why["granulated"]),
-				correlation(row.MutualInformation, why["mutual_information"]), signs, figure.Text(row.Tag()),
+				correlation(row.MutualInformation, why["mutual_information"]), signs, figure.Number(float64(row.Runs)), figure.Text(row.Tag()),
 			}))
 	}
 	return t
@@ -128,7 +130,8 @@ func (p *sweepPage) heldFixed() []block {
 func granulatedTable(a *study.Analysis) figure.Table {
 	t := figure.Table{
 		Name: "granulated", Title: "Granulated correlations", Columns: []string{"key", "Ψ", "its standard error"},
-		Caption: "The mean τ over the slices of runs in which only one hyperparameter varies. Ψ is the mean of these, and its standard error is over seeds.",
+		Caption: "The mean τ over the slices of runs in which only one hyperparameter varies. Ψ is the mean of these, and its standard error is over seeds. " +
+			wording.Sentence(a.Tally()),
 	}
 	for _, name := range a.Hyper {
 		t.Columns = append(t.Columns, "varying "+name)
@@ -148,7 +151,8 @@ func granulatedTable(a *study.Analysis) figure.Table {
 func heldTable(a *study.Analysis) figure.Table {
 	t := figure.Table{
 		Name: "partial", Title: "Partial correlations", Columns: []string{"key", "τ of all runs"},
-		Caption: "τ over the pairs of runs that share a hyperparameter's value, with its 95% interval. Bold marks a correlation that the hyperparameter explains.",
+		Caption: "τ over the pairs of runs that share a hyperparameter's value, with its 95% interval. Bold marks a correlation that the hyperparameter explains. " +
+			"A verdict is inconclusive where τ falls, but the runs are too few to tell what is left. " + wording.Sentence(a.Tally()),
 	}
 	for _, held := range a.Measures[a.Ranking[0]].HeldFixed {
 		if len(held.Hyper) > 1 {
@@ -157,6 +161,7 @@ func heldTable(a *study.Analysis) figure.Table {
 			t.Columns = append(t.Columns, "given "+held.Hyper[0])
 		}
 	}
+	t.Columns = append(t.Columns, "runs", "verdict")
 	for _, key := range a.Ranking {
 		s := a.Measures[key]
 		row := []figure.Cell{figure.Text(key), correlation(s.Kendall, "")}
@@ -165,17 +170,17 @@ func heldTable(a *study.Analysis) figure.Table {
 			if held.Interval != nil {
 				cell.Text += fmt.Sprintf(" [%.2f, %.2f]", held.Interval[0], held.Interval[1])
 			}
-			cell.Strong = held.Verdict != ""
+			cell.Strong = held.Verdict != "" && held.Verdict != study.Inconclusive
 			row = append(row, cell)
 		}
-		t.Rows = append(t.Rows, row)
+		t.Rows = append(t.Rows, append(row, figure.Number(float64(s.Runs)), figure.Text(wording.Explained(s))))
 	}
 	return t
 }
 
 func givenTable(a *study.Analysis, given []string) figure.Table {
 	t := figure.Table{
-		Name: "given", Title: "Given " + listed(given),
+		Name: "given", Title: "Given " + listed(given), Caption: wording.Sentence(a.Tally()),
 		Columns: []string{"key", "within", "runs", "ρ", "τ", "p", "adjusted", "CMI", "its p", "its adjusted p", "remarks"},
 	}
 	for _, key := range a.Ranking {
@@ -219,7 +224,8 @@ func numberCell(number float64, share bool) figure.Cell {
 }
 
 func (p *sweepPage) runs() []block {
-	shown := slices.DeleteFunc([]string{p.gapKey(), "train_error", "test_error", "train_loss", "test_loss"}, func(name string) bool {
+	own := []string{p.gapKey(), "train_error", "test_error", "baseline_error", "train_loss", "test_loss", "test_rmse", "baseline_rmse", "test_r2"}
+	shown := slices.DeleteFunc(own, func(name string) bool {
 		return !slices.Contains(p.keyNames(), name) || p.classifies() && name != p.gapKey() && strings.HasSuffix(name, "_loss")
 	})
 	if p.analysis != nil {
@@ -257,12 +263,15 @@ func (p *sweepPage) variedCells(run runRecord) (cells []figure.Cell) {
 
 func (p *sweepPage) runTable(name string, keys []string, withReasons bool) figure.Table {
 	t := figure.Table{Name: name, Columns: slices.Concat(p.varied, []string{"status", "steps taken"}, keys, []string{"run"})}
-	classifies := p.classifies()
+	shares := map[string]bool{}
+	for _, key := range keys {
+		shares[key] = p.isShare(key)
+	}
 	if withReasons {
 		t.Columns = append(t.Columns, "reason")
 	}
-	for _, run := range p.Runs {
-		status, steps := figure.Text(statusOf(run)), figure.Cell{}
+	for i, run := range p.Runs {
+		status, steps := figure.Text(p.statusAt(i)), figure.Cell{}
 		if status.Strong = status.Text != finished; run.Steps > 0 {
 			steps = figure.Number(float64(run.Steps))
 		}
@@ -270,7 +279,7 @@ func (p *sweepPage) runTable(name string, keys []string, withReasons bool) figur
 		for _, key := range keys {
 			switch number := run.Values[key]; {
 			case number != nil:
-				row = append(row, numberCell(*number, isShare(key, classifies)))
+				row = append(row, numberCell(*number, shares[key]))
 			case run.Undefined[key] != "":
 				row = append(row, figure.Undefined(run.Undefined[key]))
 			default:

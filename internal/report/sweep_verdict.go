@@ -11,17 +11,26 @@ import (
 )
 
 func (p *sweepPage) verdict() []block {
-	var counts []string
+	var statuses, counts []string
+	for i := range p.Runs {
+		statuses = append(statuses, p.statusAt(i))
+	}
 	done := 0
-	for _, group := range wording.GroupBy(p.Runs, statusOf) {
-		if status := statusOf(group[0]); status == finished {
+	for _, group := range wording.GroupBy(statuses, func(status string) string { return status }) {
+		if status := group[0]; status == finished {
 			done = len(group)
 		} else {
 			counts = append(counts, wording.Grouped(len(group))+" "+status)
 		}
 	}
 	tiles := []tile{{"Runs finished", wording.Grouped(done) + " of " + wording.Grouped(len(p.Runs)), strings.Join(counts, ", ")}}
-	tiles = append(tiles, p.rangeTile("Lowest test error", "test_error")...)
+	for _, score := range wording.SweepScores(p.results) {
+		about := "the worst is " + score.Worst
+		if score.Baseline != "" {
+			about += ", and the baseline's " + score.Baseline
+		}
+		tiles = append(tiles, tile{"Best " + score.Name, score.Best, about})
+	}
 	tiles = append(tiles, p.rangeTile("Lowest "+p.gapKey(), p.gapKey())...)
 	var warning string
 	if slices.ContainsFunc(p.Runs, func(r runRecord) bool {
@@ -51,7 +60,7 @@ func (p *sweepPage) rangeTile(label, name string) []tile {
 	if len(numbers) == 0 {
 		return nil
 	}
-	share := isShare(name, p.classifies())
+	share := p.isShare(name)
 	about := "the highest is " + numberCell(slices.Max(numbers), share).Text
 	return []tile{{label, numberCell(slices.Min(numbers), share).Text, about}}
 }
@@ -74,7 +83,12 @@ func leader(a *study.Analysis) []string {
 	if test := best.Tests["kendall"]; test != nil && test.Adjusted != nil && *test.Adjusted >= 0.05 {
 		sentences = append(sentences, fmt.Sprintf("Among so many keys that could be chance: the adjusted p is %s.", wording.PValues(test)[1]))
 	}
-	if held, ok := best.Gravest(); ok {
+	if best.Form != "" {
+		sentences = append(sentences, "It is scored as "+string(best.Form)+", where n is the number of training rows.")
+	}
+	if held, ok := best.Gravest(); ok && held.Verdict == study.Inconclusive {
+		sentences = append(sentences, fmt.Sprintf("With %s held fixed it is inconclusive: the correlation falls, but the runs are too few to tell what is left.", listed(held.Hyper)))
+	} else if ok {
 		sentences = append(sentences, fmt.Sprintf("The correlation %s with %s held fixed.", held.Verdict, listed(held.Hyper)))
 	}
 	var rivals []string

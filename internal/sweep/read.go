@@ -58,6 +58,9 @@ type Run struct {
 	// Renamed gives the measure behind each name that as= has made.
 	Renamed map[string]string
 
+	// Untracked has the keys whose values are of format 1, which did not record the rows that a measure read.
+	Untracked map[string]bool
+
 	scale ledger.Scale
 }
 
@@ -136,6 +139,11 @@ func (t *Table) Variants() map[string][]string {
 	return variants
 }
 
+// ownKeys are the keys that every evaluation of a run may log.
+var ownKeys = slices.DeleteFunc(slices.Clone(ledger.OwnKeys), func(key string) bool {
+	return strings.HasPrefix(key, "baseline_") || strings.HasPrefix(key, "adversarial_")
+})
+
 // rank puts the run's own keys in their order, and all others after them.
 func rank(key string) int {
 	if i := slices.Index(ledger.OwnKeys, key); i >= 0 {
@@ -155,7 +163,7 @@ func (f Folder) readRun(id string) Run {
 		err = unread
 	case err == nil && end != nil && end.Network != nil:
 		r.Status, r.Steps = Finished, end.Steps
-		r.Values, err = finalValues(folder, end)
+		r.Values, r.Untracked, err = finalValues(folder, end)
 		converged, waited := r.Values[ledger.Converged]
 		r.Unconverged = waited && converged.Number == 0
 		r.Unfitted, r.scale = err == nil && r.learntNothing(header), ledger.ScaleOf(header)
@@ -176,12 +184,15 @@ func (f Folder) readRun(id string) Run {
 }
 
 // finalValues leaves out a key that was last given for other weights than the result's.
-func finalValues(folder runfolder.Folder, end *runfolder.End) (map[string]Value, error) {
-	values := map[string]Value{}
+func finalValues(folder runfolder.Folder, end *runfolder.End) (values map[string]Value, untracked map[string]bool, err error) {
+	values, untracked = map[string]Value{}, map[string]bool{}
 	size, err := folder.Log(-1, func(s runfolder.Segment) {
 		for _, v := range s.Values {
 			if v.Step == end.Network.Step || strings.HasPrefix(v.Key, "adversarial_") {
 				values[v.Key] = v
+				if delete(untracked, v.Key); s.Format <= 1 {
+					untracked[v.Key] = true
+				}
 			}
 		}
 	})
@@ -189,9 +200,9 @@ func finalValues(folder runfolder.Folder, end *runfolder.End) (map[string]Value,
 		err = folder.DamagedLog()
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return values, nil
+	return values, untracked, nil
 }
 
 // Count returns how many runs have a status.

@@ -31,7 +31,7 @@ func (r Run) learntNothing(h runfolder.Header) bool {
 		baselineKey, limit = "baseline_train_loss", r.limitOnConstantLoss
 	}
 	return ledger.Unfitted(func(key string) float64 {
-		if key == baselineKey {
+		if key == baselineKey || key == "baseline_error" && h.Sizes.Classes > 0 {
 			return limit(h)
 		}
 		return r.Number(key)
@@ -81,7 +81,7 @@ func (r Run) limitOnConstantLoss(h runfolder.Header) float64 {
 		// Predictions with under 1/20 of the targets' standard deviation cannot take a tenth off a constant's squared error.
 		return 0
 	}
-	if field(h.Settings, "loss", "@type") != "nn.SquaredError" || field(h.Data, "options", "test_data") != "" {
+	if field(h.Settings, "loss", "@type") != "nn.SquaredError" || kept.Facts["source_units"] != 0 || field(h.Data, "options", "test_data") != "" {
 		return math.NaN()
 	}
 	squares := make([]float64, len(truths))

@@ -153,12 +153,21 @@ func (s Placed) Signs() string {
 	return fmt.Sprintf("%.2f %.2f %.2f", e.Mean, e.P90, e.Max)
 }
 
+// Explained gives the verdict that tells most against a key, as in "vanishes given lr", if it has one.
+func Explained(s *study.Score) string {
+	held, ok := s.Gravest()
+	if !ok {
+		return ""
+	}
+	return held.Verdict + " given " + strings.Join(held.Hyper, ",")
+}
+
 // Tag says what a reader of a ranked key's row should know.
 func (s Placed) Tag() string {
 	ranked := s.Place != ""
 	var tags []string
-	if held, ok := s.Gravest(); ok {
-		tags = append(tags, held.Verdict+" given "+strings.Join(held.Hyper, ","))
+	if verdict := Explained(s.Score); verdict != "" {
+		tags = append(tags, verdict)
 	}
 	if s.Form != "" {
 		tags = append(tags, "as "+string(s.Form))

@@ -2,7 +2,8 @@
 // A sweep's charts, drawn from the page's JSON. sweep_charts.go draws the same ones for papers.
 const record = JSON.parse(document.getElementById("gengap-data").textContent);
 const charts = record.charts;
-const runs = charts.used.map((place) => ({ ...record.runs[place], place }));
+const runs = charts.used.map((place, i) => ({ ...record.runs[place], place, rows: charts.train_rows?.[i] }));
+const finishedRuns = charts.finished.map((place) => ({ ...record.runs[place], place })); // with those that learnt nothing
 const columns = new Map(record.keys.map((key) => [key.name, key]));
 const MOST_POINTS = 30000; // that a browser draws at once without a long wait
 const PALETTE = 7;
@@ -18,6 +19,14 @@ const keyNamed = (name) => [charts.gap, ...charts.keys].find((key) => key.name =
 const settingNamed = (name) => charts.settings.find((setting) => setting.name === name) ?? NO_SETTING;
 const levelOf = (setting, run) => setting.levels.indexOf(run.settings[setting.name] ?? "");
 const valueOf = (key, run) => columns.get(key.name).numbers[run.place];
+// These are the forms of study.Form, by their names.
+const FORMS = {
+  "√(value/n)": (x, n) => Math.sqrt(x / n), "value/√n": (x, n) => x / Math.sqrt(n), "value·√n": (x, n) => x * Math.sqrt(n),
+  "(value − ln n)/2": (x, n) => (x - Math.log(n)) / 2, "value − (ln n)/2": (x, n) => x - Math.log(n) / 2,
+};
+const scoredOf = (key, run) => (key.form ? FORMS[key.form](valueOf(key, run), run.rows) : valueOf(key, run));
+const axisName = (setting) => setting.axis ?? setting.name;
+const numberText = (setting, i) => (Number.isNaN(Number(setting.labels.at(i))) ? written(setting.numbers.at(i)) : setting.labels.at(i));
 const listed = (names) => names.slice(0, -1).join(", ") + (names.length > 1 ? " and " : "") + names.at(-1);
 const counted = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 const least = (numbers) => numbers.reduce((a, b) => Math.min(a, b));
@@ -77,9 +86,9 @@ function numberAxis({ name, log, percent }, numbers, from, to) {
 
 function settingAxis(setting) {
   if (setting.numbers) {
-    const axis = numberAxis(setting, setting.numbers, PLOT.left, PLOT.right);
+    const axis = numberAxis({ ...setting, name: axisName(setting) }, setting.numbers, PLOT.left, PLOT.right);
     const roomy = setting.numbers.every((x, i) => i === 0 || axis.place(x) - axis.place(setting.numbers[i - 1]) > 36);
-    return roomy ? { ...axis, ticks: setting.numbers.map((x, i) => [x, setting.labels[i]]) } : axis;
+    return roomy ? { ...axis, ticks: setting.numbers.map((x, i) => [x, numberText(setting, i)]) } : axis;
   }
   const width = (PLOT.right - PLOT.left) / setting.labels.length;
   const every = Math.ceil(44 / width);
@@ -152,14 +161,15 @@ function labelOf(run) {
 
 function scatter(key, by, inFull) {
   const title = `${charts.gap.name} against ${key.name}`;
-  const drawn = runs.filter((run) => valueOf(key, run) !== null && valueOf(charts.gap, run) !== null);
+  const drawn = runs.filter((run) => valueOf(key, run) !== null && valueOf(charts.gap, run) !== null && !Number.isNaN(scoredOf(key, run)));
   if (drawn.length === 0) return figureOf(title, "No run has both.");
-  const x = numberAxis(key, drawn.map((run) => valueOf(key, run)), PLOT.left, PLOT.right);
+  const scored = key.form ? { name: `${key.name}, as ${key.form}`, log: key.form_log } : key;
+  const x = numberAxis(scored, drawn.map((run) => scoredOf(key, run)), PLOT.left, PLOT.right);
   const y = numberAxis(charts.gap, drawn.map((run) => valueOf(charts.gap, run)), PLOT.bottom, PLOT.top);
   const svg = frame(title, x, y);
   for (const run of drawn) {
     const level = levelOf(by, run);
-    const point = dot(x.place(valueOf(key, run)), y.place(valueOf(charts.gap, run)), isShaded(by) ? 0 : level, inFull ? shape("title", {}, labelOf(run)) : "");
+    const point = dot(x.place(scoredOf(key, run)), y.place(valueOf(charts.gap, run)), isShaded(by) ? 0 : level, inFull ? shape("title", {}, labelOf(run)) : "");
     if (isShaded(by)) {
       point.setAttribute("class", "f-shaded");
       point.setAttribute("color", shade(by, level));
@@ -170,9 +180,14 @@ function scatter(key, by, inFull) {
   return figureOf(title, caption, inFull ? legend(by, drawn.map((run) => levelOf(by, run))) : "", svg);
 }
 
-// Returns, for each level of by that has values, its points along x.
-function meansAndRanges(key, x, by, among) {
+// Returns, for each level of by that has values, its points along x. The runs that count are among those planned.
+function meansAndRanges(key, x, by, among, planned) {
   const lines = new Map();
+  const sizes = new Map();
+  for (const run of planned) {
+    const at = `${levelOf(by, run)} ${levelOf(x, run)}`;
+    sizes.set(at, (sizes.get(at) ?? 0) + 1);
+  }
   for (const run of among.filter((run) => valueOf(key, run) !== null)) {
     const line = lines.get(levelOf(by, run)) ?? [];
     (line[levelOf(x, run)] ??= []).push(valueOf(key, run));
@@ -181,7 +196,7 @@ function meansAndRanges(key, x, by, among) {
   return [...lines].map(([level, line]) => ({
     level,
     points: line.flatMap((values, i) => ({
-      at: x.numbers?.[i] ?? i, count: values.length, low: least(values), high: greatest(values),
+      at: x.numbers?.[i] ?? i, count: values.length, planned: sizes.get(`${level} ${i}`), low: least(values), high: greatest(values),
       mean: values.reduce((sum, v) => sum + v / values.length, 0),
     })),
   }));
@@ -190,26 +205,36 @@ function meansAndRanges(key, x, by, among) {
 function trend(key, setting, by, holds) {
   const title = `${key.name} against ${setting.name}`;
   const held = holds.filter(({ level }) => level >= 0);
-  const among = runs.filter((run) => held.every((hold) => levelOf(hold.setting, run) === hold.level));
-  const lines = meansAndRanges(key, setting, by, among);
+  const isHeld = (run) => held.every((hold) => levelOf(hold.setting, run) === hold.level);
+  const among = (key.of_every_run ? finishedRuns : runs).filter(isHeld);
+  const lines = meansAndRanges(key, setting, by, among, record.runs.filter(isHeld));
+  const lacksRuns = (p) => p.count < p.planned;
+  const joined = (points) => points.filter((p) => p.count > 1 || !lacksRuns(p));
   const over = [...charts.repeats, ...holds.filter(({ level }) => level < 0).map((hold) => hold.setting.name)];
   let caption = over.length > 0 ? `Lines are means over ${listed(over)}, and bands reach from the least run to the greatest.` : "Each point is one run.";
   if (held.length > 0) caption += ` Held at ${listed(held.map((hold) => `${hold.setting.name} = ${hold.setting.labels[hold.level]}`))}.`;
-  caption += charts.unused;
+  if (lines.some(({ points }) => points.some(lacksRuns))) {
+    caption += " A point that lacks some of its runs says how many it has, and one with a single run is not joined to its line.";
+  }
+  caption += key.of_every_run ? charts.unfinished : charts.unused;
   if (lines.length === 0) return figureOf(title, "No run with these settings has a number." + whyMissing(key, among));
 
   const x = settingAxis(setting);
   const y = numberAxis(key, lines.flatMap(({ points }) => points.flatMap((p) => [p.low, p.high])), PLOT.bottom, PLOT.top);
   const svg = frame(title, x, y);
   const through = (points, field) => points.map((p) => `${x.place(p.at).toFixed(1)} ${y.place(p[field]).toFixed(1)}`).join("L");
-  for (const { level, points } of lines) {
+  for (const { level, points } of lines.map((line) => ({ ...line, points: joined(line.points) }))) {
+    if (points.length === 0) continue;
     const band = `M${through(points, "low")}L${through([...points].reverse(), "high")}Z`;
     svg.append(shape("path", { class: `${points.length > 1 ? "f-band" : "f-hair"} ${look(level).colour}`, d: band }));
   }
   for (const { level, points } of lines) {
-    svg.append(shape("path", { class: `f-line ${look(level).colour} ${look(level).dash}`, d: "M" + through(points, "mean") }));
+    if (joined(points).length > 0) {
+      svg.append(shape("path", { class: `f-line ${look(level).colour} ${look(level).dash}`, d: "M" + through(joined(points), "mean") }));
+    }
     for (const p of points) {
       svg.append(dot(x.place(p.at), y.place(p.mean), level, shape("title", {}, `${written(p.mean, key.percent, 4)}, of ${counted(p.count, "run")}`)));
+      if (lacksRuns(p)) svg.append(shape("text", { class: "f-small f-mid", x: x.place(p.at), y: y.place(p.mean) - 6 }, `${p.count} of ${p.planned}`));
     }
   }
   return figureOf(title, caption + whyMissing(key, among), legend(by, lines.map(({ level }) => level), true), svg);

@@ -1,0 +1,68 @@
+package wording
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gengap/gengap/internal/sweep"
+)
+
+// A Range is the span of a score over the finished runs of a sweep, beside that of the baseline.
+type Range struct {
+	Name        string // such as "test error"
+	Best, Worst string
+	Baseline    string // one figure or a span; empty if the runs did not record it
+}
+
+// String gives the span and the baseline, as in "2.50% to 9.17%; the baseline's is 89.72%".
+func (r Range) String() string {
+	text := span(r.Best, r.Worst)
+	if r.Baseline != "" {
+		text += "; the baseline's is " + r.Baseline
+	}
+	return text
+}
+
+func span(from, to string) string {
+	if from == to {
+		return from
+	}
+	return from + " to " + to
+}
+
+// SweepScores returns the test error of a sweep's classifiers, and the RMSE and R² of its regressions.
+func SweepScores(t *sweep.Table) (ranges []Range) {
+	percent := func(x float64) string { return fmt.Sprintf("%.2f%%", 100*x) }
+	for _, score := range []struct {
+		name, key, baseline string
+		write               func(float64) string
+	}{
+		{"test error", "test_error", "baseline_error", percent},
+		{"test RMSE", "test_rmse", "baseline_rmse", func(x float64) string { return Digits(x, 4) }},
+		{"test R²", "test_r2", "baseline_r2", func(x float64) string { return fmt.Sprintf("%.3f", x) }},
+	} {
+		numbers := finalNumbers(t, score.key)
+		if len(numbers) == 0 {
+			continue
+		}
+		r := Range{Name: score.name, Best: score.write(slices.Min(numbers)), Worst: score.write(slices.Max(numbers))}
+		if score.key == "test_r2" {
+			r.Best, r.Worst = r.Worst, r.Best
+		}
+		if baselines := finalNumbers(t, score.baseline); len(baselines) > 0 {
+			r.Baseline = span(score.write(slices.Min(baselines)), score.write(slices.Max(baselines)))
+		}
+		ranges = append(ranges, r)
+	}
+	return ranges
+}
+
+func finalNumbers(t *sweep.Table, key string) (numbers []float64) {
+	for _, run := range t.Runs {
+		if x := run.Number(key); !math.IsNaN(x) {
+			numbers = append(numbers, x)
+		}
+	}
+	return numbers
+}
