@@ -38,7 +38,7 @@ func (r *run) begin(ctx context.Context) (*Result, error) {
 	}
 	if err == nil && r.Dir != "" {
 		if err = r.rewind(-1); err == nil && !r.Init.drawn() {
-			err = r.folder().WriteStart(runfolder.NewSnapshot(r.network, 0, values))
+			err = errors.Join(r.keepSeen(), r.folder().WriteStart(runfolder.NewSnapshot(r.network, 0, values)))
 		}
 	}
 	if err != nil {

@@ -34,13 +34,21 @@ type Trained struct {
 	// Mean and Deviation, if set, take each input x to (x − mean)/deviation, as
 	// torchvision's Normalize does. Each has one number, or one for each channel.
 	Mean, Deviation []float64
+
+	// Files lists any others that the import was made from, as a file of TrainedOn's
+	// numbers. No command writes over them, nor over Weights and the data.
+	Files []string
 }
 
 // Import makes a finished run of weights that were trained elsewhere. Its notes say
 // how the tensors were matched. It has no θ₀ and no trajectory.
 //
-// The network sees c.Data as it is, so load that with Unscaled unless it was trained
-// on gengap's standardisation and unit of targets. The fields of c that shape training are not used.
+// The network sees the inputs of c.Data as they are, so load that with Unscaled unless it was
+// trained on gengap's standardisation. Standardised targets stay so only if the network's outputs
+// fit them; otherwise they are taken as the source has them, and a note says which. Weights that
+// gengap exported are refused a test set that they were trained on.
+//
+// The fields of c that shape training are not used.
 func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 	c = Config{
 		Data: c.Data, Model: c.Model, Loss: c.Loss, Seed: c.Seed,
@@ -65,8 +73,23 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if standardisesTargets(source) {
+		fits, err := fitsStandardised(ctx, c, n, values, t.Weights)
+		if err != nil {
+			return nil, err
+		}
+		if notes = append(notes, targetsNote(fits)); !fits {
+			if source, c.Data, err = withRawTargets(source, inputsOf(origin)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	rows, err := t.seenRows(source)
+	if err != nil {
+		return nil, err
+	}
 	res := &Result{
-		Config: c, Reason: hooks.Completed, Imported: true, Notes: append(notes, t.inputNotes(source)...),
+		Config: c, Reason: hooks.Completed, Imported: true, Notes: append(notes, t.inputNotes(source)...), origin: rows,
 		log: new(ledger.Log), values: &values, past: &capture.Past{Training: c.training(n), Folder: runfolder.Folder(c.Dir), Imported: true},
 	}
 	if err := res.score(ctx); err != nil || c.Dir == "" {
@@ -74,8 +97,11 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 	}
 	header := describe(c)
 	header.Data, header.InitHash, header.Imported = describeData(source), hashOf(n, values), origin
-	if header.Files = whereabouts.OfData(source.Recipe()); origin.DataFile != "" {
-		header.Files[origin.DataFile] = whereabouts.MarkOf(origin.DataFile)
+	header.Files = whereabouts.OfData(source.Recipe())
+	for _, file := range append([]string{t.DataFile, t.Weights}, t.Files...) {
+		if path, err := filepath.Abs(file); err == nil && file != "" {
+			header.Files[path] = whereabouts.MarkOf(path)
+		}
 	}
 	return orNil(res, res.storeImport(header))
 }
@@ -158,7 +184,7 @@ func (r *Result) storeImport(header runfolder.Header) (err error) {
 		r.log = stored.Log
 		return nil
 	}
-	if err := f.SetAsideLog(0); err != nil {
+	if err := errors.Join(f.SetAsideLog(0), f.WriteSeen(r.origin.String())); err != nil {
 		return err
 	}
 	if err := r.log.Save(f); err != nil {

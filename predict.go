@@ -2,7 +2,6 @@ package gengap
 
 import (
 	"context"
-	"fmt"
 	"image"
 	"math"
 	"runtime"
@@ -12,7 +11,6 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/inference"
 	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
@@ -26,6 +24,7 @@ type Predictor struct {
 	encoder *data.Encoder
 	network *network.Network
 	engine  *inference.Engine
+	seen    func() string // gives the record of the rows that it was trained on
 }
 
 // Predictions are a Predictor's answer.
@@ -35,6 +34,9 @@ type Predictions struct {
 	// their mean "loss", and in classification their "error", as a run's own are taken.
 	Labelled int
 	Values   []measures.Value
+	// RMSE, in the source's own units, and R2 are set in a regression with labelled rows. Of
+	// several targets, RMSE is over all their squares, and R2 is the mean of each target's.
+	RMSE, R2 measures.Value
 	Notes    []string // what was guessed, filled in or changed in the rows
 }
 
@@ -87,6 +89,9 @@ func (p *Predictor) Predict(ctx context.Context, rows *data.Encoded) (*Predictio
 		return nil, err
 	}
 	all, classes := &Predictions{Rows: make([]Prediction, 0, rows.Len()), Notes: rows.Notes}, p.encoder.ClassNames()
+	if !p.network.Classify {
+		all.RMSE, all.R2 = regressionScores(rows, outputs)
+	}
 	p.encoder.ToSourceUnits(outputs)
 	_, probable := p.design.Loss.(nn.CrossEntropy)
 	for row := range slices.Chunk(outputs, p.network.Outputs) {
@@ -103,9 +108,7 @@ func (p *Predictor) Predict(ctx context.Context, rows *data.Encoded) (*Predictio
 		}
 		all.Rows = append(all.Rows, one)
 	}
-	if all.score(rows.Rows, losses, len(classes)); all.Labelled > 0 && p.encoder.TargetUnit() != 1 {
-		all.Notes = append(slices.Clip(all.Notes), fmt.Sprintf("The loss is of targets in units of %g, as in training.", p.encoder.TargetUnit()))
-	}
+	all.score(rows, losses)
 	return all, nil
 }
 
@@ -119,35 +122,4 @@ func softmax(outputs []float32) []float64 {
 		shares[k] /= sum
 	}
 	return shares
-}
-
-// score compares the rows that have a label or a target with it.
-func (all *Predictions) score(rows *data.Rows, losses []float32, classes int) {
-	loss, wrong := measures.Value{Key: "loss"}, 0
-	var target []float32
-	for i, one := range all.Rows {
-		target = append(target[:0], one.Outputs...)
-		if rows.Target(i, target); math.IsNaN(float64(target[0])) || classes > 0 && rows.Label(i) < 0 {
-			continue
-		}
-		all.Labelled++
-		loss.Number += float64(losses[i])
-		if one.Index != rows.Label(i) {
-			wrong++
-		}
-		if rows.Label(i) == classes {
-			loss.Undefined = "some labels are none of the model's classes"
-		}
-	}
-	if all.Labelled == 0 {
-		return
-	}
-	values := []measures.Value{{Key: "error", Number: float64(wrong)}, loss}
-	if classes == 0 {
-		values = values[1:]
-	}
-	for _, v := range values {
-		v.Number /= float64(all.Labelled)
-		all.Values = append(all.Values, ledger.Public(ledger.Logged(0, v, "")))
-	}
 }

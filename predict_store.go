@@ -20,7 +20,12 @@ func (r *Result) Predictor() (*Predictor, error) {
 	if r.values == nil {
 		return nil, errNoWeights
 	}
+	rows, err := r.seenRows()
+	if err != nil {
+		return nil, err
+	}
 	p := &Predictor{design: architecture{r.Config.Model, r.Config.Loss}, encoder: r.Config.Data.Encoder(), network: r.past.Training.Network}
+	p.seen = rows.String
 	return p.holding(*r.values)
 }
 
@@ -35,6 +40,7 @@ func (p *Predictor) holding(values network.Values) (_ *Predictor, err error) {
 }
 
 // Predictor reads that of a finished run from its folder. It does not need the run's data.
+// Only Save looks for that, to record which rows were trained on, and does without if it is gone.
 func (o Opener) Predictor(dir string) (*Predictor, error) {
 	header, err := runfolder.Folder(dir).Header()
 	if err != nil {
@@ -56,11 +62,13 @@ func (o Opener) Predictor(dir string) (*Predictor, error) {
 	if err != nil {
 		return nil, fault.Inputf("cannot rebuild the run in %s: %w", dir, err)
 	}
+	p.seen = func() string { return o.seenRows(dir, header).String() }
 	return p, nil
 }
 
 // Save writes the predictor as one .safetensors file, which LoadPredictor reads. Its
-// tensors are in PyTorch's layout.
+// tensors are in PyTorch's layout. It has hashes of the training rows, by which
+// a later run or import refuses to test on them.
 func (p *Predictor) Save(w io.Writer) error {
 	encoder, err := p.encoder.MarshalJSON()
 	if err != nil {
@@ -68,7 +76,7 @@ func (p *Predictor) Save(w io.Writer) error {
 	}
 	snapshot := runfolder.NewSnapshot(p.network, 0, p.engine.Values())
 	return modelfile.File{
-		Settings: spec.Describe(p.design), Encoder: encoder, Tensors: slices.Concat(snapshot.Weights, snapshot.Statistics),
+		Settings: spec.Describe(p.design), Encoder: encoder, Rows: p.seen(), Tensors: slices.Concat(snapshot.Weights, snapshot.Statistics),
 	}.Write(w)
 }
 
@@ -87,7 +95,8 @@ func LoadPredictor(r io.Reader, known ...any) (p *Predictor, err error) {
 
 // rebuildPredictor traces the network, which takes no memory, and compares it with the tensors before anything is allocated for it.
 func rebuildPredictor(file modelfile.File, known []any) (*Predictor, error) {
-	p := &Predictor{encoder: new(data.Encoder)}
+	rows := file.Rows
+	p := &Predictor{encoder: new(data.Encoder), seen: func() string { return rows }}
 	settings, _ := file.Settings.(map[string]any)
 	needed := map[string]any{"model": settings["model"], "loss": settings["loss"]}
 	err := cmp.Or(spec.Rebuild(needed, &p.design, slices.Concat(builtIn, known)), p.encoder.UnmarshalJSON(file.Encoder))

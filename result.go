@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/seen"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -36,6 +37,7 @@ type Result struct {
 	past   *capture.Past
 	states map[string][]byte // of the measures
 	values *network.Values   // nil after divergence, or a failure of the device
+	origin seen.Rows         // that imported weights were trained on
 }
 
 // A Record is a value with where it came from. If it is undefined, its Number is NaN.

@@ -120,6 +120,9 @@ func (r *run) plan(hs []hooks.Hook) error {
 	if err := r.enlist(hs); err != nil {
 		return err
 	}
+	if err := r.checkUnseen(); err != nil {
+		return err
+	}
 	if r.openEnded() && !r.stops {
 		r.Epochs = defaults.Epochs(r.Data.Train().Len(), len(r.Data.Shape()) == 1)
 	}

@@ -24,7 +24,7 @@ import (
 )
 
 // rowFlags choose among the rows of a source.
-var rowFlags = []string{"test-data", "target", "task", "target-unit", "shape", "axes", "binary", "train-rows", "test-rows", "test-share", "data-seed"}
+var rowFlags = []string{"test-data", "target", "task", "target-unit", "shape", "axes", "binary", "train-rows", "test-rows", "test-share", "data-seed", "data-version"}
 
 func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -91,7 +91,9 @@ func (a *app) importRun(ctx context.Context, own, common settings.Values) error 
 			return fault.Inputf("the rows of %s are taken as they are, without --standardise or --%s", asked.Source, strings.Join(rowFlags, ", --"))
 		}
 	} else {
-		asked.Data.Unscaled, asked.Data.TargetUnit = !standardise, cmp.Or(asked.Data.TargetUnit, 1)
+		if asked.Data.Unscaled = !standardise; !standardise || asked.Data.Version == 1 {
+			asked.Data.TargetUnit = cmp.Or(asked.Data.TargetUnit, 1)
+		}
 		if c.Data, err = a.progress.loader().Load(ctx, asked.Source, asked.Data); err != nil {
 			return err
 		}
@@ -114,7 +116,8 @@ func (a *app) importRun(ctx context.Context, own, common settings.Values) error 
 
 // importNotes returns a set's notes, with the way to other inputs.
 func importNotes(set *data.Set, t gengap.Trained) []string {
-	notes := set.Notes()
+	// The import itself says how it takes the targets.
+	notes := slices.DeleteFunc(set.Notes(), func(note string) bool { return strings.HasPrefix(note, "The targets are standardised") })
 	if len(t.TrainedOn) > 0 {
 		notes = slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(note, "no test rows of its own") })
 	}
@@ -132,6 +135,9 @@ func trainedFrom(own settings.Values) (t gengap.Trained, standardise bool, err e
 	for _, text := range own["trained-on"].Texts {
 		if t.TrainedOn, err = rowNumbers(text); err != nil {
 			return t, false, fault.Inputf("--trained-on: %w", err)
+		}
+		if namesFile(text) {
+			t.Files = append(t.Files, text)
 		}
 	}
 	if t.Mean, err = numberList(own, "mean"); err != nil {
@@ -172,9 +178,11 @@ func items(list string) []string {
 // mostRows keeps a mistyped range from filling the memory.
 const mostRows = 1 << 25
 
+func namesFile(rows string) bool { return strings.Trim(rows, "0123456789-,[] ") != "" }
+
 // rowNumbers reads numbers and ranges, from the text itself or from the file that it names.
 func rowNumbers(text string) (rows []int, err error) {
-	if strings.Trim(text, "0123456789-,[] ") != "" {
+	if namesFile(text) {
 		content, err := limit.Page.ReadFile(text)
 		if err != nil {
 			return nil, err

@@ -13,6 +13,8 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/seen"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -83,9 +85,22 @@ func (a arrays) write(w io.Writer, of string, args ...any) (string, error) {
 	return fmt.Sprintf(of, args...), safetensors.SerializeToWriter(a, map[string]string{"format": "pt"}, w)
 }
 
+// writeWith puts a record of rows in the metadata.
+func (a arrays) writeWith(w io.Writer, key string, rows seen.Rows) error {
+	return safetensors.SerializeToWriter(a, map[string]string{"format": "pt", key: rows.String()}, w)
+}
+
+func writeWeights(w io.Writer, v measures.View, trainedOn seen.Rows) (string, error) {
+	file := arrays{}.add(v.Weights()).add(v.Statistics())
+	return fmt.Sprintf("the %d parameters of step %d", v.Setup().Params, v.Step()), file.writeWith(w, seen.Key, trainedOn)
+}
+
 func (j *job) weights(_ context.Context, w io.Writer) (string, error) {
-	file := arrays{}.add(j.view.Weights()).add(j.view.Statistics())
-	return file.write(w, "the %d parameters of step %d", j.view.Setup().Params, j.view.Step())
+	rows, err := seen.After(runfolder.Folder(j.run.Config.Dir), j.run.Imported, j.run.Config.Data)
+	if err != nil {
+		return "", err
+	}
+	return writeWeights(w, j.view, rows)
 }
 
 func (j *job) model(_ context.Context, w io.Writer) (string, error) {
@@ -96,12 +111,18 @@ func (j *job) model(_ context.Context, w io.Writer) (string, error) {
 	return fmt.Sprintf("the model of step %d, with its preprocessing", j.run.Step), p.Save(w)
 }
 
-func (j *job) initial(ctx context.Context, w io.Writer) (string, error) {
+func (j *job) initial(_ context.Context, w io.Writer) (string, error) {
 	if j.run.Imported {
 		return "", measures.ErrImported
 	}
-	start := job{view: j.view.Initial()}
-	return start.weights(ctx, w)
+	rows, err := seen.Before(runfolder.Folder(j.run.Config.Dir))
+	if err != nil {
+		return "", err
+	}
+	if j.run.Config.Init.Adversarial != nil { // it was fitted to the training rows, if with other labels
+		rows = rows.With(j.run.Config.Data)
+	}
+	return writeWeights(w, j.view.Initial(), rows)
 }
 
 func (j *job) data(_ context.Context, w io.Writer) (string, error) {
@@ -116,7 +137,8 @@ func (j *job) data(_ context.Context, w io.Writer) (string, error) {
 			file[name+"_y"] = stacked(rows.Len(), []int{set.Outputs()}, rows.Target)
 		}
 	}
-	return file.write(w, "%d training and %d test rows of %s", set.Train().Len(), set.Test().Len(), set.Name())
+	holds := fmt.Sprintf("%d training and %d test rows of %s", set.Train().Len(), set.Test().Len(), set.Name())
+	return holds, file.writeWith(w, seen.TestKey, seen.TestRows(set))
 }
 
 // sample returns the rows that were asked for, if so many numbers for each fit the

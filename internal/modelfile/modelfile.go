@@ -16,11 +16,13 @@ import (
 
 	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/seen"
 	"github.com/gengap/gengap/internal/tensorfile"
 )
 
-// Format is the version that is written.
-const Format = 1
+// Format is the version that is written. Format 1 is read too. It has no record of rows, and its
+// encoder has no version, which then reads new rows by version 1 of the rules.
+const Format = 2
 
 const (
 	formatKey   = "gengap_format"
@@ -37,6 +39,7 @@ type File struct {
 	Settings any // the model and the loss, as package spec describes them
 	Encoder  json.RawMessage
 	Tensors  []runfolder.Tensor // in any order
+	Rows     string             // that it was trained on, as package seen writes them
 }
 
 // Write writes the file.
@@ -56,7 +59,8 @@ func (f File) Write(w io.Writer) error {
 		}
 	}
 	content, err := safetensors.Serialize(views, map[string]string{
-		"format": "pt", formatKey: strconv.Itoa(Format), settingsKey: string(settings), encoderKey: string(f.Encoder), sumKey: blankSum,
+		"format": "pt", formatKey: strconv.Itoa(Format), settingsKey: string(settings), encoderKey: string(f.Encoder),
+		seen.Key: f.Rows, sumKey: blankSum,
 	})
 	if err != nil {
 		return err
@@ -116,6 +120,7 @@ func Read(r io.Reader) (f File, err error) {
 		return f, tensorfile.Damaged("its settings: %w", err)
 	}
 	f.Settings, f.Encoder = withNumbers(f.Settings), json.RawMessage(file.Texts[encoderKey])
+	f.Rows = file.Texts[seen.Key]
 	return f, nil
 }
 
@@ -127,12 +132,12 @@ func open(r io.Reader) (*tensorfile.File, error) {
 		return nil, err
 	}
 	switch format := file.Texts[formatKey]; format {
-	case strconv.Itoa(Format):
+	case "1", strconv.Itoa(Format):
 		return file, nil
 	case "":
 		return nil, fmt.Errorf("%w, but tensors alone; 'gengap import' makes a run of weights", errNotModel)
 	default:
-		return nil, fmt.Errorf("it has format %.20q, and this gengap reads %d: use a newer one", format, Format)
+		return nil, fmt.Errorf("it has format %.20q, and this gengap reads up to %d: use a newer one", format, Format)
 	}
 }
 

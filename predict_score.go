@@ -1,0 +1,90 @@
+package gengap
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/measures"
+)
+
+// score compares the rows that have a label or a target with it.
+func (all *Predictions) score(rows *data.Encoded, losses []float32) {
+	classes := len(rows.Encoder.ClassNames())
+	loss, wrong := measures.Value{Key: "loss"}, 0
+	target := make([]float32, rows.Encoder.Outputs())
+	for i, one := range all.Rows {
+		if rows.Target(i, target); math.IsNaN(float64(target[0])) || classes > 0 && rows.Label(i) < 0 {
+			continue
+		}
+		all.Labelled++
+		loss.Number += float64(losses[i])
+		if one.Index != rows.Label(i) {
+			wrong++
+		}
+		if rows.Label(i) == classes {
+			loss.Undefined = "some labels are none of the model's classes"
+		}
+	}
+	if all.Labelled == 0 {
+		return
+	}
+	values := []measures.Value{{Key: "error", Number: float64(wrong)}, loss}
+	if classes == 0 {
+		loss.Note = lossUnits(rows.Encoder)
+		values = []measures.Value{loss}
+	}
+	for _, v := range values {
+		v.Number /= float64(all.Labelled)
+		all.Values = append(all.Values, public(v))
+	}
+}
+
+// public gives a value the form that a run's own have.
+func public(v measures.Value) measures.Value { return ledger.Public(ledger.Logged(0, v, "")) }
+
+// lossUnits says what a difference of 1 stands for in a regression's loss, unless that is 1 in the source too.
+func lossUnits(e *data.Encoder) string {
+	switch units := e.TargetUnits(); {
+	case slices.Min(units) != slices.Max(units):
+		return fmt.Sprintf("of targets in units of %.6g, as in training", units)
+	case units[0] != 1:
+		return fmt.Sprintf("of targets in units of %.6g, as in training", units[0])
+	}
+	return ""
+}
+
+// regressionScores takes the network's own outputs. It returns the root mean square error in the source's
+// units, and R² = 1 − Σ(y − ŷ)²/Σ(y − ȳ)². Both are zero values if no row has a target.
+func regressionScores(rows *data.Encoded, outputs []float32) (rmse, r2 measures.Value) {
+	units := rows.Encoder.TargetUnits()
+	targets, residual, target := make([][]float64, len(units)), make([]float64, len(units)), make([]float32, len(units))
+	for i := range rows.Len() {
+		if rows.Target(i, target); math.IsNaN(float64(target[0])) {
+			continue
+		}
+		for j, y := range target {
+			miss := float64(y) - float64(outputs[i*len(units)+j])
+			residual[j] += miss * miss
+			targets[j] = append(targets[j], float64(y))
+		}
+	}
+	if len(targets[0]) == 0 {
+		return rmse, r2
+	}
+	rmse.Key, r2.Key = "rmse", "r2"
+	for j, unit := range units {
+		meanSquare := residual[j] / float64(len(targets[j]))
+		rmse.Number += meanSquare * unit * unit / float64(len(units))
+		r2.Number += (1 - meanSquare/stat.PopVariance(targets[j], nil)) / float64(len(units))
+		if slices.Min(targets[j]) == slices.Max(targets[j]) {
+			r2.Undefined = "the targets do not vary"
+		}
+	}
+	rmse.Number = math.Sqrt(rmse.Number)
+	return public(rmse), public(r2)
+}
