@@ -110,7 +110,7 @@ func TestAFolderAndAFileGiveTheRunsTestValues(t *testing.T) {
 
 func TestAnImportKeepsItsPreprocessing(t *testing.T) {
 	weights := filepath.Join(t.TempDir(), "weights.safetensors")
-	must(0, os.WriteFile(weights, saved(train(t, plain())), 0o666))
+	must(0, os.WriteFile(weights, bytes.Replace(saved(train(t, plain())), []byte("gengap_rows"), []byte("anothe_rows"), 1), 0o666)) // as of PyTorch
 	trainedOn := make([]int, 1790)
 	for i := range trainedOn {
 		trainedOn[i] = i + 7

@@ -1,7 +1,6 @@
 package gengap
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/gengap/gengap/data"
@@ -66,12 +65,7 @@ func (t Trained) seenRows(source *data.Set) (seen.Rows, error) {
 	if err != nil {
 		return rows, err
 	}
-	// The numbers in a file of data are standardised already, so it has its own record of its test rows.
-	exported, err := seen.Parse(weightfile.Metadata(t.DataFile)[seen.TestKey])
-	if err != nil {
-		return rows, fault.Inputf("cannot take data from %s: %w", t.DataFile, err)
-	}
-	return rows.With(set), cmp.Or(rows.Check(t.Weights, set), rows.CheckExported(t.Weights, set, exported))
+	return rows.Imported(t.Weights, set, weightfile.Metadata(t.DataFile))
 }
 
 // seenRows returns as much as can still be told of the rows that a stored run's weights were trained on.

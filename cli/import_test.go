@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -145,6 +146,9 @@ func TestAnImportedRunHasNoPast(t *testing.T) {
 	succeed(t, "measure run --measure none")
 }
 
+// afterHeader cuts the header off a .safetensors file.
+func afterHeader(file string) string { return file[8+binary.LittleEndian.Uint64([]byte(file)):] }
+
 func TestExportsComeBackAsTheyWere(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const model = " --model resnet:2,3 --json"
@@ -153,9 +157,18 @@ func TestExportsComeBackAsTheyWere(t *testing.T) {
 	for dir, source := range map[string]string{"file": "data-of-first.safetensors", "named": "digits --train-rows 100 --data-seed 0 --standardise"} {
 		got := decode[outcome](t, succeed(t, "import --weights weights-of-first.safetensors --out "+dir+" --data "+source+model))
 		if *got.Values["test_loss"] != *trained.Values["test_loss"] ||
-			exported(t, dir, "weights", ".safetensors") != weights || exported(t, dir, "data", ".safetensors") != rows {
+			exported(t, dir, "weights", ".safetensors") != weights || afterHeader(exported(t, dir, "data", ".safetensors")) != afterHeader(rows) {
 			t.Errorf("%s: the import differs from the run", source)
 		}
+	}
+	succeed(t, "train --steps 1 --train-rows 100 --data-seed 1 --measure none --out other"+model)
+	exported(t, "other", "data", ".safetensors")
+	for _, line := range []string{
+		"train --data-seed 1 --init weights-of-first.safetensors", "train --data-seed 1 --init weights-of-file.safetensors",
+		"import --weights weights-of-first.safetensors --data data-of-other.safetensors",
+		"import --weights weights-of-first.safetensors --data digits --data-seed 1 --mean 0.3",
+	} {
+		wantText(t, call(t.Context(), line+model).must(t, statusBadInput).stderr, "were trained on at least", "(--data-seed 0)")
 	}
 	raw := succeed(t, "import --weights weights-of-first.safetensors --out raw --data digits --data-seed 0 --mean 0.3 --model resnet:2,3")
 	wantText(t, raw.stderr, "by name", "not standardised", "very split")
@@ -174,8 +187,8 @@ func TestImportTakesTheRowsThatWereTrainedOn(t *testing.T) {
 		}
 	}
 	succeed(t, "train --data table.csv --model linear --steps 1 --measure none --out first")
-	exported(t, "first", "weights", ".safetensors")
-	succeed(t, "import --data table.csv --model linear --weights weights-of-first.safetensors --trained-on rows.txt --mean 1 --deviation 2 --out run")
+	exported(t, "first", "init", ".safetensors")
+	succeed(t, "import --data table.csv --model linear --weights init-of-first.safetensors --trained-on rows.txt --mean 1 --deviation 2 --out run")
 	res, err := gengap.Open(t.Context(), "run")
 	if err != nil {
 		t.Fatal(err)

@@ -79,7 +79,7 @@ func TestPredictInRegression(t *testing.T) {
 	if rows := cellsOf(t, r.stdout); !slices.Equal(rows[0], []string{"row", "prediction", "target"}) || rows[1][2] != "2.5" || rows[2][2] != "" {
 		t.Errorf("got %q", rows)
 	}
-	wantText(t, r.stderr, "On the 1 row with a target, the loss is")
+	wantText(t, r.stderr, "On the 1 row with a target, the RMSE is")
 	call(t.Context(), "predict run new.csv --out old.csv").wantFailure(t, statusBadInput, "the run's data")
 }
 

@@ -36,7 +36,7 @@ func reportFlags() []settings.Flag {
 		{Group: forSweeps, Name: "hold", Arg: "SETTING=VALUE", Repeatable: true, Help: "where a hyperparameter is held in charts against another, or any"},
 	}
 	for _, f := range analyzeFlags() {
-		if f.Group = forSweeps; slices.Contains([]string{"gap", "keys", "keep-unconverged", "rank", "given", "within", "resamples"}, f.Name) {
+		if f.Group = forSweeps; slices.Contains([]string{"gap", "keys", "keep-unconverged", "keep-unfitted", "rank", "given", "within", "resamples"}, f.Name) {
 			flags = append(flags, f)
 		}
 	}

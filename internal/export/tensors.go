@@ -82,17 +82,17 @@ func (a arrays) add(tensors []measures.Tensor) arrays {
 }
 
 func (a arrays) write(w io.Writer, of string, args ...any) (string, error) {
-	return fmt.Sprintf(of, args...), safetensors.SerializeToWriter(a, map[string]string{"format": "pt"}, w)
+	return fmt.Sprintf(of, args...), a.writeWith(w, map[string]string{})
 }
 
-// writeWith puts a record of rows in the metadata.
-func (a arrays) writeWith(w io.Writer, key string, rows seen.Rows) error {
-	return safetensors.SerializeToWriter(a, map[string]string{"format": "pt", key: rows.String()}, w)
+func (a arrays) writeWith(w io.Writer, metadata map[string]string) error {
+	metadata["format"] = "pt"
+	return safetensors.SerializeToWriter(a, metadata, w)
 }
 
 func writeWeights(w io.Writer, v measures.View, trainedOn seen.Rows) (string, error) {
 	file := arrays{}.add(v.Weights()).add(v.Statistics())
-	return fmt.Sprintf("the %d parameters of step %d", v.Setup().Params, v.Step()), file.writeWith(w, seen.Key, trainedOn)
+	return fmt.Sprintf("the %d parameters of step %d", v.Setup().Params, v.Step()), file.writeWith(w, map[string]string{seen.Key: trainedOn.String()})
 }
 
 func (j *job) weights(_ context.Context, w io.Writer) (string, error) {
@@ -138,7 +138,7 @@ func (j *job) data(_ context.Context, w io.Writer) (string, error) {
 		}
 	}
 	holds := fmt.Sprintf("%d training and %d test rows of %s", set.Train().Len(), set.Test().Len(), set.Name())
-	return holds, file.writeWith(w, seen.TestKey, seen.TestRows(set))
+	return holds, file.writeWith(w, seen.MetadataOf(set))
 }
 
 // sample returns the rows that were asked for, if so many numbers for each fit the

@@ -140,7 +140,7 @@ func (r record) finalValues(run runRecord) runRecord {
 // inFull sets every setting and value of each run after where it came from.
 func (r record) inFull(origins [][]figure.Cell) figure.Table {
 	names := settingNames(r.Runs)
-	t := figure.Table{Columns: slices.Concat([]string{"file", "version", "run", "status", "reason", "steps_taken", "data_hash"}, names)}
+	t := figure.Table{Columns: slices.Concat([]string{"file", "version", "run", "status", "finding", "reason", "steps_taken", "data_hash"}, names)}
 	for _, k := range r.Keys {
 		if slices.Contains(t.Columns, k.Name) || k.Name == "undefined" {
 			k.Name += "[" + k.Options + "]"
@@ -150,7 +150,7 @@ func (r record) inFull(origins [][]figure.Cell) figure.Table {
 	t.Columns = append(t.Columns, "undefined")
 	for i, run := range r.Runs {
 		row := slices.Concat(origins[i], []figure.Cell{
-			figure.Text(run.Name), figure.Text(run.Status), figure.Text(run.Reason), figure.Number(float64(run.Steps)), figure.Text(run.DataHash),
+			figure.Text(run.Name), figure.Text(run.Status), figure.Text(run.Finding), figure.Text(run.Reason), figure.Number(float64(run.Steps)), figure.Text(run.DataHash),
 		})
 		for _, name := range names {
 			row = append(row, settingCell(run.Settings[name]))

@@ -1,9 +1,9 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/version"
 )
@@ -38,6 +38,7 @@ type recordKey struct {
 type runRecord struct {
 	Name     string            `json:"name"`
 	Status   string            `json:"status"`
+	Finding  string            `json:"finding,omitempty"` // learnt, unsure, no_better, constant or unfitted, if it is known
 	Reason   string            `json:"reason,omitempty"`
 	Steps    int               `json:"steps"`
 	Settings map[string]string `json:"settings"`
@@ -69,12 +70,7 @@ func newRecord(of string, runs []runRecord) record {
 			}
 		}
 	}
-	nameOf := func(key, options string) string {
-		if len(variants[key]) > 1 {
-			return fmt.Sprintf("%s[%s]", key, options)
-		}
-		return key
-	}
+	nameOf := func(key, options string) string { return ledger.SeriesName(key, options, len(variants[key])) }
 	for i, k := range r.Keys {
 		r.Keys[i].Name = nameOf(k.Key, k.Options)
 	}

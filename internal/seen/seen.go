@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,11 +15,8 @@ import (
 	"github.com/gengap/gengap/internal/runfolder"
 )
 
-// The keys of records in a .safetensors file's metadata.
-const (
-	Key     = "gengap_rows"      // of weights: the rows that they were trained on
-	TestKey = "gengap_test_rows" // of exported data: its test rows
-)
+// Key is that of the record in the metadata of a .safetensors file of weights.
+const Key = "gengap_rows"
 
 const (
 	// hashBits leaves 60,000 training and 10,000 test rows 2 chances in a million of one false match.
@@ -38,22 +34,29 @@ type Rows struct {
 // A split is the options that decide which rows are held out.
 type split struct {
 	Seed       uint64  `json:"data_seed"`
-	TestShare  float64 `json:"test_share,omitempty"`
+	TestShare  float64 `json:"test_share"`
 	Validation float64 `json:"validation,omitempty"`
 	Version    int     `json:"data_version"`
 }
 
+const defaultTestShare = 0.2
+
 func splitOf(set *data.Set) split {
 	o := set.Recipe().Options
-	return split{o.Seed, o.TestShare, o.Validation, cmp.Or(o.Version, data.Version)}
+	return split{o.Seed, cmp.Or(o.TestShare, defaultTestShare), o.Validation, cmp.Or(o.Version, data.Version)}
 }
 
 // adding returns the rows with some more.
 func (r Rows) adding(fingerprints []uint64) Rows {
-	hashes := slices.Clone(r.hashes)
-	for _, fingerprint := range fingerprints {
-		hashes = append(hashes, fingerprint>>(64-hashBits))
+	hashes := make([]uint64, len(fingerprints))
+	for i, fingerprint := range fingerprints {
+		hashes[i] = fingerprint >> (64 - hashBits)
 	}
+	return r.union(hashes)
+}
+
+func (r Rows) union(hashes []uint64) Rows {
+	hashes = slices.Concat(r.hashes, hashes)
 	slices.Sort(hashes)
 	hashes = slices.Compact(hashes)
 	return Rows{slices.Clone(hashes[:min(len(hashes), mostHashes)]), r.split}
@@ -67,11 +70,6 @@ func (r Rows) With(set *data.Set) Rows {
 	return r.adding(set.Fingerprints().Train)
 }
 
-// TestRows returns a set's test rows, for the file that it is exported to.
-func TestRows(set *data.Set) Rows {
-	return Rows{split: new(splitOf(set))}.adding(set.Fingerprints().Test)
-}
-
 // Check refuses a set that tests or validates on any of the rows. It names the weights by their file.
 func (r Rows) Check(file string, set *data.Set) error {
 	if len(r.hashes) == 0 {
@@ -79,11 +77,6 @@ func (r Rows) Check(file string, set *data.Set) error {
 	}
 	f := set.Fingerprints()
 	return r.check(file, set, Rows{split: new(splitOf(set))}.adding(f.Test), Rows{}.adding(f.Validation))
-}
-
-// CheckExported is Check for a set that was read from an export, which has the result of TestRows.
-func (r Rows) CheckExported(file string, set *data.Set, test Rows) error {
-	return r.check(file, set, test, Rows{})
 }
 
 func (r Rows) check(file string, set *data.Set, test, validation Rows) error {
@@ -116,21 +109,19 @@ func (r Rows) wayOut(now *split) string {
 	if r.split == nil || now == nil || *r.split == *now {
 		return fresh
 	}
-	flags := fmt.Sprint("--data-seed ", r.split.Seed)
-	for _, share := range []struct {
+	var flags []string
+	for _, option := range []struct {
 		flag      string
-		then, now float64
-	}{{"--test-share", r.split.TestShare, now.TestShare}, {"--validation", r.split.Validation, now.Validation}} {
-		if share.then != 0 {
-			flags += fmt.Sprint(" ", share.flag, " ", share.then)
-		} else if share.now != 0 {
-			flags += " and no " + share.flag
+		then, now any
+	}{
+		{"--data-seed", r.split.Seed, now.Seed}, {"--test-share", r.split.TestShare, now.TestShare},
+		{"--validation", r.split.Validation, now.Validation}, {"--data-version", r.split.Version, now.Version},
+	} {
+		if option.then != option.now {
+			flags = append(flags, fmt.Sprint(option.flag, " ", option.then))
 		}
 	}
-	if r.split.Version != now.Version {
-		flags += fmt.Sprint(", with --data-version ", r.split.Version)
-	}
-	return fmt.Sprintf("keep the split that they were trained with (%s), or %s", flags, fresh)
+	return fmt.Sprintf("keep the split that they were trained with (%s), or %s", strings.Join(flags, " "), fresh)
 }
 
 // A record is Rows as JSON.
@@ -154,7 +145,7 @@ func (r Rows) String() string {
 	return string(text)
 }
 
-var errDamaged = errors.New("its record of rows is damaged")
+var errDamaged = fault.Inputf("a record of the rows that were trained on is damaged")
 
 // Parse reads what String wrote.
 func Parse(text string) (r Rows, err error) {
