@@ -26,7 +26,7 @@ func (s *analyst) predict(a *Analysis) error {
 	if len(runs) < a.Used {
 		a.notef("Predictions use the %d of %d runs in which every key of every set is defined.", len(runs), a.Used)
 	}
-	halvings, folds := stats.Halve(len(runs), random.New(s.Seed, "halvings")), make([]stats.Folds, len(a.Predictions))
+	halvings, folds := stats.Halve(s.unitsOfHalving(a, runs), random.New(s.Seed, "halvings")), make([]stats.Folds, len(a.Predictions))
 	for k := range a.Predictions {
 		p := &a.Predictions[k]
 		var columns [][]float64
@@ -51,6 +51,22 @@ func (s *analyst) predict(a *Analysis) error {
 		}
 	}
 	return nil
+}
+
+// fewestSettings is the least number of settings that can be halved: it leaves three to fit to.
+const fewestSettings = 6
+
+// unitsOfHalving groups the places of some runs by their hyperparameters. The seeds of one setting are near
+// copies of each other, so a fit to some of them would flatter its prediction of the rest.
+func (s *analyst) unitsOfHalving(a *Analysis, runs []int) [][]int {
+	settings := stats.Pick(stats.Cross(len(s.gap), factorsOf(s.hyper)...), runs)
+	if groups := stats.Factor(settings).Groups(); len(groups) >= fewestSettings {
+		return groups
+	}
+	if len(s.Predict) > 0 && len(s.hyper) > 0 {
+		a.notef("With fewer than %d settings, each is in both halves of a fold, so R² is of predicting another seed, and not another setting.", fewestSettings)
+	}
+	return stats.Factor(stats.Upto(len(runs))).Groups()
 }
 
 // predictors returns the keys of a set. One that is set aside joins only if it is named in full.
@@ -87,7 +103,10 @@ func compare(sets [2]string, first, second stats.Folds) Comparison {
 	return Comparison{Sets: sets, T: &t, Test: &Test{P: p}}
 }
 
-// fitLaws fits a scaling law in each part of the runs.
+// fewestInLaw is the least number of runs that a scaling law is fitted to.
+const fewestInLaw = 5
+
+// fitLaws fits a scaling law at each setting of the other hyperparameters.
 func (s *analyst) fitLaws(a *Analysis) error {
 	if s.Scaling == "" {
 		return nil
@@ -106,7 +125,13 @@ func (s *analyst) fitLaws(a *Analysis) error {
 	} else if err != nil {
 		return fault.Inputf("the scaling law's error: %w", err)
 	}
-	for _, part := range s.parts {
+	// Runs that differ in another hyperparameter follow laws of their own, and a fit to them all is none of those.
+	parts := s.split(where(s.hyper, func(h setting) bool { return h.name != size.name }))
+	if fewestInLaw*len(parts) > len(s.gap) && len(parts) > len(s.parts) {
+		parts = s.parts
+		a.notef("The runs are too few for a scaling law at each setting, so it pools those of hyperparameters that it is not taken within.")
+	}
+	for _, part := range parts {
 		runs := definedIn(part.runs, s.values[key])
 		law := Law{Key: key, Size: size.name, Within: part.label, Runs: len(runs), Intervals: map[string][2]float64{}}
 		if fit, err := stats.FitLaw(stats.Pick(size.values(), runs), stats.Pick(s.values[key], runs)); err != nil {
@@ -116,9 +141,6 @@ func (s *analyst) fitLaws(a *Analysis) error {
 			law.Intervals = map[string][2]float64{"a": fit.Intervals[0], "b": fit.Intervals[1], "c": fit.Intervals[2]}
 		}
 		a.Laws = append(a.Laws, law)
-	}
-	if len(s.hyper) > 1+len(s.within) {
-		a.notef("A scaling law pools the runs of hyperparameters that it is not taken within.")
 	}
 	return nil
 }

@@ -40,6 +40,7 @@ func (s *analyst) score(ctx context.Context, c column) {
 	}
 	score.Pearson, score.Spearman, score.Kendall = &values[stats.Pearson], &values[stats.Spearman], &values[stats.Kendall]
 	intervals, err := stats.Bootstrap(ctx, p.x, p.gap, s.Resamples, random.New(s.Seed, "bootstrap"))
+	intervals[stats.Pearson] = stats.WidenedByFisher(intervals[stats.Pearson], values[stats.Pearson], len(runs))
 	for k, name := range correlationNames {
 		if score.Tests[name] = (&Test{P: pValues[k]}); score.has("intervals", err) {
 			score.Intervals[name] = intervals[k]

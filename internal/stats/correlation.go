@@ -127,6 +127,13 @@ func Bootstrap(ctx context.Context, x, y []float64, resamples int, stream random
 	return intervals, nil
 }
 
+// WidenedByFisher returns the least interval that holds both a bootstrap's interval of Pearson's r and
+// Fisher's, tanh(atanh r ± 1.96/√(n − 3)). The first is too narrow for few runs, and the second for heavy tails.
+func WidenedByFisher(bootstrap Interval, r float64, n int) Interval {
+	centre, half := math.Atanh(max(-1, min(r, 1))), 1.959964/math.Sqrt(float64(n-3))
+	return Interval{min(bootstrap[0], math.Tanh(centre-half)), max(bootstrap[1], math.Tanh(centre+half))}
+}
+
 // perfectOrder returns τ's interval if it is ±1, where every resample has the same. It ends at the τ
 // under which the pairs would all agree in 2.5% of trials, each being worth so much of an independent one.
 func (p pairs) perfectOrder(worth float64) (Interval, bool) {

@@ -10,14 +10,20 @@ import (
 	"github.com/gengap/gengap/internal/random"
 )
 
-// Halvings are five orders of the runs. The first ⌊n/2⌋ of each are one half.
-type Halvings [5][]int
+// Halvings are five ways to cut the runs in two.
+type Halvings [5][2][]int
 
-// Halve draws the halvings of n runs.
-func Halve(n int, stream random.Stream) (h Halvings) {
+// Halve draws halvings that keep each group of runs whole. The first half has ⌊g/2⌋ of the g groups.
+func Halve(groups [][]int, stream random.Stream) (h Halvings) {
 	for k := range h {
 		source := stream.At(uint64(k))
-		h[k] = source.Perm(n)
+		for place, group := range source.Perm(len(groups)) {
+			side := 0
+			if place >= len(groups)/2 {
+				side = 1
+			}
+			h[k][side] = append(h[k][side], groups[group]...)
+		}
 	}
 	return h
 }
@@ -40,8 +46,7 @@ func CrossValidate(columns [][]float64, y []float64, halvings Halvings) (r2 Fold
 	if len(y) < 6 {
 		return r2, fmt.Errorf("it takes 6 runs with every value, not %d", len(y))
 	}
-	for k, order := range halvings {
-		halves := [2][]int{order[:len(y)/2], order[len(y)/2:]}
+	for k, halves := range halvings {
 		for side, fitted := range halves {
 			truth := Pick(y, halves[1-side])
 			if IsConstant(truth) {

@@ -152,7 +152,7 @@ func TestThePairedTestKeepsItsLevelAndFindsAnEffect(t *testing.T) {
 				a[i], b[i] = rng.NormFloat64(), rng.NormFloat64()
 				y[i] = weight*a[i] + b[i] + rng.NormFloat64()
 			}
-			halvings := Halve(len(y), random.New(uint64(trial), "test"))
+			halvings := Halve(Factor(Upto(len(y))).Groups(), random.New(uint64(trial), "test"))
 			first, err := CrossValidate([][]float64{a}, y, halvings)
 			check(t, err)
 			second, err := CrossValidate([][]float64{b}, y, halvings)
