@@ -60,7 +60,7 @@ const fewestSettings = 6
 // copies of each other, so a fit to some of them would flatter its prediction of the rest.
 func (s *analyst) unitsOfHalving(a *Analysis, runs []int) [][]int {
 	settings := stats.Pick(stats.Cross(len(s.gap), factorsOf(s.hyper)...), runs)
-	if groups := stats.Factor(settings).Groups(); len(groups) >= fewestSettings {
+	if groups := settings.Groups(); len(groups) >= fewestSettings {
 		return groups
 	}
 	if len(s.Predict) > 0 && len(s.hyper) > 0 {

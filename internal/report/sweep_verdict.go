@@ -25,11 +25,14 @@ func (p *sweepPage) verdict() []block {
 	}
 	tiles := []tile{{"Runs finished", wording.Grouped(done) + " of " + wording.Grouped(len(p.Runs)), strings.Join(counts, ", ")}}
 	for _, score := range wording.SweepScores(p.results) {
-		about := "the worst is " + score.Worst
+		best, about := score.Least, "the worst is "+score.Most
+		if score.MoreIsBetter {
+			best, about = score.Most, "the worst is "+score.Least
+		}
 		if score.Baseline != "" {
 			about += ", and the baseline's " + score.Baseline
 		}
-		tiles = append(tiles, tile{"Best " + score.Name, score.Best, about})
+		tiles = append(tiles, tile{"Best " + score.Name, best, about})
 	}
 	tiles = append(tiles, p.rangeTile("Lowest "+p.gapKey(), p.gapKey())...)
 	var warning string

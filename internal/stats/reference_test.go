@@ -31,7 +31,7 @@ type reference struct {
 	Regressions []struct {
 		Columns  [][]float64
 		Y        []float64
-		Halvings Halvings
+		Halvings [5][]int // each an order of the runs, whose first ⌊n/2⌋ are one half
 		R2       [2]Folds
 		T, P     float64
 	}
@@ -126,9 +126,13 @@ func numbersOf(f Factor) (numbers []float64) {
 func TestCrossValidationAgreesWithScikitLearn(t *testing.T) {
 	for _, c := range readReference(t).Regressions {
 		var r2 [2]Folds
+		var halvings Halvings
+		for k, order := range c.Halvings {
+			halvings[k] = [2][]int{order[:len(order)/2], order[len(order)/2:]}
+		}
 		for k, columns := range [][][]float64{c.Columns, c.Columns[:2]} {
 			var err error
-			r2[k], err = CrossValidate(columns, c.Y, c.Halvings)
+			r2[k], err = CrossValidate(columns, c.Y, halvings)
 			check(t, err)
 		}
 		near(t, "R²", r2, c.R2, 1e-8)

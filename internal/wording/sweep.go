@@ -10,14 +10,15 @@ import (
 
 // A Range is the span of a score over the finished runs of a sweep, beside that of the baseline.
 type Range struct {
-	Name        string // such as "test error"
-	Best, Worst string
-	Baseline    string // one figure or a span; empty if the runs did not record it
+	Name         string // such as "test error"
+	Least, Most  string
+	MoreIsBetter bool
+	Baseline     string // one figure or a span; empty if the runs did not record it
 }
 
 // String gives the span and the baseline, as in "2.50% to 9.17%; the baseline's is 89.72%".
 func (r Range) String() string {
-	text := span(r.Best, r.Worst)
+	text := span(r.Least, r.Most)
 	if r.Baseline != "" {
 		text += "; the baseline's is " + r.Baseline
 	}
@@ -40,16 +41,13 @@ func SweepScores(t *sweep.Table) (ranges []Range) {
 	}{
 		{"test error", "test_error", "baseline_error", percent},
 		{"test RMSE", "test_rmse", "baseline_rmse", func(x float64) string { return Digits(x, 4) }},
-		{"test R²", "test_r2", "baseline_r2", func(x float64) string { return fmt.Sprintf("%.3f", x) }},
+		{"test R²", "test_r2", "baseline_r2", func(x float64) string { return fmt.Sprintf("%.3f", math.Round(1000*x)/1000+0) }}, // the sum turns −0 into 0
 	} {
 		numbers := finalNumbers(t, score.key)
 		if len(numbers) == 0 {
 			continue
 		}
-		r := Range{Name: score.name, Best: score.write(slices.Min(numbers)), Worst: score.write(slices.Max(numbers))}
-		if score.key == "test_r2" {
-			r.Best, r.Worst = r.Worst, r.Best
-		}
+		r := Range{Name: score.name, Least: score.write(slices.Min(numbers)), Most: score.write(slices.Max(numbers)), MoreIsBetter: score.key == "test_r2"}
 		if baselines := finalNumbers(t, score.baseline); len(baselines) > 0 {
 			r.Baseline = span(score.write(slices.Min(baselines)), score.write(slices.Max(baselines)))
 		}
