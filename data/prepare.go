@@ -43,7 +43,7 @@ func prepare(from origin, read *corpus, recipe Recipe) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	fitted := parts.train[:len(parts.train)-shareOf(len(parts.train), o.Reserved)]
+	fitted := parts.train[:len(parts.train)-parts.reserved]
 	if o.Binary != "" {
 		c, err = c.relabelled(o.Binary)
 	}
@@ -53,21 +53,24 @@ func prepare(from origin, read *corpus, recipe Recipe) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Set{origin: from, read: read, corpus: c, recipe: recipe, hash: new(lazyHash)}
+	s := &Set{origin: from, read: read, corpus: c, recipe: recipe, copies: parts.copies, reserved: parts.reserved, hash: new(lazyHash)}
 	s.scaling = fitScaling(c, c.inputs.pick(fitted), o.Unscaled || len(fitted) == 0)
 	s.targets = fitTargets(gather(c.targets, fitted), o)
-	s.train, s.validation, s.test = s.rows(parts.train), s.rows(parts.validation), s.rows(parts.test)
+	s.train = s.rows(parts.train)
+	s.validation = s.rows(parts.validation, parts.train)
+	s.test = s.rows(parts.test, parts.train, parts.validation)
 	if o.LabelNoise > 0 {
 		s.train.labels = noisyLabels(c, parts.train, o)
 	}
 	s.noteSplit()
-	s.noteRepeats()
+	s.noteRepeats(parts.repetition)
 	s.noteChanges()
 	return s, nil
 }
 
-// rows makes a split from the numbers of its rows in the corpus.
-func (s *Set) rows(numbers []int) *Rows {
+// rows makes a split from the numbers of its rows in the corpus. Those that copy
+// a row of the splits that are seen before it do not count as independent.
+func (s *Set) rows(numbers []int, seen ...[]int) *Rows {
 	c, o := s.corpus, s.recipe.Options
 	labels := gather(c.labels, numbers)
 	r := &Rows{
@@ -76,6 +79,11 @@ func (s *Set) rows(numbers []int) *Rows {
 		labels:      labels,
 		cleanLabels: labels,
 		targets:     standardised(gather(c.targets, numbers), s.targets),
+
+		source:      s.read.inputs,
+		numbers:     numbers,
+		copies:      s.copies,
+		independent: s.copies.independent(numbers, o.Seed, seen...),
 	}
 	if o.Pixels != "" {
 		r.inputs = r.inputs.permute(pixelOrders(product(c.shape[1:]), numbers, o))

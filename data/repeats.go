@@ -1,38 +1,71 @@
 package data
 
-import "hash/maphash"
+import "slices"
 
-// Repeats returns how many of a table's test rows equal a training row, target included.
-// Other sources are not searched, and give 0.
+// Repeats returns how many test rows are copies of a training or validation row. A split that is
+// drawn here has none, unless it is of version 1. See [Rows.Group] for what a copy is.
 func (s *Set) Repeats() int { return s.repeats }
 
-func (s *Set) noteRepeats() {
-	if s.corpus.schema == nil {
-		return
-	}
-	tested := make(map[uint64]int, s.test.Len())
-	seed := maphash.MakeSeed()
-	s.test.fingerprints(seed, func(f uint64) { tested[f]++ })
-	s.train.fingerprints(seed, func(f uint64) {
-		s.repeats += tested[f]
-		delete(tested, f)
-	})
-	if s.repeats > 0 {
-		s.notef("Equal to a training row, target included: %d of the %s. If the table repeats records, the gap comes out too small.",
-			s.repeats, counted(s.test.Len(), "test row"))
+// noteRepeats says what was made of rows with equal inputs.
+func (s *Set) noteRepeats(r repetition) {
+	switch {
+	case r.copies != nil:
+		s.noteCopies(r.copies)
+	case r.equal != nil && s.corpus.schema != nil:
+		s.noteEqualRows(r.equal)
 	}
 }
 
-// fingerprints visits a hash of each row's raw inputs and true target.
-func (r *Rows) fingerprints(seed maphash.Seed, visit func(uint64)) {
-	var row []byte
-	for i := range r.Len() {
-		row = r.inputs.appendRow(row[:0], i)
-		if r.labels == nil {
-			row = appendBits(row, r.targets[i])
-		} else {
-			row = appendBits(row, []float64{float64(r.cleanLabels[i])})
+func (s *Set) noteCopies(copies groups) {
+	surplus := 0
+	for row, first := range copies {
+		if first != row {
+			surplus++
 		}
-		visit(maphash.Bytes(seed, row))
+	}
+	rule := "Copies stay on one side of each split that is drawn, and a bound counts each group once."
+	if s.recipe.Options.version1() {
+		rule = "Version 1 of the split may part copies, but a bound counts each group once."
+	}
+	s.notef("Copies of an earlier row, with inputs that chance cannot have made equal: %d of the %s. %s",
+		surplus, counted(len(copies), "row"), rule)
+
+	seen := make([]bool, len(copies))
+	for _, row := range slices.Concat(s.train.numbers, s.validation.numbers) {
+		seen[copies[row]] = true
+	}
+	for _, row := range s.test.numbers {
+		if seen[copies[row]] {
+			s.repeats++
+		}
+	}
+	if s.repeats > 0 {
+		s.notef("Copies of a training or validation row, which no bound counts: %d of the %s.", s.repeats, counted(s.test.Len(), "test row"))
+	}
+}
+
+// noteEqualRows counts the test rows that equal a training row, target included.
+func (s *Set) noteEqualRows(equal []int) {
+	type record struct {
+		inputs int
+		target float64
+	}
+	recordOf := func(row int) record {
+		if s.corpus.task() == Regress {
+			return record{equal[row], float64(s.corpus.targets[row][0])} // a table has one target
+		}
+		return record{equal[row], float64(s.corpus.labels[row])}
+	}
+	tested, repeats := make(map[record]int), 0
+	for _, row := range s.test.numbers {
+		tested[recordOf(row)]++
+	}
+	for _, row := range s.train.numbers {
+		repeats += tested[recordOf(row)]
+		delete(tested, recordOf(row))
+	}
+	if repeats > 0 {
+		s.notef("Equal to a training row, target included: %d of the %s. Chance can explain that, so they are taken for separate records.",
+			repeats, counted(s.test.Len(), "test row"))
 	}
 }

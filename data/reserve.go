@@ -32,28 +32,34 @@ func (s *Set) NormalisationBits() (bits int) {
 }
 
 // Reserved returns how many training rows, the last ones, Options.Reserved sets aside.
-func (s *Set) Reserved() int { return shareOf(s.train.Len(), s.recipe.Options.Reserved) }
+func (s *Set) Reserved() int { return s.reserved }
 
 // Divide returns two sets with the preprocessing of s. The first has the training
-// rows that are not reserved, and no test rows; the second has the reserved ones.
+// rows that are not reserved, and no test rows; the second has the reserved ones,
+// of which none that copies a row of the first counts as independent.
 // A part with no training rows is nil. Both have the recipe of a set made in memory.
 func (s *Set) Divide() (fitted, reserved *Set) {
 	rows, cut := count(s.train.Len()), s.train.Len()-s.Reserved()
-	return s.part(rows[:cut], s.rows(nil), 0), s.part(rows[cut:], s.test, 1)
+	if cut == 0 {
+		return nil, s.part(rows, s.test, 1)
+	}
+	// What is fitted on the first part may also be stopped by the validation rows.
+	return s.part(rows[:cut], s.rows(nil), 0), s.part(rows[cut:], s.test, 1, s.train.numbers[:cut], s.validation.numbers)
 }
 
-func (s *Set) part(rows []int, test *Rows, reserved float64) *Set {
+func (s *Set) part(rows []int, test *Rows, reserved float64, seen ...[]int) *Set {
 	if len(rows) == 0 {
 		return nil
 	}
-	o := s.recipe.Options
+	o, numbers := s.recipe.Options, gather(s.train.numbers, rows)
 	o.Reserved = reserved
 	return &Set{
 		origin: s.origin, read: s.read, corpus: s.corpus, recipe: Recipe{Options: o}, notes: s.notes, scaling: s.scaling, targets: s.targets,
-		validation: s.validation, test: test, hash: new(lazyHash),
+		validation: s.validation, test: test, copies: s.copies, reserved: shareOf(len(rows), reserved), hash: new(lazyHash),
 		train: &Rows{
 			inputs: s.train.inputs.pick(rows), scaling: s.scaling, labels: gather(s.train.labels, rows),
 			cleanLabels: gather(s.train.cleanLabels, rows), targets: gather(s.train.targets, rows),
+			source: s.train.source, numbers: numbers, copies: s.copies, independent: s.copies.independent(numbers, o.Seed, seen...),
 		},
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"hash"
 )
 
-// Rows are one split of a [Set]. Their methods allocate nothing and are safe
-// for concurrent use.
+// Rows are one split of a [Set]. Their methods are safe for concurrent use, and
+// those that give inputs, targets and labels allocate nothing.
 type Rows struct {
 	inputs      inputs
 	scaling     *scaling
@@ -14,6 +14,11 @@ type Rows struct {
 	cleanLabels []int
 	targets     [][]float32
 	onRead      func() // if set, it is called whenever a row is read
+
+	source      inputs // every row of the source, as it was read
+	numbers     []int  // of these rows in the source
+	copies      groups // among the source's rows
+	independent []int  // if it has any, the places of the rows that a bound may count
 }
 
 func (r *Rows) read() {

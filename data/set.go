@@ -28,7 +28,9 @@ type Set struct {
 	targets []affine // that standardise a regression's targets, if anything does
 
 	train, validation, test *Rows
-	repeats                 int
+	reserved                int // how many of the training rows, the last ones, no preprocessing is fitted on
+	copies                  groups
+	repeats                 int // how many test rows copy a training or validation row
 
 	hash *lazyHash
 }

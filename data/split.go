@@ -9,23 +9,36 @@ import (
 )
 
 // A partition holds the numbers of the corpus's rows in each split.
-type partition struct{ train, validation, test []int }
+type partition struct {
+	train, validation, test []int
+	reserved                int // how many of the training rows, the last ones, Options.Reserved sets aside
+	repetition
+}
 
 // split sets aside test rows, then validation rows, and then takes subsets.
 // Each stage has its own stream, so a later one never disturbs an earlier.
+// Copies are held out and reserved together, except in version 1.
 func split(c *corpus, o Options) (partition, error) {
 	all := count(c.inputs.len())
-	var p partition
+	p := partition{repetition: findRepetition(c)}
+	together := p.copies
+	if o.version1() {
+		together = nil
+	}
 	if c.ownTestRows > 0 {
 		p.train, p.test = all[:len(all)-c.ownTestRows], all[len(all)-c.ownTestRows:]
 	} else {
-		p.train, p.test = holdOut(all, o.testShare(), random.New(o.Seed, "data/test"))
+		p.train, p.test = together.holdOut(all, o.testShare(), random.New(o.Seed, "data/test"))
 	}
 	if o.Validation > 0 {
-		if len(p.train) < 2 {
+		p.train, p.validation = together.holdOut(p.train, o.Validation, random.New(o.Seed, "data/validation"))
+		switch {
+		case len(p.validation) > 0:
+		case len(p.train) == 1:
 			return p, fault.Inputf("%s has one training row, so none can be held out for validation", c.name)
+		default:
+			return p, fault.Inputf("the training rows of %s are all copies of one, so none can be held out for validation", c.name)
 		}
-		p.train, p.validation = holdOut(p.train, o.Validation, random.New(o.Seed, "data/validation"))
 	}
 	if o.TrainRows > len(p.train) {
 		return p, fault.Inputf("%d training rows were asked for, but %s has %d to train on", o.TrainRows, c.name, len(p.train))
@@ -34,8 +47,10 @@ func split(c *corpus, o Options) (partition, error) {
 		return p, fault.Inputf("%d test rows were asked for, but %s has %d", o.TestRows, c.name, len(p.test))
 	}
 	p.train = subset(p.train, o.TrainRows, random.New(o.Seed, "data/train-rows"))
-	if 0 < o.Reserved && o.Reserved < 1 {
-		p.train = shuffled(p.train, random.New(o.Seed, "data/reserved"))
+	if p.reserved = shareOf(len(p.train), o.Reserved); 0 < o.Reserved && o.Reserved < 1 {
+		dealt, starts := together.deal(p.train, random.New(o.Seed, "data/reserved"))
+		n := len(starts) - 1
+		p.train, p.reserved = dealt, len(dealt)-starts[n-shareOf(n, o.Reserved)]
 	}
 	p.test = subset(p.test, o.TestRows, random.New(o.Seed, "data/test-rows"))
 	return p, nil
@@ -43,11 +58,12 @@ func split(c *corpus, o Options) (partition, error) {
 
 func (o Options) testShare() float64 { return cmp.Or(o.TestShare, defaultTestShare) }
 
-// holdOut draws a share of the rows: at least one, but never all.
-func holdOut(rows []int, share float64, stream random.Stream) (kept, held []int) {
-	n := min(max(shareOf(len(rows), share), 1), len(rows)-1)
-	rows = shuffled(rows, stream)
-	return rows[n:], rows[:n]
+// holdOut draws a share of the groups among some rows: at least one, but never all.
+func (g groups) holdOut(rows []int, share float64, stream random.Stream) (kept, held []int) {
+	rows, starts := g.deal(rows, stream)
+	n := len(starts) - 1
+	cut := starts[min(max(shareOf(n, share), 1), n-1)]
+	return rows[cut:], rows[:cut]
 }
 
 // subset returns the first n rows of a seeded order, or for 0 all as they are.

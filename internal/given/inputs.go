@@ -93,9 +93,7 @@ func rowsOf(from *data.Rows) []row {
 func (in Inputs) choose(set *data.Set) (train, test []row, err error) {
 	pool := rowsOf(set.Train())
 	if !set.HasOwnTestRows() {
-		if pool, err = unsplit(set); err != nil {
-			return nil, nil, err
-		}
+		pool = unsplit(set)
 	}
 	for _, number := range in.TrainedOn {
 		switch {
@@ -115,29 +113,13 @@ func (in Inputs) choose(set *data.Set) (train, test []row, err error) {
 	return train, test, nil
 }
 
-// unsplit returns a set's rows in the source's order. It finds where each went by
-// splitting the rows' numbers alike.
-func unsplit(set *data.Set) ([]row, error) {
-	rows, o := make([]row, set.Train().Len()+set.Test().Len()), set.Recipe().Options
-	s := data.Slices{TrainX: make([]float32, len(rows)), TrainLabels: make([]int, len(rows))}
-	if len(rows) > 1<<24 {
-		return nil, fault.Inputf("%s has too many rows to choose among; give the split in a .safetensors file", set.Name())
+// unsplit returns a set's rows in the source's order.
+func unsplit(set *data.Set) []row {
+	rows := make([]row, set.Train().Len()+set.Test().Len())
+	for _, r := range slices.Concat(rowsOf(set.Train()), rowsOf(set.Test())) {
+		rows[r.from.SourceRow(r.at)] = r
 	}
-	for i := range rows {
-		s.TrainX[i] = float32(i)
-	}
-	numbers, err := data.FromSlices(s, data.Options{Unscaled: true, TestShare: o.TestShare, Seed: o.Seed})
-	if err != nil {
-		return nil, err
-	}
-	number := []float32{0}
-	for from, numbered := range map[*data.Rows]*data.Rows{set.Train(): numbers.Train(), set.Test(): numbers.Test()} {
-		for i := range from.Len() {
-			numbered.Input(i, number)
-			rows[int(number[0])] = row{from, i}
-		}
-	}
-	return rows, nil
+	return rows
 }
 
 func copyOf(set *data.Set, rows []row) (x []float32, labels []int, y []float32) {
