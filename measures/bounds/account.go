@@ -42,6 +42,7 @@ type account struct {
 	missing []string
 	noisy   bool   // the network was trained on other labels than the bound uses
 	proviso string // what only the user can know
+	copies  string // how many rows count, if not all do
 }
 
 func newAccount(delta float64) account {
@@ -57,6 +58,7 @@ const bitsOfScaling = 3 * 64
 func trainingAccount(delta float64, s measures.Setup) account {
 	a, set := newAccount(delta), s.Data
 	a.noisy = set.Recipe().Options.LabelNoise > 0
+	a.copies = bound.NoteOnCopies(set.Train())
 	fitted, given := set.Unseen() < set.Train().Len(), s.Imported && set.Recipe().Source == ""
 	if fitted || given {
 		a.nats += math.Ln2 * float64(bitsOfScaling*set.Shape()[0])
@@ -82,7 +84,7 @@ func (a account) bound(key string, limit float64, basis string) measures.Value {
 		return a.undefined(key, tooLarge)
 	}
 	v := a.facts(key)
-	v.Number, v.Note = limit, basis+a.proviso
+	v.Number, v.Note = limit, basis+a.proviso+a.copies
 	if a.missing != nil {
 		v.Note += "; missing: " + strings.Join(a.missing, ", and ")
 	}

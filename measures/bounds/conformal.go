@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 )
 
 // Conformal makes split conformal sets of classes, or in regression intervals, that hold
@@ -113,7 +114,7 @@ func heldOutScores(ctx context.Context, v measures.View, alpha float64) (calibra
 	if trial, err = scoresOf(ctx, v, s.Data.Test()); err != nil {
 		return nil, nil, "", err
 	}
-	if rows := s.Data.Validation(); rows.Len() > 0 && s.StoppedOn(rows) == "" {
+	if rows := s.Data.Validation(); rows.IndependentLen() > 0 && s.StoppedOn(rows) == "" {
 		calibration, err = scoresOf(ctx, v, rows)
 		return calibration, trial, "validation", err
 	}
@@ -125,21 +126,31 @@ func heldOutScores(ctx context.Context, v measures.View, alpha float64) (calibra
 	return shuffled[:cut], shuffled[cut:], "test", nil
 }
 
-func scoresOf(ctx context.Context, v measures.View, rows *data.Rows) ([]scored, error) {
+func scoresOf(ctx context.Context, v measures.View, split *data.Rows) ([]scored, error) {
+	rows, units := bound.Rows(split), residualUnits(v.Setup().Data)
 	outputs, err := finiteOutputs(ctx, v, rows)
-	all, targets := make([]scored, len(outputs)), make([]float32, v.Setup().Data.Outputs())
+	all, targets := make([]scored, len(outputs)), make([]float32, len(units))
 	for i, f := range outputs {
-		if label := rows.Label(i); label >= 0 {
+		if label := split.Label(rows.At(i)); label >= 0 {
 			all[i].classes = surprisals(f)
 			all[i].truth = all[i].classes[label]
 			continue
 		}
 		rows.Target(i, targets)
 		for k, y := range targets {
-			all[i].truth = max(all[i].truth, math.Abs(float64(f[k])-float64(y)))
+			all[i].truth = max(all[i].truth, units[k]*math.Abs(float64(f[k])-float64(y)))
 		}
 	}
 	return all, err
+}
+
+// residualUnits undoes the standardisation of each target, so that an interval is in the source's
+// units. Targets that are counted in a unit of their own are not standardised, and stay in it.
+func residualUnits(set *data.Set) []float64 {
+	if set.Classes() > 0 || set.Recipe().Options.TargetUnit != 0 {
+		return slices.Repeat([]float64{1}, set.Outputs())
+	}
+	return set.Encoder().TargetUnits()
 }
 
 // surprisals returns −ln softmax, with all its digits for a class that is nearly sure.

@@ -39,7 +39,8 @@ func bounded(t *testing.T, c gengap.Config, hs ...hooks.Hook) *gengap.Result {
 	return must(gengap.Train(t.Context(), c, append(hs, hooks.Measure(hooks.AtEnd(), everyBound()...))...))
 }
 
-// A task draws one of a few inputs, each as likely, so any classifier's risk is known exactly.
+// A task draws one of a few inputs, each as likely, so any classifier's risk is known exactly,
+// but for a jitter in the fourth decimal.
 type task struct {
 	shape  []int
 	inputs [][]float32
@@ -61,13 +62,16 @@ func clusters(shape []int, inputs int, spread, flip float64) task {
 }
 
 func (k task) draw(seed uint64, train, test int, o data.Options) *data.Set {
-	random := rand.New(rand.NewPCG(seed, 2))
+	random, jitter := rand.New(rand.NewPCG(seed, 2)), rand.New(rand.NewPCG(seed, 3))
 	rows := func(n int) (x []float32, labels []int) {
 		for range n {
 			i := random.IntN(len(k.inputs))
 			if x, labels = append(x, k.inputs[i]...), append(labels, k.labels[i]); random.Float64() < k.flip {
 				labels[len(labels)-1] = 1 - k.labels[i]
 			}
+		}
+		for j := range x { // or two draws of one input would be taken for copies
+			x[j] += float32(1e-3 * (jitter.Float64() - 0.5))
 		}
 		return x, labels
 	}

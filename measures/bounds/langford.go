@@ -5,7 +5,6 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/internal/linear"
 )
@@ -35,11 +34,11 @@ func langfordBound(leads [][]float64, layer linear.Operator, squares []float64, 
 // leadsOf returns, for each row, the label's lead on each other class. A lead is the
 // smaller of the network's and that in float64: the bound divides by a norm that can be far
 // below the weights, and so would take the rounding in float32 for a margin.
-func leadsOf(train sample, rows *data.Rows, layer linear.Operator) [][]float64 {
+func leadsOf(train sample, layer linear.Operator) [][]float64 {
 	leads, features := make([][]float64, len(train.labels)), layer.In.Len()
 	input := make([]float32, features)
 	for i, label := range train.labels {
-		rows.Input(i, input)
+		train.rows.Input(i, input)
 		own, f := layer.Weight[label*features:][:features], train.outputs[i]
 		for k := range f {
 			if k == label {

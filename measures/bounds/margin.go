@@ -75,7 +75,7 @@ func (b SpectralMargin) Measure(ctx context.Context, v measures.View) ([]measure
 	squares, _ := inputSquares(s.Data)
 	values := b.values(keys, a, norms, train.margins(), math.Sqrt(floats.Sum(squares)))
 	if isLinear(s) {
-		limit := langfordBound(leadsOf(train, s.Data.Train(), operators[0]), operators[0], squares, pacBayes.nats)
+		limit := langfordBound(leadsOf(train, operators[0]), operators[0], squares, pacBayes.nats)
 		values = append(values, pacBayes.bound(keys[4], limit, "from the normalised margins of a linear model"))
 	}
 	return values, nil

@@ -40,7 +40,7 @@ func (b Rademacher) Plan(s measures.Setup) (measures.Plan, error) {
 // Measure evaluates every training row.
 func (b Rademacher) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
 	s, keys := v.Setup(), b.keys()
-	n, a := float64(s.Data.Train().Len()), trainingAccount(b.Delta, s)
+	n, a := float64(s.Data.Train().IndependentLen()), trainingAccount(b.Delta, s)
 	counted := measures.Value{Key: keys[3]}
 	if err := checkPiecewiseLinear(s); err != nil {
 		counted.Undefined = err.Error()

@@ -10,25 +10,28 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 )
 
-// A sample holds a network's outputs on rows, with their labels before any noise.
+// A sample holds a network's outputs on the rows of a split that a bound counts, with their labels before any noise.
 type sample struct {
+	rows    measures.Rows
 	outputs [][]float32
 	labels  []int
 }
 
-func sampleOf(ctx context.Context, v measures.View, rows *data.Rows) (sample, error) {
+func sampleOf(ctx context.Context, v measures.View, split *data.Rows) (sample, error) {
+	rows := bound.Rows(split)
 	outputs, err := finiteOutputs(ctx, v, rows)
-	s := sample{outputs: outputs}
+	s := sample{rows: rows, outputs: outputs}
 	for i := range outputs {
-		s.labels = append(s.labels, rows.CleanLabel(i))
+		s.labels = append(s.labels, split.CleanLabel(rows.At(i)))
 	}
 	return s, err
 }
 
-func finiteOutputs(ctx context.Context, v measures.View, rows *data.Rows) ([][]float32, error) {
-	outputs, err := v.Outputs(ctx, measures.Rows{From: rows})
+func finiteOutputs(ctx context.Context, v measures.View, rows measures.Rows) ([][]float32, error) {
+	outputs, err := v.Outputs(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -74,12 +77,13 @@ func Margin(outputs []float32, label int) float64 {
 // Ramp returns the ramp loss: 1 up to a margin of 0, and falling to 0 at rho.
 func Ramp(margin, rho float64) float64 { return min(1, max(0, 1-margin/rho)) }
 
-// inputSquares returns the sums of the squared training inputs, by row and by feature.
+// inputSquares returns the sums of the squared training inputs that a bound counts, by row and by feature.
 func inputSquares(set *data.Set) (rows, features []float64) {
-	rows, features = make([]float64, set.Train().Len()), make([]float64, set.Features())
+	train := bound.Rows(set.Train())
+	rows, features = make([]float64, train.Len()), make([]float64, set.Features())
 	input := make([]float32, len(features))
 	for i := range rows {
-		set.Train().Input(i, input)
+		train.Input(i, input)
 		for j, x := range input {
 			square := float64(x) * float64(x)
 			rows[i] += square

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/internal/bound"
 )
 
 // TestSet is the exact binomial upper limit for the error, from the test rows. It is
@@ -24,7 +25,7 @@ func (b TestSet) Plan(s measures.Setup) (measures.Plan, error) {
 	return measures.Plan{Options: TestSet{delta}}, err
 }
 
-// Measure evaluates every test row.
+// Measure evaluates the test rows, but for copies of each other and of rows that the run saw.
 func (b TestSet) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
 	s, a := v.Setup(), newAccount(b.Delta)
 	if why := whyNotHeldOut(s); why != "" {
@@ -36,6 +37,7 @@ func (b TestSet) Measure(ctx context.Context, v measures.View) ([]measures.Value
 	}
 	wrong, rows := test.errors(), len(test.labels)
 	basis := fmt.Sprintf("from %d wrong among %d test rows", wrong, rows)
+	a.copies = bound.NoteOnCopies(s.Data.Test())
 	switch {
 	case s.AdversarialStart:
 		a.proviso = ", provided that they had no part in any file that the pre-training began from"
@@ -52,6 +54,9 @@ func (b TestSet) Measure(ctx context.Context, v measures.View) ([]measures.Value
 func whyNotHeldOut(s measures.Setup) string {
 	if s.Data.Test().Len() == 0 {
 		return "there are no test rows"
+	}
+	if s.Data.Test().IndependentLen() == 0 {
+		return "every test row is a copy of a training or validation row"
 	}
 	if why := s.StoppedOn(s.Data.Test()); why != "" {
 		return "the test rows are not held out: " + why

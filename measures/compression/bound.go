@@ -16,7 +16,7 @@ import (
 
 // Bound compresses the network into a prefix-free code, decodes it, and certifies
 // the decoded network, which is not the trained one. With probability 1 − δ over
-// the m training rows, its true error is at most
+// the m training rows, of which copies count once, its true error is at most
 //
 //	kl⁻¹(its training error, (bits·ln 2 + ln(1/δ))/m).
 //
@@ -101,8 +101,8 @@ func (b Bound) Certify(ctx context.Context, v measures.View, code []byte) ([]mea
 	if err != nil {
 		return nil, err
 	}
-	b, rows := plan.Options.(Bound), t.set.Train().Len()
-	trainError, err := t.errorOf(ctx, decoded, measures.Rows{From: t.set.Train()})
+	b, rows := plan.Options.(Bound), t.set.Train().IndependentLen()
+	trainError, err := t.errorOf(ctx, decoded, bound.Rows(t.set.Train()))
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ var aroraFacts = measures.Value{Key: Bound{}.Name() + "/arora", Kind: measures.B
 
 func (b Bound) headline(t *trial, limit float64, test measures.Value) measures.Value {
 	value := b.facts()
-	value.Number, value.Note = limit, "from the length of its code"
+	value.Number, value.Note = limit, "from the length of its code"+bound.NoteOnCopies(t.set.Train())
 	if test.Undefined == "" {
 		value.Note += fmt.Sprintf("; its test error is %.2f%%", 100*test.Number)
 	}

@@ -83,7 +83,7 @@ const trials = 200
 func TestCertificatesHoldAtTheirConfidence(t *testing.T) {
 	b, failures, below, optimism := Bound{Steps: 60}, 0, 0, 0.0
 	for seed := range uint64(trials) {
-		inspect(t, gengap.Config{Data: gaussians(seed, 600, 1.5), Model: models.Linear(), Epochs: 2, Seed: seed}, func(v measures.View) {
+		inspect(t, gengap.Config{Data: gaussians(seed, 600, 1.5), Model: models.Linear(), Optimizer: optim.SGD{}, Epochs: 2, Seed: seed}, func(v measures.View) {
 			code := must(b.Encode(t.Context(), v))
 			values, risk := must(b.Certify(t.Context(), v, code)), trueRisk(must(Decode(code, v)), 1.5)
 			if limit := values[0]; limit.Kind != measures.Certificate || limit.Number >= 0.5 {
@@ -251,4 +251,20 @@ func TestPlan(t *testing.T) {
 	if cost := must(Bound{}.Plan(setup)).Cost; !strings.Contains(cost, "1438 steps") {
 		t.Errorf("the cost is %q", cost)
 	}
+}
+
+func TestCopiesCountOnce(t *testing.T) {
+	source, s := gaussians(1, 200, 3), data.Slices{TestX: make([]float32, features), TestLabels: []int{0}}
+	for i := range 3 * 200 {
+		x := make([]float32, features)
+		source.Train().Input(i%200, x)
+		s.TrainX, s.TrainLabels = append(s.TrainX, x...), append(s.TrainLabels, source.Train().Label(i%200))
+	}
+	inspect(t, gengap.Config{Data: must(data.FromSlices(s, data.Options{Unscaled: true})), Model: models.Linear(), Steps: 50}, func(v measures.View) {
+		values := must(Bound{Untuned: true}.Measure(t.Context(), v))
+		divergence, budget := confidence.KL(values[1].Number, values[0].Number), (values[3].Number*math.Ln2-math.Log(0.035))/200
+		if !(math.Abs(divergence-budget) <= 1e-9) {
+			t.Errorf("the bound lies %v nats from the training error, and 200 rows give %v", divergence, budget)
+		}
+	})
 }

@@ -35,7 +35,7 @@ func (b Bound) Encode(ctx context.Context, v measures.View) (best []byte, err er
 		candidates = append(candidates, draft.Round(coarseness))
 	}
 	if !b.Untuned {
-		tuned, err := draft.Tune(b.Steps, b.Price/float64(t.set.Train().Len()), b.gradient(ctx, v, t.base))
+		tuned, err := draft.Tune(b.Steps, b.Price/float64(t.set.Train().IndependentLen()), b.gradient(ctx, v, t.base))
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func (b Bound) Encode(ctx context.Context, v measures.View) (best []byte, err er
 		if err != nil {
 			return nil, err
 		}
-		if limit := occam(wrong, t.bits(code), t.set.Train().Len(), b.Delta); limit < least {
+		if limit := occam(wrong, t.bits(code), t.set.Train().IndependentLen(), b.Delta); limit < least {
 			best, least = code, limit
 		}
 	}

@@ -35,7 +35,7 @@ func sequences(steps int, value func(row, step, feature int) float64) *data.Set 
 func wave(row, step, feature int) float64 { return math.Sin(float64(1 + 7*row + 3*step + feature)) }
 
 func trained(t *testing.T, model nn.Layer, set *data.Set, rate float64) *gengap.Result {
-	return must(gengap.Train(t.Context(), gengap.Config{Data: set, Model: model, Optimizer: optim.Adam{LR: rate}, Steps: 2, Threads: 1}))
+	return must(gengap.Train(t.Context(), gengap.Config{Data: set, Model: model, Optimizer: optim.Adam{LR: rate}, Frozen: rate == 0, Steps: 2, Threads: 1}))
 }
 
 func numbers(t *testing.T, res *gengap.Result, ms ...measures.Measure) map[string]float64 {

@@ -86,7 +86,7 @@ func (b ODEBound) Measure(_ context.Context, v measures.View) ([]measures.Value,
 	if err != nil {
 		return bound.Undefined(err, plan.Keys, headline)
 	}
-	headline.Number = norm / math.Sqrt(float64(v.Setup().Data.Train().Len()))
+	headline.Number = norm / math.Sqrt(float64(v.Setup().Data.Train().IndependentLen()))
 	return []measures.Value{headline, {Key: plan.Keys[1], Number: norm}}, nil
 }
 

@@ -47,7 +47,7 @@ func (b SSMBound) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 	if err != nil {
 		return bound.Undefined(err, plan.Keys, headline)
 	}
-	headline.Number = (whole.mu*input + whole.c) / math.Sqrt(float64(set.Train().Len()))
+	headline.Number = (whole.mu*input + whole.c) / math.Sqrt(float64(set.Train().IndependentLen()))
 	if !kernel.Finite(headline.Number) {
 		return bound.Undefined(errOverflow, plan.Keys, headline)
 	}

@@ -49,8 +49,13 @@ func (m RademacherFit) Measure(ctx context.Context, v measures.View) ([]measures
 		if set.Classes() == 0 {
 			rows.targets = set.Outputs()
 		}
-		for range rows.Len() {
-			rows.positive = append(rows.positive, random.IntN(2) == 1)
+		signs := map[int]bool{} // by group, as no network can fit copies with different signs
+		for i := range rows.Len() {
+			group := rows.From.Group(rows.At(i))
+			if _, drawn := signs[group]; !drawn {
+				signs[group] = random.IntN(2) == 1
+			}
+			rows.positive = append(rows.positive, signs[group])
 		}
 		fitted, err := v.Retrain(ctx, measures.Retraining{Rows: rows, Seed: uint64(fit + 1), Steps: m.Steps})
 		if err != nil {

@@ -156,3 +156,41 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		t.Errorf("regression gives %v", err)
 	}
 }
+
+// memorised returns a config that fits Gaussian rows by a wide margin. All but the first are
+// easy; that one lies among the other class, so only its own presence gets it right.
+func memorised(times int) gengap.Config {
+	random, s := rand.New(rand.NewPCG(1, 1)), data.Slices{TestX: make([]float32, 8), TestLabels: []int{0}}
+	for i := range 60 {
+		for range 7 {
+			s.TrainX = append(s.TrainX, float32(random.NormFloat64()))
+		}
+		s.TrainX, s.TrainLabels = append(s.TrainX, float32(6*(i%2)-3)), append(s.TrainLabels, i%2)
+	}
+	s.TrainLabels[0] = 1
+	s.TrainX, s.TrainLabels = slices.Repeat(s.TrainX, times), slices.Repeat(s.TrainLabels, times)
+	return gengap.Config{Data: must(data.FromSlices(s, data.Options{})), Model: models.MLP(32), Optimizer: optim.Adam{LR: 0.01}, Batch: 200, Steps: 200}
+}
+
+func TestStabilityLooksAtTheHardestRowAndAllItsCopies(t *testing.T) {
+	for _, times := range []int{1, 3} {
+		run := measured(t, memorised(times), Stability{})
+		near(t, "β", run.Value("stability/beta").Number, 1, 0)
+		near(t, "the term", run.Value("stability").Number, 1+121*math.Sqrt(-math.Log(0.035)/120), 1e-12)
+	}
+}
+
+func TestStabilityThatSawNothingIsUndefined(t *testing.T) {
+	rows := data.Slices{TrainX: []float32{-9, -8, -7, 7, 8, 9}, TrainLabels: []int{0, 0, 0, 1, 1, 1}, TestX: []float32{0}, TestLabels: []int{0}}
+	run := measured(t, gengap.Config{
+		Data: must(data.FromSlices(rows, data.Options{Unscaled: true})), Model: models.Linear(), Init: gengap.Init{Scheme: "zeros"}, Optimizer: optim.SGD{LR: 1}, Steps: 1,
+	}, Stability{})
+	term, beta := run.Value("stability"), run.Value("stability/beta")
+	if !strings.Contains(term.Undefined, "no twin changed") || beta.Undefined == "" || term.On != measures.OnGap || !(run.Value("stability/distance").Number > 0) {
+		t.Errorf("got %+v and %+v", term, beta)
+	}
+}
+
+func TestCopiesShareTheirRandomSign(t *testing.T) {
+	near(t, "the fit", measured(t, memorised(3), RademacherFit{Fits: 1}).Value("rademacher_fit").Number, 1, 0)
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/measures"
@@ -12,11 +13,12 @@ import (
 )
 
 // Stability trains twins of the run, each with the same randomness and with one row
-// replaced by a copy of another. The part beta is the largest change β that it finds in
-// a loss with range 1, and distance is the mean of ‖θ − θ′‖₂. The headline is the bound
-// term β + (2nβ + 1)√(ln(1/δ)/2n), on the gap in that loss.
+// replaced by a copy of another. It replaces the rows with the highest loss, whose absence
+// is likeliest to show. The part beta is the largest change β that it finds in a loss with
+// range 1, and distance is the mean of ‖θ − θ′‖₂. The headline is the bound term
+// β + (2nβ + 1)√(ln(1/δ)/2n), on the gap in that loss. Both are undefined if no loss changed.
 type Stability struct {
-	Twins int            `help:"how many twins to train (default 2)"`
+	Twins int            `help:"how many twins to train, each without one of the rows of highest loss (default 2)"`
 	Rows  measures.Count `help:"the training rows on which losses are compared, beside the two that differ, or all (default 2000)"`
 	Rho   float64        `help:"the margin at which the ramp loss is 0; in regression, the loss that counts as 1 (default 1)"`
 	Delta float64        `help:"the probability δ that the theorem may fail (default 0.035)"`
@@ -54,28 +56,57 @@ func (m Stability) Measure(ctx context.Context, v measures.View) ([]measures.Val
 		return nil, err
 	}
 	term := measures.Value{Key: stabilityKeys[0], Kind: measures.BoundTerm, On: measures.OnGap, Of: measures.Trained, Delta: m.Delta}
-	n, random := v.Setup().Data.Train().Len(), v.Random("stability")
-	if n < 2 {
-		return bound.Undefined(measures.Undefined("a twin needs a second training row to copy"), stabilityKeys, term)
+	hardest, err := byFallingLoss(ctx, v)
+	if err != nil {
+		return bound.Undefined(err, stabilityKeys, term)
 	}
-	var beta float64
+	n, twins := len(hardest), min(m.Twins, len(hardest))
+	beta := measures.Value{Key: stabilityKeys[1]}
 	var distances []float64
-	for range m.Twins {
-		row := random.IntN(n)
-		change, distance, err := m.compare(ctx, v, row, (row+1+random.IntN(n-1))%n)
+	for twin := range twins {
+		change, distance, err := m.compare(ctx, v, hardest[twin], hardest[(twin+min(twins, n-1))%n])
 		if err != nil {
 			return bound.Undefined(err, stabilityKeys, term)
 		}
-		beta, distances = max(beta, change), append(distances, distance)
+		beta.Number, distances = max(beta.Number, change), append(distances, distance)
 	}
-	term.Number = stabilityTerm(beta, float64(n), m.Delta)
-	term.Note = "for a loss that is cut off at 1; missing: the largest β over all sets and rows, which is estimated from below, " +
-		"and a proof for training that is not deterministic"
-	return []measures.Value{
-		term,
-		{Key: stabilityKeys[1], Number: beta},
-		estimate(stabilityKeys[2], distances),
-	}, nil
+	if beta.Number == 0 {
+		beta.Undefined = "no twin changed the bounded loss of any row, which says nothing of the largest change; try more twins, or a larger rho"
+		term.Undefined = beta.Undefined
+	} else {
+		term.Number = stabilityTerm(beta.Number, float64(n), m.Delta)
+		term.Note = "for a loss that is cut off at 1; missing: the largest β over all sets and rows, which is estimated from below, " +
+			"and a proof for training that is not deterministic" + bound.NoteOnCopies(v.Setup().Data.Train())
+	}
+	return []measures.Value{term, beta, estimate(stabilityKeys[2], distances)}, nil
+}
+
+// byFallingLoss returns the places of the training rows, one for each group of copies. Those with the
+// highest loss come first: they pull hardest on the weights, and the other rows do least to fit them.
+func byFallingLoss(ctx context.Context, v measures.View) ([]int, error) {
+	train := v.Setup().Data.Train()
+	if train.IndependentLen() < 2 {
+		return nil, measures.Undefined("a twin needs a second training row to copy")
+	}
+	outputs, losses, err := respond(ctx, v, measures.Rows{From: train})
+	if err != nil {
+		return nil, err
+	}
+	// A sure row's cross-entropy rounds to 0 in float32, and its margin then decides.
+	margin := func(row int) float64 {
+		if train.Label(row) < 0 {
+			return 0
+		}
+		return bounds.Margin(outputs[row], train.Label(row))
+	}
+	rows := train.Independent()
+	slices.SortStableFunc(rows, func(a, b int) int {
+		if order := cmp.Compare(losses[b], losses[a]); order != 0 {
+			return order
+		}
+		return cmp.Compare(margin(a), margin(b))
+	})
+	return rows, nil
 }
 
 // stabilityTerm is the bound of Bousquet and Elisseeff, for a loss with range 1.
@@ -83,14 +114,16 @@ func stabilityTerm(beta, n, delta float64) float64 {
 	return beta + (2*n*beta+1)*math.Sqrt(-math.Log(delta)/(2*n))
 }
 
-// compare trains the twin in which a row is replaced by another.
+// compare trains the twin in which a row and its copies are replaced by another.
 func (m Stability) compare(ctx context.Context, v measures.View, row, other int) (change, distance float64, err error) {
 	train, sample := v.Setup().Data.Train(), v.Sample(m.Rows)
 	neighbour, probes := measures.Rows{From: train}, measures.Rows{From: train, Index: []int{row, other}}
 	for i := range train.Len() {
+		if train.Group(i) == train.Group(row) {
+			i = other
+		}
 		neighbour.Index = append(neighbour.Index, i)
 	}
-	neighbour.Index[row] = other
 	for i := range sample.Len() {
 		probes.Index = append(probes.Index, sample.At(i))
 	}

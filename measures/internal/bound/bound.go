@@ -3,8 +3,10 @@ package bound
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
+	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -27,4 +29,20 @@ func Undefined(err error, keys []string, bounds ...measures.Value) ([]measures.V
 		values[i].Number, values[i].Note = 0, ""
 	}
 	return values, nil
+}
+
+// Rows returns the rows of a split that a bound counts: one of each group of copies.
+func Rows(split *data.Rows) measures.Rows {
+	if split.IndependentLen() == split.Len() {
+		return measures.Rows{From: split}
+	}
+	return measures.Rows{From: split, Index: split.Independent()}
+}
+
+// NoteOnCopies returns a clause for a bound's note that says how many rows it counts, or "" if it counts all.
+func NoteOnCopies(split *data.Rows) string {
+	if split.IndependentLen() == split.Len() {
+		return ""
+	}
+	return fmt.Sprintf("; without copies, %d of the %d rows count", split.IndependentLen(), split.Len())
 }
