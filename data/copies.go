@@ -16,9 +16,9 @@ import (
 const (
 	// quarters is the number of runs into which a row's features are cut.
 	quarters = 4
-	// beyondChance is how many times more rows must repeat than chance accounts for. Dependent
-	// categories reach about a third of it, and 200 copied rows of twelve coin flips twice as much.
-	beyondChance = 20
+	// beyondChance is how many times more rows must repeat than chance accounts for. It leaves room
+	// for columns that depend on each other: three answers and their sum reach about half of it.
+	beyondChance = 50
 	// fewCategories is the most distinct rows, and the largest code, of a plain list of categories.
 	fewCategories = 64
 )

@@ -37,7 +37,7 @@ func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
 		for seed := range uint64(trials) {
 			set := must(data.FromSlices(coinFlips(seed, 30, 30, 5), data.Options{Unscaled: true, TestShare: 0.4, Seed: seed, Version: version}))
 			run := bounded(t, gengap.Config{
-				Data: set, Model: models.Linear(), Optimizer: optim.SGD{LR: 0.5}, Noise: optim.Noise{Langevin: 0.1}, Steps: 15, Seed: seed,
+				Data: set, Model: models.Linear(), Optimizer: optim.SGD{LR: 0.5}, Noise: optim.Noise{Langevin: 0.1}, Steps: 40, Seed: seed,
 			})
 			for _, r := range run.Values() {
 				if r.Kind == measures.Certificate && r.Number < 0.5 {
