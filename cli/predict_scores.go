@@ -82,6 +82,9 @@ func (all answers) verdict() []string {
 		scores[v.Key] = gengap.Record{Value: v}
 	}
 	rows := counted(all.Labelled, "row")
+	if len(all.rows.Encoder.ClassNames()) == 0 && scores["r2"].Undefined != "" { // their mean would be no guess
+		return []string{fmt.Sprintf("On the %s with a target, the RMSE is %s in the source's units.", rows, figure(scores["rmse"]))}
+	}
 	if len(all.rows.Encoder.ClassNames()) == 0 {
 		return []string{fmt.Sprintf("On the %s with a target, the RMSE is %s in the source's units, and R² is %s. Always answering their mean "+
 			"gives an RMSE of %s. The loss%s is %s.", rows, figure(scores["rmse"]), figure(scores["r2"]), figure(scores["baseline_rmse"]),

@@ -104,7 +104,7 @@ func (p *progress) describe(now gengap.Progress) string {
 		parts = append(parts, fmt.Sprint("step ", now.Done))
 	}
 	switch test := now.Test; {
-	case test.Key == "" || test.Undefined != "":
+	case test.Key == "":
 	case test.Key == "test_rmse":
 		parts = append(parts, fmt.Sprintf("test RMSE %6s", wording.Digits(test.Number, 4)))
 	default:

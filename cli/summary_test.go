@@ -131,7 +131,7 @@ func TestTheBarShowsTheEpochAndTheTestError(t *testing.T) {
 		{50, measures.Value{Key: "test_error", Number: 0.0585}, "epoch 3/10"},
 	} {
 		var drawn strings.Builder
-		now.Test = c.test
+		now.Test.Key, now.Test.Number = c.test.Key, c.test.Number
 		bar := &progress{console: &console{w: &drawn, terminal: true, width: c.width}}
 		bar.watch()(now)
 		bar.clear()

@@ -18,15 +18,15 @@ func OfRun(dir string, extras settings.Extras) (*Report, error) {
 	}
 	r := &Report{title: s.told.Model + " on " + s.told.Data, subtitle: "Run folder: " + s.name, record: newRecord("run", []runRecord{s.entry()})}
 	details := drawDetails(s.Run)
-	in := func(section detailSection, first ...block) block {
-		return sideBySide(append(first, s.detailBlocks(details, func(d drawnDetail) bool { return d.Section == section })...)...)
+	in := func(section detailSection) block {
+		return sideBySide(s.detailBlocks(details, func(d drawnDetail) bool { return d.Section == section })...)
 	}
 	r.add("verdict", "Verdict", s.verdict()...)
 	r.add("curves", "Training", s.curves()...)
 	r.add("bounds", "Bounds", s.ladders()...)
 	r.add("measures", "Measures", s.measures(details)...)
 	r.add("trajectory", "Trajectory", in(inTrajectory))
-	r.add("predictions", "Predictions", in(inPredictions, tableOf(s.scoreTable())))
+	r.add("predictions", "Predictions", tableOf(s.scoreTable()), in(inPredictions))
 	r.add("repeat", "Repeating it", s.repeating()...)
 	if len(s.told.Values) > 0 {
 		all := s.valueTable(s.told.Values)

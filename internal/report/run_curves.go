@@ -148,11 +148,12 @@ func (s *storedRun) curves() []block {
 	}
 	// A minibatch's loss may round to 0, which is no reason to give up the scale.
 	positive := slices.DeleteFunc(slices.Clone(batches.Y), func(y float64) bool { return y == 0 })
-	if loss.Y.Log = needsLog(wideLoss, append(s.plot(&loss, splitCurves("loss")...), positive)...); len(loss.Marks) == 1 {
+	curves := append(splitCurves("loss"), curve{"noisy_test_loss", "test, noisy labels", 4})
+	if loss.Y.Log = needsLog(wideLoss, append(s.plot(&loss, curves...), positive)...); len(loss.Marks) == 1 {
 		batches.Style = figure.Style{}
 		loss.Marks[0], loss.Caption = batches, "That of each step's minibatch."
 	}
-	loss.Caption += " It is " + s.told.Loss.String() + "."
+	loss.Caption += " The loss is " + s.told.Loss.String() + "."
 
 	wrong := figure.Figure{
 		Name: "error", Title: "Error", X: stepAxis, Y: figure.Axis{Label: "error", Percent: true, Include: []float64{0}},

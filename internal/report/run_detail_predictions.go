@@ -122,6 +122,9 @@ func drawWorstRows(d keptDetail) []drawnDetail {
 	if len(images) == 0 {
 		table := plainTable(d)
 		table.Name, table.Title, table.Caption = "worst", title, caption
+		if d.has("true", "predicted") {
+			showMisses(table, math.Abs(d.numbers("true")[0]-d.numbers("predicted")[0]))
+		}
 		return []drawnDetail{{Table: table}}
 	}
 	gallery := figure.Gallery{Images: images}
@@ -134,6 +137,23 @@ func drawWorstRows(d keptDetail) []drawnDetail {
 			truth, detailCell(d.Column("predicted"), i).Text, d.numbers("loss")[i], d.numbers("row")[i]))
 	}
 	return detailFigures(figure.Figure{Name: "worst", Title: title, Caption: caption, Marks: []figure.Mark{gallery}})
+}
+
+// showMisses writes the true and predicted values with enough decimals for three digits of the
+// worst miss. A fixed number of digits would not tell 2010.4 from 2009.6.
+func showMisses(t *figure.Table, worst float64) {
+	const smallest, largest = 1e-6, 1e12
+	if !(smallest <= worst && worst <= largest) {
+		return
+	}
+	decimals := max(0, 2-int(math.Floor(math.Log10(worst))))
+	for _, row := range t.Rows {
+		for i, cell := range row {
+			if name := t.Columns[i]; cell.Numeric && (name == "true" || name == "predicted") {
+				row[i].Text = fmt.Sprintf("%.*f", decimals, cell.Value)
+			}
+		}
+	}
 }
 
 func drawPredicted(d keptDetail) (drawn []drawnDetail) {

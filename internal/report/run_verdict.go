@@ -45,7 +45,7 @@ func (s *storedRun) scoreTable() figure.Table {
 	}
 	scores := s.told.Scores()
 	t := figure.Table{
-		Name: "scores", Title: "Beside the baseline", Columns: slices.Concat([]string{"on", "rows"}, scores.Columns, []string{"remark"}),
+		Name: "scores", Columns: slices.Concat([]string{"on", "rows"}, scores.Columns, []string{"remark"}),
 		Caption: joinSentences("The baseline ignores the inputs, and is scored on the test rows.", s.told.Units(), s.resolution()),
 	}
 	for _, line := range scores.Lines {
