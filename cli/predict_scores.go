@@ -46,30 +46,24 @@ func (all answers) recalls() (recalls []detail.Recall) {
 	return recalls
 }
 
-// regressionScores are in the source's units. Of several outputs, the RMSE is over all their squares
-// together, and R² is the mean of each output's.
+// regressionScores are in the source's units. The RMSE of the rows' own mean is the root of their
+// variance, averaged over the outputs, and its R² is 0.
 func (all answers) regressionScores() []measures.Value {
-	outputs := all.rows.Encoder.Outputs()
-	truths, squares := make([][]float64, outputs), make([]float64, outputs)
-	for i, one := range all.Rows {
-		for k, y := range all.targets(i) {
+	units := all.rows.Encoder.TargetUnits()
+	truths, row := make([][]float64, len(units)), make([]float32, len(units))
+	for i := range all.Rows {
+		if all.rows.Target(i, row); math.IsNaN(float64(row[0])) {
+			continue
+		}
+		for k, y := range row {
 			truths[k] = append(truths[k], float64(y))
-			squares[k] += math.Pow(float64(one.Outputs[k])-float64(y), 2) / float64(all.Labelled)
 		}
 	}
-	var missed, spread float64
-	r2, baselineR2 := measures.Value{Key: "r2"}, measures.Value{Key: "baseline_r2"}
-	for k := range outputs {
-		variance := stat.PopVariance(truths[k], nil)
-		if slices.Min(truths[k]) == slices.Max(truths[k]) {
-			variance, r2.Undefined = 0, "the targets do not vary"
-		}
-		missed += squares[k] / float64(outputs)
-		spread += variance / float64(outputs)
-		r2.Number += (1 - squares[k]/variance) / float64(outputs)
+	variance := 0.0
+	for k, unit := range units {
+		variance += stat.PopVariance(truths[k], nil) * unit * unit / float64(len(units))
 	}
-	baselineR2.Undefined = r2.Undefined
-	return []measures.Value{{Key: "rmse", Number: math.Sqrt(missed)}, r2, {Key: "baseline_rmse", Number: math.Sqrt(spread)}, baselineR2}
+	return []measures.Value{all.RMSE, all.R2, {Key: "baseline_rmse", Number: math.Sqrt(variance)}, {Key: "baseline_r2", Undefined: all.R2.Undefined}}
 }
 
 // verdict sets the error beside the baseline's, if there are labels.

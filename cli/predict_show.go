@@ -28,8 +28,7 @@ func (all answers) targets(i int) []float32 {
 	if all.rows.Target(i, targets); all.Rows[i].Index >= 0 || math.IsNaN(float64(targets[0])) {
 		return nil
 	}
-	all.rows.Encoder.ToSourceUnits(targets)
-	return targets
+	return all.rows.SourceTargets(i)
 }
 
 // headings returns those of the CSV. An identifier's gives way to a fixed one.

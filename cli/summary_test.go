@@ -50,6 +50,8 @@ func TestARunThatLearntNothingSaysSo(t *testing.T) {
 	wantText(t, text, "The network learnt nothing", "--lr", "--epochs")
 	wantOneScreen(t, text)
 	wantText(t, contentOf(t, "run/report.html"), `class="alert">The network learnt nothing`)
+	succeed(t, "report --collect run --out all.csv")
+	wantText(t, contentOf(t, "all.csv"), ",finished,unfitted,")
 	if o := decode[outcome](t, succeed(t, line+" --json")); o.Finding != wording.Unfitted || o.Unfitted == nil || !*o.Unfitted || o.Values["gap"] == nil {
 		t.Errorf("got %+v", o)
 	}
@@ -107,7 +109,7 @@ func TestARegressionIsJudgedInTheSourcesUnits(t *testing.T) {
 	wantClose(t, "the RMSE", p.Values["rmse"], math.Sqrt(squares), 1e-3)
 	wantClose(t, "the baseline's RMSE", p.Values["baseline_rmse"], math.Sqrt(500), 1e-3)
 	wantClose(t, "R²", p.Values["r2"], 1-squares/500, 1e-5)
-	wantText(t, shown, "rows loss RMSE R²", fmt.Sprintf("test RMSE is %.3f", math.Sqrt(squares))[:len("test RMSE is 1.0")],
+	wantText(t, shown, "rows loss RMSE R²", "test RMSE is "+wording.Digits(*p.Values["rmse"], 4),
 		fmt.Sprintf(" %.4f baseline", 1-squares/500), "always the mean")
 
 	succeed(t, "report run --figures figures")

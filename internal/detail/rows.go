@@ -19,6 +19,7 @@ const (
 // Facts of the details of rows.
 const (
 	LossSD      = "loss_sd"      // the sample standard deviation of the losses of all the split's rows
+	Independent = "independent"  // how many of the split's rows count as independent draws, copies being one
 	SourceUnits = "source_units" // is 1 if the targets and predictions are in the source's units
 )
 
@@ -44,7 +45,7 @@ func WorstOf(set *data.Set, rows measures.Rows, losses, outputs []float32) measu
 	worst := measures.Detail{Name: Worst, Columns: []measures.Column{
 		Of("row", rows.Index, func(row int) int { return row }), Of("loss", rows.Index, func(row int) float32 { return losses[row] }),
 	}}
-	worst.Facts = map[string]float64{}
+	worst.Facts = map[string]float64{Independent: float64(rows.From.IndependentLen())}
 	spread := stat.StdDev(Of("loss", losses, func(loss float32) float32 { return loss }).Numbers, nil)
 	if !math.IsNaN(spread) && !math.IsInf(spread, 0) {
 		worst.Facts[LossSD] = spread

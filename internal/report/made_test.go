@@ -64,7 +64,7 @@ func (m *madeRun) write(tb testing.TB, dir string) string {
 	model, rule := named("models.Model"), named("optim.SGD")
 	model["family"], rule["lr"] = "mlp", 0.05
 	header := runfolder.Header{Sizes: m.sizes, DataHash: strings.Repeat("5e", 32), Data: map[string]any{"source": "digits"}, Settings: map[string]any{
-		"model": model, "optimizer": rule, "loss": named("nn.CrossEntropy"), "schedule": named("optim.Constant"), "batch": 32,
+		"model": model, "optimizer": rule, "loss": named("nn.CrossEntropy"), "schedule": named("optim.Constant"), "batch": 32, "last_batch": "share",
 		"init": map[string]any{"scheme": "pytorch", "scale": 1}, "evaluate": map[string]any{"epochs": 1}, "steps": len(m.losses),
 	}}
 	if m.source != "" {

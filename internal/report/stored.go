@@ -109,7 +109,8 @@ func (s *storedRun) cause() string { return s.censor.text(s.End.Error) }
 func (s *storedRun) entry() runRecord {
 	commands, _ := s.commands()
 	return runRecord{
-		Name: s.name, Status: s.status(), Reason: s.cause(), Steps: s.Steps, Settings: s.setup.cells, DataHash: s.DataHash, Platform: s.Platform,
+		Name: s.name, Status: s.status(), Finding: string(s.told.Finding()), Reason: s.cause(), Steps: s.Steps,
+		Settings: s.setup.cells, DataHash: s.DataHash, Platform: s.Platform,
 		Commands: commands, Notes: s.Notes, latest: s.latest(), step: s.Step,
 	}
 }

@@ -58,7 +58,7 @@ func (r Run) Finding() Finding {
 		baseline = min(baseline, r.atRandom()) // guessing at random is open to anyone too
 		unsure = high >= baseline
 	} else {
-		unsure = high >= r.number("baseline_loss") || r.TestRows == 1
+		unsure = high >= r.number("baseline_loss") || r.independentTestRows() < 2
 	}
 	switch unfitted, _ := r.Unfitted(); {
 	case unfitted:
@@ -75,20 +75,30 @@ func (r Run) Finding() Finding {
 	return Learnt
 }
 
+// independentTestRows counts a group of copies once, and copies of training rows not at all. Format 1
+// did not record that, so there it is all the test rows.
+func (r Run) independentTestRows() int {
+	worst, _ := r.Value("test_loss").Detail(detail.Worst)
+	if n, kept := worst.Facts[detail.Independent]; kept {
+		return int(n)
+	}
+	return r.TestRows
+}
+
 // tail is the probability that a 95% interval leaves on each side.
 const tail = 0.025
 
 // TestInterval returns a 95% interval for the error on new rows, by Clopper and Pearson. In regression
 // it is Student's interval for the loss, which is approximate. Both ends are NaN if there is none.
 func (r Run) TestInterval() (low, high float64) {
-	n, mean := float64(r.TestRows), r.number("test_"+r.Scored())
+	n, mean := float64(r.independentTestRows()), r.number("test_"+r.Scored())
 	if r.TestRows == 0 || math.IsNaN(mean) {
 		return math.NaN(), math.NaN()
 	}
 	if r.Classes == 0 {
 		worst, _ := r.Value("test_loss").Detail(detail.Worst)
 		spread, kept := worst.Facts[detail.LossSD]
-		if !kept || r.TestRows < 2 {
+		if !kept || n < 2 {
 			return math.NaN(), math.NaN()
 		}
 		margin := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(1-tail) * spread / math.Sqrt(n)
@@ -127,8 +137,13 @@ func (r Run) Verdict() string {
 		}
 		return text
 	case Unsure:
-		return fmt.Sprintf("The network may have learnt: %s. That lead is within the sampling error of %s.",
-			r.againstBaseline(), Counted(r.TestRows, "test row"))
+		why := "That lead is within the sampling error of " + Counted(r.TestRows, "test row")
+		if n := r.independentTestRows(); n == 0 {
+			why = "But every test row is a copy of one that it has seen"
+		} else if n < r.TestRows {
+			why += ", which but for copies are " + Grouped(n)
+		}
+		return fmt.Sprintf("The network may have learnt: %s. %s.", r.againstBaseline(), why)
 	case Learnt:
 		return "The network learnt: " + r.againstBaseline() + "."
 	}

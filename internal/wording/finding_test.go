@@ -100,6 +100,12 @@ func TestFindings(t *testing.T) {
 			"baseline_train_loss": 1, "baseline_loss": 1, "baseline_rmse": 10,
 		})
 	}
+	copied := func(independent float64) Run {
+		r := classifier(1000, 0, 0.25, 0.5)
+		worst := measures.Detail{Name: detail.Worst, Facts: numbers{detail.Independent: independent}}
+		r.Values = append(r.Values, gengap.Record{Value: measures.Value{Key: "test_loss", Details: []measures.Detail{worst}}})
+		return r
+	}
 	imported, noisy := classifier(1000, 0.48, 0.5, 0.5), classifier(1000, 0.46, 0.1, 0.5)
 	imported.Imported, noisy.LabelNoise = true, 0.9
 	noisy.Values = append(noisy.Values, gengap.Record{Value: measures.Value{Key: "clean_train_error", Number: 0.1}})
@@ -115,6 +121,8 @@ func TestFindings(t *testing.T) {
 		{imported, Unfitted, "--mean and --deviation", "--lr"},
 		{noisy, Learnt, "noisy test minus training error", "nothing"},
 		{classifier(8, 0, 0.25, 0.5), Unsure, "within the sampling error of 8 test rows", "network learnt"},
+		{copied(8), Unsure, "1,000 test rows, which but for copies are 8", "network learnt"},
+		{copied(0), Unsure, "every test row is a copy", "network learnt"},
 		{classifier(1000, 0, 0.03, 0.02), NoBetter, "no better than guessing", "learnt"},
 		{classifier(1000, 0, 0.55, 0.9), NoBetter, "no better than guessing", "learnt"}, // a coin does better
 		{classifier(100, 0, 0.02, 0.02).with("test_error", firstConfusion([]float64{98, 0}, []float64{2, 0})...), Constant, `answers "c0" for every`, "learnt"},
