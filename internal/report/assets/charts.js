@@ -234,7 +234,7 @@ function trend(key, setting, by, holds) {
     }
     for (const p of points) {
       svg.append(dot(x.place(p.at), y.place(p.mean), level, shape("title", {}, `${written(p.mean, key.percent, 4)}, of ${counted(p.count, "run")}`)));
-      if (lacksRuns(p)) svg.append(shape("text", { class: "f-small f-mid", x: x.place(p.at), y: y.place(p.mean) - 6 }, `${p.count} of ${p.planned}`));
+      if (lacksRuns(p)) svg.append(shape("text", { class: "f-small", x: Math.min(x.place(p.at) + 4, PLOT.right - 24), y: y.place(p.mean) - 6 }, `${p.count} of ${p.planned}`));
     }
   }
   return figureOf(title, caption + whyMissing(key, among), legend(by, lines.map(({ level }) => level), true), svg);
