@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/csv"
 	"fmt"
+	"maps"
 	"math"
 	"os"
 	"slices"
@@ -58,16 +59,21 @@ func readResults(t *testing.T, path string) []run {
 	return runs
 }
 
-// finished returns the finished runs that have some settings, given as names and values.
-func finished(runs []run, settings ...string) []run {
+// with returns the runs that have some settings, given as names and values.
+func with(runs []run, settings ...string) []run {
 	return slices.DeleteFunc(slices.Clone(runs), func(r run) bool {
 		for pair := range slices.Chunk(settings, 2) {
 			if r[pair[0]] != pair[1] {
 				return true
 			}
 		}
-		return r["status"] != "finished"
+		return false
 	})
+}
+
+// counts reports whether a chart of a key takes the run: one that learnt nothing has only its errors and losses drawn.
+func (r run) counts(key string) bool {
+	return r["status"] == "finished" && (key == "test_error" || r.number("train_error") <= 0.9*r.number("baseline_train_error"))
 }
 
 // choose picks an option by its text, in a list that a user could reach.
@@ -153,7 +159,7 @@ func (d dot) at(x, y float64) bool {
 }
 
 func (b *tab) checkScatter(runs []run) {
-	runs = finished(runs)
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r run) bool { return !r.counts("gap") })
 	for _, c := range []struct{ key, by string }{{"path_norm", "batch"}, {"train_loss", "lr"}, {"test_loss", "target"}, {"path_norm", "nothing"}} {
 		b.choose("scatter-key", c.key)
 		b.choose("scatter-colour", c.by)
@@ -199,36 +205,54 @@ func (b *tab) checkTrend(runs []run) {
 	b.choose("trend-setting", "lr")
 	b.choose("trend-lines", "batch")
 	b.choose("trend-hold-target", targets[1])
-	b.wantTrend(finished(runs, "target", targets[1]), "path_norm", "lr", "batch")
+	b.wantTrend(with(runs, "target", targets[1]), "path_norm", "lr", "batch")
 	b.showsAsText("#trend-chart figcaption", targets[1])
 
 	b.choose("trend-hold-target", "any")
-	b.wantTrend(finished(runs), "path_norm", "lr", "batch")
+	b.wantTrend(runs, "path_norm", "lr", "batch")
+
+	b.choose("trend-key", "test_error")
+	b.wantTrend(runs, "test_error", "lr", "batch")
 
 	b.choose("trend-key", "gap")
 	b.choose("trend-setting", "batch")
 	b.choose("trend-lines", "target")
 	b.choose("trend-hold-lr", "0.1")
-	b.wantTrend(finished(runs, "lr", "0.1"), "gap", "batch", "target")
+	b.wantTrend(with(runs, "lr", "0.1"), "gap", "batch", "target")
 
 	b.choose("trend-setting", "target")
 	b.choose("trend-lines", "(one line)")
 	b.choose("trend-hold-batch", "32")
-	b.wantTrend(finished(runs, "lr", "0.1", "batch", "32"), "gap", "target", "")
+	b.wantTrend(with(runs, "lr", "0.1", "batch", "32"), "gap", "target", "")
 	b.showsAsText("#trend-chart svg text", targets...)
 }
 
-// wantTrend wants a point at each mean of a key, and for each line a band from its least run to its greatest.
+// wantTrend wants a point at each mean of a key, with a count if it lacks runs, and for each line a band from
+// its least run to its greatest. The only survivor of several runs is in no band.
 func (b *tab) wantTrend(runs []run, key, against, lines string) {
 	b.Helper()
 	drawn := b.chart("trend-chart")
-	groups, heights := map[[2]string][]float64{}, map[string][]float64{}
+	groups, planned := map[[2]string][]float64{}, map[[2]string]int{}
 	for _, r := range runs {
 		at := [2]string{r[lines], r[against]}
-		groups[at] = append(groups[at], r.number(key))
-		heights[r[lines]] = append(heights[r[lines]], place(drawn.Rows, r[key]))
+		if planned[at]++; r.counts(key) {
+			groups[at] = append(groups[at], r.number(key))
+		}
 	}
-	if len(runs) == 0 || len(drawn.Dots) != len(groups) || len(drawn.Bands) != len(heights) {
+	heights, joined := map[string][]float64{}, map[string]int{}
+	for at, values := range groups {
+		if len(values) < planned[at] {
+			b.showsAsText("#trend-chart svg text", fmt.Sprint(len(values), " of ", planned[at]))
+		}
+		if len(values) > 1 || planned[at] == 1 {
+			joined[at[0]]++
+			for _, v := range values {
+				heights[at[0]] = append(heights[at[0]], place(drawn.Rows, fmt.Sprint(v)))
+			}
+		}
+	}
+	maps.DeleteFunc(heights, func(line string, _ []float64) bool { return joined[line] < 2 }) // one point has a whisker
+	if len(groups) == 0 || len(drawn.Dots) != len(groups) || len(drawn.Bands) != len(heights) {
 		b.Fatalf("%s: %d points and %d bands, not %d and %d", drawn.Caption, len(drawn.Dots), len(drawn.Bands), len(groups), len(heights))
 	}
 	for at, values := range groups {
