@@ -132,7 +132,7 @@ func TestAKilledWritersLitterIsRemoved(t *testing.T) {
 	c := inFolder(t, plain())
 	res := train(t, c)
 	want := filesIn(c.Dir)
-	for _, name := range []string{"window-ABC.scratch", "trajectory.npy.ABCDEFGH.partial", "checkpoints/step-000000070.msgpack.ABCDEFGH.partial"} {
+	for _, name := range []string{"window-ABCDEFGHIJKLMNOPQRSTUVWXYZ.scratch", "trajectory.npy.ABCDEFGH.partial", "checkpoints/step-000000070.msgpack.ABCDEFGH.partial"} {
 		check(t, os.WriteFile(filepath.Join(c.Dir, name), nil, 0o666))
 	}
 	must(res.Measure(t.Context(), calls{}))

@@ -60,7 +60,7 @@ gengap predict model.safetensors test.csv --out answers.csv`,
 			o.Invert = data.Invert(strings.TrimPrefix(text, "auto"))
 		}
 		for _, out := range given["out"].Texts {
-			if err := checkAnswersPlace(out, args); err != nil {
+			if err := checkAnswersPlace(out, args[0], slices.Concat(args[1:], moved["data"].Texts)...); err != nil {
 				return err
 			}
 		}
@@ -81,25 +81,14 @@ gengap predict model.safetensors test.csv --out answers.csv`,
 	return cmd
 }
 
-// checkAnswersPlace refuses a path that cannot be written, or that is one of the arguments.
-func checkAnswersPlace(path string, args []string) error {
+// checkAnswersPlace refuses a path that cannot be written, or that the model or its rows come from.
+func checkAnswersPlace(path, model string, sources ...string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".csv") {
 		return fault.Inputf("--out is a .csv file, and %q is not named so", path)
 	}
-	if folder, err := os.Stat(filepath.Dir(path)); err != nil || !folder.IsDir() {
-		return fault.Inputf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
-	}
-	there, absent := os.Stat(path)
-	if absent != nil {
-		return nil
-	}
-	recipe, _ := recipeOf(args[0]) // a model file has none
-	for _, input := range append(slices.Clone(args), recipe.Source, recipe.Options.TestData) {
-		if info, err := os.Stat(input); err == nil && os.SameFile(info, there) {
-			return fault.Inputf("--out %s would replace an input, or the run's data; choose another name", path)
-		}
-	}
-	return nil
+	g := guardOf(model)
+	g.Add("an input of this call", append(sources, model)...)
+	return g.Check(path)
 }
 
 // predictor reads a run's folder, or a model file.
@@ -151,6 +140,7 @@ func (a *app) rowsFor(ctx context.Context, p *gengap.Predictor, args []string, o
 func (a *app) showAnswers(all answers, path string) error {
 	a.note(all.Notes...)
 	if path != "" {
+		atomicfile.RemovePartials(path)
 		if err := atomicfile.Write(path, all.writeCSV); err != nil {
 			return err
 		}

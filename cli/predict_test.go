@@ -37,7 +37,7 @@ func TestPredictReproducesTheTestError(t *testing.T) {
 		"predict m.safetensors":             "SOURCE is missing",
 		"predict w.safetensors digits":      "but tensors alone",
 		"predict run absent.csv":            "absent.csv",
-		"predict run p.csv --out p.csv":     "would replace an input",
+		"predict run p.csv --out p.csv":     "is an input of this call",
 		"predict run digits --invert nevr":  `"never"`,
 		"predict run digits --invert never": "only PNG and JPEG",
 		"predict run digits --data digits":  "--data is for",

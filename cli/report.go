@@ -14,9 +14,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/protect"
 	"github.com/gengap/gengap/internal/report"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
@@ -80,18 +80,21 @@ gengap report --collect handed-in --out class.csv`,
 
 func (a *app) report(ctx context.Context, dirs []string, given settings.Values) error {
 	files := report.Files{Dir: lastText(given, "figures"), Formats: namesIn(given["format"].Texts...), Only: namesIn(given["only"].Texts...)}
-	path := filepath.Join(dirs[0], report.FileName)
-	if len(dirs) > 1 {
-		path = "comparison.html"
-	}
-	switch path = cmp.Or(lastText(given, "out"), path); {
-	case !report.IsPage(path):
-		return fault.Inputf("--out %s: a page's name ends in .html", path)
+	named := lastText(given, "out")
+	switch {
+	case named != "" && !report.IsPage(named):
+		return fault.Inputf("--out %s: a page's name ends in .html", named)
 	case files.Dir == "" && len(files.Formats)+len(files.Only) > 0:
 		return fault.Inputf("--format and --only have no effect without --figures FOLDER")
 	}
 	if err := files.Check(); err != nil {
 		return err
+	}
+	files.Guard, files.Note = guardOf(dirs...), a.note
+	if named != "" {
+		if err := files.Guard.Check(named); err != nil {
+			return err
+		}
 	}
 	r, err := a.readReport(ctx, dirs, given)
 	if err != nil {
@@ -103,11 +106,19 @@ func (a *app) report(ctx context.Context, dirs []string, given settings.Values) 
 			return err
 		}
 	}
-	// A call for some figures leaves the page as it is, unless it names one.
-	if len(files.Only) > 0 && lastText(given, "out") == "" {
-		path = ""
-	} else if err := r.Save(path); err != nil {
-		return cannotWrite(path, err)
+	path := named
+	if named == "" && len(files.Only) == 0 { // a call for some figures leaves the page as it is
+		usual := filepath.Join(dirs[0], report.FileName)
+		if len(dirs) > 1 {
+			usual = "comparison.html"
+		}
+		path = report.PlaceOfPage(&files.Guard, usual)
+		a.note(protect.Note(usual, path)...)
+	}
+	if path != "" {
+		if err := r.Save(path); err != nil {
+			return fmt.Errorf("cannot write %s: %w", path, err)
+		}
 	}
 	a.showReport(path, files.Dir, written)
 	return nil
@@ -129,12 +140,18 @@ func (a *app) showReport(path, folder string, written []string) {
 	}
 }
 
-// cannotWrite blames the call for a folder that is not there.
-func cannotWrite(path string, err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return fault.Inputf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
+// guardOf knows the inputs of the runs and sweeps in some folders.
+func guardOf(dirs ...string) (g protect.Guard) {
+	for _, dir := range dirs {
+		g.AddRun(dir)
+		sweep.Folder(dir).Protect(&g)
 	}
-	return fmt.Errorf("cannot write %s: %w", path, err)
+	return g
+}
+
+// placeOfPage returns where the page of a run's or a sweep's folder goes.
+func placeOfPage(dir string) string {
+	return report.PlaceOfPage(new(guardOf(dir)), filepath.Join(dir, report.FileName))
 }
 
 func (a *app) readReport(ctx context.Context, dirs []string, given settings.Values) (*report.Report, error) {
@@ -184,9 +201,9 @@ func (a *app) collect(paths []string, given settings.Values) error {
 			return fault.Inputf("--%s has no effect with --collect", name)
 		}
 	}
-	path := cmp.Or(lastText(given, "out"), "reports.csv")
-	if !strings.EqualFold(filepath.Ext(path), ".csv") {
-		return fault.Inputf("--out %s: a table's name ends in .csv", path)
+	named := lastText(given, "out")
+	if named != "" && !strings.EqualFold(filepath.Ext(named), ".csv") {
+		return fault.Inputf("--out %s: a table's name ends in .csv", named)
 	}
 	c, err := report.Collect(paths)
 	if c != nil {
@@ -195,9 +212,13 @@ func (a *app) collect(paths []string, given settings.Values) error {
 	if err != nil {
 		return err
 	}
-	if err := atomicfile.Write(path, c.Table.WriteCSV); err != nil {
-		return cannotWrite(path, err)
+	path, err := c.Save(named)
+	if err != nil {
+		return err
 	}
+	moved := protect.Note(cmp.Or(named, report.CollectedName), path)
+	a.note(moved...)
+	c.Notes = append(c.Notes, moved...)
 	if a.json {
 		a.answer(map[string]any{"file": path, "reports": c.Reports, "runs": len(c.Table.Rows), "notes": append([]string{}, c.Notes...)})
 	} else {
@@ -209,7 +230,7 @@ func (a *app) collect(paths []string, given settings.Values) error {
 // keepReport writes the page of a folder whose values have changed, and returns its path. A run of
 // a sweep gets none unless it has one. A failure is only a note, as the result is safe without it.
 func (a *app) keepReport(dir string) (path string, notes []string) {
-	path = filepath.Join(dir, report.FileName)
+	path = placeOfPage(dir)
 	if _, err := os.Stat(path); err != nil && withinSweep(dir) {
 		return "", nil
 	}
@@ -223,7 +244,7 @@ func (a *app) keepReport(dir string) (path string, notes []string) {
 	if a.progress.clear(); err != nil {
 		return "", []string{fmt.Sprintf("The report was not written (%v); 'gengap report %s' tries again.", err, shellWord(dir))}
 	}
-	return path, nil
+	return path, protect.Note(filepath.Join(dir, report.FileName), path)
 }
 
 // keepSweepReports writes a sweep's page, and again those that some of its runs have.

@@ -121,6 +121,14 @@ func (a *app) submission(plan *sweep.Plan, given settings.Values) (s slurm.Submi
 	return s, err
 }
 
+func (a *app) survey(ctx context.Context, s *slurm.Submission) error {
+	note, err := s.Survey(ctx)
+	if note != "" {
+		a.note(note)
+	}
+	return err
+}
+
 func taskCommand(executable string, f slurm.Folder) []string {
 	return []string{executable, "slurm", "task", filepath.Dir(string(f))}
 }
@@ -152,7 +160,7 @@ func (a *app) previewSlurm(ctx context.Context, plan *sweep.Plan, given settings
 	if err != nil {
 		return err
 	}
-	if s.Limit, err = slurm.ArrayLimit(ctx); errors.Is(err, slurm.ErrAbsent) {
+	if err = a.survey(ctx, &s); errors.Is(err, slurm.ErrAbsent) {
 		s.Limit, err = slurm.DefaultArrayLimit, nil
 		a.note(fmt.Sprintf("This machine has no Slurm, so the queue is taken to be empty, and an array to hold %d tasks.", s.Limit))
 	} else if err == nil {
@@ -182,11 +190,16 @@ func (a *app) submitSlurm(ctx context.Context, plan *sweep.Plan, given settings.
 	if err != nil {
 		return err
 	}
-	if s.Limit, err = slurm.ArrayLimit(ctx); err != nil {
+	if err := a.survey(ctx, &s); err != nil {
 		return err
 	}
 	arrays, err := enqueue(ctx, plan, s)
 	o, folder := newSubmitted(plan, arrays), clusterSweep{plan.Folder, s.Folder}
+	if len(arrays) > 0 && len(arrays[0].Tasks[0]) > max(s.Options.RunsPerTask, 1) {
+		note := fmt.Sprintf("The cluster limits how many jobs you may queue, so each task does up to %d runs.", len(arrays[0].Tasks[0]))
+		a.note(note)
+		o.Notes = append(o.Notes, note)
+	}
 	switch {
 	case err != nil && len(arrays) > 0:
 		return fmt.Errorf("%w\nIt took %s before that; submit the rest with: %s", err, counted(o.Submitted, "run"), folder.resubmission())

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/report"
 	"github.com/gengap/gengap/internal/slurm"
 	"github.com/gengap/gengap/internal/sweep"
 )
@@ -97,7 +96,7 @@ func (a *app) reportIfDone(s clusterSweep, st *standing) {
 	if len(st.queue) > 0 {
 		return
 	}
-	st.Report = s.Path(report.FileName)
+	st.Report = placeOfPage(string(s.Folder))
 	page, err := os.Stat(st.Report)
 	results, err2 := os.Stat(s.Results())
 	if err == nil && err2 == nil && page.ModTime().After(results.ModTime()) {

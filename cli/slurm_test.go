@@ -90,7 +90,7 @@ func TestARefusalMidwayLeavesTheRestToSubmit(t *testing.T) {
 	for name, script := range map[string]string{
 		"scontrol": "echo 'MaxArraySize = 2'",
 		"squeue":   `read -r name <taken; printf '%s|7|%d|PENDING|Priority\n' "$name" 0 "$name" 1`,
-		"sbatch": `[ -s taken ] && [ ! -e room ] && { echo 'sbatch: error: QOSMaxSubmitJobPerUserLimit' >&2; exit 1; }
+		"sbatch": `[ -s taken ] && [ ! -e room ] && { echo 'sbatch: error: Socket timed out' >&2; exit 1; }
 			echo "${2#--job-name=}" >>taken; echo 7`,
 	} {
 		if err := os.WriteFile(filepath.Join(os.Getenv("PATH"), name), []byte("#!/bin/sh\n"+script+"\n"), 0o777); err != nil {
@@ -98,7 +98,7 @@ func TestARefusalMidwayLeavesTheRestToSubmit(t *testing.T) {
 		}
 	}
 	r := call(t.Context(), "sweep grid.toml --out s --slurm").must(t, statusFailed)
-	wantText(t, r.stderr, "sbatch failed: QOSMaxSubmitJobPerUserLimit", "It took 2 runs before that", "gengap sweep s --slurm")
+	wantText(t, r.stderr, "sbatch failed: Socket timed out", "It took 2 runs before that", "gengap sweep s --slurm")
 	wantText(t, succeed(t, "slurm status s").stdout, "runs 2 waiting, 1 missing", "2 waiting (Priority)")
 	write(t, "room", "")
 	wantText(t, succeed(t, "sweep s --slurm").stdout, "queued already 2 submitted 1,")

@@ -60,6 +60,9 @@ gengap sweep california-grid --print > grid.toml`,
 		if err != nil {
 			return err
 		}
+		if err := plan.CheckInputs(); err != nil {
+			return err
+		}
 		a.note(plan.Notes...)
 		if elsewhere != nil {
 			if taken, err := elsewhere(cmd.Context(), plan, *dryRun); taken || err != nil {

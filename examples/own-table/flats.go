@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
+
+	"github.com/gengap/gengap/internal/protect"
 )
 
 // noise is the deviation of a flat's rent from its formula, which no model can explain.
@@ -32,6 +34,9 @@ func writeFlats(dir string) (path string, err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
-	path = filepath.Join(dir, "own-table-flats.csv")
-	return path, os.WriteFile(path, table, 0o644)
+	// If a file of the reader's has this name, the table takes another.
+	return new(protect.Guard).Folder(dir).Write("own-table-flats.csv", func(w io.Writer) error {
+		_, err := w.Write(table)
+		return err
+	}, nil)
 }

@@ -4,46 +4,22 @@ package atomicfile
 import (
 	"bufio"
 	"cmp"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
 )
-
-var partialName = regexp.MustCompile(`\.[A-Z2-7]{8}\.partial$`)
-
-// IsPartial reports whether a name is that of a file that Write has not finished, as a kill leaves one.
-func IsPartial(name string) bool { return partialName.MatchString(name) }
-
-// RemovePartials removes those of one path, which would fail a Write that is under way.
-func RemovePartials(path string) {
-	dir := filepath.Dir(path)
-	files, _ := os.ReadDir(dir)
-	for _, file := range files {
-		if name := file.Name(); IsPartial(name) && partialName.ReplaceAllString(name, "") == stemOf(path) {
-			_ = os.Remove(filepath.Join(dir, name)) // what stays only takes room
-		}
-	}
-}
-
-// stemOf leaves room for a partial file's suffix.
-func stemOf(path string) string { return fmt.Sprintf("%.50s", filepath.Base(path)) }
 
 // Write has fill write a file beside path, which then takes its place. On any error the former
 // file, if there was one, stays as it was. Of two writers at once, the later one's file stays.
+// It replaces whatever is at the path: package protect decides whether that may be.
 func Write(path string, fill func(w io.Writer) error) (err error) {
-	dir, _ := filepath.Split(path)
-	partial := dir + fmt.Sprintf("%s.%.8s.partial", stemOf(path), rand.Text())
+	partial, file, err := createPartial(path)
 	defer func() {
 		if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Path == partial {
 			failure.Path = path // the only name that the user knows
 		}
 	}()
-	file, err := os.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
@@ -52,10 +28,10 @@ func Write(path string, fill func(w io.Writer) error) (err error) {
 	if err := fill(buffered); err != nil {
 		return err
 	}
-	if err := cmp.Or(buffered.Flush(), Sync(file), file.Close()); err != nil {
+	if err := cmp.Or(buffered.Flush(), Sync(file)); err != nil {
 		return err
 	}
-	return Rename(partial, path)
+	return publish(file, path)
 }
 
 // Copy is Write with what a reader gives.

@@ -56,7 +56,7 @@ func TestTwoWritersDoNotMix(t *testing.T) {
 	path, long := fileWith(t, "former"), strings.Repeat("outer", 5000)
 	if err := Write(path, func(w io.Writer) error {
 		_, err := io.WriteString(w, long)
-		if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 2 || IsPartial(files[0].Name()) || !IsPartial(files[1].Name()) {
+		if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 2 || !partialName.MatchString(files[1].Name()) {
 			t.Errorf("in mid-write the folder has %v", files)
 		}
 		return errors.Join(err, Copy(path, strings.NewReader("inner")))

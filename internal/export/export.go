@@ -134,6 +134,9 @@ func Write(ctx context.Context, run *gengap.Result, r Request) (written Written,
 	}
 	err = run.Inspect(func(v measures.View) error {
 		j.view = v
+		if err := j.checkNotStart(); err != nil {
+			return err
+		}
 		return atomicfile.Write(r.Path, func(w io.Writer) (err error) {
 			if written.Holds, err = k.write(j, ctx, w); err != nil {
 				return err

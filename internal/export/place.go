@@ -1,50 +1,53 @@
 package export
 
 import (
-	"os"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/seen"
+	"github.com/gengap/gengap/internal/weightfile"
+	"github.com/gengap/gengap/measures"
 )
 
-// keptFiles are the only ones in a run's folder with a suffix that an export can have.
-var keptFiles = []string{"trajectory.npy", "trajectory-statistics.npy"}
+const startingWeights = "the file of weights that the run started from"
 
 // checkPlace refuses a path that cannot be written, or that a run depends on.
 func checkPlace(path string, run *gengap.Result) error {
-	dir := filepath.Dir(path)
-	switch {
-	case !isFolder(dir):
-		return fault.Inputf("cannot write %s: there is no folder %s", path, dir)
-	case isFolder(path):
-		return fault.Inputf("cannot write %s: it is a folder", path)
-	case sameFile(path, run.Config.Data.Recipe().Source):
-		return fault.Inputf("%s is the run's data; choose another name", path)
-	case sameFile(path, run.Config.Init.File):
-		return fault.Inputf("%s holds the weights that the run started from; choose another name", path)
-	case slices.Contains(keptFiles, strings.ToLower(filepath.Base(path))) && keepsTrajectory(dir, run):
-		return fault.Inputf("%s is one of the run's own files; choose another name", path)
+	var g protect.Guard
+	recipe := run.Config.Data.Recipe()
+	g.Add("the run's data", recipe.Source, recipe.Options.TestData)
+	g.Add(startingWeights, run.Config.Init.File)
+	g.AddRun(run.Config.Dir)
+	return g.Check(path)
+}
+
+// checkNotStart knows the file that a run's weights came from by its numbers. Its path will not always do: a run
+// stores that as it was typed, in some working folder, and an import of format 1 does not store it at all.
+func (j *job) checkNotStart() error {
+	// gengap's export of the same weights may be made again.
+	_, exported := weightfile.Metadata(j.Path)[seen.Key]
+	if exported && (j.run.Imported || j.What == "init") || !j.run.Imported && j.run.Config.Init.File == "" {
+		return nil
 	}
-	return nil
-}
-
-// keepsTrajectory reports whether a folder holds a kept trajectory, or will.
-func keepsTrajectory(dir string, run *gengap.Result) bool {
-	end, err := runfolder.Folder(dir).End()
-	return (err == nil && end != nil && end.Trajectory > 0) || (run.Config.KeepTrajectory && sameFile(dir, run.Config.Dir))
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, err2 := os.Stat(b)
-	return err == nil && err2 == nil && os.SameFile(first, second)
+	file, err := weightfile.Open(j.Path)
+	if err != nil {
+		return nil //nolint:nilerr // it holds no weights, or is not there
+	}
+	start := j.view
+	if !j.run.Imported {
+		start = j.view.Initial()
+	}
+	lacks := func(t measures.Tensor) bool {
+		return !slices.ContainsFunc(slices.Collect(maps.Values(file)), func(stored weightfile.Tensor) bool {
+			values, _ := stored.Floats()
+			return slices.Equal(values, t.Floats())
+		})
+	}
+	if slices.ContainsFunc(start.Weights(), lacks) {
+		return nil
+	}
+	return fault.Inputf("%s is %s; choose another name", j.Path, startingWeights)
 }

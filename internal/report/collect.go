@@ -13,10 +13,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/figure"
 	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/protect"
 	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/sweep"
 )
 
 // Collected is the runs of many pages.
@@ -24,6 +27,8 @@ type Collected struct {
 	Table   figure.Table // a row for each run
 	Reports int
 	Notes   []string // a sentence for each page that could not be read, or lacks something
+
+	guard protect.Guard // with the pages, and the files that their runs were made from
 }
 
 // Collect reads the pages at some paths, or anywhere under them. It trusts what they say.
@@ -37,6 +42,7 @@ func Collect(paths []string) (*Collected, error) {
 	var origins [][]figure.Cell
 	for _, file := range files {
 		r, err := readRecord(file)
+		c.protect(file, r)
 		if err != nil {
 			c.Notes = append(c.Notes, fmt.Sprintf("%s is left out: %v.", file, err))
 			continue
@@ -53,6 +59,40 @@ func Collect(paths []string) (*Collected, error) {
 	}
 	c.Table = newRecord("runs", runs).inFull(origins)
 	return c, nil
+}
+
+// protect finds a page's inputs by the folder that it lies in. A page that was handed in alone
+// has only their names, and files of those names beside it or in the working folder count.
+func (c *Collected) protect(page string, r record) {
+	dir := filepath.Dir(page)
+	c.guard.Add("one of the reports", page)
+	c.guard.AddRun(dir)
+	sweep.Folder(dir).Protect(&c.guard)
+	names := map[string]bool{}
+	for _, run := range r.Runs {
+		names[run.Settings["data"]], names[run.Settings["test-data"]] = true, true
+	}
+	for name := range names {
+		if name != "" {
+			c.guard.Add("the run's data", name, filepath.Join(dir, name))
+		}
+	}
+}
+
+// CollectedName is that of the table, unless the user names it.
+const CollectedName = "reports.csv"
+
+// Save writes the table to the file that the user has named, or for "" to CollectedName. It returns the path.
+func (c *Collected) Save(path string) (string, error) {
+	if path == "" {
+		atomicfile.RemovePartials(CollectedName)
+		return c.guard.Folder(".").Write(CollectedName, c.Table.WriteCSV, isUnlistedCollection)
+	}
+	if err := c.guard.Check(path); err != nil {
+		return path, err
+	}
+	atomicfile.RemovePartials(path)
+	return path, atomicfile.Write(path, c.Table.WriteCSV)
 }
 
 // IsPage reports whether a path is named as a page is.

@@ -1,16 +1,19 @@
 package report
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/gengap/gengap/internal/atomicfile"
@@ -18,6 +21,7 @@ import (
 	"github.com/gengap/gengap/internal/figure"
 	"github.com/gengap/gengap/internal/parallel"
 	"github.com/gengap/gengap/internal/progress"
+	"github.com/gengap/gengap/internal/protect"
 	"github.com/gengap/gengap/internal/settings"
 )
 
@@ -29,6 +33,10 @@ type Files struct {
 	Dir     string
 	Formats []string // by default the first of Formats
 	Only    []string // patterns of names, in which * stands for any text; by default all
+
+	Guard protect.Guard // with the inputs, which stay whatever they are named
+	// Note, if set, is told of each file that took another name, since a file of the user's has its own.
+	Note func(notes ...string)
 }
 
 // Check finds the mistakes that need no report to be seen.
@@ -100,34 +108,56 @@ func (r *Report) WriteFiles(ctx context.Context, f Files) ([]string, error) {
 	if len(f.Formats) == 0 {
 		f.Formats = Formats()[:1]
 	}
-	wanted, err := only(r.artefacts(f.Formats), f.Only)
+	all := r.artefacts(f.Formats)
+	wanted, err := only(slices.Clone(all), f.Only)
 	if err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(f.Dir, 0o777); err != nil {
 		return nil, fault.Inputf("cannot make the folder for the figures: %w", err)
 	}
+	atomicfile.ClearPartials(f.Dir, func(stem string) bool {
+		return slices.ContainsFunc(all, func(a artefact) bool { return strings.HasPrefix(stem, fmt.Sprintf("%.50s", a.name+".")) })
+	})
+	folder := f.Guard.Folder(f.Dir)
 	var done atomic.Int64
-	paths, failures := make([][]string, len(wanted)), make([]error, len(wanted))
+	paths, notes, failures := make([][]string, len(wanted)), make([][]string, len(wanted)), make([]error, len(wanted))
 	err = parallel.For(ctx, runtime.GOMAXPROCS(0), len(wanted), func(_, i int) {
-		paths[i], failures[i] = wanted[i].write(f.Dir)
+		paths[i], notes[i], failures[i] = wanted[i].write(folder, f.Dir)
 		progress.Report(ctx, int(done.Add(1)), len(wanted))
 	})
+	if f.Note != nil {
+		f.Note(slices.Concat(notes...)...)
+	}
 	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
 		err = errors.Join(err, failures[i])
 	}
 	return slices.Sorted(slices.Values(slices.Concat(paths...))), err
 }
 
-func (a artefact) write(dir string) (paths []string, err error) {
-	for suffix, write := range a.writers {
-		file := filepath.Join(dir, a.name+"."+suffix)
-		if err := atomicfile.Write(file, write); err != nil {
-			return paths, fmt.Errorf("cannot write %s: %w", file, err)
+func (a artefact) write(folder *protect.Folder, dir string) (paths, notes []string, err error) {
+	// The first release's files vouch for each other, so all are judged before any is replaced.
+	unlisted := map[string]bool{}
+	firstColumn := sync.OnceValue(func() []byte {
+		var table bytes.Buffer
+		_ = a.writers["csv"](&table) // writing the file reports it
+		return table.Bytes()[:bytes.IndexAny(table.Bytes(), ",\n")+1]
+	})
+	for suffix := range a.writers {
+		usual := filepath.Join(dir, a.name+"."+suffix)
+		if _, err := os.Stat(usual); err == nil {
+			unlisted[usual] = isUnlistedFile(usual, firstColumn())
 		}
-		paths = append(paths, file)
 	}
-	return paths, nil
+	for _, suffix := range slices.Sorted(maps.Keys(a.writers)) {
+		name := a.name + "." + suffix
+		path, err := folder.Write(name, a.writers[suffix], func(path string, _ []byte) bool { return unlisted[path] })
+		if err != nil {
+			return paths, notes, fmt.Errorf("cannot write %s: %w", path, err)
+		}
+		paths, notes = append(paths, path), append(notes, protect.Note(filepath.Join(dir, name), path)...)
+	}
+	return paths, notes, nil
 }
 
 // only refuses a pattern that fits nothing.

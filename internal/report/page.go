@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bytes"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -33,8 +34,17 @@ var parsedPage = sync.OnceValue(func() *template.Template { return template.Must
 // figureBudget is the bytes of SVG after which a page takes no more figures.
 const figureBudget = 3_500_000
 
-// Save writes the page to a file, which appears whole or not at all.
-func (r *Report) Save(path string) error { return atomicfile.Write(path, r.WriteHTML) }
+// Save writes the page to a file, which appears whole or not at all. It ends with
+// a checksum, by which a later call knows whether it has been edited.
+func (r *Report) Save(path string) error {
+	var page bytes.Buffer
+	if err := r.WriteHTML(&page); err != nil {
+		return err
+	}
+	page.WriteString(sealOf(page.Bytes()))
+	atomicfile.RemovePartials(path)
+	return atomicfile.Copy(path, &page)
+}
 
 // WriteHTML writes the page.
 func (r *Report) WriteHTML(w io.Writer) error {

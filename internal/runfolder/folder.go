@@ -126,7 +126,7 @@ func (f Folder) Header() (h Header, err error) {
 
 // Begin writes the header of a new run.
 func (f Folder) Begin(h Header) error {
-	for _, name := range []string{logFile, endFile, detailsFile, startFile, checkpointsDir} {
+	for _, name := range []string{headerFile, logFile, endFile, detailsFile, startFile, seenFile, checkpointsDir} {
 		if exists(f.Path(name)) {
 			return fault.Inputf("%s has no %s, but holds %s, which a new run would overwrite", f, headerFile, name)
 		}
@@ -140,8 +140,15 @@ func (f Folder) Begin(h Header) error {
 	return f.WriteHeader(h)
 }
 
-// WriteHeader replaces the header.
-func (f Folder) WriteHeader(h Header) error { return f.write(h, headerFile) }
+// WriteHeader replaces the header. It refuses one that would have the run keep its trajectory in place of a user's file.
+func (f Folder) WriteHeader(h Header) error {
+	if before, _ := f.Header(); h.keepsTrajectory() && !before.keepsTrajectory() {
+		if err := f.checkTrajectoryFree(); err != nil {
+			return err
+		}
+	}
+	return f.write(h, headerFile)
+}
 
 // End returns how the run ended, or nil if it has not.
 func (f Folder) End() (*End, error) {

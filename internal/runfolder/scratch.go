@@ -3,28 +3,29 @@ package runfolder
 import (
 	"crypto/rand"
 	"os"
-	"strings"
+	"regexp"
 
 	"github.com/gengap/gengap/internal/atomicfile"
 )
 
-const scratchSuffix = ".scratch"
-
 // Scratch returns a new name for a window that spills to disk.
-func (f Folder) Scratch() string { return f.Path("window-" + rand.Text() + scratchSuffix) }
+func (f Folder) Scratch() string { return f.Path("window-" + rand.Text() + ".scratch") }
 
-func isLitter(name string) bool {
-	return strings.HasPrefix(name, "window-") && strings.HasSuffix(name, scratchSuffix) || atomicfile.IsPartial(name)
-}
+var (
+	scratchName = regexp.MustCompile(`^window-[A-Z2-7]{26,}\.scratch$`)
+	// ownName matches all that is written in the folder of a run or of a certificate.
+	ownName = regexp.MustCompile(`^((run|log|end|details|start|seen|step-\d+)\.msgpack|trajectory(-statistics)?\.npy|report\.html|.*\.damaged|` +
+		`certificate\.json|posterior\.checkpoint|(prior|posterior)-(mean|sigma)\.safetensors)$`)
+)
 
 // Tidy removes the windows and the half-written files that a killed writer left behind. It is for the holder of the lock.
 func (f Folder) Tidy() {
-	for _, dir := range []string{"", checkpointsDir} {
-		files, _ := os.ReadDir(f.Path(dir))
-		for _, file := range files {
-			if isLitter(file.Name()) {
-				_ = os.Remove(f.Path(dir, file.Name())) // what stays only takes room
-			}
+	files, _ := os.ReadDir(f.Path())
+	for _, file := range files {
+		if scratchName.MatchString(file.Name()) && file.Type().IsRegular() {
+			_ = os.Remove(f.Path(file.Name())) // what stays only takes room
 		}
 	}
+	atomicfile.ClearPartials(f.Path(), ownName.MatchString)
+	atomicfile.ClearPartials(f.Path(checkpointsDir), ownName.MatchString)
 }

@@ -3,6 +3,7 @@ package runfolder
 import (
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // FreeSpace returns the room on the disk that holds the folder, or will. What
@@ -18,7 +19,7 @@ func (f Folder) FreeSpace() (bytes int64, known bool) {
 func (f Folder) reclaimable() (bytes int64) {
 	files, _ := os.ReadDir(string(f)) // a folder that is not there holds nothing
 	for _, file := range files {
-		if info, err := file.Info(); err == nil && (isLitter(file.Name()) || file.Name() == weightsFile) {
+		if info, err := file.Info(); err == nil && (scratchName.MatchString(file.Name()) || strings.HasSuffix(file.Name(), ".partial") || file.Name() == weightsFile) {
 			bytes += info.Size()
 		}
 	}

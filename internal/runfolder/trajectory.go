@@ -6,8 +6,10 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/gengap/gengap/internal/atomicfile"
+	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/npy"
 )
@@ -33,8 +35,51 @@ func sumOf(weights, statistics []byte) uint32 {
 	return crc32.Update(crc32.ChecksumIEEE(weights), crc32.IEEETable, statistics)
 }
 
+func (h Header) keepsTrajectory() bool {
+	running, _ := h.Running.(map[string]any)
+	return running["keep_trajectory"] == true
+}
+
+// Keeps reports whether a name is that of the run's trajectory, which it has or will have. Of
+// a run's files, only those are named as another command's output may be.
+func (f Folder) Keeps(name string) bool {
+	if name != weightsFile && name != statisticsFile {
+		return false
+	}
+	h, _ := f.Header() // there may be no run
+	end, _ := f.End()
+	return h.keepsTrajectory() || end != nil && end.Trajectory > 0
+}
+
+func (f Folder) checkTrajectoryFree() error {
+	for _, name := range []string{weightsFile, statisticsFile} {
+		if exists(f.Path(name)) {
+			return fault.Inputf("%s is not this run's, and keeping the trajectory would overwrite it; move it, or choose another folder", f.Path(name))
+		}
+	}
+	return nil
+}
+
+// begins reports whether a file starts with some bytes.
+func (f Folder) begins(name string, want []byte) bool {
+	file, err := os.Open(f.Path(name))
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // it is only read
+	got := make([]byte, len(want))
+	_, err = io.ReadFull(file, got)
+	return err == nil && slices.Equal(got, want)
+}
+
 // WriteTrajectory keeps the count iterates that walk passes to put, oldest first, and returns their checksums.
 func (f Folder) WriteTrajectory(n *network.Network, count int, walk func(put func(network.Values) error) error) (sums []uint32, err error) {
+	// A kill, or damage to the run's end, can leave an earlier attempt, whose statistics appeared first.
+	earlier := f.begins(statisticsFile, npy.Header(count, n.Statistics.Size())) &&
+		(!exists(f.Path(weightsFile)) || f.begins(weightsFile, npy.Header(count, n.Params.Size())))
+	if err := f.checkTrajectoryFree(); err != nil && !earlier {
+		return nil, err
+	}
 	matrix := func(name string, layout network.Layout, rows func(w io.Writer) error) error {
 		return atomicfile.Write(f.Path(name), func(w io.Writer) error {
 			if _, err := w.Write(npy.Header(count, layout.Size())); err != nil {

@@ -22,7 +22,7 @@ func onCluster(t *testing.T, name, command string) Submission {
 	if err != nil {
 		t.Fatal(err)
 	}
-	limit, err := ArrayLimit(t.Context())
+	limit, err := arrayLimit(t.Context(), "")
 	if limit != 4 {
 		t.Fatalf("got the limit %d, %v", limit, err)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -23,7 +22,7 @@ func call(ctx context.Context, input, name string, args ...string) (string, erro
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
-	cmd.Env = slices.DeleteFunc(os.Environ(), narrows)
+	cmd.Env = environmentOf(name)
 	switch err := cmd.Run(); {
 	case err == nil:
 		return stdout.String(), nil
@@ -34,11 +33,6 @@ func call(ctx context.Context, input, name string, args ...string) (string, erro
 	default:
 		return "", fmt.Errorf("%s failed: %s", name, cmp.Or(complaint(name, stderr.String()), err.Error()))
 	}
-}
-
-// narrows reports whether a variable would have squeue or scancel pass over some tasks.
-func narrows(variable string) bool {
-	return strings.HasPrefix(variable, "SQUEUE_") || strings.HasPrefix(variable, "SCANCEL_")
 }
 
 // complaint puts a command's standard error on one line, without its prefixes.
@@ -56,9 +50,13 @@ func complaint(name, stderr string) string {
 // DefaultArrayLimit is that of a cluster which sets none.
 const DefaultArrayLimit = 1001
 
-// ArrayLimit asks the cluster how many tasks an array may have.
-func ArrayLimit(ctx context.Context) (int, error) {
-	config, err := call(ctx, "", "scontrol", "show", "config")
+// arrayLimit asks a cluster how many tasks an array may have. Of several, it asks the first, as scontrol takes only one.
+func arrayLimit(ctx context.Context, clusters string) (int, error) {
+	first, _, _ := strings.Cut(clusters, ",")
+	if first == "all" {
+		first = ""
+	}
+	config, err := call(ctx, "", "scontrol", on(first, "show", "config")...)
 	if err != nil {
 		return 0, err
 	}
@@ -87,12 +85,13 @@ func parseArrayLimit(config string) (int, error) {
 }
 
 // Sites' filters may print lines of their own around the job's id.
-var jobLine = regexp.MustCompile(`(?m)^(\d+)(;\S+)?\s*$`)
+var jobLine = regexp.MustCompile(`(?m)^(\d+)(?:;(\S+))?\s*$`)
 
-func parseJob(reply string) (string, error) {
+// parseJob also returns the job's cluster, if sbatch was asked for one.
+func parseJob(reply string) (job, cluster string, err error) {
 	lines := jobLine.FindAllStringSubmatch(reply, -1)
 	if lines == nil {
-		return "", fmt.Errorf("sbatch gave no job's id, but %.200q", reply)
+		return "", "", fmt.Errorf("sbatch gave no job's id, but %.200q", reply)
 	}
-	return lines[len(lines)-1][1], nil
+	return lines[len(lines)-1][1], lines[len(lines)-1][2], nil
 }

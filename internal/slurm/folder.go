@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -19,6 +20,7 @@ const (
 	namePrefix   = "gengap-"
 	recordSuffix = ".json"
 	optionsFile  = "options.json"
+	dueFile      = "results.due"
 )
 
 // A Folder is the absolute path of a folder with a record of each array and a log of each task.
@@ -120,10 +122,27 @@ func LastWords(log string) (last string) {
 // Remember keeps the options of a submission for the next.
 func (f Folder) Remember(o Options) error { return f.write(optionsFile, o) }
 
-// Options returns those last remembered, if any.
+// Options returns those last remembered, if any. It refuses a folder in which
+// a file of the user's has a name that a submission or its tasks would write.
 func (f Folder) Options() (o Options, err error) {
-	if err = f.read(optionsFile, &o); errors.Is(err, fs.ErrNotExist) {
-		return o, nil
+	foreign := func(name string) error {
+		return fault.Inputf("%s is not as gengap wrote it, and a submission would overwrite it; move it, or choose another folder", f.path(name))
 	}
-	return o, err
+	if due, err := os.Lstat(f.path(dueFile)); err == nil && due.Size() > 0 {
+		return o, foreign(dueFile)
+	}
+	content, err := os.ReadFile(f.path(optionsFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return o, nil
+	} else if err != nil {
+		return o, err
+	}
+	// Remember writes every field, and no other.
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(content))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(&o) != nil || json.Unmarshal(content, &fields) != nil || fields["RunsPerTask"] == nil {
+		return Options{}, foreign(optionsFile)
+	}
+	return o, nil
 }

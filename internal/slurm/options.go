@@ -36,7 +36,7 @@ var reserved = [][2]string{
 	{"job-name", "tasks are found in the queue by their names"},
 	{"output", "logs go to the sweep's folder"},
 	{"error", "logs go to the sweep's folder"},
-	{"clusters", "set SLURM_CLUSTERS, which squeue and scancel heed too"},
+	{"clusters", "set SBATCH_CLUSTERS, and the sweep will remember where its tasks are"},
 	{"wait", "use --wait"},
 	{"test-only", "use --dry-run"},
 	{"wrap", "the sweep has its own script"},

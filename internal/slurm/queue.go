@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 // A Task is one that Slurm has not done with.
 type Task struct {
 	Job     string // of its array
+	Cluster string // or "" for the local one
 	Index   int
 	Waiting bool
 	Reason  string // for waiting, in Slurm's words
@@ -38,16 +40,29 @@ func ByRun(queue []Task) map[string]Task {
 
 // Queue returns the tasks of the folder's arrays that wait or run. It looks for names,
 // since Slurm forgets the ids of old jobs and then gives them to others.
-func (f Folder) Queue(ctx context.Context) ([]Task, error) {
+func (f Folder) Queue(ctx context.Context) (queue []Task, err error) {
 	names, err := f.names()
-	if err != nil || len(names) == 0 {
-		return nil, err
-	}
-	listing, err := call(ctx, "", "squeue", "--noheader", "--all", "--array", "--format=%j|%F|%K|%T|%r", "--name="+strings.Join(names, ","))
 	if err != nil {
 		return nil, err
 	}
-	return f.parseQueue(listing)
+	byCluster := map[string][]string{}
+	for _, name := range names {
+		a, _ := f.array(name) // a damaged record matters only if its array is in the queue
+		byCluster[a.Cluster] = append(byCluster[a.Cluster], name)
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(byCluster)) {
+		args := on(cluster, "--noheader", "--all", "--array", "--format=%j|%F|%K|%T|%r", "--name="+strings.Join(byCluster[cluster], ","))
+		listing, err := call(ctx, "", "squeue", args...)
+		if err != nil {
+			return nil, err
+		}
+		tasks, err := f.parseQueue(listing)
+		if err != nil {
+			return nil, err
+		}
+		queue = append(queue, tasks...)
+	}
+	return queue, nil
 }
 
 func (f Folder) parseQueue(listing string) (queue []Task, err error) {
@@ -71,7 +86,7 @@ func (f Folder) parseQueue(listing string) (queue []Task, err error) {
 		if err != nil || index < 0 || index >= len(a.Tasks) {
 			return nil, fmt.Errorf("squeue gave a task that was never submitted: %q", line)
 		}
-		t := Task{Job: fields[1], Index: index, Runs: a.Tasks[index]}
+		t := Task{Job: fields[1], Cluster: a.Cluster, Index: index, Runs: a.Tasks[index]}
 		if !slices.Contains([]string{"RUNNING", "COMPLETING", "CONFIGURING", "SUSPENDED"}, fields[3]) {
 			t.Waiting, t.Reason = true, fields[4]
 		}
@@ -93,10 +108,12 @@ func jobs(queue []Task) (ids []string) {
 // Cancel ends some tasks' arrays. Those that run have Slurm's KillWait to write a checkpoint.
 func Cancel(ctx context.Context, queue []Task) error {
 	// The latest go first, lest the end of an array let the next one begin.
-	ids := jobs(queue)
-	slices.SortFunc(ids, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(b, a)) })
-	for _, id := range ids {
-		if _, err := call(ctx, "", "scancel", "--quiet", id); err != nil {
+	queue = slices.Clone(queue)
+	slices.SortFunc(queue, func(a, b Task) int {
+		return cmp.Or(len(b.Job)-len(a.Job), strings.Compare(b.Job, a.Job), strings.Compare(a.Cluster, b.Cluster))
+	})
+	for _, t := range slices.CompactFunc(queue, func(a, b Task) bool { return a.Job == b.Job && a.Cluster == b.Cluster }) {
+		if _, err := call(ctx, "", "scancel", on(t.Cluster, "--quiet", t.Job)...); err != nil {
 			return err
 		}
 	}
@@ -104,31 +121,38 @@ func Cancel(ctx context.Context, queue []Task) error {
 }
 
 const (
-	shortestPause = 500 * time.Millisecond
-	longestPause  = 30 * time.Second
-	patience      = 5 * time.Minute // with a controller that has stopped answering
+	firstPause   = time.Second
+	longestPause = time.Minute
+	patience     = 5 * time.Minute // with a controller that has stopped answering
 )
 
-// Wait returns when the folder has no task in the queue, and shows it each queue on
-// the way. It asks ever less often, to spare the controller.
+// Wait returns when the folder has no task in the queue, and shows it each queue on the way.
 func (f Folder) Wait(ctx context.Context, show func([]Task)) error {
-	begun := time.Now()
-	answered := begun
-	for {
-		queue, err := f.Queue(ctx)
-		switch {
-		case err == nil && len(queue) == 0:
+	return poll(ctx, f.Queue, func(queue []Task) bool {
+		if len(queue) > 0 {
+			show(queue)
+		}
+		return len(queue) == 0
+	})
+}
+
+// poll reads the queue until done accepts it. Every user of a cluster shares
+// its controller, so the pause doubles each time, up to a minute.
+func poll(ctx context.Context, read func(context.Context) ([]Task, error), done func([]Task) bool) error {
+	answered := time.Now()
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		switch queue, err := read(ctx); {
+		case err == nil && done(queue):
 			return nil
 		case err == nil:
 			answered = time.Now()
-			show(queue)
 		case errors.Is(err, fault.ErrInput), time.Since(answered) > patience:
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(min(max(time.Since(begun)/10, shortestPause), longestPause)):
+		case <-time.After(pause):
 		}
 	}
 }

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode"
@@ -26,9 +27,24 @@ func (s Submission) script(a Array) string {
 	if s.Folder.logPattern(a) == "" {
 		fmt.Fprintf(&b, "exec >>%s/%s 2>&1\n", word(string(s.Folder)), logName(a.Name, `"$SLURM_ARRAY_TASK_ID"`))
 	}
-	fmt.Fprintf(&b, "cd %s || exit\nexec %s \"$@\"\n", word(s.Worker.Dir), words(s.Worker.Command))
+	fmt.Fprintf(&b, "cd %s || exit\n", word(s.Worker.Dir))
+	if command := s.Worker.Command; len(command) > 0 && filepath.IsAbs(command[0]) {
+		fmt.Fprintf(&b, runCopy, word(command[0]), words(command[1:]))
+	}
+	fmt.Fprintf(&b, "exec %s \"$@\"\n", words(s.Worker.Command))
 	return b.String()
 }
+
+// runCopy is for a program in a folder that is mounted noexec. It runs a copy from the first of the node's folders that
+// allows it; the last is that of the script itself. The copy is removed once it is open, so that no kill can leave it.
+const runCopy = `program=%s
+[ -x "$program" ] || for dir in "${TMPDIR:-/tmp}" /tmp /dev/shm "${0%%/*}"; do
+	copy=$(mktemp "$dir/gengap.XXXXXX" 2>/dev/null) || continue
+	cp "$program" "$copy" && chmod 700 "$copy" && [ -x "$copy" ] && exec 9<"$copy" && rm "$copy" &&
+		exec -a "$program" /proc/self/fd/9 %s "$@"
+	rm -f "$copy"
+done
+`
 
 func words(texts []string) string {
 	quoted := make([]string, len(texts))

@@ -6,8 +6,10 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // warning has Slurm signal the worker 30 to 90 seconds before its time is up.
@@ -18,6 +20,7 @@ type Submission struct {
 	Folder  Folder
 	Worker  Worker
 	Options Options
+	Cluster string // or several to choose from, or "" for the local one
 	Limit   int    // on the tasks of an array
 	Queue   []Task // of the folder
 	Missing []string
@@ -25,9 +28,10 @@ type Submission struct {
 
 // An Array is one job array, whose tasks are numbered from 0.
 type Array struct {
-	Name  string     `json:"name"` // of its job, and unlike any other's
-	Job   string     `json:"job,omitempty"`
-	Tasks [][]string `json:"tasks"` // the runs of each
+	Name    string     `json:"name"` // of its job, and unlike any other's
+	Job     string     `json:"job,omitempty"`
+	Cluster string     `json:"cluster,omitempty"`
+	Tasks   [][]string `json:"tasks"` // the runs of each
 }
 
 // Runs counts them.
@@ -64,7 +68,18 @@ func (s Submission) arguments(a Array, before []Array) []string {
 	return append([]string{
 		"--parsable", "--job-name=" + a.Name, "--array=" + indices, "--output=" + cmp.Or(s.Folder.logPattern(a), os.DevNull),
 		"--open-mode=append", "--requeue", "--signal=" + warning, "--nodes=1", "--ntasks=1",
-	}, s.Options.arguments(after)...)
+	}, on(s.clusterAfter(before), s.Options.arguments(after)...)...)
+}
+
+// clusterAfter keeps a sweep's tasks on one cluster, since an array cannot wait for another cluster's.
+func (s Submission) clusterAfter(before []Array) string {
+	switch {
+	case len(before) > 0:
+		return cmp.Or(before[0].Cluster, s.Cluster)
+	case len(s.Queue) > 0:
+		return cmp.Or(s.Queue[0].Cluster, s.Cluster)
+	}
+	return s.Cluster
 }
 
 // Preview returns the arrays that Submit would make, and its calls of sbatch as a shell
@@ -80,28 +95,90 @@ func (s Submission) Preview() ([]Array, string, error) {
 	return arrays, b.String(), err
 }
 
+// submitLimit matches Slurm's names for the limits on how many jobs a user, an account or a QOS may have queued,
+// such as QOSMaxSubmitJobPerUserLimit and AssocGrpSubmitJobsLimit. Each task of an array counts as a job.
+var submitLimit = regexp.MustCompile(`(Max|Grp)SubmitJob`)
+
+func overLimit(err error) bool { return err != nil && submitLimit.MatchString(err.Error()) }
+
 // Submit queues the missing runs that are not queued yet. It returns the arrays that
 // Slurm took, after an error too. No other may be submitting from the folder.
+//
+// If the cluster refuses so many tasks, each is given more runs. The limit is found by trying,
+// since it may be set in several places, and the user's other jobs count towards it.
 func (s Submission) Submit(ctx context.Context) ([]Array, error) {
-	arrays, err := s.arrays()
-	if err != nil {
-		return nil, err
+	for {
+		planned, err := s.arrays()
+		if err != nil {
+			return nil, err
+		}
+		taken, err := s.submit(ctx, planned)
+		if !overLimit(err) {
+			return taken, err
+		}
+		room, runs := len(planned[0].Tasks)/2, 0
+		for _, a := range planned {
+			runs += a.Runs()
+		}
+		if len(taken) > 0 {
+			// These have used up the room, and would leave all the other runs to a few tasks.
+			if err := s.withdraw(ctx, taken); err != nil {
+				return taken, err
+			}
+			room = len(taken) * s.Limit
+		}
+		if room == 0 {
+			return nil, fmt.Errorf("%w; the cluster takes not even one more job of yours, so submit again when some have ended", err)
+		}
+		s.Options.RunsPerTask = (runs + room - 1) / room
 	}
+}
+
+func (s Submission) submit(ctx context.Context, arrays []Array) ([]Array, error) {
 	if err := os.MkdirAll(string(s.Folder), 0o777); err != nil {
 		return nil, err
 	}
-	for i, a := range arrays {
+	for i := range arrays {
 		// The record comes first, so that no kill leaves a job that is not known.
-		if err := s.Folder.record(a); err != nil {
+		a := &arrays[i]
+		a.Cluster = s.clusterAfter(arrays[:i])
+		if err := s.Folder.record(*a); err != nil {
 			return arrays[:i], err
 		}
-		reply, err := call(ctx, s.script(a), "sbatch", s.arguments(a, arrays[:i])...)
+		reply, err := call(ctx, s.script(*a), "sbatch", s.arguments(*a, arrays[:i])...)
+		if overLimit(err) {
+			_ = os.Remove(s.Folder.path(a.Name + recordSuffix)) // one that stays is only looked for in vain
+		}
+		var chosen string
 		if err == nil {
-			arrays[i].Job, err = parseJob(reply)
+			a.Job, chosen, err = parseJob(reply)
 		}
 		if err != nil {
 			return arrays[:i], err
 		}
+		if a.Cluster != "" && chosen != "" && chosen != a.Cluster {
+			a.Cluster = chosen
+			if err := s.Folder.record(*a); err != nil {
+				return arrays[:i+1], err
+			}
+		}
 	}
 	return arrays, nil
+}
+
+// withdraw cancels some arrays, and gives them two minutes to leave the queue, as they count towards the limit until then.
+func (s Submission) withdraw(ctx context.Context, arrays []Array) error {
+	var tasks []Task
+	for _, a := range arrays {
+		tasks = append(tasks, Task{Job: a.Job, Cluster: a.Cluster})
+	}
+	if err := Cancel(ctx, tasks); err != nil {
+		return err
+	}
+	brief, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	_ = poll(brief, s.Folder.Queue, func(queue []Task) bool { // any that stay only leave less room
+		return !slices.ContainsFunc(jobs(queue), func(job string) bool { return slices.Contains(jobs(tasks), job) })
+	})
+	return ctx.Err()
 }

@@ -124,7 +124,7 @@ func TestReadingSlurmsReplies(t *testing.T) {
 		}
 	}
 	for reply, want := range map[string]string{"12\n": "12", "12;east\n": "12", "40 hours are left\n12\n": "12", "": "", "no\n": ""} {
-		if got, err := parseJob(reply); got != want || (err != nil) != (want == "") {
+		if got, _, err := parseJob(reply); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q gives %q, %v", reply, got, err)
 		}
 	}

@@ -61,7 +61,7 @@ func Threads() int {
 // Refresh calls collect, unless another task begins to after this call has. So tasks
 // that end together read the sweep's runs once or twice, and not once each.
 func (f Folder) Refresh(ctx context.Context, collect func() error) (err error) {
-	due := f.path("results.due")
+	due := f.path(dueFile)
 	if err := os.WriteFile(due, nil, 0o666); err != nil {
 		return err
 	}

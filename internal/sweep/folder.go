@@ -186,7 +186,7 @@ func (f Folder) checkFree() error {
 	case err == nil && !info.IsDir():
 		return fault.Inputf("%s is a file, and a sweep needs a folder", f)
 	case f.Exists():
-		if _, err := f.manifest(); errors.Is(err, runfolder.ErrNewer) || !exists(f.Path(stateDir)) {
+		if _, err := f.manifest(); errors.Is(err, runfolder.ErrNewer) || !f.hasState() {
 			return err
 		}
 		return nil // a damaged list of runs is written anew

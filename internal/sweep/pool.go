@@ -96,6 +96,9 @@ func (p *Plan) Run(ctx context.Context, l Local) (t *Table, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := p.CheckInputs(); err != nil {
+		return nil, err
+	}
 	release, err := p.Begin(l.Executable)
 	if err != nil {
 		return nil, err
@@ -146,7 +149,7 @@ func (p *pool) serve(ctx context.Context, s seat) error {
 		if err != nil {
 			return err
 		}
-		child := &process{folder: p.Folder, executable: kept, seat: s, progress: advance, output: p.relay}
+		child := &process{folder: p.Folder, executable: kept, original: p.Executable, seat: s, progress: advance, output: p.relay}
 		defer child.stop()
 		h = child
 	}

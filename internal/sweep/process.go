@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -90,6 +91,7 @@ func (w *Worker) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 type process struct {
 	folder     Folder
 	executable string
+	original   string // if set, it is run where the executable may not be, as in a folder that is mounted noexec
 	patience   time.Duration
 	seat
 	progress func(gengap.Progress)
@@ -112,7 +114,8 @@ func (p *process) start() error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(p.executable, WorkerCommand, dir)
+	cmd := exec.Command(running(p.executable), WorkerCommand, dir)
+	cmd.Args[0] = p.executable
 	if p.threads > 0 {
 		cmd.Args = append(cmd.Args, "--threads", strconv.Itoa(p.threads))
 	}
@@ -127,11 +130,24 @@ func (p *process) start() error {
 		return err
 	}
 	cmd.Stderr, cmd.Env = cmd.Stdout, append(os.Environ(), inWorker+"=1")
-	if err := cmd.Start(); err != nil {
+	if err := cmd.Start(); errors.Is(err, fs.ErrPermission) && p.original != "" {
+		p.executable, p.original = p.original, ""
+		return p.start()
+	} else if err != nil {
 		return fmt.Errorf("cannot start a worker: %w", err)
 	}
 	p.cmd, p.lines = cmd, bufio.NewReader(out)
 	return nil
+}
+
+// running returns, for the path of this very program, one that leads to it also after
+// its file has been removed or built anew, where the system has such a path.
+func running(program string) string {
+	const self = "/proc/self/exe"
+	if own, err := os.Executable(); err == nil && own == program && exists(self) {
+		return self
+	}
+	return program
 }
 
 func (p *process) do(ctx context.Context, id string, only *Measuring) (Run, error) {

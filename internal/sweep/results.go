@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/table"
 )
@@ -28,8 +27,7 @@ func (f Folder) Collect(ctx context.Context) (t *Table, err error) {
 	if t, err = f.Read(); err != nil {
 		return nil, err
 	}
-	atomicfile.RemovePartials(f.Results())
-	return t, atomicfile.Write(f.Results(), t.writeCSV)
+	return t, f.writeResults(t.writeCSV)
 }
 
 // A series is the values of one key that were taken with the same options.

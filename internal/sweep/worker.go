@@ -136,10 +136,13 @@ func (a *attempt) measureOnly(ctx context.Context, e entry, only *Measuring) (er
 	return a.measure(ctx, only.lacking(a.trial, r))
 }
 
-// setAside keeps the run's former folder, which may hold values that were asked for by hand.
+// setAside keeps the run's former folder, which may hold values that were asked for by hand, and files of the user's.
 func (a *attempt) setAside() error {
 	former := a.Folder.Path("replaced", a.id)
-	if err := errors.Join(os.RemoveAll(former), os.MkdirAll(a.Folder.Path("replaced"), 0o777)); err != nil {
+	for n := 2; exists(former); n++ {
+		former = a.Folder.Path("replaced", fmt.Sprint(a.id, "-", n))
+	}
+	if err := os.MkdirAll(a.Folder.Path("replaced"), 0o777); err != nil {
 		return err
 	}
 	return atomicfile.Rename(a.dir(), former)

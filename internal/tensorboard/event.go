@@ -44,7 +44,7 @@ func event(at time.Time, step int) message {
 func opening(at time.Time) []message {
 	const versionField, sessionLogField, statusField, start = 3, 7, 1, 1
 	return []message{
-		event(at, 0).text(versionField, "brain.Event:2"),
+		event(at, 0).text(versionField, fileVersion),
 		event(at, 0).nested(sessionLogField, message{}.whole(statusField, start)),
 	}
 }

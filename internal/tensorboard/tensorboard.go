@@ -3,8 +3,10 @@ package tensorboard
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -20,6 +22,8 @@ const Folder = "tensorboard"
 
 // TensorBoard reads a folder's files in the order of their names.
 const fileName = "events.out.tfevents.%019d.gengap"
+
+const fileVersion = "brain.Event:2"
 
 // A Writer writes to one file in its folder. That is open only during a Sync, so there is nothing to close.
 type Writer struct {
@@ -73,6 +77,9 @@ func (w *Writer) replace(log *ledger.Log) error {
 			continue
 		}
 		number = max(number, former+1)
+		if !entry.Type().IsRegular() || !holdsEvents(filepath.Join(w.Dir, entry.Name())) {
+			continue
+		}
 		// A TensorBoard that is running never gets past a file that has been removed.
 		if err := os.Truncate(filepath.Join(w.Dir, entry.Name()), 0); err != nil {
 			return err
@@ -80,6 +87,17 @@ func (w *Writer) replace(log *ledger.Log) error {
 	}
 	*w = Writer{Dir: w.Dir, path: filepath.Join(w.Dir, fmt.Sprintf(fileName, number)), reached: map[string]int{}, syncs: w.syncs}
 	return w.write(log, os.O_CREATE|os.O_EXCL, opening(w.syncs[0].at))
+}
+
+// holdsEvents reports whether a file begins with the event that gives its version.
+func holdsEvents(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // it is only read
+	start, _ := io.ReadAll(io.LimitReader(file, 64))
+	return bytes.Contains(start, []byte(fileVersion))
 }
 
 // write adds some events, and then all that is not yet written, by step.

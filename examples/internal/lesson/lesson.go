@@ -14,9 +14,9 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/protect"
 )
 
 // A Lesson is one run of an example.
@@ -107,12 +107,27 @@ func (l *Lesson) Draw(figures ...figure.Figure) error {
 	if err := os.MkdirAll(l.Dir, 0o755); err != nil {
 		return err
 	}
+	var g protect.Guard
+	g.Add("the data", l.Source)
+	folder := g.Folder(l.Dir)
 	for _, f := range figures {
-		stem := filepath.Join(l.Dir, f.Name)
-		if err := errors.Join(atomicfile.Write(stem+".png", f.WritePNG), atomicfile.Write(stem+".csv", f.WriteCSV)); err != nil {
+		picture, err := l.write(folder, f.Name+".png", f.WritePNG)
+		if err == nil {
+			_, err = l.write(folder, f.Name+".csv", f.WriteCSV)
+		}
+		if err != nil {
 			return err
 		}
-		l.Say("%s.png: %s", stem, f.FullCaption())
+		l.Say("%s: %s", picture, f.FullCaption())
 	}
 	return nil
+}
+
+// write takes another name, and says so, if a file of the user's has the usual one.
+func (l *Lesson) write(folder *protect.Folder, name string, fill func(io.Writer) error) (string, error) {
+	path, err := folder.Write(name, fill, nil)
+	for _, note := range protect.Note(filepath.Join(l.Dir, name), path) {
+		l.Say("%s", note)
+	}
+	return path, err
 }
