@@ -11,12 +11,15 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 )
 
 var content = bytes.Repeat([]byte("rows "), 1000)
+
+var quick = Fetcher{Pause: time.Millisecond}
 
 // mirrors returns a file whose addresses are paths on a loopback server.
 func mirrors(t *testing.T, paths ...string) File {
@@ -39,9 +42,10 @@ func mirrors(t *testing.T, paths ...string) File {
 			w.Header().Set("Content-Length", fmt.Sprint(len(content)))
 			_, _ = w.Write(content[:100])
 		case "/stalled":
-			_, _ = w.Write(content)
-			w.(http.Flusher).Flush()
-			<-r.Context().Done()
+			_, _ = w.Write(content[:100])
+			if w.(http.Flusher).Flush(); r.Method == http.MethodGet {
+				<-r.Context().Done()
+			}
 		default:
 			w.WriteHeader(http.StatusForbidden)
 		}
@@ -57,6 +61,9 @@ func mirrors(t *testing.T, paths ...string) File {
 func checkKept(t *testing.T, file File, want int) {
 	t.Helper()
 	entries, err := os.ReadDir(filepath.Dir(file.Path))
+	if want == 0 { // a later call needs the hidden part and its lock
+		entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") })
+	}
 	if err != nil || len(entries) != want {
 		t.Fatalf("the folder holds %v (%v), want %d files", entries, err, want)
 	}
@@ -77,7 +84,7 @@ func TestBadMirrorsArePassedOver(t *testing.T) {
 
 func TestFailureNamesEveryAddressAndKeepsNothing(t *testing.T) {
 	file := mirrors(t, "/forbidden", "/page", "/cut", "/other", "/huge")
-	err := Fetcher{}.Fetch(t.Context(), file)
+	err := quick.Fetch(t.Context(), file)
 	for _, want := range []string{
 		file.URLs[0] + ": answered 403", file.URLs[1] + ": sent a web page", file.URLs[2] + ": unexpected EOF",
 		file.URLs[3] + ": sent another file", file.URLs[4] + ": its file has 5,000,000,000 bytes", "save it as " + file.Path,
@@ -91,7 +98,7 @@ func TestFailureNamesEveryAddressAndKeepsNothing(t *testing.T) {
 
 func TestASilentMirrorIsGivenUp(t *testing.T) {
 	file := mirrors(t, "/stalled")
-	err := Fetcher{Patience: 20 * time.Millisecond}.Fetch(t.Context(), file)
+	err := Fetcher{Patience: 20 * time.Millisecond, Pause: time.Millisecond}.Fetch(t.Context(), file)
 	if err == nil || !strings.Contains(err.Error(), "silent for 20ms") {
 		t.Errorf("got %v", err)
 	}

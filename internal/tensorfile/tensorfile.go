@@ -4,13 +4,17 @@ package tensorfile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/nlpodyssey/safetensors"
 
@@ -70,9 +74,26 @@ func Open(r io.Reader) (*File, error) {
 	}
 	var parsed safetensors.Metadata
 	if err := json.Unmarshal(text, &parsed); err != nil {
-		return nil, Damaged("its header: %.200v", err)
+		return nil, cmp.Or(unreadType(text), Damaged("its header: %.200v", err))
 	}
 	return &File{Header: header.Bytes(), Texts: parsed.Metadata(), r: r, entries: parsed.Tensors()}, nil
+}
+
+// unreadTypes are the format's types of numbers that are not read, by how their names start.
+var unreadTypes = map[string]string{"F8_": "float8", "F6_": "float6", "F4": "float4", "C64": "complex64"}
+
+// unreadType returns an error that names the first tensor of such a type in a header, or nil if there is none.
+func unreadType(header []byte) error {
+	var entries map[string]struct{ DType string }
+	_ = json.Unmarshal(header, &entries) // a header that is no JSON names no type
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		for prefix, usual := range unreadTypes {
+			if stored := entries[name].DType; strings.HasPrefix(stored, prefix) {
+				return fmt.Errorf("its tensor %.80q holds %s numbers (%.20s), which are not read; save the weights as float32, float16 or bfloat16", name, usual, stored)
+			}
+		}
+	}
+	return nil
 }
 
 // Tensors reads the rest of the file.
