@@ -43,9 +43,9 @@ func (b *Book) meanBaseline(ctx context.Context, set *data.Set) (onTrain, onTest
 	return []measures.Value{train}, []measures.Value{test, rmse, r2}, cmp.Or(err, err2)
 }
 
-// classBaseline tries three constant outputs, and keeps the one with the lowest training loss. Among
-// them is the minimiser of each ready loss: the logarithms of the classes' frequencies for the
-// cross-entropy, the frequencies themselves for the squared error, and a step for the hinge.
+// classBaseline tries three constant outputs, and keeps the one with the lowest training loss: the
+// logarithms of the classes' frequencies, which minimise the cross-entropy; the frequencies themselves,
+// which minimise the squared error; and, for the hinge, 1 for the commonest class and 0 for the others.
 func (b *Book) classBaseline(ctx context.Context, set *data.Set) (onTrain, onTest []measures.Value, err error) {
 	const never = -1e30 // stands for ln 0, as an infinite output would make every loss NaN
 	frequencies := make([]float64, set.Classes())

@@ -48,7 +48,7 @@ func TestPromisedGoAPI(t *testing.T) {
 	for _, p := range load(t, public) {
 		lines = append(lines, listPackage(p)...)
 	}
-	Keep(t, root+"/api/go.txt", lines)
+	keepShown(t, root+"/api/go.txt", lines, shownOf(lines, manualCode(t)))
 }
 
 // load reads what the compiler exports of some folders.

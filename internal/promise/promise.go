@@ -17,15 +17,21 @@ const record = "GENGAP_TEST_STORE=1 go test -count=1 -run Promised ./internal/pr
 // it adds the new ones. It never takes one out.
 func Keep(t testing.TB, path string, now []string) {
 	t.Helper()
+	keepShown(t, path, now, now)
+}
+
+// keepShown is Keep for a listing that needs only those of the lines which the manual shows.
+func keepShown(t testing.TB, path string, now, shown []string) {
+	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.Fatal(err)
 	}
 	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
 	if broken := without(promised, now); broken != nil {
-		t.Errorf("%s promises these, which are gone or changed; keep them, and add beside them:\n%s", path, strings.Join(broken, "\n"))
+		t.Errorf("%s promises these, which are gone or changed; unless users gain by the break, and CHANGELOG.md gives the upgrade step, keep them:\n%s", path, strings.Join(broken, "\n"))
 	}
-	switch added := without(now, promised); {
+	switch added := without(shown, promised); {
 	case added == nil:
 	case os.Getenv("GENGAP_TEST_STORE") == "" || t.Failed():
 		t.Errorf("these are new in %s; to promise them, run\n\t%s\n%s", path, record, strings.Join(added, "\n"))
