@@ -19,7 +19,6 @@ import (
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/internal/trainer"
-	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -96,8 +95,11 @@ type Progress struct {
 
 	// In training: the epoch under way, from 1, and their number, which is 0 if it is not known.
 	Epoch, Epochs int
-	// Test is the latest test_error, or in regression test_rmse. Its Key is empty before the first.
-	Test measures.Value
+	// Test is the latest test_error, or in regression test_rmse. Its Key is empty while there is none.
+	Test struct {
+		Key    string
+		Number float64
+	}
 }
 
 const (

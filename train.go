@@ -248,8 +248,8 @@ func (r *run) reportStep(loss float64) {
 	perEpoch := r.trainer.StepsPerEpoch()
 	p.Epoch, p.Epochs = (p.Done+perEpoch-1)/perEpoch, (p.Total+perEpoch-1)/perEpoch
 	for _, key := range [...]string{"test_rmse", "test_error"} {
-		if latest, ok := r.book.Log.Latest(key); ok {
-			p.Test = ledger.Public(latest)
+		if latest, ok := r.book.Log.Latest(key); ok && latest.Undefined == "" {
+			p.Test.Key, p.Test.Number = key, latest.Number
 		}
 	}
 	r.report(p)

@@ -158,7 +158,7 @@ func (r *Run) trainingFlags() []Flag {
 			Help: either(methods.names()) + " (default sgd; but a table is trained by adam at " + textOf(defaults.TableRate) +
 				" under a cosine schedule, unless a flag from here to --noise is given)"},
 		{Name: "lr", Arg: "X", set: number(&o.lr, notNegative),
-			Help: "the learning rate; 0 freezes the weights (default " + defaultRates() + ")"},
+			Help: "the learning rate (default " + defaultRates() + "); 0 freezes the weights"},
 		{Name: "momentum", Arg: "X", set: number(&o.momentum, belowOne),
 			Help: forTakers("momentum")},
 		{Name: "nesterov", set: boolean(&o.nesterov),

@@ -61,7 +61,7 @@ func understand(r *Run) understood {
 
 func plainSettings() understood {
 	return understood{Source: "digits", Config: gengap.Config{
-		Model: models.MLP(64, 64), Optimizer: optim.SGD{LR: 0.05}, Schedule: optim.Constant{}, Batch: 32,
+		Model: models.MLP(64, 64), Optimizer: optim.SGD{LR: 0.05}, Schedule: optim.Constant{}, Batch: 32, LastBatch: gengap.ShareLastBatch,
 		Init: gengap.Init{Scheme: "pytorch", Scale: 1}, Evaluate: hooks.EveryEpochs(1),
 	}}
 }
@@ -82,6 +82,8 @@ var effects = map[string]func(u *understood){
 			Sheet: "2", Encoding: "utf-16le", Lines: "3-", Separator: "tab", Decimal: "comma", NoHeader: true, Missing: "-,9", Columns: "2-5", Drop: "a", Categories: "b",
 		}
 	},
+	"last-batch=keep": func(u *understood) { u.LastBatch = gengap.KeepLastBatch },
+	"data-version=1":  func(u *understood) { u.Options.Version = 1 },
 	"target-unit=1e3": func(u *understood) { u.Options.TargetUnit = 1000 },
 	"binary=5-9":      func(u *understood) { u.Options.Binary = "5-9" },
 	"label-noise=1 pixels=random unscaled=true data-seed=18446744073709551615": func(u *understood) {
@@ -108,7 +110,7 @@ var effects = map[string]func(u *understood){
 		u.Init.Adversarial = &gengap.Adversarial{Copies: 2, Zeroed: 0.3, Optimizer: optim.SGD{LR: 0.2}, Batch: 8, Steps: 9, Error: 0.1}
 	},
 
-	"lr=0": func(u *understood) { u.Optimizer = optim.SGD{} },
+	"lr=0": func(u *understood) { u.Optimizer, u.Frozen = optim.SGD{}, true },
 	"momentum=0.9 nesterov=true weight-decay=1e-4": func(u *understood) {
 		u.Optimizer = optim.SGD{LR: 0.05, Momentum: 0.9, Nesterov: true, WeightDecay: 1e-4}
 	},

@@ -159,9 +159,7 @@ func TestAlphaAtSeesTheWeightsBeforeTheUpdate(t *testing.T) {
 func TestNoiseForAnUnknownLayerIsRefused(t *testing.T) {
 	o := onDigits(t, models.MLP(3))
 	o.Noise = optim.Noise{Stable: 1, Alpha: 1, LayerAlpha: map[string]float64{"fc3": 2}}
-	device := cpu.New[float32](1)
-	defer device.Close()
-	if _, err := trainer.New(device, o); err == nil || !strings.Contains(err.Error(), `"fc3"; those with parameters are [fc1 fc2]`) {
+	if err := o.Check(); err == nil || !strings.Contains(err.Error(), `"fc3"; those with parameters are [fc1 fc2]`) {
 		t.Errorf("got %v", err)
 	}
 }
