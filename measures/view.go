@@ -62,6 +62,10 @@ type View interface {
 	// Hessian returns the Hessian of the mean loss over rows, as exact products. It
 	// fails if Setup says FirstOrderOnly.
 	Hessian(ctx context.Context, rows Rows) (Operator, error)
+	// BatchLoss returns the mean loss over the rows of some batches as training computes it,
+	// with each batch normalised by its own statistics, and without dropout. The batches
+	// must be from one split.
+	BatchLoss(batches []Rows) (Objective, error)
 	// Probe runs the network on any rows, with shifts put in at its layers.
 	Probe(ctx context.Context, p Probe) (Response, error)
 
@@ -128,6 +132,15 @@ type Update struct {
 
 // An Operator writes a matrix times x to dst. Both are flattened in the order of Weights.
 type Operator func(ctx context.Context, dst, x []float32) error
+
+// An Objective is a loss as a function of θ, at the weights of the view that gave it.
+type Objective interface {
+	Loss(ctx context.Context) (float64, error)
+	// Gradient writes to dst, flattened in the order of Weights.
+	Gradient(ctx context.Context, dst []float32) error
+	// Hessian fails if Setup says FirstOrderOnly.
+	Hessian(ctx context.Context) (Operator, error)
+}
 
 // ReportProgress tells whoever is waiting that done parts of a long measure's total are
 // finished. Any goroutine may call it.

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"gorgonia.org/tensor"
-
 	"github.com/gengap/gengap/internal/backend"
 	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/internal/plan"
@@ -29,12 +27,14 @@ type Question struct {
 	Rows      []int
 	Mix       []float32 // c, for each row
 	Direction []float32 // v, for each row, in PyTorch's order
+	Batched   bool      // batch normalisation uses the statistics of these rows
 }
 
 type derivativeKey struct {
 	Quantity
-	source backend.Source
-	rows   int
+	source  backend.Source
+	rows    int
+	batched bool
 }
 
 // A derivative answers the questions of one key.
@@ -50,6 +50,7 @@ type differentiator struct {
 	gradient    Buffer
 	scratch     []float32
 	probers     map[string]*prober
+	batchPasses map[derivativeKey]*batchPass
 }
 
 var (
@@ -62,7 +63,7 @@ const mostDerivatives = 8
 
 // Gradient writes the answer to dst, in PyTorch's order.
 func (e *Evaluator) Gradient(q Question, dst []float32) error {
-	key := derivativeKey{q.Quantity, q.Source, len(q.Rows)}
+	key := derivativeKey{q.Quantity, q.Source, len(q.Rows), q.Batched}
 	d := e.derivatives[key]
 	if d == nil {
 		var err error
@@ -74,11 +75,7 @@ func (e *Evaluator) Gradient(q Question, dst []float32) error {
 		}
 		e.derivatives[key] = d
 	}
-	rows := make([]uint32, len(q.Rows))
-	for i, row := range q.Rows {
-		rows[i] = uint32(row)
-	}
-	d.rows.Write(rows)
+	d.rows.Write(words(q.Rows))
 	d.mix.Write(q.Mix)
 	d.direction.Write(rowsFromTorch(q.Direction, e.network.Input))
 	if err := d.program.Run(); err != nil {
@@ -91,7 +88,7 @@ func (e *Evaluator) Gradient(q Question, dst []float32) error {
 
 func (e *Evaluator) differentiate(key derivativeKey) (*derivative, error) {
 	n := e.network
-	g, err := n.Graph(key.rows, false, tensor.Float32)
+	g, err := n.evaluationGraph(key.rows, key.batched)
 	if err == nil && e.gradient == nil {
 		e.derivatives, e.scratch = map[derivativeKey]*derivative{}, make([]float32, n.Params.Size())
 		e.gradient, err = e.device.Floats(n.Params.Size())

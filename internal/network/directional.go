@@ -4,9 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-
-	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/internal/backend"
 	"github.com/gengap/gengap/internal/ops"
@@ -19,7 +18,7 @@ import (
 type Directional struct {
 	*Evaluator
 	batches           []backend.Program
-	batch, count      int // rows
+	count             int // of the rows in all batches
 	direction, result Buffer
 	host              []float32
 	sum               []float64
@@ -35,11 +34,36 @@ type directionalGraph struct {
 
 // Hessian prepares Product, for the mean loss over some rows. budget is in bytes.
 func (e *Evaluator) Hessian(ctx context.Context, source backend.Source, index []int, budget int64) (*Directional, error) {
-	return e.directional(ctx, source, index, budget, true)
+	d, err := e.newDirectional(len(index), e.network.Params.Size())
+	if err != nil {
+		return nil, err
+	}
+	form := batchForm{rows: e.evenBatch(len(index)), hessian: true}
+	return d, d.add(ctx, form, source, slices.Collect(slices.Chunk(index, form.rows)), &budget)
+}
+
+// BatchHessian is Hessian with each batch normalised by its own statistics.
+func (e *Evaluator) BatchHessian(ctx context.Context, source backend.Source, batches [][]int, budget int64) (*Directional, error) {
+	bySize, count := map[int][][]int{}, 0
+	for _, batch := range batches {
+		bySize[len(batch)] = append(bySize[len(batch)], batch)
+		count += len(batch)
+	}
+	d, err := e.newDirectional(count, e.network.Params.Size())
+	// Rows that only fill a batch up would change its statistics, so each size has its own graph.
+	for _, size := range slices.Sorted(maps.Keys(bySize)) {
+		if err == nil {
+			err = d.add(ctx, batchForm{rows: size, hessian: true, batched: true}, source, bySize[size], &budget)
+		}
+	}
+	return d, err
 }
 
 // Product writes the Hessian times x to dst, both in PyTorch's order.
 func (d *Directional) Product(ctx context.Context, dst, x []float32) error {
+	if d.sum == nil {
+		d.sum = make([]float64, len(dst))
+	}
 	clear(d.sum)
 	err := d.each(ctx, x, func(_ int, result []float32) {
 		for i, r := range result {
@@ -55,12 +79,16 @@ func (d *Directional) Product(ctx context.Context, dst, x []float32) error {
 
 // Slopes returns the derivative of each row's loss along a direction in PyTorch's order.
 func (e *Evaluator) Slopes(ctx context.Context, source backend.Source, index []int, direction []float32) ([]float32, error) {
-	d, err := e.directional(ctx, source, index, 0, false)
+	form := batchForm{rows: e.evenBatch(len(index))}
+	d, err := e.newDirectional(len(index), form.rows)
+	if err == nil {
+		err = d.add(ctx, form, source, slices.Collect(slices.Chunk(index, form.rows)), new(int64))
+	}
 	if err != nil {
 		return nil, err
 	}
 	slopes := make([]float32, len(index))
-	return slopes, d.each(ctx, direction, func(batch int, result []float32) { copy(slopes[batch*d.batch:], result) })
+	return slopes, d.each(ctx, direction, func(batch int, result []float32) { copy(slopes[batch*form.rows:], result) })
 }
 
 func (d *Directional) each(ctx context.Context, direction []float32, take func(batch int, result []float32)) error {
@@ -77,10 +105,17 @@ func (d *Directional) each(ctx context.Context, direction []float32, take func(b
 	return d.device.Err()
 }
 
+// A batchForm says which graph a batch needs.
+type batchForm struct {
+	rows    int
+	hessian bool // the Hessian's product is wanted, and not each row's slope
+	batched bool // as for evaluationGraph
+}
+
 // directionalGraph differentiates ⟨∇ Σ shareᵢ·ℓᵢ, direction⟩: by θ for the Hessian's
 // product, and otherwise by the shares, for each row's slope.
-func (n *Network) directionalGraph(batch int, hessian bool) (g directionalGraph, err error) {
-	if g.Graph, err = n.Graph(batch, false, tensor.Float32); err != nil {
+func (n *Network) directionalGraph(form batchForm) (g directionalGraph, err error) {
+	if g.Graph, err = n.evaluationGraph(form.rows, form.batched); err != nil {
 		return g, err
 	}
 	if n.FirstOrderOnly {
@@ -101,7 +136,7 @@ func (n *Network) directionalGraph(batch int, hessian bool) (g directionalGraph,
 				slope = ops.Add(slope, term)
 			}
 		}
-		if hessian {
+		if form.hessian {
 			g.results = ops.Grad(slope, g.Params...)
 		} else {
 			g.results = ops.Grad(slope, g.shares)
@@ -167,49 +202,58 @@ func (s *sharedScratch) rewind() *sharedScratch {
 // once for each parameter.
 const directionalBatch = 1024
 
-func (e *Evaluator) directional(ctx context.Context, source backend.Source, index []int, budget int64, hessian bool) (*Directional, error) {
-	most, size := min(e.network.largestBatch(), directionalBatch), e.network.Params.Size()
-	batches := (len(index) + most - 1) / most
-	d := &Directional{Evaluator: e, batch: (len(index) + batches - 1) / batches, count: len(index)}
-	g, err := e.network.directionalGraph(d.batch, hessian)
-	if err != nil {
-		return nil, err
-	}
-	results := d.batch
-	if hessian {
-		results, d.sum = size, make([]float64, size)
-	}
-	d.host = make([]float32, max(size, results))
-	d.direction, err = e.device.Floats(size)
+// evenBatch returns the size of the fewest equal batches that hold some rows.
+func (e *Evaluator) evenBatch(rows int) int {
+	most := min(e.network.largestBatch(), directionalBatch)
+	batches := (rows + most - 1) / most
+	return (rows + batches - 1) / batches
+}
+
+// newDirectional returns one without batches, each of which will give so many results.
+func (e *Evaluator) newDirectional(rows, results int) (*Directional, error) {
+	size := e.network.Params.Size()
+	direction, err := e.device.Floats(size)
 	result, err2 := e.device.Floats(results)
-	batch, err3 := plan.Allocate(e.device, g.X, g.Target)
-	if err := errors.Join(err, err2, err3); err != nil {
+	if err := errors.Join(err, err2); err != nil {
 		return nil, err
 	}
-	d.result = result
-	c := batchCompiler{Directional: d, graph: g, source: source, inputs: batch, fixed: g.fixed()}
-	if c.outputs = []Binding{{Node: g.results[0], Buffer: result}}; hessian {
-		c.outputs = e.network.Params.Bind(g.results, result)
+	return &Directional{Evaluator: e, count: rows, direction: direction, result: result, host: make([]float32, max(size, results))}, nil
+}
+
+// add compiles batches of one form, and takes what they keep off the budget.
+func (d *Directional) add(ctx context.Context, form batchForm, source backend.Source, batches [][]int, budget *int64) error {
+	g, err := d.network.directionalGraph(form)
+	if err != nil {
+		return err
 	}
-	c.once.Device, c.every.Device, c.whole.Device = e.device, e.device, e.device
+	inputs, err := plan.Allocate(d.device, g.X, g.Target)
+	if err != nil {
+		return err
+	}
+	c := batchCompiler{Directional: d, batch: form.rows, graph: g, source: source, inputs: inputs, fixed: g.fixed()}
+	if c.outputs = []Binding{{Node: g.results[0], Buffer: d.result}}; form.hessian {
+		c.outputs = d.network.Params.Bind(g.results, d.result)
+	}
+	c.once.Device, c.every.Device, c.whole.Device = d.device, d.device, d.device
 	var bytes int64
 	for _, n := range c.fixed {
 		bytes += 4 * int64(ops.Size(n.Shape()))
 	}
-	for rows := range slices.Chunk(index, d.batch) {
-		budget -= bytes
-		program, err := c.compile(rows, budget >= 0)
+	for _, rows := range batches {
+		*budget -= bytes
+		program, err := c.compile(rows, *budget >= 0)
 		if err = errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
+			return err
 		}
 		d.batches = append(d.batches, program)
 	}
-	return d, nil
+	return nil
 }
 
 // A batchCompiler makes the program of each batch.
 type batchCompiler struct {
 	*Directional
+	batch              int // rows
 	graph              directionalGraph
 	source             backend.Source
 	inputs, outputs    []Binding
@@ -219,16 +263,16 @@ type batchCompiler struct {
 
 // compile returns the program for some rows. If keep is set, it computes the fixed nodes now.
 func (c *batchCompiler) compile(index []int, keep bool) (backend.Program, error) {
-	words, fractions := slices.Repeat([]uint32{uint32(index[0])}, c.batch), make([]float32, c.batch)
+	places, fractions := slices.Repeat([]uint32{uint32(index[0])}, c.batch), make([]float32, c.batch)
 	for i, row := range index { // a short batch is filled up by rows without a share
-		words[i], fractions[i] = uint32(row), 1/float32(c.count)
+		places[i], fractions[i] = uint32(row), 1/float32(c.count)
 	}
 	rows, err := c.device.Words(c.batch)
 	shares, err2 := plan.Allocate(c.device, c.graph.shares)
 	if err := errors.Join(err, err2); err != nil {
 		return nil, err
 	}
-	rows.Write(words)
+	rows.Write(places)
 	shares[0].Buffer.Write(fractions)
 	gather := c.network.Gather(backend.GatherInputs{Source: c.source, Rows: rows}, c.inputs[0].Buffer, c.inputs[1].Buffer)
 	values := append(c.network.Bind(c.graph.Graph, c.Storage), c.network.Params.Bind(c.graph.directions, c.direction)...)

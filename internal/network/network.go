@@ -111,6 +111,12 @@ func (n *Network) Graph(rows int, training bool, dtype tensor.Dtype) (*Graph, er
 	return n.trace(rows, &Trace{training: training, dtype: dtype})
 }
 
+// evaluationGraph traces the model without dropout. If batched is set, batch normalisation
+// uses the batch's statistics as in training, so that the rows depend on each other.
+func (n *Network) evaluationGraph(rows int, batched bool) (*Graph, error) {
+	return n.trace(rows, &Trace{batched: batched, dtype: tensor.Float32})
+}
+
 // trace fills a Trace of which only the options are set.
 func (n *Network) trace(rows int, t *Trace) (*Graph, error) {
 	if err := n.Fits(rows); err != nil {

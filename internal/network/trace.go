@@ -18,6 +18,7 @@ type Trace struct {
 	network  *Network
 	first    bool // this trace is finding the network's layout
 	training bool
+	batched  bool // evaluation, but for the statistics of batch normalisation
 	dtype    tensor.Dtype
 	exprs    *gorgonia.ExprGraph
 	graph    *Graph
@@ -36,6 +37,9 @@ func (t *Trace) begin(n *Network) *Graph {
 
 // Training reports whether the graph is for a training step.
 func (t *Trace) Training() bool { return t.training }
+
+// BatchStatistics reports whether batch normalisation is to use the batch's own mean and variance.
+func (t *Trace) BatchStatistics() bool { return t.training || t.batched }
 
 // Outputs returns how many numbers the data need for each row.
 func (t *Trace) Outputs() int { return t.network.Outputs }

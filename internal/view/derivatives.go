@@ -35,21 +35,28 @@ func (v View) LossGradient(ctx context.Context, rows measures.Rows, dst []float3
 	if err := v.checkRows(rows); err != nil {
 		return err
 	}
-	index := indexOf(rows)
-	if len(index) <= gradientBatch {
-		return v.answer(ctx, network.Question{Source: rows.From, Rows: index}, dst)
+	batches := slices.Collect(slices.Chunk(indexOf(rows), gradientBatch))
+	return v.meanGradient(ctx, network.Question{Source: rows.From}, batches, dst)
+}
+
+// meanGradient asks a question of each batch, and averages the answers over all their rows.
+func (v View) meanGradient(ctx context.Context, q network.Question, batches [][]int, dst []float32) error {
+	if len(batches) == 1 {
+		q.Rows = batches[0]
+		return v.answer(ctx, q, dst)
 	}
-	sum := make([]float64, len(dst))
-	for batch := range slices.Chunk(index, gradientBatch) {
-		if err := v.answer(ctx, network.Question{Source: rows.From, Rows: batch}, dst); err != nil {
+	sum, rows := make([]float64, len(dst)), 0
+	for _, q.Rows = range batches {
+		if err := v.answer(ctx, q, dst); err != nil {
 			return err
 		}
 		for i, g := range dst {
-			sum[i] += float64(g) * float64(len(batch))
+			sum[i] += float64(g) * float64(len(q.Rows))
 		}
+		rows += len(q.Rows)
 	}
 	for i := range dst {
-		dst[i] = float32(sum[i] / float64(len(index)))
+		dst[i] = float32(sum[i] / float64(rows))
 	}
 	return nil
 }
@@ -116,11 +123,15 @@ func (v View) Hessian(ctx context.Context, rows measures.Rows) (measures.Operato
 	if err != nil {
 		return nil, err
 	}
+	return v.operator(hessian), nil
+}
+
+func (v View) operator(hessian *network.Directional) measures.Operator {
 	size := v.scene.network().Params.Size()
 	return func(ctx context.Context, dst, x []float32) error {
 		if err := cmp.Or(sized("the vector", x, size), sized("the product", dst, size)); err != nil {
 			return err
 		}
 		return hessian.Product(ctx, dst, x)
-	}, nil
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -53,10 +52,10 @@ func subspaceBox(theta []float32, epsilon float64, edges int, random *rand.Rand)
 // that does not gain. The signs make it the same under any rescaling of the box.
 type ascent struct {
 	view   measures.View
-	rows   measures.Rows
+	loss   meanLoss
 	steps  int
 	random *rand.Rand
-	// enough, if set, sees the outputs at each point, and may end the ascent.
+	// enough, if set, sees the outputs at each point, and may end the ascent. The loss must be a frozen one.
 	enough func(outputs []float32) (bool, error)
 }
 
@@ -81,7 +80,7 @@ func (a ascent) climb(ctx context.Context, b box) (centre, highest float64, err 
 		}
 		if gained {
 			copy(best, trial)
-			if err := there.LossGradient(ctx, a.rows, gradient); err != nil {
+			if err := a.loss.gradient(ctx, there, gradient); err != nil {
 				return 0, 0, err
 			}
 			if !kernel.Finite(norm(gradient)) {
@@ -119,15 +118,15 @@ func (a ascent) visit(ctx context.Context, theta []float32) (there measures.View
 	if there, err = a.view.With(theta); err != nil {
 		return nil, 0, false, err
 	}
-	r, err := there.Probe(ctx, measures.Probe{Rows: a.rows})
+	loss, outputs, err := a.loss.at(ctx, there)
 	if err != nil {
 		return nil, 0, false, err
 	}
-	if loss = trainer.Mean(r.Losses.Float32s()); !kernel.Finite(loss) {
+	if !kernel.Finite(loss) {
 		return nil, 0, false, errOverflow
 	}
 	if a.enough != nil {
-		done, err = a.enough(r.Outputs.Float32s())
+		done, err = a.enough(outputs)
 	}
 	return there, loss, done, err
 }

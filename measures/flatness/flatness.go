@@ -78,7 +78,7 @@ func (f Flatness) Radius(ctx context.Context, v measures.View, scaling Scaling) 
 		return orUndefined(measures.Value{}, err)
 	}
 	alpha, err := s.threshold(s.scale/100, func(alpha float64) (reached bool, err error) {
-		a := ascent{view: v, rows: s.rows, steps: usualAscent, random: v.Random("radius"), enough: func(outputs []float32) (bool, error) {
+		a := ascent{view: v, loss: meanLoss{rows: s.rows}, steps: usualAscent, random: v.Random("radius"), enough: func(outputs []float32) (bool, error) {
 			wrong, err := mistakes(outputs, s.rows)
 			reached = err == nil && stat.Mean(wrong, nil)-stat.Mean(s.wrong, nil) > s.Rise
 			return reached, err
@@ -113,7 +113,7 @@ func (f Flatness) newSearch(ctx context.Context, v measures.View, scaling Scalin
 		return s, err
 	}
 	if wrong, chance := stat.Mean(s.wrong, nil), 1-1/float64(v.Setup().Data.Classes()); wrong+f.Rise >= chance {
-		return s, measures.Undefined("the training error is %.3g, within %g of guessing", wrong, f.Rise)
+		return s, measures.Undefined("the training error is %.3g, within %g of guessing at random", wrong, f.Rise)
 	}
 	if scaling == Plain {
 		s.scale = norm(s.theta) / math.Sqrt(float64(len(s.theta)))

@@ -3,7 +3,9 @@ package flatness
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"math"
 
 	"github.com/gengap/gengap/internal/detail"
 	"github.com/gengap/gengap/measures"
@@ -12,9 +14,13 @@ import (
 // Hessian describes the Hessian of the mean loss over a sample of training rows,
 // from exact products with vectors.
 //
-// hessian/top is its top eigenvalue, by [HessianTop], with the residual as its error, and
-// hessian/trace its [Trace]. If Density is set, hessian/point/1, hessian/share/1, …
-// hold its [Spectrum].
+// hessian/top is its top eigenvalue, by [HessianTop], and hessian/trace its [Trace]. Their
+// errors cover the residual or the random vectors, and the choice of rows. If Density is set,
+// hessian/point/1, hessian/share/1, … hold its [Spectrum].
+//
+// With batch normalisation the loss is that which training descends: each of the rows' [Batches]
+// is normalised by its own statistics. hessian/top/frozen and hessian/trace/frozen then have the
+// running statistics instead, as PyHessian does. Imported weights have only that form, under the plain keys.
 type Hessian struct {
 	Rows      measures.Count `help:"how many training rows to use, or all (default 2000)"`
 	Tolerance float64        `help:"the residual at which the top eigenvalue is taken, as a share of it (default 0.001)"`
@@ -37,6 +43,9 @@ func (h Hessian) Plan(s measures.Setup) (measures.Plan, error) {
 		return measures.Plan{}, measures.NotApplicable("the network has stock gorgonia ops, which give first derivatives only")
 	}
 	keys := []string{"hessian/top", "hessian/trace"}
+	if hasTwoLosses(s) {
+		keys = append(keys, "hessian/top/frozen", "hessian/trace/frozen")
+	}
 	for i := range h.Density {
 		keys = append(keys, fmt.Sprint("hessian/point/", i+1), fmt.Sprint("hessian/share/", i+1))
 	}
@@ -49,38 +58,70 @@ func (h Hessian) Measure(ctx context.Context, v measures.View) ([]measures.Value
 	if err != nil {
 		return nil, err
 	}
-	var top, trace measures.Value
-	var product measures.Operator
-	if top.Number, top.StdErr, product, err = hessianTop(ctx, v, v.Sample(h.Rows), h.Tolerance); product == nil {
+	loss, progress := sampleAsTrained(v, h.Rows), &meter{total: h.Draws + h.Density*densityDraws}
+	if loss.batches != nil {
+		progress.total += h.Draws
+	}
+	values, spectrum, err := h.describe(ctx, v, loss, progress)
+	if err != nil {
 		return nil, err
 	}
-	if top, err = orUndefined(top, err); err != nil {
-		return nil, err
-	}
-	size, progress := v.Setup().Params, meter{total: h.Draws + h.Density*densityDraws}
-	counted := func(ctx context.Context, dst, x []float32) error {
-		defer progress.add(ctx, 1)
-		return product(ctx, dst, x)
-	}
-	if trace.Number, trace.StdErr, err = Trace(ctx, counted, size, h.Draws, v.Random("hessian/trace")); err != nil {
-		return nil, err
-	}
-	values := []measures.Value{top, trace}
-	seen := measures.Detail{Name: detail.Spectrum, Facts: map[string]float64{"count": float64(size)}}
-	if h.Density > 0 {
-		spectrum, err := Density(ctx, counted, size, h.Density, densityDraws, v.Random("hessian/density"))
-		if err != nil {
+	if loss.batches != nil {
+		plain := h
+		plain.Density = 0
+		frozen, _, err := plain.describe(ctx, v, meanLoss{rows: v.Sample(h.Rows)}, progress)
+		if errors.Is(err, measures.ErrUndefined) {
+			frozen = []measures.Value{{Undefined: err.Error()}, {Undefined: err.Error()}}
+		} else if err != nil {
 			return nil, err
 		}
+		values = append(values, frozen...)
+	}
+	seen := measures.Detail{Name: detail.Spectrum, Facts: map[string]float64{"count": float64(v.Setup().Params)}}
+	if h.Density > 0 {
 		seen.Columns = []measures.Column{{Name: "eigenvalue", Numbers: spectrum.Points}, {Name: "share", Numbers: spectrum.Shares}}
-		for i, point := range spectrum.Points {
-			values = append(values, measures.Value{Number: point}, measures.Value{Number: spectrum.Shares[i]})
-		}
+	}
+	for i, point := range spectrum.Points {
+		values = append(values, measures.Value{Number: point}, measures.Value{Number: spectrum.Shares[i]})
 	}
 	for len(values) < len(keys) {
 		values = append(values, measures.Value{Undefined: "the spectrum has fewer distinct points"})
 	}
-	values = named(keys, values)
 	values[0].Details = []measures.Detail{seen}
-	return values, nil
+	return named(keys, values), nil
+}
+
+// describe returns the top eigenvalue and the trace of one loss, and its spectrum if that is wanted.
+func (h Hessian) describe(ctx context.Context, v measures.View, loss meanLoss, progress *meter) (_ []measures.Value, spectrum Spectrum, err error) {
+	found, err := hessianTop(ctx, v, loss, h.Tolerance)
+	if found.iteration == nil {
+		return nil, spectrum, err
+	}
+	note := loss.note(v.Setup())
+	top, err := orUndefined(measures.Value{Number: found.top, StdErr: found.residual, Note: note}, err)
+	if err != nil {
+		return nil, spectrum, err
+	}
+	counted := func(ctx context.Context, dst, x []float32) error {
+		defer progress.add(ctx, 1)
+		return found.iteration.operator(ctx, dst, x)
+	}
+	size, trace := v.Setup().Params, measures.Value{Note: note}
+	trace.Number, trace.StdErr, err = Trace(ctx, counted, size, h.Draws, v.Random("hessian/trace"))
+	if err == nil && h.Density > 0 {
+		spectrum, err = Density(ctx, counted, size, h.Density, densityDraws, v.Random("hessian/density"))
+	}
+	if err != nil || !loss.sampled() {
+		return []measures.Value{top, trace}, spectrum, err
+	}
+
+	var eigenvector []float64
+	if top.Undefined == "" {
+		if eigenvector, err = found.iteration.eigenvector(ctx, found.start()); err != nil {
+			return nil, spectrum, err
+		}
+	}
+	topError, traceError, err := loss.samplingErrors(ctx, v, eigenvector)
+	top.StdErr, trace.StdErr = math.Hypot(top.StdErr, topError), math.Hypot(trace.StdErr, traceError)
+	return []measures.Value{top, trace}, spectrum, err
 }

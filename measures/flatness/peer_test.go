@@ -73,6 +73,7 @@ func TestValuesAgreeWithPyTorch(t *testing.T) {
 	})
 	eachPeer(t, 1, func(t *testing.T, v measures.View, want peerNetwork) {
 		agrees(t, flatness.Flatness{Draws: 40}, v, want, 0.01)
+		v = imported{v} // the peer's statistics are frozen
 		agrees(t, flatness.Sharpness{Epsilon: 0.003}, v, want, 0.005)
 		got := agrees(t, flatness.Hessian{Draws: 400}, v, want, 1e-5)
 		near(t, "the top eigenvalue", got["hessian/top"], want.Values["hessian/top"], 2e-5*want.Values["hessian/top"])

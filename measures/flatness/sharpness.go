@@ -13,6 +13,9 @@ import (
 // The headline's box is |yᵢ| ≤ ε(|θᵢ| + 1). sharpness/subspace is the mean over such
 // boxes in random subspaces. sharpness/invariant has |yᵢ| ≤ ε|θᵢ|, so that a rescaling
 // of layers that leaves the function alone leaves it alone too.
+//
+// With batch normalisation the loss is that which training descends, as for [Hessian], and
+// sharpness/frozen is the headline with the running statistics instead.
 type Sharpness struct {
 	Rows      measures.Count `help:"how many training rows to use, or all (default 2000)"`
 	Epsilon   float64        `help:"the size of the box (default 0.001)"`
@@ -27,10 +30,14 @@ const usualAscent = 10 // steps
 func (Sharpness) Name() string { return "sharpness" }
 
 // Plan checks the options.
-func (s Sharpness) Plan(measures.Setup) (measures.Plan, error) {
+func (s Sharpness) Plan(setup measures.Setup) (measures.Plan, error) {
 	err := cmp.Or(s.Rows.Fill(measures.DefaultRows), option("epsilon", &s.Epsilon, 1e-3, 1e-5, 1), option("steps", &s.Steps, usualAscent, 1, 10_000),
 		option("dimension", &s.Dimension, 100, 1, 1<<30), option("draws", &s.Draws, 4, 2, 10_000))
-	return measures.Plan{Keys: []string{"sharpness", "sharpness/subspace", "sharpness/invariant"}, Options: s}, err
+	keys := []string{"sharpness", "sharpness/subspace", "sharpness/invariant"}
+	if hasTwoLosses(setup) {
+		keys = append(keys, "sharpness/frozen")
+	}
+	return measures.Plan{Keys: keys, Options: s}, err
 }
 
 // Measure returns the values in the order of the plan's keys.
@@ -40,7 +47,7 @@ func (s Sharpness) Measure(ctx context.Context, v measures.View) ([]measures.Val
 		return nil, err
 	}
 	theta, random := measures.Flatten(v.Weights()), v.Random("sharpness")
-	a := ascent{view: v, rows: v.Sample(s.Rows), steps: s.Steps, random: random}
+	a := ascent{view: v, loss: sampleAsTrained(v, s.Rows), steps: s.Steps, random: random}
 	found, progress := make([]float64, 2+s.Draws), meter{total: 2 + s.Draws}
 	for i := range found {
 		var b box
@@ -52,15 +59,32 @@ func (s Sharpness) Measure(ctx context.Context, v measures.View) ([]measures.Val
 		default:
 			b = subspaceBox(theta, s.Epsilon, s.Dimension, random)
 		}
-		loss, highest, err := a.climb(ctx, b)
+		if found[i], err = a.sharpness(ctx, b); err != nil {
+			return nil, err
+		}
+		progress.add(ctx, 1)
+	}
+	values := []measures.Value{{Number: found[0], Note: a.loss.note(v.Setup())}, meanOf(found[2:]), {Number: found[1]}}
+	if a.loss.batches != nil {
+		a.loss, a.random = meanLoss{rows: v.Sample(s.Rows)}, v.Random("sharpness")
+		number, err := a.sharpness(ctx, fullBox(theta, s.Epsilon, s.Epsilon))
+		frozen, err := orUndefined(measures.Value{Number: number, Note: a.loss.note(v.Setup())}, err)
 		if err != nil {
 			return nil, err
 		}
-		if loss <= -1 {
-			return nil, measures.Undefined("the loss is %.3g, so 1 + loss is not positive", loss)
-		}
-		found[i] = 100 * (highest - loss) / (1 + loss)
-		progress.add(ctx, 1)
+		values = append(values, frozen)
 	}
-	return named(keys, []measures.Value{{Number: found[0]}, meanOf(found[2:]), {Number: found[1]}}), nil
+	return named(keys, values), nil
+}
+
+// sharpness returns 100·(the highest loss in a box − that at its centre)/(1 + that at its centre).
+func (a ascent) sharpness(ctx context.Context, b box) (float64, error) {
+	loss, highest, err := a.climb(ctx, b)
+	if err != nil {
+		return 0, err
+	}
+	if loss <= -1 {
+		return 0, measures.Undefined("the loss is %.3g, so 1 + loss is not positive", loss)
+	}
+	return 100 * (highest - loss) / (1 + loss), nil
 }

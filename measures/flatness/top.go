@@ -15,41 +15,54 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// HessianTop returns hessian/top and its residual, for the mean loss over some rows.
+// HessianTop returns hessian/top and its residual, for the mean loss over some rows. With
+// batch normalisation that is the loss as trained, over the rows' [Batches].
 //
-// Under cross-entropy, a row that the network is sure of has next to no curvature. So
-// where few rows hold all but a tolerance of the doubt, Lanczos runs on those first. If a
-// product with all the rows shows that the others cannot put another eigenvalue on top,
-// it goes on from the hard rows' eigenvector. Otherwise it is [TopEigenvalue].
+// Under cross-entropy, a row that the network is sure of has next to no curvature. So if
+// a few rows hold nearly all the doubt, Lanczos first runs on those alone. If a product
+// with all the rows shows that the others cannot put another eigenvalue on top, it goes on
+// from the hard rows' eigenvector. Otherwise it is [TopEigenvalue].
 func HessianTop(ctx context.Context, v measures.View, rows measures.Rows, tolerance float64) (top, residual float64, err error) {
-	top, residual, _, err = hessianTop(ctx, v, rows, tolerance)
-	return top, residual, err
+	found, err := hessianTop(ctx, v, lossAsTrained(v, rows), tolerance)
+	return found.top, found.residual, err
 }
 
-// hessianTop also returns the Hessian, for further use.
-func hessianTop(ctx context.Context, v measures.View, rows measures.Rows, tolerance float64) (top, residual float64, h measures.Operator, err error) {
+// A topSearch is what the search for the top eigenvalue leaves for further use.
+type topSearch struct {
+	top, residual float64
+	iteration     *lanczos         // nil if the Hessian could not be had
+	start         func() []float64 // makes the iteration's first vector again
+}
+
+func hessianTop(ctx context.Context, v measures.View, loss meanLoss, tolerance float64) (s topSearch, err error) {
 	if !(tolerance >= 0) {
-		return 0, 0, nil, fault.Inputf("the tolerance cannot be %v", tolerance)
+		return s, fault.Inputf("the tolerance cannot be %v", tolerance)
 	}
-	start := draw(v.Setup().Params, v.Random("hessian/top").NormFloat64)
-	hard, err := hardPartOf(ctx, v, rows, slices.Clone(start), tolerance)
+	s.start = func() []float64 { return draw(v.Setup().Params, v.Random("hessian/top").NormFloat64) }
+	var hard *hardPart
+	if loss.batches == nil { // within a batch no row's curvature stands alone
+		hard, err = hardPartOf(ctx, v, loss.rows, s.start(), tolerance)
+	}
 	if err != nil && !errors.Is(err, measures.ErrUndefined) {
-		return 0, 0, nil, err
+		return s, err
 	}
-	if h, err = v.Hessian(ctx, rows); err != nil {
-		return 0, 0, nil, err
+	h, err := loss.hessian(ctx, v)
+	if err != nil {
+		return s, err
 	}
-	l, fewest := newLanczos(h, start), fewestSteps
+	s.iteration = newLanczos(h, s.start())
+	fewest := fewestSteps
 	if hard != nil {
-		if err := l.step(ctx); err != nil {
-			return 0, 0, h, err
+		if err := s.iteration.step(ctx); err != nil {
+			return s, err
 		}
-		if hard.decides(l.product) {
-			l, fewest = newLanczos(h, hard.vector), 1
+		if vector := hard.vector; hard.decides(s.iteration.product) {
+			s.start = func() []float64 { return slices.Clone(vector) }
+			s.iteration, fewest = newLanczos(h, s.start()), 1
 		}
 	}
-	top, residual, err = l.top(ctx, tolerance, fewest, mostSteps)
-	return top, residual, h, err
+	s.top, s.residual, err = s.iteration.top(ctx, tolerance, fewest, mostSteps)
+	return s, err
 }
 
 // A hardPart is the share P of a Hessian H that comes from the rows in doubt.

@@ -93,11 +93,11 @@ func meanFit(exponents []measures.Value, weights []float64) (mean measures.Value
 }
 
 // spectrum returns a layer's eigenvalues above the floor and above rounding, in rising
-// order. A convolution pools those of its matrix for each tap, times taps/2.
+// order. A convolution pools those of its matrix for each tap, and halves them as WeightWatcher does.
 func spectrum(o linear.Operator) (eigenvalues []float64) {
 	taps, scale := o.Size*o.Size, 1.0
 	if o.IsConv {
-		scale = float64(taps) / 2
+		scale = 0.5
 	}
 	var multiplier kernel.Multiplier[float64]
 	for tap := range taps {

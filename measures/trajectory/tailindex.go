@@ -12,12 +12,15 @@ import (
 // TailIndex is the index α of a stable law fitted to the noise of minibatch
 // gradients at fixed weights: 2 for Gaussian noise, and less for heavier tails.
 // The headline sums blocks of samples within each coordinate. The part /pooled
-// sums across coordinates as Şimşekli et al. 2019 do, and /dropped counts the
-// coordinates without noise. Zero values mean defaults.
+// sums the same samples across coordinates, and /dropped counts the coordinates
+// without noise, which both leave out. /published is the estimator of Şimşekli et al.
+// 2019, to compare with their figures. Zero values mean defaults.
 type TailIndex struct {
 	Samples int            `help:"how many minibatches to draw, less any beyond the last whole block (default 1024)"`
 	Batch   int            `help:"the rows in a minibatch (default: as in training)"`
 	Rows    measures.Count `help:"the training rows that minibatches are drawn from, or all (default 2000)"`
+
+	PublishedRows measures.Count `help:"the training rows behind /published, each taken once (default all, as in the authors' code)"`
 }
 
 const (
@@ -39,11 +42,13 @@ func (t TailIndex) Plan(measures.Setup) (measures.Plan, error) {
 	case t.Rows > 0 && t.Batch >= int(t.Rows):
 		return measures.Plan{}, fault.Inputf("batch must be less than rows, or there is no noise: not batch=%d and rows=%d", t.Batch, t.Rows)
 	}
-	return measures.Plan{Keys: []string{t.Name(), t.Name() + "/pooled", t.Name() + "/dropped"}, Options: t}, t.Rows.Fill(0)
+	keys := []string{t.Name(), t.Name() + "/pooled", t.Name() + "/dropped", t.Name() + "/published"}
+	return measures.Plan{Keys: keys, Options: t}, cmp.Or(t.Rows.Fill(0), t.PublishedRows.Fill(0))
 }
 
 func (t TailIndex) filled() TailIndex {
-	return TailIndex{cmp.Or(t.Samples, 1024), t.Batch, cmp.Or(t.Rows, measures.DefaultRows)}
+	t.Samples, t.Rows = cmp.Or(t.Samples, 1024), cmp.Or(t.Rows, measures.DefaultRows)
+	return t
 }
 
 // Measure returns the indices at the view's weights.
@@ -62,10 +67,16 @@ func (t TailIndex) Measure(ctx context.Context, v measures.View) ([]measures.Val
 	if err != nil {
 		return nil, err
 	}
+	published, err := t.published(ctx, v, batch)
+	if err != nil {
+		return nil, err
+	}
+	published.Key = plan.Keys[3]
 	return []measures.Value{
 		found.within.index(plan.Keys[0], fmt.Sprintf("of minibatches of %d rows", batch)),
 		found.pooled.index(plan.Keys[1], "coordinates of unequal scales lower this, even if their noise is Gaussian"),
 		{Key: plan.Keys[2], Number: float64(found.dropped)},
+		published,
 	}, nil
 }
 

@@ -37,11 +37,13 @@ func (g growth) take(round int, b *block) {
 	*b = block{}
 }
 
+const noGrowth = "sums of the noise are no larger than their terms, as no stable law allows"
+
 // index returns α, with the standard error of a ratio of sums over rounds.
 func (g growth) index(key, note string) measures.Value {
 	excess, logLengths := floats.Sum(g.excess), floats.Sum(g.logLengths)
 	if excess <= 0 || logLengths == 0 {
-		return measures.Value{Key: key, Undefined: "sums of the noise are no larger than their terms, as no stable law allows"}
+		return measures.Value{Key: key, Undefined: noGrowth}
 	}
 	alpha, rounds := logLengths/excess, float64(len(g.excess))
 	misses := floats.AddScaledTo(make([]float64, len(g.excess)), g.logLengths, -alpha, g.excess)

@@ -184,7 +184,7 @@ def power_law(layer: Any) -> tuple[float, float] | None:
     """Returns α and the largest eigenvalue. SciPy's Pareto index is α − 1."""
     w = layer.weight.detach().numpy()
     if w.ndim == 4:
-        w = w.reshape(*w.shape[:2], -1).transpose(2, 0, 1) * w.shape[2] / np.sqrt(2)
+        w = w.reshape(*w.shape[:2], -1).transpose(2, 0, 1) / np.sqrt(2)
     spectrum = np.sort(np.linalg.svd(w, compute_uv=False).flatten() ** 2)
     spectrum = spectrum[spectrum > 1e-5]
     if len(spectrum) < 10:

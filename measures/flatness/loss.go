@@ -1,0 +1,117 @@
+package flatness
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/trainer"
+	"github.com/gengap/gengap/measures"
+)
+
+// A meanLoss is the loss whose shape is measured.
+//
+// With batch normalisation a network has two. Training descends the one in which each
+// minibatch is normalised by its own statistics. The other has the running statistics
+// frozen, and is often ten times as curved: it sees directions, such as the scale of a
+// layer, that the batch's statistics would undo.
+type meanLoss struct {
+	rows    measures.Rows
+	batches []measures.Rows // a partition of the rows, or nil if the statistics are frozen
+}
+
+func hasBatchNorm(s measures.Setup) bool {
+	return slices.ContainsFunc(s.Layers, func(l measures.Layer) bool { return l.Kind == measures.BatchNorm })
+}
+
+// hasTwoLosses reports whether the loss as trained is known, and differs from the frozen one.
+// An import does not say in what batches it was trained.
+func hasTwoLosses(s measures.Setup) bool { return hasBatchNorm(s) && !s.Imported }
+
+// lossAsTrained returns the loss that training descends, on the given rows.
+func lossAsTrained(v measures.View, rows measures.Rows) meanLoss {
+	if !hasTwoLosses(v.Setup()) {
+		return meanLoss{rows: rows}
+	}
+	return meanLoss{rows, Batches(v, rows)}
+}
+
+// sampleAsTrained is lossAsTrained on a sample. Where batches matter, the sample grows to
+// a whole number of them, so that each has the size that it has in training.
+func sampleAsTrained(v measures.View, n measures.Count) meanLoss {
+	if s := v.Setup(); hasTwoLosses(s) && n != measures.All {
+		size := s.Optimizer.Batch
+		n = measures.Count((n.Of(s.Data.Train().Len()) + size - 1) / size * size)
+	}
+	return lossAsTrained(v, v.Sample(n))
+}
+
+// Batches deals rows out into minibatches of the run's size, in an order that the data seed
+// fixes. If less than half a batch is left over, the last two share their rows evenly.
+// [Hessian] and [Sharpness] take the statistics of batch normalisation from these.
+func Batches(v measures.View, rows measures.Rows) (batches []measures.Rows) {
+	s := v.Setup()
+	source := random.New(s.Data.Recipe().Options.Seed, "measured batches").At(0)
+	order, full := source.Perm(rows.Len()), max(1, s.Optimizer.Batch)
+	for i, place := range order {
+		order[i] = rows.At(place)
+	}
+	for len(order) > 0 {
+		size := min(full, len(order))
+		if left := len(order) - size; left > 0 && 2*left < full {
+			size = (len(order) + 1) / 2
+		}
+		batches, order = append(batches, measures.Rows{From: rows.From, Index: order[:size:size]}), order[size:]
+	}
+	return batches
+}
+
+// note says which of its two losses a network with batch normalisation was measured by.
+func (l meanLoss) note(s measures.Setup) string {
+	switch {
+	case l.batches != nil:
+		return fmt.Sprintf("of the loss as trained, with the statistics of batches of %d rows", l.batches[0].Len())
+	case hasBatchNorm(s):
+		return "with the statistics of batch normalisation frozen, as in evaluation"
+	}
+	return ""
+}
+
+// at returns the loss at a view's weights. With frozen statistics it also returns the outputs.
+func (l meanLoss) at(ctx context.Context, v measures.View) (loss float64, outputs []float32, err error) {
+	if l.batches == nil {
+		r, err := v.Probe(ctx, measures.Probe{Rows: l.rows})
+		if err != nil {
+			return 0, nil, err
+		}
+		return trainer.Mean(r.Losses.Float32s()), r.Outputs.Float32s(), nil
+	}
+	objective, err := v.BatchLoss(l.batches)
+	if err == nil {
+		loss, err = objective.Loss(ctx)
+	}
+	return loss, nil, err
+}
+
+func (l meanLoss) gradient(ctx context.Context, v measures.View, dst []float32) error {
+	if l.batches == nil {
+		return v.LossGradient(ctx, l.rows, dst)
+	}
+	objective, err := v.BatchLoss(l.batches)
+	if err != nil {
+		return err
+	}
+	return objective.Gradient(ctx, dst)
+}
+
+func (l meanLoss) hessian(ctx context.Context, v measures.View) (measures.Operator, error) {
+	if l.batches == nil {
+		return v.Hessian(ctx, l.rows)
+	}
+	objective, err := v.BatchLoss(l.batches)
+	if err != nil {
+		return nil, err
+	}
+	return objective.Hessian(ctx)
+}
