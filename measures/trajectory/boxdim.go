@@ -87,7 +87,8 @@ func (b BoxDim) ofPoints(ctx context.Context, of points) ([]measures.Value, erro
 	slope, stdErr := fitSlope(logScales, logBalls)
 	cover := coverDetail(radii, epsilons)
 	cover.Facts = map[string]float64{"slope": slope, "intercept": stat.Mean(logBalls, nil) - slope*stat.Mean(logScales, nil)}
-	note := "the standard error is the fit's alone; the range of radii matters more"
+	stdErr = math.Hypot(stdErr, coverBias(slope, ballsAt(radii, to), ballsAt(radii, from)))
+	note := "it reads low, and the ± covers the known bias over this range of radii"
 	if most := ballsAt(radii, from); 2*most > len(radii) || to >= radii[0] {
 		note = "the range reaches radii where one ball covers all, or most points have their own: the slope is too low"
 	}

@@ -3,6 +3,7 @@ package trajectory
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/mat"
@@ -43,7 +44,10 @@ type points struct {
 	trainRows int
 	random    func(purpose string) *rand.Rand
 	threads   int
+	pair      func(i, j int) string // names two points for the user
 }
+
+func pairOfPoints(i, j int) string { return fmt.Sprintf("points %d and %d (counted from 1)", i+1, j+1) }
 
 func ofWindow(ctx context.Context, m geometric, v measures.View) ([]measures.Value, error) {
 	plan, err := m.Plan(v.Setup())
@@ -54,7 +58,9 @@ func ofWindow(ctx context.Context, m geometric, v measures.View) ([]measures.Val
 	if err != nil {
 		return nil, err
 	}
-	values, err := m.ofPoints(ctx, points{distances, plan.Keys[0], v.Setup().Data.Train().Len(), v.Random, v.Threads()})
+	first := v.Step() - distances.SymmetricDim() + 1
+	pair := func(i, j int) string { return fmt.Sprintf("steps %d and %d", first+i, first+j) }
+	values, err := m.ofPoints(ctx, points{distances, plan.Keys[0], v.Setup().Data.Train().Len(), v.Random, v.Threads(), pair})
 	if err != nil && !errors.Is(err, measures.ErrUndefined) {
 		return nil, err
 	}
@@ -75,7 +81,7 @@ func ofCloud(ctx context.Context, m geometric, c Cloud) ([]measures.Value, error
 		return nil, fault.Inputf("the cloud has no distance matrix")
 	}
 	random := func(string) *rand.Rand { return rand.New(rand.NewPCG(c.Seed, 0)) }
-	values, err := m.ofPoints(ctx, points{c.Distances, m.Name(), c.Distances.SymmetricDim(), random, max(c.Threads, 1)})
+	values, err := m.ofPoints(ctx, points{c.Distances, m.Name(), c.Distances.SymmetricDim(), random, max(c.Threads, 1), pairOfPoints})
 	if err != nil {
 		return nil, err
 	}

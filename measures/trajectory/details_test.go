@@ -69,7 +69,7 @@ func TestTheKeptPointsGiveTheDimension(t *testing.T) {
 
 func TestAFitThatGivesNoDimensionIsKept(t *testing.T) {
 	simplex := matrixOf(40, func(int, int) float64 { return 1 })
-	values, err := PHDim{}.ofPoints(t.Context(), points{simplex, "ph_dim", 40, func(string) *rand.Rand { return seeded() }, 1})
+	values, err := PHDim{}.ofPoints(t.Context(), points{simplex, "ph_dim", 40, func(string) *rand.Rand { return seeded() }, 1, pairOfPoints})
 	if !errors.Is(err, measures.ErrUndefined) || detailOf(t, values[0], detail.TreeGrowth).Facts["slope"] < 1 {
 		t.Errorf("got %+v and %v", values, err)
 	}

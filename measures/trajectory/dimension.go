@@ -24,37 +24,38 @@ const fewestSizes = 3
 // Dimension estimates the persistent-homology dimension of any points from the
 // distances between them. It ignores the options Window, Metric and Rows.
 //
-// E(k) is Σ (edge length)^α over the minimum spanning tree of k points drawn
+// E(k) is Σ (edge length)^α over the minimum spanning tree of k distinct points drawn
 // without replacement, m is the least-squares slope of ln E on ln k, and the
-// dimension is α/(1 − m). The standard error is the slope's, times α/(1 − m)².
-// The error matches [measures.ErrUndefined] if the points are too few or do not
-// differ, or if m ≥ 1. The result does not depend on threads.
+// dimension is α/(1 − m). Its stated error covers the fit, and the bias that is known
+// for so many points. The error matches [measures.ErrUndefined] if the points are too few
+// or do not differ, if m ≥ 1, or if a few very long edges decide the fit. The result does
+// not depend on threads.
 func Dimension(ctx context.Context, distances *mat.SymDense, o PHDim, rng *rand.Rand, threads int) (dimension, stdErr float64, err error) {
-	if o, err = o.filled(); err != nil {
-		return 0, 0, err
-	}
-	f, err := growTrees(ctx, distances, o, rng, threads)
+	values, err := o.ofPoints(ctx, points{distances: distances, random: func(string) *rand.Rand { return rng }, threads: threads, pair: pairOfPoints})
 	if err != nil {
 		return 0, 0, err
 	}
-	return f.dimension(o.Alpha)
+	return values[0].Number, values[0].StdErr, nil
 }
 
-// growTrees takes the trees of random subsets, by options that are filled in.
+// growTrees takes the trees of random subsets, by options that are filled in. A repeated
+// point counts once: it adds nothing to a tree, and would only flatten the slope.
 func growTrees(ctx context.Context, distances *mat.SymDense, o PHDim, rng *rand.Rand, threads int) (f fit, err error) {
-	sizes, err := subsetSizes(distances.SymmetricDim(), o)
-	if err != nil {
+	if _, err := subsetSizes(distances.SymmetricDim(), o); err != nil {
 		return f, err
 	}
 	if longest, _, err := diameter(distances); longest == 0 {
 		return f, cmp.Or(err, errFrozen)
 	}
-	if differing := len(distinct(distances, 0)); differing < sizes[0] {
-		return f, measures.Undefined("too few points differ: %d, where the smallest subset has %d", differing, sizes[0])
+	differing := distinct(distances, 0)
+	if f.sizes, err = subsetSizes(len(differing), o); err != nil {
+		return f, measures.Undefined("too few points differ: %d of %d", len(differing), distances.SymmetricDim())
 	}
+	f.tree = spanning.Minimum(distances, differing)
+	f.long = longEdges(f.tree, f.sizes[0])
 	for draw := range o.Draws {
 		measures.ReportProgress(ctx, draw, o.Draws)
-		if err := f.add(ctx, distances, drawSubsets(rng, distances.SymmetricDim(), sizes), o.Alpha, threads); err != nil {
+		if err := f.add(ctx, distances, drawSubsets(rng, differing, f.sizes), o.Alpha, threads); err != nil {
 			return f, err
 		}
 	}
@@ -62,26 +63,59 @@ func growTrees(ctx context.Context, distances *mat.SymDense, o PHDim, rng *rand.
 }
 
 // A fit gathers the points (ln k, ln E).
-type fit struct{ logSizes, logSums []float64 }
+type fit struct {
+	logSizes, logSums []float64
 
-func (f *fit) add(ctx context.Context, distances *mat.SymDense, subsets [][]int, alpha float64, threads int) error {
-	sums := make([]float64, len(subsets))
-	err := parallel.For(ctx, threads, len(subsets), func(_, i int) {
-		sums[i] = logPowerSum(spanning.Minimum(distances, subsets[i]), alpha)
-	})
-	if err != nil {
-		return err
-	}
-	for i, subset := range subsets {
-		if math.IsInf(sums[i], -1) {
-			return measures.Undefined("too few points differ: %d drawn at random were all at distance 0", len(subset))
-		}
-		f.logSizes = append(f.logSizes, math.Log(float64(len(subset))))
-	}
-	f.logSums = append(f.logSums, sums...)
-	return nil
+	sizes     []int     // of the subsets
+	tree      []float64 // the edges of the tree of all distinct points, in rising order
+	long      int       // how many of those stand out
+	logShorts []float64 // ln E with as many edges of each subset shortened
 }
 
+func (f *fit) add(ctx context.Context, distances *mat.SymDense, subsets [][]int, alpha float64, threads int) error {
+	sums, shorts := make([]float64, len(subsets)), make([]float64, len(subsets))
+	err := parallel.For(ctx, threads, len(subsets), func(_, i int) {
+		tree := spanning.Minimum(distances, subsets[i])
+		sums[i] = logPowerSum(tree, alpha)
+		if f.long > 0 {
+			shorts[i] = logPowerSum(shortened(tree, f.long), alpha)
+		}
+	})
+	for _, subset := range subsets {
+		f.logSizes = append(f.logSizes, math.Log(float64(len(subset))))
+	}
+	f.logSums, f.logShorts = append(f.logSums, sums...), append(f.logShorts, shorts...)
+	return err
+}
+
+// value returns the dimension, with an error that covers the fit, the known bias, and the
+// pull of any long edges.
+func (f *fit) value(of points, alpha float64) (v measures.Value, err error) {
+	v.Number, v.StdErr, err = f.dimension(alpha)
+	count := len(f.tree) + 1
+	v.Note = fmt.Sprintf("the ± covers the estimator's known bias on %d points", count)
+	if all := of.distances.SymmetricDim(); count < all {
+		v.Note += fmt.Sprintf(", which are the distinct ones of %d", all)
+	}
+	bias := treeBias(v.Number, count, f.sizes, alpha)
+	if f.long > 0 {
+		without, _, undefined := (&fit{logSizes: f.logSizes, logSums: f.logShorts}).dimension(alpha)
+		shift, edges := math.Abs(v.Number-without), describeLongEdges(of, f.tree, f.long)
+		switch {
+		case undefined != nil && err == nil:
+			return v, measures.Undefined("%s, and decides the fit", edges)
+		case undefined == nil && (err != nil || shift > decisiveShift*without):
+			return v, measures.Undefined("%s, and decides the fit; otherwise the dimension is about %.2g", edges, without)
+		case shift > bias/2:
+			v.Note += fmt.Sprintf("; %s, and otherwise the dimension is about %.2g", edges, without)
+		}
+		bias = math.Hypot(bias, shift)
+	}
+	v.StdErr = math.Hypot(v.StdErr, bias)
+	return v, err
+}
+
+// dimension returns α/(1 − m), and the slope's standard error times α/(1 − m)².
 func (f *fit) dimension(alpha float64) (dimension, stdErr float64, err error) {
 	slope, slopeErr := fitSlope(f.logSizes, f.logSums)
 	switch {
@@ -130,21 +164,21 @@ func subsetSizes(points int, o PHDim) ([]int, error) {
 	return sizes, nil
 }
 
-func drawSubsets(rng *rand.Rand, points int, sizes []int) [][]int {
+func drawSubsets(rng *rand.Rand, points, sizes []int) [][]int {
 	subsets := make([][]int, len(sizes))
 	for i, size := range sizes {
-		subsets[i] = rng.Perm(points)[:size]
+		subsets[i] = rng.Perm(len(points))[:size]
+		for j, place := range subsets[i] {
+			subsets[i][j] = points[place]
+		}
 		slices.Sort(subsets[i])
 	}
 	return subsets
 }
 
-// logPowerSum returns ln Σ edge^α, scaled so that no power overflows.
+// logPowerSum returns ln Σ edge^α, scaled so that no power overflows. Some edge must be positive.
 func logPowerSum(edges []float64, alpha float64) float64 {
 	longest := slices.Max(edges)
-	if longest == 0 {
-		return math.Inf(-1)
-	}
 	sum := 0.0
 	for _, edge := range edges {
 		sum += math.Pow(edge/longest, alpha)

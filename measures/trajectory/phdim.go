@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/spanning"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -57,15 +56,13 @@ func (p PHDim) ofPoints(ctx context.Context, of points) ([]measures.Value, error
 	if err != nil {
 		return nil, err
 	}
-	details := []measures.Detail{f.detail(p), treeDetail(spanning.Minimum(of.distances, nil))}
-	dimension, stdErr, err := f.dimension(p.Alpha)
+	details := []measures.Detail{f.detail(p), treeDetail(f.tree)}
+	v, err := f.value(of, p.Alpha)
 	if err != nil {
 		return []measures.Value{{Key: of.key, Undefined: err.Error(), Details: details}}, err
 	}
-	return []measures.Value{{
-		Key: of.key, Number: dimension, StdErr: stdErr, Details: details,
-		Note: "the standard error is the fit's alone; runs differ by more",
-	}}, nil
+	v.Key, v.Details = of.key, details
+	return []measures.Value{v}, nil
 }
 
 func (p PHDim) window() measures.Window {

@@ -1,0 +1,88 @@
+package limit
+
+import (
+	"fmt"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/gengap/gengap/internal/fault"
+)
+
+// A ceiling is one of the limits on a process's memory.
+type ceiling struct {
+	bytes  float64 // that Go's heap may grow to
+	source string  // completes "… GB are left"
+}
+
+// machineCeilings are those that do not change while the process runs. The memory that
+// other processes hold is not taken off, so a refusal does not depend on the moment.
+var machineCeilings = sync.OnceValue(func() (found []ceiling) {
+	if bytes, err := memlimit.FromSystem(); err == nil {
+		found = append(found, ceiling{float64(bytes), "in this machine"})
+	}
+	if bytes, err := memlimit.FromCgroup(); err == nil {
+		found = append(found, ceiling{float64(bytes), "under the limit of this container or job"})
+	}
+	return found
+})
+
+// lowestCeiling returns an infinite ceiling if none is known.
+func lowestCeiling() ceiling {
+	lowest := ceiling{bytes: math.Inf(1)}
+	for _, c := range append(processCeilings(), machineCeilings()...) {
+		if c.bytes < lowest.bytes {
+			lowest = c
+		}
+	}
+	return lowest
+}
+
+func metric(name string) float64 {
+	sample := []metrics.Sample{{Name: name}}
+	metrics.Read(sample)
+	return float64(sample[0].Value.Uint64())
+}
+
+// room returns the bytes that are left under a ceiling. Garbage counts as used until it is collected.
+func (c ceiling) room() float64 {
+	return max(0, c.bytes-metric("/memory/classes/heap/objects:bytes"))
+}
+
+// CheckMemory refuses a subject that needs more bytes than the process can still have: "the
+// model needs about 32 GB of memory, and 7.9 GB are left in this machine". Go cannot recover
+// from an allocation that fails, so this must come first. The error matches [fault.ErrInput].
+func CheckMemory(subject string, bytes float64) error { return lowestCeiling().check(subject, bytes) }
+
+func (c ceiling) check(subject string, bytes float64) error {
+	if bytes <= c.room() {
+		return nil
+	}
+	runtime.GC()
+	if room := c.room(); !(bytes <= room) {
+		return fault.Inputf("%s needs about %s of memory, and %s are left %s", subject, Size(bytes), Size(room), c.source)
+	}
+	return nil
+}
+
+// CollectBelowCeiling has Go's collector keep the heap well below the process's limit on memory.
+// By itself it lets as much garbage gather as there is live data. A lower $GOMEMLIMIT stays.
+// The setting is the whole process's, so only a command should make it.
+func CollectBelowCeiling() {
+	const share = 0.6 // leaves room for what is allocated while a collection runs
+	if soft := share * lowestCeiling().bytes; soft > 0 && soft < float64(debug.SetMemoryLimit(-1)) {
+		debug.SetMemoryLimit(int64(soft))
+	}
+}
+
+// Size writes a number of bytes in MB or GB.
+func Size(bytes float64) string {
+	if bytes < 999.5e6 {
+		return fmt.Sprintf("%.3g MB", bytes/1e6)
+	}
+	return fmt.Sprintf("%.1f GB", bytes/1e9)
+}
