@@ -37,9 +37,16 @@ type Plan struct {
 	// Cost, if not empty, is told to the user before any work starts. It goes on
 	// from the measure's name: "trains 4 more networks, for 9380 steps each".
 	Cost string
+
+	// Memory is the most bytes that Measure holds at once, apart from its windows. A run that lacks
+	// them is refused before step 1. 0 stands for six copies of θ, as from [Setup.Copies].
+	Memory float64
+	// Work is a rough count of Measure's multiplications, apart from its windows, for
+	// [IfAffordable]. It may be 0 for a few passes over the weights.
+	Work float64
 }
 
-// PlanOf returns the plan of any measure, with Keys and Options set.
+// PlanOf returns the plan of any measure, with Keys, Options and Memory set.
 func PlanOf(m Measure, s Setup) (Plan, error) {
 	var plan Plan
 	if planner, ok := m.(Planner); ok {
@@ -53,6 +60,9 @@ func PlanOf(m Measure, s Setup) (Plan, error) {
 	}
 	if plan.Options == nil {
 		plan.Options = m
+	}
+	if plan.Memory == 0 {
+		plan.Memory = s.Copies(usualCopies)
 	}
 	return plan, nil
 }

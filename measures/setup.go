@@ -13,6 +13,8 @@ type Setup struct {
 	Layers []Layer // in the order they are applied
 	Params int     // the number of trainable parameters
 	Memory int64   // the run's budget, in bytes
+	// Multiplications is a count of those in one row's forward pass.
+	Multiplications float64
 	// FirstOrderOnly says that the network has stock gorgonia ops, whose second
 	// derivatives cannot be trusted.
 	FirstOrderOnly bool

@@ -43,7 +43,18 @@ func (r renamed) Measure(ctx context.Context, v View) ([]Value, error) {
 // be refused as not applicable. Presets are made of these.
 func IfApplicable(m Measure) Measure { return optional{Inner: m} }
 
-type optional struct{ Inner Measure }
+// IfAffordable is IfApplicable, and also leaves m out if its window is longer than the run, or
+// if its plan is beyond a modest budget: 1 GB of memory, and 3·10¹¹ multiplications or a tenth
+// of the training's. The default preset is made of these.
+//
+// It never shortens a window or takes fewer rows, as the value could then not be compared
+// with those of other runs.
+func IfAffordable(m Measure) Measure { return optional{Inner: m, Modest: true} }
+
+type optional struct {
+	Inner  Measure
+	Modest bool
+}
 
 func (o optional) Name() string { return o.Inner.Name() }
 
@@ -51,6 +62,11 @@ func (o optional) Plan(s Setup) (Plan, error) {
 	plan, err := PlanOf(o.Inner, s)
 	if errors.Is(err, ErrNotApplicable) {
 		return Plan{Skip: err.Error()}, nil
+	}
+	if err == nil && o.Modest && plan.Skip == "" {
+		if why := unaffordable(plan, s); why != "" {
+			return Plan{Skip: why}, nil
+		}
 	}
 	return plan, err
 }

@@ -87,7 +87,7 @@ func TestAnImageAsOutputLiesLikeItsTargets(t *testing.T) {
 	set, err := data.FromSlices(data.Slices{Shape: []int{3, 2, 4}, TrainX: x, TrainY: x, TestX: x, TestY: x}, data.Options{Unscaled: true})
 	plantest.Must(t, err)
 	res, err := gengap.Train(t.Context(), gengap.Config{
-		Data: set, Model: nn.Residual{Body: nn.Conv{Out: 3, Size: 1}}, Init: gengap.Init{Scheme: "zeros"}, Optimizer: optim.SGD{}, Steps: 1,
+		Data: set, Model: nn.Residual{Body: nn.Conv{Out: 3, Size: 1}}, Init: gengap.Init{Scheme: "zeros"}, Optimizer: optim.SGD{}, Frozen: true, Steps: 1,
 	})
 	plantest.Must(t, err)
 	if training, evaluation := res.BatchLosses()[0], res.Value("test_loss").Number; training != 0 || evaluation != 0 {

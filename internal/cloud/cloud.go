@@ -14,6 +14,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/table"
 )
 
@@ -102,6 +103,11 @@ func (f *File) checkShape() error {
 // Distances returns the file's own, or the Euclidean ones between its points. It
 // may add to the notes. The bits do not depend on the threads.
 func (f *File) Distances(ctx context.Context, threads int) (*mat.SymDense, error) {
+	rows, _ := f.Dims()
+	// A measure may hold a second matrix beside it.
+	if err := limit.CheckMemory(fmt.Sprintf("a cloud of %d points", rows), 2*8*float64(rows)*float64(rows)); err != nil {
+		return nil, f.blame(err)
+	}
 	if f.distances {
 		return f.given()
 	}

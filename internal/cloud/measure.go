@@ -9,6 +9,7 @@ import (
 	"github.com/gengap/gengap/internal/barcode"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/rips"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
@@ -28,10 +29,14 @@ type Request struct {
 
 // Check refuses a request that so many points would make too large.
 func (r Request) Check(points int) error {
-	if bytes := float64(rips.Workspace(points)); r.Measure == nil && bytes > mostBytes {
+	if r.Measure != nil {
+		return nil
+	}
+	bytes := float64(rips.Workspace(points))
+	if bytes > mostBytes {
 		return fault.Inputf("%s of %d points would take %.0f GB; give fewer", Persistence, points, bytes/1e9)
 	}
-	return nil
+	return limit.CheckMemory(fmt.Sprintf("%s of %d points", Persistence, points), bytes+8*float64(points)*float64(points))
 }
 
 // Take returns the request's values, and for Persistence the diagrams. The metric,

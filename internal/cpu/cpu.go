@@ -4,9 +4,12 @@ package cpu
 
 import (
 	"fmt"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/gengap/gengap/internal/backend"
 	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/internal/parallel"
 )
@@ -23,6 +26,7 @@ func (Device) String() string { return "cpu" }
 type Backend[T kernel.Float] struct {
 	pool        *parallel.Pool
 	multipliers []kernel.Multiplier[T] // one for each thread
+	unchecked   atomic.Int64           // numbers allocated since the memory was last checked
 }
 
 // New starts a back end. Its results do not depend on the number of threads.
@@ -45,8 +49,18 @@ func (b buffer[E]) Read(dst []E)                         { copy(dst, b[:len(dst)
 func (b buffer[E]) Write(src []E)                        { copy(b[:len(src)], src) }
 func (b buffer[E]) Copy(src backend.Buffer[E])           { b.Write(src.(buffer[E])) }
 
-// Floats implements backend.Backend.
+// checkEvery is how many numbers may be allocated between two looks at the memory that is left.
+const checkEvery = 1 << 22
+
+// Floats implements backend.Backend. It refuses a buffer that the process has no memory for.
 func (b *Backend[T]) Floats(n int) (backend.Buffer[T], error) {
+	if b.unchecked.Add(int64(n)) >= checkEvery {
+		b.unchecked.Store(0)
+		bytes := float64(n+checkEvery) * float64(unsafe.Sizeof(T(0)))
+		if err := limit.CheckMemory("the network's next array", bytes); err != nil {
+			return nil, err
+		}
+	}
 	return buffer[T](kernel.Aligned[T](n)), nil
 }
 

@@ -71,6 +71,9 @@ func (l Limit) Passed(subject string) error {
 	return fault.Inputf("%s has more than %s %s, which is the limit", subject, grouped(float64(l.Most)), l.Unit)
 }
 
+// Grouped writes a count with commas.
+func Grouped(n int) string { return grouped(float64(n)) }
+
 // grouped writes a whole number with commas, or with an exponent if its digits are not all known.
 func grouped(n float64) string {
 	if !(n < 1<<53) {

@@ -53,6 +53,9 @@ func (c ceiling) room() float64 {
 	return max(0, c.bytes-metric("/memory/classes/heap/objects:bytes"))
 }
 
+// Room returns the bytes that the process can still have, or +Inf if no limit is known.
+func Room() float64 { return lowestCeiling().room() }
+
 // CheckMemory refuses a subject that needs more bytes than the process can still have: "the
 // model needs about 32 GB of memory, and 7.9 GB are left in this machine". Go cannot recover
 // from an allocation that fails, so this must come first. The error matches [fault.ErrInput].
@@ -73,7 +76,7 @@ func (c ceiling) check(subject string, bytes float64) error {
 // By itself it lets as much garbage gather as there is live data. A lower $GOMEMLIMIT stays.
 // The setting is the whole process's, so only a command should make it.
 func CollectBelowCeiling() {
-	const share = 0.6 // leaves room for what is allocated while a collection runs
+	const share = 0.7 // leaves room for what is allocated while a collection runs
 	if soft := share * lowestCeiling().bytes; soft > 0 && soft < float64(debug.SetMemoryLimit(-1)) {
 		debug.SetMemoryLimit(int64(soft))
 	}

@@ -29,6 +29,8 @@ type Network struct {
 	Statistics Layout  // what is kept but not trained
 	Stages     []Stage // without their nodes
 	Widest     int     // the most numbers that a stage, or a scan within it, has for one row
+	// Multiplications counts those of one row's forward pass, and one for each other number that it makes.
+	Multiplications float64
 	// NeedsPairs says that a training batch of one row cannot be normalised.
 	NeedsPairs bool
 	// FirstOrderOnly says that the model or the loss has stock gorgonia ops.
@@ -62,7 +64,8 @@ func New(spec Spec) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.perRow = activations(evaluated) / 2
+	numbers, multiplications := forwardCost(evaluated)
+	n.perRow, n.Multiplications = numbers/2, multiplications/2
 	if err := n.Fits(smallestBatch); err != nil {
 		return nil, err
 	}

@@ -15,8 +15,13 @@ func (n *Network) Fits(rows int) error {
 	return limit.Activations.CheckSize(fmt.Sprintf("the network, on a batch of %d rows,", rows), n.perRow*float64(rows))
 }
 
-// activations counts the numbers in the nodes that depend on a graph's input.
-func activations(g *Graph) (sum float64) {
+// ActivationBytes estimates what a training step on a batch keeps for its backward pass. Ops
+// are fused and buffers used again, which leaves about half of the forward pass's numbers.
+func (n *Network) ActivationBytes(rows int) float64 { return 4 * n.perRow * float64(rows) / 2 }
+
+// forwardCost counts the numbers in the nodes that depend on a graph's input, and the
+// multiplications that make them.
+func forwardCost(g *Graph) (numbers, multiplications float64) {
 	reached := map[*ops.Node]bool{g.X: true}
 	for _, node := range ops.Ancestry(g.Losses) {
 		for _, child := range ops.Children(node) {
@@ -27,8 +32,19 @@ func activations(g *Graph) (sum float64) {
 			for _, side := range node.Shape() {
 				size *= float64(side)
 			}
-			sum += size
+			numbers, multiplications = numbers+size, multiplications+size*float64(terms(node))
 		}
 	}
-	return sum
+	return numbers, multiplications
+}
+
+// terms returns how many products are summed for each of a node's numbers.
+func terms(node *ops.Node) int {
+	switch op := ops.Of(node).(type) {
+	case ops.Product:
+		return op.K
+	case ops.Conv:
+		return op.KH * op.KW * op.C
+	}
+	return 1
 }

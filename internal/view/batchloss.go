@@ -62,7 +62,7 @@ func (b batchLoss) Hessian(ctx context.Context) (measures.Operator, error) {
 	if err != nil {
 		return nil, err
 	}
-	hessian, err := evaluator.BatchHessian(ctx, b.from, b.batches, b.view.scene.Recorder.Memory/2)
+	hessian, err := evaluator.BatchHessian(ctx, b.from, b.batches, b.view.keptBytes())
 	if err != nil {
 		return nil, err
 	}

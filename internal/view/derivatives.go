@@ -9,6 +9,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/measures"
 )
@@ -119,11 +120,16 @@ func (v View) Hessian(ctx context.Context, rows measures.Rows) (measures.Operato
 	if err = cmp.Or(err, v.checkRows(rows)); err != nil {
 		return nil, err
 	}
-	hessian, err := evaluator.Hessian(ctx, rows.From, indexOf(rows), v.scene.Recorder.Memory/2)
+	hessian, err := evaluator.Hessian(ctx, rows.From, indexOf(rows), v.keptBytes())
 	if err != nil {
 		return nil, err
 	}
 	return v.operator(hessian), nil
+}
+
+// keptBytes is how much a Hessian may keep between its products. It changes their speed, and not their bits.
+func (v View) keptBytes() int64 {
+	return int64(min(float64(v.scene.Recorder.Memory)/2, limit.Room()/8))
 }
 
 func (v View) operator(hessian *network.Directional) measures.Operator {

@@ -124,7 +124,7 @@ func (s *Scene) For(owner string) View { return View{scene: s, owner: owner} }
 func (v View) Setup() measures.Setup {
 	n, r := v.scene.network(), v.scene.Recorder
 	setup := measures.Setup{
-		Data: v.scene.reads.set, Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
+		Data: v.scene.reads.set, Memory: r.Memory, Params: n.Params.Size(), Multiplications: n.Multiplications, FirstOrderOnly: n.FirstOrderOnly,
 		Optimizer: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: v.scene.Watched(),
 		StartSawData: v.scene.Start.SawData, AdversarialStart: v.scene.Start.Adversarial,
 	}

@@ -21,12 +21,15 @@ const (
 func Presets() []string { return []string{"none", "default", "bounds", "all"} }
 
 // Preset returns the measures of a preset. Each is left out of a run that it
-// does not apply to, with a note.
+// does not apply to, with a note. So is one of the default preset that the run
+// cannot afford, as [measures.IfAffordable] says.
 func Preset(name string) ([]measures.Measure, bool) {
 	var members []measures.Measure
+	wrap := measures.IfApplicable
 	switch name {
 	case "none":
 	case "default":
+		wrap = measures.IfAffordable
 		members = []measures.Measure{
 			trajectory.PHDim{Window: shortWindow},
 			trajectory.PHDim{Window: shortWindow, Metric: measures.Loss, Rows: fewRows},
@@ -53,7 +56,7 @@ func Preset(name string) ([]measures.Measure, bool) {
 		return nil, false
 	}
 	for i, m := range members {
-		members[i] = measures.IfApplicable(m)
+		members[i] = wrap(m)
 	}
 	return members, true
 }

@@ -39,7 +39,7 @@ func (Flatness) Name() string { return "flatness" }
 // Plan checks the options.
 func (f Flatness) Plan(s measures.Setup) (measures.Plan, error) {
 	err := cmp.Or(f.Rows.Fill(measures.DefaultRows), option("draws", &f.Draws, 10, 2, 100_000), option("rise", &f.Rise, 0.1, 0.001, 0.9), needsClasses(s))
-	return measures.Plan{Keys: []string{"flatness", "flatness/magnitude"}, Options: f}, err
+	return measures.Plan{Keys: []string{"flatness", "flatness/magnitude"}, Options: f, Memory: s.Copies(8)}, err
 }
 
 // Measure returns the values in the order of the plan's keys.

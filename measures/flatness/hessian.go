@@ -49,7 +49,7 @@ func (h Hessian) Plan(s measures.Setup) (measures.Plan, error) {
 	for i := range h.Density {
 		keys = append(keys, fmt.Sprint("hessian/point/", i+1), fmt.Sprint("hessian/share/", i+1))
 	}
-	return measures.Plan{Keys: keys, Options: h}, nil
+	return measures.Plan{Keys: keys, Options: h, Memory: s.Copies(32) + hardBasisBytes(s)}, nil
 }
 
 // Measure returns the values in the order of the plan's keys.

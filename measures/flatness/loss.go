@@ -37,14 +37,19 @@ func lossAsTrained(v measures.View, rows measures.Rows) meanLoss {
 	return meanLoss{rows, Batches(v, rows)}
 }
 
-// sampleAsTrained is lossAsTrained on a sample. Where batches matter, the sample grows to
-// a whole number of them, so that each has the size that it has in training.
+// sampleAsTrained is lossAsTrained on a sample of the training rows.
 func sampleAsTrained(v measures.View, n measures.Count) meanLoss {
-	if s := v.Setup(); hasTwoLosses(s) && n != measures.All {
-		size := s.Optimizer.Batch
-		n = measures.Count((n.Of(s.Data.Train().Len()) + size - 1) / size * size)
+	return lossAsTrained(v, v.Sample(measures.Count(rowsAsTrained(v.Setup(), n))))
+}
+
+// rowsAsTrained returns the size of a sample. Where batches matter it grows to a whole
+// number of them, so that each has the size that it has in training.
+func rowsAsTrained(s measures.Setup, n measures.Count) int {
+	total := s.Data.Train().Len()
+	if size := s.Optimizer.Batch; hasTwoLosses(s) && size > 0 {
+		return min(total, (n.Of(total)+size-1)/size*size)
 	}
-	return lossAsTrained(v, v.Sample(n))
+	return n.Of(total)
 }
 
 // Batches deals rows out into minibatches of the run's size, in an order that the data seed

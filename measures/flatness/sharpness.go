@@ -37,7 +37,10 @@ func (s Sharpness) Plan(setup measures.Setup) (measures.Plan, error) {
 	if hasTwoLosses(setup) {
 		keys = append(keys, "sharpness/frozen")
 	}
-	return measures.Plan{Keys: keys, Options: s}, err
+	// Each step of an ascent is a forward pass, a gradient, and some passes over θ in float64.
+	rows := float64(rowsAsTrained(setup, s.Rows))
+	work := float64((len(keys)-1+s.Draws)*s.Steps) * (4*rows*setup.Multiplications + 200*float64(setup.Params))
+	return measures.Plan{Keys: keys, Options: s, Memory: setup.Copies(20), Work: work}, err
 }
 
 // Measure returns the values in the order of the plan's keys.

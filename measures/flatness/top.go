@@ -90,9 +90,17 @@ func (p *hardPart) decides(whole []float32) bool {
 // mostHardSteps bounds the vectors that are kept to make the hard rows' eigenvector.
 const mostHardSteps = 30
 
+// hardBasisBytes returns the size of those vectors, or 0 if the hard rows are not searched first.
+func hardBasisBytes(s measures.Setup) float64 {
+	if bytes := s.Copies(mostHardSteps); s.Data.Classes() > 0 && bytes <= float64(s.Memory/2) {
+		return bytes
+	}
+	return 0
+}
+
 // hardPartOf returns nil if it would save nothing. It takes over the start.
 func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start []float64, tolerance float64) (*hardPart, error) {
-	if s := v.Setup(); s.Data.Classes() == 0 || 4*mostHardSteps*int64(s.Params) > s.Memory/2 {
+	if hardBasisBytes(v.Setup()) == 0 {
 		return nil, nil
 	}
 	doubts, err := doubtsOf(ctx, v, rows)

@@ -36,14 +36,15 @@ type network struct {
 	init       gengap.Init
 	rows       int
 	regression bool
+	frozen     bool
 	dead       bool // no neuron of the second hidden layer ever fires
 }
 
 var networks = []network{
 	{name: "an ordinary MLP"},
-	{name: "all-zero weights", init: gengap.Init{Scheme: "zeros"}, optimiser: optim.SGD{}},
+	{name: "all-zero weights", init: gengap.Init{Scheme: "zeros"}, frozen: true},
 	{name: "a dead layer", dead: true},
-	{name: "a rate of 0", optimiser: optim.SGD{}},
+	{name: "a rate of 0", frozen: true},
 	{name: "huge weights", init: gengap.Init{Scale: 1e10}, optimiser: optim.SGD{LR: 1e-13}},
 	{name: "Langevin noise", noise: optim.Noise{Langevin: 0.05}},
 	{name: "a linear model", model: models.Linear()},
@@ -64,7 +65,10 @@ var networks = []network{
 
 // config may write starting weights to a folder.
 func (n network) config(dir string) (c gengap.Config, err error) {
-	c = gengap.Config{Model: n.model, Optimizer: n.optimiser, Noise: n.noise, Init: n.init, Batch: 8}
+	c = gengap.Config{Model: n.model, Optimizer: n.optimiser, Noise: n.noise, Init: n.init, Frozen: n.frozen, Batch: 8}
+	if c.Optimizer == nil { // and not whatever suits the data by default
+		c.Optimizer = optim.SGD{}
+	}
 	if c.Model == nil {
 		c.Model = models.MLP(width, width)
 	}

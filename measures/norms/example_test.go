@@ -10,13 +10,12 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/measures/norms"
 	"github.com/gengap/gengap/models"
-	"github.com/gengap/gengap/optim"
 )
 
 // Orthogonal weights have every singular value at 1, and a rate of 0 keeps them so.
 func ExampleSpectral() {
 	c := gengap.Config{
-		Data: data.Digits(), Model: models.MLP(16), Init: gengap.Init{Scheme: "orthogonal"}, Optimizer: optim.SGD{LR: 0}, Steps: 1,
+		Data: data.Digits(), Model: models.MLP(16), Init: gengap.Init{Scheme: "orthogonal"}, Frozen: true, Steps: 1,
 	}
 	res, err := gengap.Train(context.Background(), c, hooks.Measure(hooks.AtEnd(), norms.Spectral{}, norms.Frobenius{}, norms.StableRank{}))
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 // FisherRao is √(mean over training rows of ⟨θ, ∇ℓᵢ⟩²) (Liang 2019), θ being the
 // parameters with batch normalisation folded in.
 type FisherRao struct {
-	Rows measures.Count `help:"how many training rows to use, or all (default 2000)"`
+	Rows measures.Count `help:"how many training rows to use, or all (default all)"`
 }
 
 // Name returns fisher_rao.
@@ -22,8 +22,16 @@ func (FisherRao) Name() string { return "fisher_rao" }
 // Plan checks the options.
 func (f FisherRao) Plan(s measures.Setup) (measures.Plan, error) {
 	_, err := linear.Folded(s)
-	err = cmp.Or(f.Rows.Fill(measures.DefaultRows), err)
-	return planOf(f), err
+	// A few badly fitted rows make up most of the norm. A sample that misses them understates
+	// both the value and its error, so by default no row is left out.
+	all := measures.DefaultRows
+	if s.Data.Train().Len() > int(all) {
+		all = measures.All
+	}
+	err = cmp.Or(f.Rows.Fill(all), err)
+	plan := planOf(f)
+	plan.Memory = s.Copies(8)
+	return plan, err
 }
 
 // Measure returns the norm.

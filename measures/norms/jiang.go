@@ -45,6 +45,7 @@ func (j Jiang) Plan(s measures.Setup) (measures.Plan, error) {
 		_, err = j.noise().Plan(s)
 	}
 	plan := planOf(j, jiangParts...)
+	plan.Memory = s.Copies(24)
 	if !s.Imported {
 		plan.Cost = "replays the whole run once"
 	}

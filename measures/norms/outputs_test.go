@@ -79,7 +79,7 @@ func TestFisherRaoIsRightAtAnyConfidence(t *testing.T) {
 	set := must(data.FromSlices(data.Slices{TrainX: x, TrainLabels: labels, TestX: x, TestLabels: labels}, data.Options{Unscaled: true}))
 	for _, margin := range []float64{4, 11, 15, 17, 20, 40} {
 		c, slope := briefly(set, nn.Dense{NoBias: true}, 1), margin/(1+math.Exp(margin))
-		c.Optimizer, c.Init = optim.SGD{}, startingAt(t, []fakeview.Array{{Name: "fc1.weight", Shape: []int{2, 1}, Data: []float32{float32(margin), 0}}})
+		c.Optimizer, c.Frozen, c.Init = optim.SGD{}, true, startingAt(t, []fakeview.Array{{Name: "fc1.weight", Shape: []int{2, 1}, Data: []float32{float32(margin), 0}}})
 		viewOf(t, c, func(v measures.View) {
 			near(t, must(FisherRao{}.Measure(t.Context(), v))[0], slope, 1e-4)
 			parts := fakeview.Take(t, Jiang{}, v)

@@ -38,7 +38,9 @@ func (p PowerLaw) Plan(s measures.Setup) (measures.Plan, error) {
 	if p.Fewest = cmp.Or(p.Fewest, 10); p.Fewest < 3 {
 		return measures.Plan{}, fault.Inputf("fewest must be at least 3, not %d", p.Fewest)
 	}
-	return layerPlan(p, withoutNormalisation(s), "weighted", "layers")
+	plan, err := layerPlan(p, withoutNormalisation(s), "weighted", "layers")
+	plan.Memory = s.Copies(8)
+	return plan, err
 }
 
 func withoutNormalisation(s measures.Setup) measures.Setup {

@@ -44,7 +44,8 @@ func (k NTK) Plan(setup measures.Setup) (_ measures.Plan, err error) {
 	case setup.Params == 0:
 		return measures.Plan{}, measures.NotApplicable("the network has no parameters")
 	}
-	return measures.Plan{Keys: keys(k, "top", "bottom", "alignment", "drift", "margin", "initial_margin"), Options: k}, nil
+	memory := min(4*heldGradients, setup.Copies(float64(k.Rows.Of(setup.Data.Train().Len())))) + setup.Copies(10)
+	return measures.Plan{Keys: keys(k, "top", "bottom", "alignment", "drift", "margin", "initial_margin"), Options: k, Memory: memory}, nil
 }
 
 // Measure returns the values in the order of the plan's keys.

@@ -16,7 +16,8 @@ import (
 // Regions counts the linear regions of a piecewise-linear network (Hanin and
 // Rolnick 2019). A neuron is one output of a rectifier, and is on if its input is positive.
 //
-// The headline is the number of distinct patterns of on and off among the rows.
+// The headline is the number of distinct patterns of on and off among the rows, and is
+// undefined if nearly every row has its own.
 // activation_regions/line is the mean number of regions on a segment between two
 // rows, each count exact. activation_regions/dead is the share of neurons that are
 // on for no row, and activation_regions/active the mean share that is on.
@@ -31,6 +32,8 @@ const (
 	fewestLines = 2 // that give a standard error
 
 	lineBudget = 2e10 // multiplications, for the default number of lines
+
+	saturatedShare = 0.99 // of the rows: with so many patterns, their count says nothing of the network
 )
 
 // Name returns activation_regions.
@@ -88,8 +91,9 @@ func (r Regions) Measure(ctx context.Context, v measures.View) ([]measures.Value
 		return nil, err
 	}
 	distinct := measures.Value{Number: float64(len(seen.distinct)), Details: plane}
-	if len(seen.distinct) == rows.Len() {
-		distinct.Note = "saturated: every row has a pattern of its own"
+	if distinct.Number >= saturatedShare*float64(rows.Len()) {
+		distinct.Undefined = fmt.Sprintf("saturated: %d rows have %d patterns, so it only counts the rows; /line counts the regions between them",
+			rows.Len(), len(seen.distinct))
 	}
 	return keyed(plan.Keys, distinct, line, measures.Value{Number: seen.deadShare()}, sampleMean(seen.active, rows.From.Len())), nil
 }

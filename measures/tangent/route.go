@@ -60,6 +60,32 @@ func (s Sensitivity) filled(setup measures.Setup) (_ Sensitivity, err error) {
 	return s, nil
 }
 
+// work is a rough count of the multiplications on a route that has been chosen.
+func (s Sensitivity) work(setup measures.Setup) float64 {
+	rows, features, outputs := s.Rows.Of(setup.Data.Train().Len()), setup.Data.Features(), setup.Data.Outputs()
+	products := float64(rows) * float64(features) * float64(outputs)
+	switch s.Route {
+	case Closed:
+		// Each feature and each output is carried through the layers. About a quarter of the weights
+		// join two active neurons, and a product in float64 counts twice.
+		return float64(rows) * float64(features+outputs) * afterFirstDense(setup) / 2
+	case Probed:
+		products = float64(probedProducts(rows, outputs, s.Probes))
+	}
+	return products * (5*setup.Multiplications + 30*float64(setup.Params))
+}
+
+// afterFirstDense counts the weights of the dense layers but the first, whose Jacobian needs no product.
+func afterFirstDense(setup measures.Setup) (weights float64) {
+	in := 0
+	for _, l := range setup.Layers {
+		if l.Kind == measures.Dense {
+			weights, in = weights+float64(in)*float64(ops.Size(l.Shape)), ops.Size(l.Shape)
+		}
+	}
+	return weights
+}
+
 // routeByCost prefers the exact route where it is quick, or no dearer than probes.
 func routeByCost(setup measures.Setup, rows int) Route {
 	exact := rows * setup.Data.Features() * setup.Data.Outputs()

@@ -35,7 +35,7 @@ func (s Sensitivity) Plan(setup measures.Setup) (measures.Plan, error) {
 	if err != nil {
 		return measures.Plan{}, err
 	}
-	return measures.Plan{Keys: keys(s, "max", "per_output", "run_max"), Options: s}, nil
+	return measures.Plan{Keys: keys(s, "max", "per_output", "run_max"), Options: s, Work: s.work(setup)}, nil
 }
 
 // A summary is what a route finds on a sample of rows.

@@ -63,7 +63,8 @@ func (a ActivationPH) Plan(s measures.Setup) (measures.Plan, error) {
 		return measures.Plan{}, measures.NotApplicable("the network has fewer than 2 neurons")
 	}
 	rows := a.Rows.Of(s.Data.Train().Len())
-	if bytes := 8*float64(points)*float64(points+rows) + float64(rips.Workspace(points)); bytes > float64(s.Memory) {
+	bytes := 8*float64(points)*float64(points+rows) + float64(rips.Workspace(points))
+	if bytes > float64(s.Memory) {
 		return measures.Plan{}, fault.Inputf("%d neurons over %d rows would take %.2g GB, beyond the memory budget: "+
 			"ask for fewer neurons or rows, or a larger budget (--memory)", points, rows, bytes/1e9)
 	}
@@ -71,7 +72,7 @@ func (a ActivationPH) Plan(s measures.Setup) (measures.Plan, error) {
 	for _, v := range a.keyed(features(rips.Diagrams{}), 0, 0) {
 		keys = append(keys, v.Key)
 	}
-	return measures.Plan{Keys: keys, Options: a}, nil
+	return measures.Plan{Keys: keys, Options: a, Memory: bytes}, nil
 }
 
 // Measure returns the values in the order of the plan's keys.

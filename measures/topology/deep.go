@@ -34,7 +34,7 @@ func (d DeepGraphPersistence) Plan(s measures.Setup) (measures.Plan, error) {
 	if len(weighted(s.Layers)) == 0 {
 		return measures.Plan{}, measures.NotApplicable("the network has no dense layer")
 	}
-	return measures.Plan{Keys: []string{d.Name(), d.Name() + "/rescaled"}, Options: d}, nil
+	return measures.Plan{Keys: []string{d.Name(), d.Name() + "/rescaled"}, Options: d, Memory: s.Copies(8)}, nil
 }
 
 // Measure returns the values in the order of the plan's keys.

@@ -54,7 +54,7 @@ func frozen(t *testing.T, x []float32, weights []fakeview.Array, ms ...measures.
 	set := must(data.FromSlices(data.Slices{Shape: []int{inputs}, TrainX: x, TestX: x, TrainY: y, TestY: y}, data.Options{Unscaled: true}))
 	return train(t, gengap.Config{
 		Data: set, Model: models.MLP(widths[:last]...).With(models.Options{NoBias: true}), Init: gengap.Init{File: file},
-		Optimizer: optim.SGD{}, Steps: 1,
+		Optimizer: optim.SGD{}, Frozen: true, Steps: 1,
 	}, hooks.Measure(hooks.AtEnd(), ms...))
 }
 

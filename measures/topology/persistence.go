@@ -43,7 +43,7 @@ func (n NeuralPersistence) Plan(s measures.Setup) (measures.Plan, error) {
 	if len(keys) == 1 {
 		return measures.Plan{}, measures.NotApplicable("the network has no dense or convolutional layer")
 	}
-	return measures.Plan{Keys: append(keys, n.Name()+"/variance"), Options: n}, nil
+	return measures.Plan{Keys: append(keys, n.Name()+"/variance"), Options: n, Memory: s.Copies(11)}, nil
 }
 
 // Measure returns the values in the order of the plan's keys.

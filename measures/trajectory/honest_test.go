@@ -49,9 +49,9 @@ func TestTheGaussianWalksEstimateIsThatOfItsDistances(t *testing.T) {
 		}
 	}
 	for _, o := range []PHDim{{Draws: 20}, {Draws: 20, Alpha: 0.5, From: 0.5}} {
-		o, _ = o.filled()
-		sizes, _ := subsetSizes(n, o)
-		if got, want := gaussianWalkEstimate(n, sizes, o.Alpha), headline(t, o, distances).Number; !(math.Abs(got-want) <= 0.02) {
+		filled, _ := o.filled()
+		sizes, _ := subsetSizes(n, filled)
+		if got, want := gaussianWalkEstimate(n, sizes, filled.Alpha), headline(t, o, distances).Number; !(math.Abs(got-want) <= 0.02) {
 			t.Errorf("%+v: the closed form gives %g, and the trees %g", o, got, want)
 		}
 	}

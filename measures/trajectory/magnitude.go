@@ -6,13 +6,17 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/gengap/gengap/internal/spanning"
 	"github.com/gengap/gengap/measures"
 )
 
 // Magnitude is Σβ, where Zβ = 1 and Z_ij = exp(−t·d_ij) over a window's distinct
 // iterates: their effective number at the scale t (Andreeva et al. 2024). Its key
 // carries the metric, as in magnitude/euclidean, and the part /residual is the
-// largest entry of |Zβ − 1|. Zero values mean defaults.
+// largest entry of |Zβ − 1|. It is undefined if, at the default scale, it only
+// counts the iterates. Zero values mean defaults.
 type Magnitude struct {
 	Window int             `help:"how many of the latest iterates to use (default 1000; the papers use 5000)"`
 	Metric measures.Metric `help:"the distance between iterates: euclidean (default), loss or error"`
@@ -23,8 +27,11 @@ type Magnitude struct {
 // PositiveMagnitude is Σ max(β, 0), for the β of [Magnitude].
 type PositiveMagnitude Magnitude
 
-// saturatedShare of the distinct points is where a magnitude does little but count them.
-const saturatedShare = 0.9
+// At these shares of the distinct points a magnitude does little but count them, and then nothing else.
+const (
+	saturatedShare = 0.9
+	countingShare  = 0.99
+)
 
 // Name returns magnitude.
 func (Magnitude) Name() string { return "magnitude" }
@@ -109,6 +116,12 @@ func (m Magnitude) sum(ctx context.Context, of points, floor float64) ([]measure
 	sum := 0.0
 	for _, weight := range weights {
 		sum += max(weight, floor)
+	}
+	if m.Scale == 0 && sum >= countingShare*float64(len(weights)) {
+		// A scale that was asked for gets its number. At 1/(the mean edge), neighbours overlap by about a third.
+		edge := stat.Mean(spanning.Minimum(of.distances, distinct(of.distances, 0)), nil)
+		return nil, measures.Undefined("at the default scale of %.4g it is %.6g, and only counts the %d distinct points; try scale=%.1g",
+			scale, sum, len(weights), 1/edge)
 	}
 	note := fmt.Sprintf("%d of %d points are distinct at scale %.4g", len(weights), of.distances.SymmetricDim(), scale)
 	if len(weights) > 1 && sum >= saturatedShare*float64(len(weights)) {

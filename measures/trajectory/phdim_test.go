@@ -51,6 +51,7 @@ func TestPlanFillsInDefaults(t *testing.T) {
 		Keys:    []string{"ph_dim/error"},
 		Windows: []measures.Window{{Size: 1000, Metric: measures.Error, Rows: 2000}},
 		Options: PHDim{Window: 1000, Metric: measures.Error, Rows: 2000, Alpha: 1, Draws: 5, Sizes: 20, From: 0.2, To: 1},
+		Memory:  8e6,
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)

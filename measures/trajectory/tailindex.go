@@ -32,7 +32,7 @@ const (
 func (TailIndex) Name() string { return "tail_index" }
 
 // Plan checks the options.
-func (t TailIndex) Plan(measures.Setup) (measures.Plan, error) {
+func (t TailIndex) Plan(s measures.Setup) (measures.Plan, error) {
 	t = t.filled()
 	switch {
 	case t.Samples < fewestSamples || t.Samples > mostSamples:
@@ -43,7 +43,7 @@ func (t TailIndex) Plan(measures.Setup) (measures.Plan, error) {
 		return measures.Plan{}, fault.Inputf("batch must be less than rows, or there is no noise: not batch=%d and rows=%d", t.Batch, t.Rows)
 	}
 	keys := []string{t.Name(), t.Name() + "/pooled", t.Name() + "/dropped", t.Name() + "/published"}
-	return measures.Plan{Keys: keys, Options: t}, cmp.Or(t.Rows.Fill(0), t.PublishedRows.Fill(0))
+	return measures.Plan{Keys: keys, Options: t, Memory: s.Copies(16)}, cmp.Or(t.Rows.Fill(0), t.PublishedRows.Fill(0))
 }
 
 func (t TailIndex) filled() TailIndex {

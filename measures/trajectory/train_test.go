@@ -45,7 +45,7 @@ func runs() map[string]gengap.Config {
 	return map[string]gengap.Config{
 		"MLP":        {Data: fewDigits(), Model: models.MLP(8), Steps: 200},
 		"CNN":        {Data: fewDigits(), Model: models.CNN([]int{2}), Steps: 200},
-		"regression": {Data: regression(), Model: models.MLP(8), Steps: 200},
+		"regression": {Data: regression(), Model: models.MLP(8), Optimizer: optim.SGD{}, Steps: 200},
 	}
 }
 
@@ -158,7 +158,7 @@ func TestTailIndexOfALinearModelIsTwo(t *testing.T) {
 }
 
 func TestAFrozenRun(t *testing.T) {
-	c := gengap.Config{Data: fewDigits(), Optimizer: optim.Adam{}, Batch: 150, Steps: 30}
+	c := gengap.Config{Data: fewDigits(), Optimizer: optim.Adam{}, Frozen: true, Batch: 150, Steps: 30}
 	res := must(gengap.Train(t.Context(), c, hooks.Measure(hooks.AtEnd(), PHBound{Window: 30}, BoxDim{Window: 30},
 		LifetimeSum{Window: 30}, StepLength{Window: 30}, Magnitude{Window: 30}, WorstGap{}, TailIndex{}, NoiseScale{})))
 	for key, reason := range map[string]string{

@@ -30,7 +30,8 @@ func planWindow(s measures.Setup, filled geometric, parts ...string) (measures.P
 	for _, part := range parts {
 		keys = append(keys, keys[0]+"/"+part)
 	}
-	return measures.Plan{Keys: keys, Windows: []measures.Window{w}, Options: filled}, nil
+	matrix := 8 * float64(w.Size) * float64(w.Size) // beside the shared one, as for a magnitude's factors
+	return measures.Plan{Keys: keys, Windows: []measures.Window{w}, Options: filled, Memory: matrix}, nil
 }
 
 func checkWindow(s measures.Setup, w measures.Window) error {

@@ -17,7 +17,8 @@ import (
 
 // WorstGap is the largest |test error − training error| over a window's iterates;
 // in regression, of the mean losses. It uses test rows, so it is a quantity to
-// predict and not a predictor. Zero values mean defaults.
+// predict and not a predictor. Under label noise the test error is that expected with the
+// same noise on the test labels, as for the run's gap. Zero values mean defaults.
 type WorstGap struct {
 	Window int            `help:"how many of the latest iterates to use (default 1000; the papers use 5000)"`
 	Rows   measures.Count `help:"how many training rows, and as many test rows, or all (default 2000)"`
@@ -54,7 +55,7 @@ func (w WorstGap) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 	err := v.Revisit(ctx, w.Window, func(iterate measures.View) error {
 		measures.ReportProgress(ctx, done, w.Window)
 		done++
-		gap, stdErr, err := gapOf(ctx, iterate, train, test, set.Classes())
+		gap, stdErr, err := gapOf(ctx, iterate, train, test, set)
 		if math.Abs(gap) > worst.Number {
 			worst.Number, worst.StdErr, worst.Note = math.Abs(gap), stdErr, fmt.Sprint("at step ", iterate.Step())
 		}
@@ -77,7 +78,8 @@ func testSample(set *data.Set, n measures.Count) measures.Rows {
 	return measures.Rows{From: set.Test(), Index: index}
 }
 
-func gapOf(ctx context.Context, v measures.View, train, test measures.Rows, classes int) (gap, stdErr float64, err error) {
+func gapOf(ctx context.Context, v measures.View, train, test measures.Rows, set *data.Set) (gap, stdErr float64, err error) {
+	classes, noise := set.Classes(), set.Recipe().Options.LabelNoise
 	for _, rows := range []measures.Rows{train, test} {
 		scores, err := scoresOf(ctx, v, rows, classes)
 		if err != nil {
@@ -86,6 +88,9 @@ func gapOf(ctx context.Context, v measures.View, train, test measures.Rows, clas
 		mean, variance := stat.MeanVariance(scores, nil)
 		if !kernel.Finite(mean) {
 			return 0, 0, measures.Undefined("the outputs at step %d are not finite", v.Step())
+		}
+		if rows.From == test.From && noise > 0 { // a label that is drawn at random is right once in so many classes
+			mean, variance = (1-noise)*mean+noise*(1-1/float64(classes)), (1-noise)*(1-noise)*variance
 		}
 		gap = mean - gap
 		if len(scores) > 1 {
