@@ -180,6 +180,9 @@ func (s *lab) measureAgain(ctx context.Context, ms []measures.Measure) error {
 	if err := s.recorder.Reserve(needs, 0); err != nil {
 		return err
 	}
+	if err := s.checkMeasuring(entries); err != nil {
+		return err
+	}
 	for _, e := range entries {
 		former, had := s.book.Log.Latest(e.Keys[0])
 		if err := s.book.Retake(ctx, e); err != nil {

@@ -35,7 +35,7 @@ func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err er
 	if err := ledger.Guard(func() error { return r.plan(hs) }); err != nil {
 		return nil, err
 	}
-	if err := ledger.Guard(r.compile); err != nil {
+	if err := ledger.Guard(r.compileIfItFits); err != nil {
 		return nil, err
 	}
 	if err := ledger.Guard(func() (err error) {

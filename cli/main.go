@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
@@ -41,6 +42,7 @@ func Model(name string, layer nn.Layer) Extra {
 func Main(extras ...Extra) {
 	// Go ends a process whose output has lost its reader, unless that signal is taken. The write then fails instead.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	limit.CollectBelowCeiling()
 	ctx, release := interruptible()
 	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr, extras...)
 	if release(); status != statusDone {
