@@ -30,8 +30,8 @@ type Config struct {
 	Model nn.Layer  // default models.MLP(64, 64)
 	Loss  nn.Loss   // default cross-entropy, or in regression the squared error
 
-	// The next five shape an update. If none is set, rows of plain features, as a table has,
-	// are trained by Adam under a cosine schedule. Otherwise the default is SGD at a constant rate.
+	// The next five shape an update. If none is set, a table is trained by Adam with weight decay,
+	// under a cosine schedule. Otherwise the default is SGD at a constant rate.
 	Optimizer optim.Optimizer // a rate of 0 stands for its default
 	Schedule  optim.Schedule
 	Clip      float64 // the largest norm of a gradient; 0 means none
@@ -108,14 +108,14 @@ const (
 	maxThreads        = 1024
 )
 
-// isPlainTable reports whether the rows are plain features, and nothing was said about the update.
-// Such features differ so much in their tails and correlations that no one rate of SGD suits all tables.
+// isPlainTable reports whether the data is a table, and nothing was said about the update. Columns
+// differ so much in their tails and correlations that no one rate of SGD suits all tables.
 func (c Config) isPlainTable() bool {
-	return c.Data != nil && len(c.Data.Shape()) == 1 &&
+	return c.Data != nil && c.Data.Train() != nil && c.Data.IsTable() &&
 		c.Optimizer == nil && c.Schedule == nil && c.Clip == 0 && reflect.ValueOf(c.Noise).IsZero() && !c.Frozen
 }
 
-// withDefaults fills in all but the run's length and a table's schedule, which depend on its hooks.
+// withDefaults fills in all but the run's length and a table's schedule and decay, which depend on its hooks.
 func (c Config) withDefaults() Config {
 	if c.Model == nil {
 		c.Model = models.MLP(64, 64)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/fault"
@@ -74,7 +75,7 @@ func Check(c Config, hs ...hooks.Hook) (_ Config, err error) {
 }
 
 func newRun(c Config) (*run, error) {
-	r := &run{anneals: c.isPlainTable()}
+	r := &run{plainTable: c.isPlainTable()}
 	c, n, err := c.prepare()
 	if err != nil {
 		return nil, err
@@ -89,12 +90,12 @@ func newRun(c Config) (*run, error) {
 // A run is the state of one call to Train: the trainer, its hooks and its checkpoints.
 type run struct {
 	*lab
-	trainer   *trainer.Trainer
-	watchers  []watcher
-	boards    boards
-	stops     bool // a hook may end the run
-	converges bool // a hook waits for a condition
-	anneals   bool // its default schedule is a cosine, if it has a length
+	trainer    *trainer.Trainer
+	watchers   []watcher
+	boards     boards
+	stops      bool // a hook may end the run
+	converges  bool // a hook waits for a condition
+	plainTable bool // its update is left to the defaults for a table
 
 	control      runfolder.Control
 	kept         *trainer.State    // the weights to end with
@@ -124,10 +125,13 @@ func (r *run) plan(hs []hooks.Hook) error {
 		return err
 	}
 	if r.openEnded() && !r.stops {
-		r.Epochs = defaults.Epochs(r.Data.Train().Len(), len(r.Data.Shape()) == 1)
+		r.Epochs = defaults.Epochs(r.Data.Train().Len(), r.Data.IsTable())
 	}
-	if r.anneals && !r.openEnded() {
+	if r.plainTable && !r.openEnded() {
 		r.Schedule = optim.Cosine{}
+	}
+	if r.plainTable && !r.converges { // decay could keep a run from ever meeting its condition
+		r.Optimizer = builtin.Resolve(optim.Adam{LR: defaults.TableRate, WeightDecay: defaults.TableDecay(r.Data.Train().Len())}, false, false)
 	}
 	training := r.training(r.network)
 	err := training.Check()

@@ -53,6 +53,9 @@ func (s *Set) Name() string { return s.corpus.name }
 // Shape returns the shape of one input: [features] or [channels, height, width].
 func (s *Set) Shape() []int { return slices.Clone(s.corpus.shape) }
 
+// IsTable reports whether the rows are plain features, or were read from a table, as one of pixels is.
+func (s *Set) IsTable() bool { return len(s.corpus.shape) == 1 || s.corpus.schema != nil }
+
 // Features returns how many numbers one input has.
 func (s *Set) Features() int { return product(s.corpus.shape) }
 

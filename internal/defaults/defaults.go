@@ -8,16 +8,21 @@ const (
 	OpenEndedSteps = 1_000_000 // after which a search with no limit of its own is given up
 )
 
-// TableRate is that of Adam, which trains plain features if nothing else is asked for.
+// TableRate is that of Adam, which trains a table if nothing else is asked for.
 const TableRate = 0.003
 
+// TableDecay returns the weight decay that goes with TableRate. A decay of c/rows on the mean loss is
+// a Gaussian prior of variance 1/c on each weight, so it guards a small table against overfitting and
+// fades on a large one. The cap lets a table of a few dozen rows still be fitted.
+func TableDecay(rows int) float64 { return min(5/float64(rows), 0.03) }
+
 // Epochs returns the length of a run that nothing else ends. Ten epochs are too few steps on small
-// data, so there it is as many as show the network a least number of rows, up to a limit. Rows of
-// plain features cost little, and are shown more often than images.
-func Epochs(rows int, plain bool) int {
+// data, so there it is as many as show the network a least number of rows, up to a limit. A table's
+// rows are shown more often, as its default rate falls along the way.
+func Epochs(rows int, table bool) int {
 	shown := 14_000
-	if plain {
-		shown = 64_000
+	if table {
+		shown = 20_000
 	}
 	return min(max(10, (shown+rows-1)/rows), 200)
 }

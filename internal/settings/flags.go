@@ -156,7 +156,7 @@ func (r *Run) trainingFlags() []Flag {
 	return []Flag{
 		{Name: "optim", Arg: "NAME", Default: "sgd", set: methods.into(&o.method), Words: methods.names(),
 			Help: either(methods.names()) + " (default sgd; but a table is trained by adam at " + textOf(defaults.TableRate) +
-				" under a cosine schedule, unless a flag from here to --noise is given)"},
+				" with weight decay and a cosine schedule, unless a flag from here to --noise is given)"},
 		{Name: "lr", Arg: "X", set: number(&o.lr, notNegative),
 			Help: "the learning rate (default " + defaultRates() + "); 0 freezes the weights"},
 		{Name: "momentum", Arg: "X", set: number(&o.momentum, belowOne),

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/cpu"
 	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/ops"
