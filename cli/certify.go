@@ -26,11 +26,11 @@ func (a *app) certifyCommand() *cobra.Command {
 		Use: "certify", Args: arguments, ValidArgsFunction: cobra.NoFileCompletions,
 		Short: "Train a randomised network, and prove a bound on its error",
 		Long: "Trains a Gaussian posterior over a network's weights on the PAC-Bayes bound, and certifies the error of the " +
-			"network that draws new weights for each prediction. The prior lies at the initial weights, or is learnt on a " +
-			"share of the rows, which the certificate then does not count. The run's folder holds all that --check needs.",
+			"network that draws new weights for each prediction. For images the prior lies at the initial weights. For a table, or " +
+			"with --prior-share, it is learnt on a share of the rows, which the certificate then does not count. The run's folder holds all that --check needs.",
 		Example: `gengap certify
 gengap certify --data mnist --binary 5-9 --model cnn:16,32/64 --out runs/binary
-gengap certify --data penguins.csv --target species --prior-share 0.5 --prior-epochs 50
+gengap certify --data penguins.csv --target species
 gengap certify --check runs/binary`,
 	}
 	given := addFlags(cmd, settings.CertifyFlags(a.extras)...)
@@ -115,7 +115,9 @@ func (a *app) storedCertification(ctx context.Context, dir string, given setting
 	if _, moved := given["data"]; errors.Is(err, fs.ErrNotExist) && !moved {
 		err = fault.Inputf("%w; if the run's data has moved, say where with --data", err)
 	}
-	c.config.Dir = dir
+	// The stored options have their defaults filled in, so today's have no say.
+	stored.Flags, stored.SampleSeed = c.options.Flags, c.options.SampleSeed
+	c.config.Dir, c.options = dir, stored
 	return c, err
 }
 

@@ -26,10 +26,7 @@ func (a *app) showCertificate(c certification, res *pacbayes.Result, err error, 
 		o.Reason, o.Steps, o.Step, o.Notes = hooks.Completed, res.Options.Steps, res.Options.Steps, append(o.Notes, res.Notes...)
 		for _, v := range res.Values {
 			o.put(gengap.Record{Value: v})
-			if v.Kind != measures.Certificate {
-				continue
-			}
-			if o.Bounds[v.Key] = "error"; v.Undefined == "" {
+			if v.Kind == measures.Certificate && v.Undefined == "" {
 				o.Vacuous[v.Key] = res.Vacuous(v.Number)
 			}
 		}
@@ -61,7 +58,7 @@ func (v verdict) write(model string, checked bool) {
 	if checked {
 		verb = "Checked the certificate of"
 	}
-	if seen := set.Train().Len() - v.Rows; seen > 0 {
+	if seen := set.Train().Len() - set.Reserved(); seen > 0 {
 		prior = "learnt on " + counted(seen, "row")
 	}
 	v.out.paragraph("", fmt.Sprintf("%s %s on %s, with a prior %s.", verb, model, set.Name(), prior))
@@ -84,7 +81,7 @@ func (v verdict) write(model string, checked bool) {
 }
 
 func (v verdict) errors() (list []definition) {
-	test := counted(v.config.Data.Test().Len(), "test row")
+	test := counted(v.config.Data.Test().IndependentLen(), "test row")
 	for _, row := range []struct{ key, name, about string }{
 		{"certificate", "certificate", "from the training rows alone"},
 		{"test_set_bound", "test-set bound", "at the same confidence, from " + test},

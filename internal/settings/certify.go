@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/measures/pacbayes"
 )
@@ -18,13 +20,17 @@ import (
 // The groups of flags that are certify's own.
 const (
 	prior       Group = "Prior"
-	learning    Group = "Learning the prior (as in 'gengap train'; these need --prior-share)"
+	learning    Group = "Learning the prior (as in 'gengap train'; for images, these need --prior-share)"
 	posterior   Group = "Posterior"
 	certificate Group = "Certificate"
 )
 
 // priorPrefix turns a flag of train's into one for the training of a prior.
 const priorPrefix = "prior-"
+
+// tablePriorShare is the default for rows of plain features. Unlike pixels they have no known scale, and
+// a table's categories are not known either, so a prior that has seen no rows can make little of them.
+const tablePriorShare = 0.5
 
 // A Certification is a set of certify's values that has been understood.
 type Certification struct {
@@ -88,7 +94,7 @@ func (c *Certification) priorFlags() []Flag {
 	return in(prior, []Flag{
 		{Name: "prior-share", Arg: "P", set: number(&c.priorShare, belowOne),
 			Help: "the share of the training rows that the prior and the preprocessing are learnt on, and the certificate " +
-				"does not count (default 0: a prior at the initial weights, and inputs that are not standardised)"},
+				"does not count (default 0.5 for a table; for images 0, which is a prior at the initial weights, and inputs that are not standardised)"},
 		{Name: "prior-sigma", Arg: "X|fit", Words: []string{"fit"},
 			set: func(text string) error {
 				if o.FitSigma = text == "fit"; o.FitSigma {
@@ -135,7 +141,7 @@ func (c *Certification) certificateFlags() []Flag {
 
 // ParseCertify is Parse for certify's flags.
 func ParseCertify(given Values, extras Extras) (*Certification, error) {
-	c, forTrain := new(Certification), maps.Clone(given)
+	c, forTrain := &Certification{priorShare: tablePriorShare}, maps.Clone(given)
 	for _, f := range slices.Concat(c.priorFlags(), c.posteriorFlags(), c.certificateFlags()) {
 		for _, text := range given[f.Name].Texts {
 			if err := f.set(text); err != nil {
@@ -144,12 +150,11 @@ func ParseCertify(given Values, extras Extras) (*Certification, error) {
 		}
 		delete(forTrain, f.Name)
 	}
+	if err := c.checkPriorFlags(given); err != nil {
+		return nil, err
+	}
 	for _, name := range slices.Sorted(maps.Keys(forTrain)) {
-		own, ofPrior := strings.CutPrefix(name, priorPrefix)
-		if c.priorShare == 0 && (ofPrior || slices.Contains([]string{"dropout", "loss", "validation"}, name)) {
-			return nil, fault.Inputf("--%s is for the training of a prior, which needs --prior-share", name)
-		}
-		if ofPrior {
+		if own, ofPrior := strings.CutPrefix(name, priorPrefix); ofPrior {
 			forTrain[own] = given[name]
 			delete(forTrain, name)
 		}
@@ -163,24 +168,88 @@ func ParseCertify(given Values, extras Extras) (*Certification, error) {
 	return c, nil
 }
 
-// Load is Run.Load. It also notes in the options the flags that make the run again from any folder.
-func (c *Certification) Load(ctx context.Context, loader data.Loader, given Values) (gengap.Config, []hooks.Hook, error) {
-	config, hs, err := c.Run.Load(ctx, loader)
-	if err != nil {
-		return config, nil, err
-	}
-	if c.priorShare > 0 && config.Data.Reserved() == config.Data.Train().Len() {
-		return config, nil, fault.Inputf("--prior-share %v of %d training rows leaves the prior none", c.priorShare, config.Data.Train().Len())
-	}
-	c.Options.Flags = map[string][]string{}
-	for name, v := range given {
-		if f, _ := Find(name); f.Group != Running {
-			c.Options.Flags[name] = v.Texts
+// checkPriorFlags refuses the flags that would have no effect on a prior at the initial weights.
+func (c *Certification) checkPriorFlags(given Values) error {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		trains := strings.HasPrefix(name, priorPrefix) && name != "prior-share" && name != "prior-sigma"
+		if c.priorShare == 0 && (trains || slices.Contains([]string{"dropout", "loss", "validation"}, name)) {
+			return fault.Inputf("--%s is for the training of a prior, which needs --prior-share above 0", name)
 		}
 	}
-	c.Options.Flags["data"] = []string{config.Data.Recipe().Source}
-	if path := config.Data.Recipe().Options.TestData; path != "" {
-		c.Options.Flags["test-data"] = []string{path}
+	return nil
+}
+
+// Load is Run.Load. It also notes in the options the flags that make the run again from any
+// folder, whatever the defaults are by then.
+func (c *Certification) Load(ctx context.Context, loader data.Loader, given Values) (gengap.Config, []hooks.Hook, error) {
+	set, err := loader.Load(ctx, c.Source, c.Data)
+	if _, chosen := given["prior-share"]; err == nil && !chosen && len(set.Shape()) > 1 {
+		c.priorShare, c.Data.Reserved = 0, 1
+		if err = c.checkPriorFlags(given); err == nil {
+			set, err = set.With(c.Data)
+		}
 	}
+	if err != nil {
+		return gengap.Config{}, nil, err
+	}
+	if c.priorShare > 0 && set.Reserved() == set.Train().Len() {
+		return gengap.Config{}, nil, fault.Inputf("--prior-share %v of %d training rows leaves the prior none", c.priorShare, set.Train().Len())
+	}
+	config, measuring, stopping := c.On(set)
+	hs := append(measuring, stopping...)
+	c.Options.Flags = c.resolvedFlags(config, hs, given)
 	return config, hs, nil
+}
+
+// resolvedFlags returns the given flags, and what the others came to for the data, the model and
+// the prior. Those of the posterior and the certificate are resolved in pacbayes.Options.
+func (c *Certification) resolvedFlags(config gengap.Config, hs []hooks.Hook, given Values) map[string][]string {
+	flags := map[string][]string{}
+	for _, f := range c.flags() {
+		if f.Default != "" && (f.Group == Data || f.Group == Model || f.Name == "seed") {
+			flags[f.Name] = []string{f.Default}
+		}
+	}
+	for name, v := range c.priorTraining(config, hs) {
+		flags[priorPrefix+name] = v.Texts
+	}
+	for name, v := range given {
+		if f, _ := Find(name); f.Group != Running {
+			flags[name] = v.Texts
+		}
+	}
+	recipe := builtin.ResolvedRecipe(config.Data)
+	for name, value := range map[string]any{
+		"data": recipe.Source, "data-version": recipe.Options.Version, "test-data": recipe.Options.TestData, "test-share": recipe.Options.TestShare,
+	} {
+		if !reflect.ValueOf(value).IsZero() {
+			flags[name] = []string{textOf(value)}
+		}
+	}
+	flags["prior-share"] = []string{textOf(c.priorShare)}
+	return flags
+}
+
+// priorTraining returns, as flags of train, how a learnt prior is trained. There are none for a prior
+// at the initial weights, or for a training that pacbayes.Certify will refuse.
+func (c *Certification) priorTraining(config gengap.Config, hs []hooks.Hook) Values {
+	if config.Data, _ = config.Data.Divide(); config.Data == nil {
+		return nil
+	}
+	config, err := gengap.Check(config, hs...)
+	if err != nil {
+		return nil
+	}
+	w := writer{Values{}, c.extras}
+	w.training(config)
+	o, _ := optimiserOf(config.Optimizer)
+	for _, f := range c.flags() {
+		ofOtherMethod := slices.ContainsFunc(o.fields(), func(field ruleField) bool { return field.flag == f.Name && !field.isOf(o.method) })
+		if _, written := w.values[f.Name]; !trainsPrior(f) || ofOtherMethod {
+			delete(w.values, f.Name)
+		} else if !written && f.Default != "" {
+			w.put(f.Name, f.Default)
+		}
+	}
+	return w.values
 }

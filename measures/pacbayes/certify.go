@@ -4,17 +4,15 @@
 //
 // The config's data say what the prior may see. With data.Options.Reserved at 1
 // it is centred at θ₀. With less, it is centred at what gengap.Train makes of the
-// other rows, and the certificate counts the reserved ones alone.
+// other rows, and the certificate counts the reserved ones alone. Copies of a row count once.
 package pacbayes
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/internal/fault"
@@ -31,7 +29,7 @@ type Result struct {
 	// Values has certificate and its parts, test_error, test_set_bound, mean_test_error and baseline_error.
 	Values []measures.Value
 	// Guessing is the error of always answering with the commonest class of the training
-	// rows: the lower of that on the training rows and that on the test rows, so that the
+	// rows: the lower of that on the certificate's rows and that on the test rows, so that the
 	// chance difference between the two never makes a constant look better than guessing.
 	Guessing float64
 	Notes    []string
@@ -45,11 +43,8 @@ type Result struct {
 // If the config has a Dir, both distributions are saved there for [Check], and the
 // same call carries on a run that was interrupted.
 func Certify(ctx context.Context, c gengap.Config, o Options, hs ...hooks.Hook) (res *Result, err error) {
-	j, err := newJob(c, o)
+	j, err := newJob(c, o, hs...)
 	if err != nil {
-		return nil, err
-	}
-	if err := j.checkHooks(hs); err != nil {
 		return nil, err
 	}
 	f, rec := folder(c.Dir), j.record(hs)
@@ -87,7 +82,7 @@ func (j *job) assess(ctx context.Context, q, p Gaussian) (*Result, error) {
 	if b.KL = KL(q, p); !(b.KL < 1e300) {
 		return nil, fmt.Errorf("%w: the posterior's KL divergence from the prior is not finite", gengap.ErrDiverged)
 	}
-	t, err := j.sample(ctx, "certificate", q, j.unseen.Train(), j.options.Passes)
+	t, err := j.sample(ctx, "certificate", q, j.counted, j.options.Passes)
 	if err != nil {
 		return nil, err
 	}
@@ -128,39 +123,21 @@ func (j *job) asCertificate(key string, limit float64) measures.Value {
 // Vacuous reports whether a limit on the error is no better than Guessing.
 func (r *Result) Vacuous(limit float64) bool { return limit >= r.Guessing }
 
-// baseline returns the share of some rows that are not in the commonest class of the training rows.
-func (j *job) baseline(rows *data.Rows) float64 {
-	train, sizes := j.Data.Train(), make([]int, j.Data.Classes())
-	for i := range train.Len() {
-		sizes[train.Label(i)]++
-	}
-	commonest, wrong := slices.Index(sizes, slices.Max(sizes)), 0
-	for i := range rows.Len() {
-		if rows.Label(i) != commonest {
-			wrong++
-		}
-	}
-	return float64(wrong) / float64(rows.Len())
-}
-
-func (j *job) guessing() float64 {
-	if j.Data.Test().Len() == 0 {
-		return j.baseline(j.Data.Train())
-	}
-	return min(j.baseline(j.Data.Train()), j.baseline(j.Data.Test()))
-}
-
 // test gives the errors on the test rows. The test-set bound takes the first pass
 // alone, in which each row with its weights is an independent trial.
 func (j *job) test(ctx context.Context, q Gaussian) ([]measures.Value, error) {
-	o, rows := j.options, j.Data.Test()
+	o, rows := j.options, j.tested
 	values := []measures.Value{{Key: "test_error"}, j.asCertificate("test_set_bound", 0), {Key: "mean_test_error"}, {Key: "baseline_error"}}
 	for i := range values {
 		values[i].Reads = measures.TestRows
 	}
 	if rows.Len() == 0 {
+		why := "there are no test rows"
+		if j.Data.Test().Len() > 0 {
+			why = "every test row is a copy of a training or validation row"
+		}
 		for i := range values {
-			values[i].Undefined = "there are no test rows"
+			values[i].Undefined = why
 		}
 		return values, nil
 	}
@@ -187,7 +164,7 @@ func (j *job) meanError(ctx context.Context, q Gaussian) (float64, error) {
 		return 0, err
 	}
 	e.Write(network.Values{Weights: q.Mean, Statistics: j.centre.Statistics})
-	rows, classes, wrong := j.Data.Test(), j.network.Outputs, 0
+	rows, classes, wrong := j.tested, j.network.Outputs, 0
 	outputs, err := e.Run(ctx, rows, nil, e.Graph().Output)
 	if err != nil {
 		return 0, err
@@ -203,6 +180,10 @@ func (j *job) meanError(ctx context.Context, q Gaussian) (float64, error) {
 func (j *job) caveats() (notes []string) {
 	if j.network.Statistics.Size() > 0 {
 		notes = append(notes, "Batch normalisation keeps the prior's statistics, scales and shifts, and is not random.")
+	}
+	if all := j.unseen.Train().Len(); j.counted.Len() < all || j.tested.Len() < j.Data.Test().Len() {
+		notes = append(notes, fmt.Sprintf("Without copies, %d of the certificate's %d rows count, and %d of the %d test rows.",
+			j.counted.Len(), all, j.tested.Len(), j.Data.Test().Len()))
 	}
 	if j.Data.Recipe().Options.LabelNoise > 0 {
 		notes = append(notes, "The certificate bounds the error against labels with this noise, and the test labels have none.")

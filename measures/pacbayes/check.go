@@ -33,7 +33,8 @@ type Recheck struct {
 // Check computes anew the certificate of the run in the config's Dir, from the
 // data and the stored distributions, and writes nothing. The config and the hooks
 // are those that [Certify] had. An error matches [ErrRefuted] if the prior is not
-// one that δ paid for, or if the stored numbers disagree with the new ones.
+// one that δ paid for, or if the stored numbers disagree with the new ones. If a run of format 1
+// counted copies, its numbers are checked as they were made, and the result counts the copies once.
 func Check(ctx context.Context, c gengap.Config, how Recheck, hs ...hooks.Hook) (*Result, error) {
 	stored, err := folder(c.Dir).record()
 	if err != nil {
@@ -42,7 +43,7 @@ func Check(ctx context.Context, c gengap.Config, how Recheck, hs ...hooks.Hook) 
 	if stored.Bound == nil {
 		return nil, fault.Inputf("the run in %s has not finished, so it has no certificate", c.Dir)
 	}
-	j, err := newJob(c, stored.Options)
+	j, err := newJob(c, stored.Options, hs...)
 	if err != nil {
 		return nil, err
 	}
@@ -91,10 +92,21 @@ func (j *job) check(ctx context.Context, stored record, how Recheck, hs []hooks.
 		return nil, err
 	}
 	res.Options = options
-	if err := stored.bearsOut(res.Bound, j.options.SampleSeed == options.SampleSeed); err != nil {
+	asStored, overcounted := res, stored.countsCopies && j.counted.Len() < j.unseen.Train().Len()
+	if overcounted {
+		former := *j
+		former.counted = j.unseen.Train()
+		if asStored, err = former.assess(ctx, q, paid); err != nil {
+			return nil, err
+		}
+	}
+	if err := stored.bearsOut(asStored.Bound, j.options.SampleSeed == options.SampleSeed); err != nil {
 		return nil, err
 	}
-	if res.Errors != stored.Bound.Errors {
+	if overcounted {
+		res.Notes = append(res.Notes, fmt.Sprintf("The run's own certificate, %.6g, took copies for independent rows and does not hold. "+
+			"This one is of the same posterior, and counts them once.", stored.Certificate))
+	} else if res.Errors != stored.Bound.Errors {
 		res.Notes = append(res.Notes, fmt.Sprintf("These draws made %d errors where the run's made %d, which chance or rounding explains. Its certificate was %.6g.",
 			res.Errors, stored.Bound.Errors, stored.Certificate))
 	}

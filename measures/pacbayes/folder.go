@@ -16,9 +16,12 @@ import (
 
 	"github.com/nlpodyssey/safetensors"
 
+	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/atomicfile"
+	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/migrate"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/spec"
@@ -26,7 +29,7 @@ import (
 )
 
 const (
-	format         = 1
+	format         = 2
 	recordFile     = "certificate.json"
 	checkpointFile = "posterior.checkpoint"
 	priorFolder    = "prior"
@@ -42,17 +45,29 @@ type record struct {
 	Bound       *Bound  `json:"bound,omitempty"`
 	Options     Options `json:"options"`
 	DataHash    string  `json:"data_hash"`
-	Settings    any     `json:"settings"`
+	// Data is the recipe of the set, with its defaults and its version. Runs are compared by DataHash.
+	Data     any `json:"data,omitempty"`
+	Settings any `json:"settings"`
+
+	countsCopies bool // its Bound is of format 1, which took every row for an independent one
 }
+
+// priorTraining is the key among the settings of those that only a learnt prior has.
+const priorTraining = "prior_training"
 
 func (j *job) record(hs []hooks.Hook) record {
 	var types []string
 	for _, h := range hs {
 		types = append(types, fmt.Sprintf("%T", h))
 	}
-	return record{Format: format, Options: j.options, DataHash: j.Data.Hash(), Settings: map[string]any{
-		"config": spec.Describe(j.Config), "hooks": types, "certificate_rows": j.unseen.Train().Len(),
-	}}
+	settings := map[string]any{
+		"config": spec.Describe(gengap.Config{Model: j.Model, Init: j.Init, Seed: j.Seed}), "hooks": types, "certificate_rows": j.unseen.Train().Len(),
+	}
+	if rest := j.training; j.seen != nil {
+		rest.Model, rest.Init, rest.Seed = nil, gengap.Init{}, 0
+		settings[priorTraining] = spec.Describe(rest)
+	}
+	return record{Format: format, Options: j.options, DataHash: j.Data.Hash(), Data: spec.Describe(builtin.ResolvedRecipe(j.Data)), Settings: settings}
 }
 
 // differs names a difference between two runs, if they have one.
@@ -60,13 +75,18 @@ func (r record) differs(given record) string {
 	if r.DataHash != given.DataHash {
 		return "the data differ"
 	}
-	plain := func(r record) (tree any) {
+	plain := func(r record) (tree map[string]map[string]any) {
 		r.Options.Flags = nil
 		text, _ := json.Marshal(map[string]any{"options": r.Options, "settings": r.Settings}) // writing reports what cannot be encoded
 		_ = decode(text, &tree)
 		return tree
 	}
-	return spec.Difference(plain(r), plain(given))
+	was, now := plain(r), plain(given)
+	if now["settings"][priorTraining] == nil { // format 1 stored it even for a prior that is not learnt
+		delete(was["settings"], priorTraining)
+	}
+	return spec.Difference(
+		map[string]any{"options": was["options"], "settings": was["settings"]}, map[string]any{"options": now["options"], "settings": now["settings"]})
 }
 
 // decode keeps numbers as they are written, so that no seed is rounded.
@@ -91,6 +111,9 @@ func (f folder) record() (r record, err error) {
 		return r, runfolder.Newer(string(f), r.Format, format)
 	case err != nil:
 		return r, fault.Inputf("%s is not the folder of a certificate: %w", f, err)
+	case r.Format == 1:
+		migrate.Certificate{Settings: r.Settings, Flags: r.Options.Flags}.Upgrade()
+		r.Format, r.countsCopies = format, r.Bound != nil
 	case r.Format != format:
 		return r, fault.Inputf("%s has format %d, and this gengap reads %d", f.path(recordFile), r.Format, format)
 	}

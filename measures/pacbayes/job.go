@@ -12,6 +12,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/cpu"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
@@ -29,21 +30,28 @@ type job struct {
 	unseen  *data.Set      // the certificate's
 	centre  network.Values // of the prior
 
+	counted, tested labelled // the certificate's rows and the test rows, without copies
+	// training is that of a learnt prior, on its rows and with every default filled in.
+	training gengap.Config
+
 	notes    []string
 	reported time.Time
 }
 
-func newJob(c gengap.Config, o Options) (*job, error) {
+func newJob(c gengap.Config, o Options, hs ...hooks.Hook) (*job, error) {
 	j := &job{Config: c}
 	err := j.divide()
 	if err == nil {
-		j.options, err = o.settle(j.unseen.Train().Len(), j.seen != nil)
+		j.options, err = o.settle(j.unseen.Train().Len(), j.counted.Len(), j.seen != nil)
 	}
 	if err == nil {
 		err = j.build()
 	}
 	if err != nil {
 		return nil, fault.Inputf("%w", err)
+	}
+	if err := j.planPrior(hs); err != nil {
+		return nil, err
 	}
 	return j, nil
 }
@@ -65,11 +73,15 @@ func (j *job) divide() error {
 		return errors.New("the preprocessing was fitted on every training row; keep the certificate's rows from it with data.Options.Reserved")
 	case j.unseen == nil || j.unseen.Train().Len() < leastRows:
 		return fmt.Errorf("a certificate needs at least %d rows that the prior never saw", leastRows)
+	case j.unseen.Train().IndependentLen() < leastRows:
+		return fmt.Errorf("a certificate needs at least %d rows that the prior never saw, and without copies %s has %d",
+			leastRows, set.Name(), j.unseen.Train().IndependentLen())
 	case j.Init.File != "":
 		return errors.New("weights from a file may have been trained on the certificate's rows, so they cannot be its prior")
 	case j.Init.Adversarial != nil && j.seen == nil:
 		return errors.New("an adversarial start looks at the rows, so it needs a prior with a share of them")
 	}
+	j.counted, j.tested = independent(j.unseen.Train()), independent(set.Test())
 	return nil
 }
 
@@ -110,7 +122,7 @@ func (j *job) build() (err error) {
 
 // bound returns the numbers that are fixed before any training.
 func (j *job) bound() Bound {
-	o, rows := j.options, j.unseen.Train().Len()
+	o, rows := j.options, j.counted.Len()
 	return Bound{
 		Rows: rows, Draws: o.Passes * rows, Delta: o.Delta, SampleDelta: o.SampleDelta,
 		LogPriors: j.logPriors(), LogEstimates: math.Log(float64(o.Estimates)),

@@ -80,8 +80,9 @@ func (o Options) check(rows int) error {
 }
 
 // settle checks options and fills in their defaults, which depend on nothing but
-// the number of the certificate's rows. Steps is then the training's length.
-func (o Options) settle(rows int, learnt bool) (Options, error) {
+// the number of the certificate's rows, with their copies and without. Steps is then the
+// training's length.
+func (o Options) settle(rows, counted int, learnt bool) (Options, error) {
 	o.Delta, o.SampleDelta = cmp.Or(o.Delta, 0.025), cmp.Or(o.SampleDelta, 0.01)
 	if err := o.check(rows); err != nil {
 		return o, err
@@ -90,7 +91,7 @@ func (o Options) settle(rows int, learnt bool) (Options, error) {
 	if !learnt {
 		sigma, rate, o.FitSigma = 1, 0.03, o.FitSigma || o.Sigma == 0 && !o.Untrained
 	}
-	o.Sigma, o.Passes, o.Priors = cmp.Or(o.Sigma, sigma), cmp.Or(o.Passes, ceilDiv(defaultDraws, rows)), cmp.Or(o.Priors, 1)
+	o.Sigma, o.Passes, o.Priors = cmp.Or(o.Sigma, sigma), cmp.Or(o.Passes, ceilDiv(defaultDraws, counted)), cmp.Or(o.Priors, 1)
 	if o.Estimates = cmp.Or(o.Estimates, o.Priors); o.Untrained {
 		return o, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -57,6 +58,20 @@ func (j *job) prior(scales []float64) Gaussian {
 	return p
 }
 
+// planPrior checks the training of a learnt prior, and fills in its defaults.
+func (j *job) planPrior(hs []hooks.Hook) (err error) {
+	if err := j.checkHooks(hs); err != nil || j.seen == nil {
+		return err
+	}
+	c := j.Config
+	c.Data, c.Progress = j.seen, nil
+	if j.training, err = gengap.Check(c, hs...); err != nil {
+		return fmt.Errorf("learning the prior: %w", err)
+	}
+	j.Init = j.training.Init
+	return nil
+}
+
 // checkHooks refuses those that would wait for ever.
 func (j *job) checkHooks(hs []hooks.Hook) error {
 	if j.seen == nil && len(hs) > 0 {
@@ -92,9 +107,12 @@ func (j *job) findCentre(ctx context.Context, dir string, hs []hooks.Hook) (err 
 		}
 		return err
 	}
-	c := j.Config
-	if c.Data, c.Dir = j.seen, ""; dir != "" {
+	c := j.training
+	if c.Dir = ""; dir != "" {
 		c.Dir = filepath.Join(dir, priorFolder)
+	}
+	if c.Init.Adversarial == nil && !trainer.LastBatchIsTiny(j.seen.Train().Len(), c.Batch) {
+		c.LastBatch = gengap.ShareLastBatch // either gives this run, and a folder of format 1 is read as having this one
 	}
 	if j.Progress != nil {
 		c.Progress = func(p gengap.Progress) {

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/cpu"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/ledger"
@@ -104,7 +103,7 @@ func (t *tally) rate() (mean, stdErr float64) {
 
 // sample makes whole passes over rows, with fresh weights for each row. A draw's
 // noise depends on its number alone, and not on the worker that takes it.
-func (j *job) sample(ctx context.Context, phase string, q Gaussian, rows *data.Rows, passes int) (*tally, error) {
+func (j *job) sample(ctx context.Context, phase string, q Gaussian, rows labelled, passes int) (*tally, error) {
 	t := &tally{passes: passes, wrong: make([]atomic.Int32, rows.Len())}
 	batch, draws := samplerBatch(j.network), passes*rows.Len()
 	var next atomic.Int64

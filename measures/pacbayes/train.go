@@ -90,7 +90,7 @@ func (j *job) distributions(abr []float32) (q, p Gaussian) {
 }
 
 func (j *job) newLearner(device network.Device, s state) (*learner, error) {
-	rows := j.unseen.Train()
+	rows := j.counted
 	l := &learner{
 		machine: machine{network: j.network, device: device, source: rows, stream: streams(j.Seed, "training")},
 		job:     j, state: s, order: make([]uint32, rows.Len()), ordered: -1,
