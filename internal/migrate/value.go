@@ -48,7 +48,8 @@ var measureNames = map[string]string{
 	"bounds.Conformal": "conformal", "bounds.TestSet": "test_set_bound", "compression.Bound": "compression_bound",
 	"dynamics.ODEBound": "ode_bound", "dynamics.SSMBound": "ssm_bound", "flatness.Hessian": "hessian", "flatness.Sharpness": "sharpness",
 	"norms.PowerLaw": "power_law", "retrain.Disagreement": "disagreement", "retrain.Stability": "stability",
-	"trajectory.PHBound": "ph_bound", "trajectory.PHDim": "ph_dim", "trajectory.WorstGap": "worst_gap",
+	"retrain.RademacherFit": "rademacher_fit",
+	"trajectory.PHBound":    "ph_bound", "trajectory.PHDim": "ph_dim", "trajectory.WorstGap": "worst_gap",
 }
 
 func (m logMigration) upgrade(v Value) Value {
@@ -56,7 +57,7 @@ func (m logMigration) upgrade(v Value) Value {
 	if origin, renamed := m.origins[name]; renamed {
 		name = origin
 	}
-	if v.Reads = readsOf(name); m.changed(name, part) {
+	if v.Reads = readsOf(name); m.changed(name, part, v.Options) {
 		v.Options = strings.TrimPrefix(v.Options+","+FirstDefinition, ",")
 	}
 	if v.Kind == "certificate" || v.Kind == "bound term" {
@@ -66,7 +67,7 @@ func (m logMigration) upgrade(v Value) Value {
 }
 
 // changed reports whether a key of a measure is defined otherwise today, in this run.
-func (m logMigration) changed(name, part string) bool {
+func (m logMigration) changed(name, part, options string) bool {
 	switch name {
 	case "gap", "loss_gap":
 		return m.noisyLabels // it set noisy training labels against clean test labels
@@ -78,6 +79,8 @@ func (m logMigration) changed(name, part string) bool {
 		return part == "error" // they did not merge repeated iterates
 	case "stability":
 		return true // it replaced rows at random, and took a β of 0 at its word
+	case "rademacher_fit":
+		return !strings.Contains(options, "steps=") // by default it took the run's steps, however few
 	}
 	return false
 }

@@ -11,11 +11,11 @@ var retrainEntries = []Entry{
 		Family:  "retrain",
 		Kind:    measures.BoundTerm,
 		Summary: "a term of a bound on the gap, from how much one training row can change the network",
-		Formula: "Twins are trained with the same randomness and one row replaced. /beta is the largest change β in a row's " +
+		Formula: "Twins are trained with the same randomness, each with one of the rows of highest loss replaced. /beta is the largest change β in a row's " +
 			"ramp loss, and /distance the mean of ‖θ − θ′‖₂. The headline is β + (2nβ + 1)√(ln(1/δ)/2n).",
 		Cost:  "A whole training for each twin.",
 		Paper: "Bousquet and Elisseeff 2002; Hardt, Recht and Singer 2016",
-		Caveat: "β is an estimate from below of a supremum over all sets and rows. The theorem is for deterministic " +
+		Caveat: "β is an estimate from below of a supremum over all sets and rows, and undefined if no twin changed a loss. The theorem is for deterministic " +
 			"training; for SGD, β bounds the gap in expectation only.",
 	},
 	{
@@ -24,9 +24,9 @@ var retrainEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "how well the same training fits random signs: the Rademacher complexity, from below",
 		Formula: "The mean over rows and fits of σ·h(x), where σ = ±1 is drawn at random and h = ±1 is the network trained on it.",
-		Cost:    "A whole training for each fit.",
+		Cost:    "A training for each fit, of 8 steps for each row up to 10,000, or the run's if that is longer.",
 		Paper:   "Zhang, Bengio, Hardt, Recht and Vinyals 2017",
-		Caveat: "Random signs take far longer to fit than true labels, so a low value may only mean too few steps. " +
+		Caveat: "It is a lower limit: on many thousands of rows, more steps may fit the signs better. " +
 			"It does not depend on the run's labels or weights.",
 	},
 	{

@@ -46,12 +46,14 @@ func (m Disagreement) Measure(ctx context.Context, v measures.View) ([]measures.
 	for i := range test.Len() {
 		p.votes, p.labels = append(p.votes, make([]int, s.Data.Classes())), append(p.labels, test.Label(i))
 	}
+	own, seedMatters := measures.Flatten(v.Weights()), false
 	for seed := range p.voters {
 		voter := v
 		if seed > 0 {
 			if voter, err = v.Retrain(ctx, measures.Retraining{Seed: uint64(seed)}); err != nil {
 				return nil, err
 			}
+			seedMatters = seedMatters || !slices.Equal(measures.Flatten(voter.Weights()), own)
 		}
 		outputs, _, err := respond(ctx, voter, test)
 		if err != nil {
@@ -60,6 +62,9 @@ func (m Disagreement) Measure(ctx context.Context, v measures.View) ([]measures.
 		for i, f := range outputs {
 			p.votes[i][slices.Index(f, slices.Max(f))]++
 		}
+	}
+	if !seedMatters {
+		return nil, measures.Undefined("every seed gives the same weights, so their agreement says nothing of the error")
 	}
 	values := p.values()
 	if s.StartSawData != "" {

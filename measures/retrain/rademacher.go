@@ -2,6 +2,7 @@ package retrain
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/gengap/gengap/measures"
 )
@@ -13,7 +14,20 @@ import (
 type RademacherFit struct {
 	Fits  int            `help:"how many draws of signs to fit (default 3)"`
 	Rows  measures.Count `help:"the training rows that get signs, or all (default all)"`
-	Steps int            `help:"the steps of each fit (by default as many as the run took)"`
+	Steps int            `help:"the steps of each fit (by default 8 for each row, up to 10,000, or as many as the run took if that is more)"`
+}
+
+// Random signs take far longer to fit than true labels, so a run's own length would show next to
+// no complexity in a network that can fit any labels. A fit gets at least this much training.
+const stepsPerRow, mostUsualSteps = 8, 10_000
+
+// leastSteps returns the length below which a fit does not go by default.
+func (m RademacherFit) leastSteps(s measures.Setup) int {
+	rows := s.Data.Train().Len()
+	if m.Rows > 0 {
+		rows = min(rows, int(m.Rows))
+	}
+	return min(stepsPerRow*rows, mostUsualSteps)
 }
 
 // Name returns rademacher_fit.
@@ -33,7 +47,15 @@ func (m RademacherFit) filled() (_ RademacherFit, err error) {
 // Plan checks the options, and states the cost.
 func (m RademacherFit) Plan(s measures.Setup) (measures.Plan, error) {
 	m, err := m.filled()
-	return measures.Plan{Options: m, Cost: cost(s, m.Fits, m.Steps)}, err
+	plan := measures.Plan{Options: m, Cost: cost(s, m.Fits, m.Steps)}
+	switch least := m.leastSteps(s); {
+	case m.Steps > 0 || s.Imported:
+	case s.Steps > 0 && s.Steps < least:
+		plan.Cost = cost(s, m.Fits, least)
+	case s.Steps == 0 || len(s.Watched) > 0:
+		plan.Cost += fmt.Sprintf(", and at least %d", least)
+	}
+	return plan, err
 }
 
 // Measure trains a network for each draw of signs.
@@ -41,6 +63,9 @@ func (m RademacherFit) Measure(ctx context.Context, v measures.View) ([]measures
 	m, err := m.filled()
 	if err != nil {
 		return nil, err
+	}
+	if least := m.leastSteps(v.Setup()); m.Steps == 0 && v.Step() < least {
+		m.Steps = least
 	}
 	random, set := v.Random("rademacher_fit"), v.Setup().Data
 	var correlations []float64

@@ -75,8 +75,24 @@ func TestFitsFindKnownComplexities(t *testing.T) {
 	for _, rows := range []data.Slices{{TrainLabels: []int{0, 1, 2, 0, 1, 2, 0, 1, 2}, TestLabels: []int{0}}, {TrainY: make([]float32, 9), TestY: []float32{1}}} {
 		rows.TrainX, rows.TestX = make([]float32, 9), []float32{0}
 		c := gengap.Config{Data: must(data.FromSlices(rows, data.Options{})), Model: models.Linear(), Optimizer: optim.SGD{LR: 0.5}, Steps: 40}
-		got := measured(t, c, RademacherFit{Fits: 200}).Value("rademacher_fit")
+		got := measured(t, c, RademacherFit{Fits: 200, Steps: 40}).Value("rademacher_fit")
 		near(t, "that of constants", got.Number, 630.0/2304, 3.3*got.StdErr)
+	}
+}
+
+// The default network can fit any labels on these rows, though not in the few steps that its run takes.
+func TestAShortRunDoesNotHideTheComplexity(t *testing.T) {
+	c := gengap.Config{Data: digits(100), Steps: 40}
+	byDefault, brief := measured(t, c, RademacherFit{Fits: 1}), measured(t, c, RademacherFit{Fits: 1, Steps: 40})
+	if got, low := byDefault.Value("rademacher_fit").Number, brief.Value("rademacher_fit").Number; got < 0.95 || low > 0.5 {
+		t.Errorf("got %v by default, and %v in the run's 40 steps", got, low)
+	}
+}
+
+func TestSeedsThatChangeNothingGiveNoDisagreement(t *testing.T) {
+	c := gengap.Config{Data: digits(20), Model: models.Linear(), Init: gengap.Init{Scheme: "zeros"}, Frozen: true, Steps: 1}
+	if got := measured(t, c, Disagreement{}).Value("disagreement"); !strings.Contains(got.Undefined, "the same weights") {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -132,6 +148,7 @@ func TestTheCostIsToldBeforeStepOne(t *testing.T) {
 	for m, want := range map[measures.Measure]string{
 		Stability{}:             "trains 2 more networks, for as many steps as the run (4) each",
 		RademacherFit{Steps: 9}: "trains 3 more networks, for 9 steps each",
+		RademacherFit{Rows: 10}: "trains 3 more networks, for 80 steps each",
 		Disagreement{Runs: 1}:   "trains 1 more network, for as many steps as the run (4)",
 	} {
 		var notes []string
