@@ -84,7 +84,8 @@ func (r *run) conclude(ctx context.Context) error {
 		r.note("Losses and measures take the targets in units of %g.", r.Data.Encoder().TargetUnit())
 	}
 	if n := r.Data.Repeats(); n > 0 {
-		r.note("Not all test rows are new: the training rows include %d of the %d.", n, r.Data.Test().Len())
+		r.note("Not all test rows are new: %d of the %d are copies of training or validation rows. "+
+			"That flatters the scores on the test rows; the bounds leave them out.", n, r.Data.Test().Len())
 	}
 	if r.kept != nil && r.kept.Step != r.shown {
 		r.scene.Show(r.kept.Step, r.kept.Values)

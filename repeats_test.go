@@ -1,9 +1,7 @@
 package gengap_test
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/gengap/gengap"
@@ -12,8 +10,20 @@ import (
 )
 
 func TestARunSaysThatItsTestRowsWereTrainedOn(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "twice.csv")
-	check(t, os.WriteFile(path, []byte("x,label\n"+strings.Repeat("1,a\n2,b\n", 10)), 0o600))
-	res := train(t, gengap.Config{Data: must(data.Load(t.Context(), path, data.Options{})), Model: models.MLP(2), Steps: 1})
-	same(t, "notes", res.Notes, []string{"Not all test rows are new: the training rows include 4 of the 4."})
+	notes := func(s data.Slices) []string {
+		return train(t, gengap.Config{Data: must(data.FromSlices(s, data.Options{})), Model: models.MLP(2), Steps: 1}).Notes
+	}
+	measured := []float32{0.11, 1.7, 0.52, 2.3, 0.93, 0.4, 1.34, 3.1, 1.75, 0.8}
+	same(t, "notes on copies", notes(data.Slices{
+		TrainX: measured[:8], TrainLabels: []int{0, 1, 0, 1}, TestX: measured[4:], TestLabels: []int{0, 1, 0},
+	}), []string{
+		"Not all test rows are new: 2 of the 3 are copies of training or validation rows. That flatters the scores on the test rows; the bounds leave them out.",
+	})
+
+	// A drawn split keeps copies together, and rows of a few categories are no copies.
+	for name, inputs := range map[string][]float32{"copies": measured, "categories": {0, 1, 1, 0, 1, 1, 0, 0, 2, 0}} {
+		if got := notes(data.Slices{TrainX: slices.Repeat(inputs, 4), TrainLabels: slices.Repeat([]int{0, 1, 0, 1, 0}, 4)}); len(got) > 0 {
+			t.Errorf("%s gave the notes %q", name, got)
+		}
+	}
 }
