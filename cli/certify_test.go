@@ -2,6 +2,8 @@ package cli
 
 import (
 	"context"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -59,6 +61,22 @@ func TestCertifyWithALearntPriorAndDataThatMoves(t *testing.T) {
 	succeed(t, "certify --check run --data moved.csv --relearn")
 	write(t, "other.csv", "size,coat,label\n"+strings.Repeat("1.5,short,cat\n8.5,long,dog\nNA,long,dog\n", 30))
 	wantText(t, call(t.Context(), "certify --check run --data other.csv").stderr, "the data differ")
+}
+
+// The class is told by a column of grams and one of text, so a prior that has seen no rows has little to go by.
+func TestATablesDefaultsGiveAUsefulCertificate(t *testing.T) {
+	t.Chdir(t.TempDir())
+	rows, random := "grams,island,length,kind\n", rand.New(rand.NewPCG(1, 2))
+	for i := range 360 {
+		rows += fmt.Sprintf("%.0f,%s,%.2f,%s\n", 4000+200*random.NormFloat64()+float64(i%3/2*1500),
+			[]string{"north", "south", "south"}[i%3], 40+random.NormFloat64(), []string{"a", "b", "c"}[i%3])
+	}
+	write(t, "birds.csv", rows)
+	got := decode[outcome](t, succeed(t, "certify --data birds.csv --passes 100 --json"))
+	if *got.Values["certificate"] > 0.1 || *got.Values["certificate/rows"] != 144 || got.Vacuous["certificate"] {
+		t.Errorf("%v rows give %v", *got.Values["certificate/rows"], *got.Values["certificate"])
+	}
+	wantText(t, succeed(t, "certify --data birds.csv --prior-share 0 --steps 1 --passes 1").stdout, "saw no data")
 }
 
 // impatient is cancelled once a file exists.

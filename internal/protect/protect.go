@@ -5,10 +5,12 @@
 //   - Any other file is replaced only if the user named it, or if it is just as gengap wrote it.
 //
 // So a path that the user names goes through [Guard.Check], which may refuse it. One that gengap
-// chooses goes through [Guard.Place] or [Guard.Folder], which may choose another.
+// chooses goes through [Guard.Place] or [Guard.Folder], which may choose another. One whose name
+// is part of a folder's format goes through [Vacant], which may refuse it.
 package protect
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -153,6 +155,21 @@ func (g *Guard) Place(path string, unchanged func(path string) bool) string {
 			path = fmt.Sprintf("%s-gengap-%d%s", stem, n, suffix)
 		}
 	}
+}
+
+// Vacant refuses the path of a record that must keep its name, if something is there already. A file
+// that holds exactly the content to be written is no obstacle; nil stands for content that is not yet known.
+func Vacant(path string, content []byte) error {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return nil // nothing is there, or else the write will say what is wrong
+	}
+	if content != nil && info.Mode().IsRegular() && info.Size() == int64(len(content)) {
+		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+			return nil
+		}
+	}
+	return fault.Inputf("%s is not this run's, and would be overwritten; move it, or choose another folder", path)
 }
 
 // Note tells the user that Place chose another path than the usual. If it did not, there is no note.

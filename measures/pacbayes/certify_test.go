@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -136,6 +137,9 @@ func TestCheck(t *testing.T) {
 			r.Bound = new(*honest.Bound)
 			q, p := Gaussian{slices.Clone(q.Mean), slices.Clone(q.Sigma)}, Gaussian{slices.Clone(p.Mean), slices.Clone(p.Sigma)}
 			forge(&r, q, p)
+			for _, path := range must(filepath.Glob(f.path("*.safetensors"))) {
+				must(0, os.Remove(path))
+			}
 			if err := f.finish(j, r, q, p); err != nil {
 				t.Fatal(err)
 			}
@@ -150,6 +154,43 @@ func TestCheck(t *testing.T) {
 		must(0, os.WriteFile(f.path(posteriorName+sigmaSuffix), []byte("short"), 0o666))
 		_, err = Check(t.Context(), c, Recheck{})
 		wantError(t, err, gengap.ErrInput, "the posterior is missing or damaged")
+	}
+}
+
+func TestAnotherArithmeticCannotRelearn(t *testing.T) {
+	c := smallCNN(0.5, t.TempDir())
+	want := must(Certify(t.Context(), c, brief))
+	r := must(folder(c.Dir).record())
+	r.Arithmetic++
+	must(0, folder(c.Dir).write(r))
+	_, err := Check(t.Context(), c, Recheck{Relearn: true})
+	wantError(t, err, gengap.ErrInput, "of the arithmetic")
+	if got := must(Check(t.Context(), c, Recheck{})); got.Bound != want.Bound {
+		t.Errorf("got %+v, want %+v", got.Bound, want.Bound)
+	}
+}
+
+func TestAUsersFileIsNeverReplaced(t *testing.T) {
+	want := must(Certify(t.Context(), smallCNN(1, ""), brief))
+	for _, name := range []string{
+		recordFile, checkpointFile, priorName + meanSuffix, priorName + sigmaSuffix, posteriorName + meanSuffix, posteriorName + sigmaSuffix,
+	} {
+		for _, interrupted := range []bool{false, true} {
+			c := smallCNN(1, t.TempDir())
+			if interrupted {
+				_, err := Certify(countdown{t.Context(), new(3)}, c, brief)
+				wantError(t, err, context.Canceled, "")
+			}
+			path := filepath.Join(c.Dir, name)
+			must(0, os.WriteFile(path, []byte("mine"), 0o666))
+			_, err := Certify(t.Context(), c, brief)
+			if wantError(t, err, gengap.ErrInput, c.Dir); string(must(os.ReadFile(path))) != "mine" {
+				t.Errorf("%s was replaced", name)
+			}
+			if must(0, os.Remove(path)); name != recordFile || !interrupted {
+				wantSame(t, want, must(Certify(t.Context(), c, brief)))
+			}
+		}
 	}
 }
 

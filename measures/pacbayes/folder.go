@@ -23,6 +23,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/migrate"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/protect"
 	"github.com/gengap/gengap/internal/runfolder"
 	"github.com/gengap/gengap/internal/spec"
 	"github.com/gengap/gengap/internal/weightfile"
@@ -40,7 +41,9 @@ const (
 
 // A record says what a run is, and once it has finished, what it found.
 type record struct {
-	Format      int     `json:"format"`
+	Format int `json:"format"`
+	// Arithmetic is the version that the run began under; see [runfolder.Arithmetic].
+	Arithmetic  int     `json:"arithmetic"`
 	Certificate float64 `json:"certificate,omitempty"`
 	Bound       *Bound  `json:"bound,omitempty"`
 	Options     Options `json:"options"`
@@ -67,7 +70,10 @@ func (j *job) record(hs []hooks.Hook) record {
 		rest.Model, rest.Init, rest.Seed = nil, gengap.Init{}, 0
 		settings[priorTraining] = spec.Describe(rest)
 	}
-	return record{Format: format, Options: j.options, DataHash: j.Data.Hash(), Data: spec.Describe(builtin.ResolvedRecipe(j.Data)), Settings: settings}
+	return record{
+		Format: format, Arithmetic: runfolder.Arithmetic, Options: j.options, Settings: settings,
+		DataHash: j.Data.Hash(), Data: spec.Describe(builtin.ResolvedRecipe(j.Data)),
+	}
 }
 
 // differs names a difference between two runs, if they have one.
@@ -113,7 +119,7 @@ func (f folder) record() (r record, err error) {
 		return r, fault.Inputf("%s is not the folder of a certificate: %w", f, err)
 	case r.Format == 1:
 		migrate.Certificate{Settings: r.Settings, Flags: r.Options.Flags}.Upgrade()
-		r.Format, r.countsCopies = format, r.Bound != nil
+		r.Format, r.Arithmetic, r.countsCopies = format, 1, r.Bound != nil
 	case r.Format != format:
 		return r, fault.Inputf("%s has format %d, and this gengap reads %d", f.path(recordFile), r.Format, format)
 	}
@@ -135,7 +141,7 @@ func (f folder) write(r record) error {
 }
 
 // claim locks the folder, and makes sure that it holds this run, whose record it
-// then reads, or none. A new run that is released as refused leaves no record.
+// then reads, or none. A new run that is released as refused leaves no record, unless it has a checkpoint to resume from.
 func (f folder) claim(r *record) (release func(refused bool) error, err error) {
 	if f == "" {
 		return func(bool) error { return nil }, nil
@@ -158,7 +164,7 @@ func (f folder) claim(r *record) (release func(refused bool) error, err error) {
 		return nil, errors.Join(err, unlock())
 	}
 	return func(refused bool) error {
-		if fresh && refused {
+		if _, err := os.Lstat(f.path(checkpointFile)); fresh && refused && err != nil {
 			return errors.Join(os.Remove(f.path(recordFile)), unlock())
 		}
 		return unlock()
@@ -172,10 +178,10 @@ func (f folder) begin(r record) error {
 		return fault.Inputf("%s holds another run; choose another folder", f)
 	}
 	for _, name := range []string{
-		checkpointFile, priorName + meanSuffix, priorName + sigmaSuffix, posteriorName + meanSuffix, posteriorName + sigmaSuffix,
+		recordFile, checkpointFile, priorName + meanSuffix, priorName + sigmaSuffix, posteriorName + meanSuffix, posteriorName + sigmaSuffix,
 	} {
-		if _, err := os.Lstat(f.path(name)); err == nil {
-			return fault.Inputf("%s has no %s, but holds %s, which a new run would overwrite", f, recordFile, name)
+		if err := protect.Vacant(f.path(name), nil); err != nil {
+			return err
 		}
 	}
 	return f.write(r)
@@ -221,7 +227,7 @@ func (f folder) finish(j *job, r record, q, p Gaussian) error {
 		priorName + meanSuffix: {Weights: p.Mean, Statistics: j.centre.Statistics}, priorName + sigmaSuffix: {Weights: p.Sigma},
 		posteriorName + meanSuffix: {Weights: q.Mean, Statistics: j.centre.Statistics}, posteriorName + sigmaSuffix: {Weights: q.Sigma},
 	} {
-		if err := atomicfile.Write(f.path(name), func(w io.Writer) error { return writeTensors(w, j.network, values) }); err != nil {
+		if err := f.writeDistribution(name, j.network, values); err != nil {
 			return err
 		}
 	}
@@ -232,6 +238,18 @@ func (f folder) finish(j *job, r record, q, p Gaussian) error {
 		return err
 	}
 	return nil
+}
+
+// writeDistribution replaces no other file, as one may have been put there while the run was interrupted.
+func (f folder) writeDistribution(name string, n *network.Network, v network.Values) error {
+	var content bytes.Buffer
+	if err := writeTensors(&content, n, v); err != nil {
+		return err
+	}
+	if err := protect.Vacant(f.path(name), content.Bytes()); err != nil {
+		return err
+	}
+	return atomicfile.Copy(f.path(name), &content)
 }
 
 func writeTensors(w io.Writer, n *network.Network, v network.Values) (err error) {
