@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
+	"github.com/gengap/gengap/optim"
 )
 
 // gain multiplies each feature by a parameter of its own, which starts at 1.
@@ -32,7 +33,7 @@ func ExampleLayer() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	res, err := gengap.Train(context.Background(), gengap.Config{Data: set, Model: gain{}, Steps: 200})
+	res, err := gengap.Train(context.Background(), gengap.Config{Data: set, Model: gain{}, Optimizer: optim.SGD{LR: 0.05}, Steps: 200})
 	if err != nil {
 		log.Fatal(err)
 	}

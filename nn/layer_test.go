@@ -36,7 +36,8 @@ func TestALoneLastRowIsNormalisedAsInEvaluation(t *testing.T) {
 	var evaluated, weights, statistics []float32 // after the full batch
 	checked := false
 	_, err := gengap.Train(t.Context(), gengap.Config{
-		Data: digits(t, 65), Batch: 64, Epochs: 1, Model: layers{nn.Dense{Out: 8}, nn.BatchNorm{}, nn.Tanh{}, nn.Dense{}},
+		Data: digits(t, 65), Batch: 64, LastBatch: gengap.KeepLastBatch, Epochs: 1,
+		Model: layers{nn.Dense{Out: 8}, nn.BatchNorm{}, nn.Tanh{}, nn.Dense{}},
 	}, hooks.Func(hooks.EverySteps(1), func(ctx context.Context, e hooks.Event) error {
 		if e.Step() == 1 {
 			losses, err := e.Losses(ctx, e.Sample(measures.All))

@@ -15,10 +15,10 @@ import (
 	"github.com/gengap/gengap/internal/gpu"
 	"github.com/gengap/gengap/internal/random"
 	windows "github.com/gengap/gengap/internal/window"
+	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
-	"github.com/gengap/gengap/optim"
 )
 
 // The path has what defeats a Gram matrix: tiny steps, a huge jump, an oscillation and repeats.
@@ -83,9 +83,7 @@ func TestTheClosedFormOnTheGPUAgreesWithFloat64(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := config(c.model)
-			if run.Init.Scale = c.scale; c.scale != 1 {
-				run.Optimizer = optim.SGD{}
-			}
+			run.Init.Scale, run.Frozen = c.scale, c.scale != 1
 			res := must(gengap.Train(t.Context(), run, hooks.Measure(hooks.AtEnd(), tangent.Sensitivity{})))
 			got, want := sights{}, sights{}
 			res.Config = onGPU(res.Config)
@@ -98,5 +96,23 @@ func TestTheClosedFormOnTheGPUAgreesWithFloat64(t *testing.T) {
 				t.Errorf("the sensitivity is %v", want)
 			}
 		})
+	}
+}
+
+// The 70 rows make batches of 16, 16, 16, 11 and 11, so the batch statistics need graphs of two sizes.
+func TestTheLossAsTrainedIsThatOfTheCPU(t *testing.T) {
+	useGPU(t)
+	res := must(gengap.Train(t.Context(), busy(models.CNN([]int{3}, 6))))
+	figures := func() sights {
+		seen := sights{}
+		for _, v := range must(res.Measure(t.Context(), flatness.Hessian{Draws: 4}, flatness.Sharpness{Steps: 1})) {
+			seen[v.Key] = []float64{v.Number}
+		}
+		return seen
+	}
+	want := figures()
+	res.Config = onGPU(res.Config)
+	if agree(t, figures(), want, 1e-3); len(want["hessian/top/frozen"]) == 0 {
+		t.Errorf("the network has one loss only: %v", want)
 	}
 }

@@ -69,7 +69,7 @@ func (m logMigration) upgrade(v Value) Value {
 // changed reports whether a key of a measure is defined otherwise today, in this run.
 func (m logMigration) changed(name, part, options string) bool {
 	switch name {
-	case "gap", "loss_gap":
+	case "gap", "loss_gap", "worst_gap":
 		return m.noisyLabels // it set noisy training labels against clean test labels
 	case "hessian", "sharpness":
 		return m.batchNorm // they took the running statistics for the batch's

@@ -20,6 +20,7 @@ import (
 	"github.com/gengap/gengap/internal/npy"
 	"github.com/gengap/gengap/internal/plan/plantest"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/optim"
 )
 
 const tolerance = 1e-4 // absolute, on every number
@@ -101,6 +102,10 @@ func (r run) train(t *testing.T, fixture record) record {
 	c.Data, c.Model = dataOf(t, fixture.under("data/"+cmp.Or(r.data, "table")+"/")), networks[network]
 	c.Init.File = filepath.Join("testdata", "start", network+".safetensors")
 	c.Batch, c.Steps, c.Seed, c.Threads = cmp.Or(c.Batch, 6), steps, seed, 1
+	c.LastBatch = gengap.KeepLastBatch // as PyTorch's loader does
+	if c.Optimizer == nil {
+		c.Optimizer = optim.SGD{LR: 0.05}
+	}
 
 	res, err := gengap.Train(t.Context(), c, hooks.Func(hooks.EverySteps(1), func(_ context.Context, e hooks.Event) error {
 		switch e.Step() {

@@ -64,7 +64,7 @@ var networks = map[string]nn.Layer{
 }
 
 // A run is one of the script's. By default it has the network "mlp", the data
-// "table" and batches of 6, of which the fourth is shorter.
+// "table", SGD at the rate 0.05, and batches of 6, of which the fourth is shorter.
 type run struct {
 	network, data string
 	config

@@ -17,7 +17,7 @@ import (
 // distance between centroids, it is the mean over i of the largest (sᵢ + sⱼ)/dᵢⱼ.
 // The headline is the first layer's (Natekar and Sharma 2020).
 type DaviesBouldin struct {
-	Rows measures.Count `help:"how many training rows to use, or all (default 2000)"`
+	Rows measures.Count `help:"how many training rows to use, or all (default all)"`
 }
 
 // Name returns davies_bouldin.
@@ -25,7 +25,9 @@ func (DaviesBouldin) Name() string { return "davies_bouldin" }
 
 // Plan checks the options.
 func (d DaviesBouldin) Plan(s measures.Setup) (measures.Plan, error) {
-	if err := cmp.Or(d.Rows.Fill(measures.DefaultRows), needsClasses(s)); err != nil {
+	// A sample's noise pushes the centroids apart, and lowers the index by more than its
+	// standard error. So by default no row is left out.
+	if err := cmp.Or(d.Rows.Fill(measures.All), needsClasses(s)); err != nil {
 		return measures.Plan{}, err
 	}
 	keys := []string{d.Name()}

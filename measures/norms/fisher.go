@@ -24,11 +24,7 @@ func (f FisherRao) Plan(s measures.Setup) (measures.Plan, error) {
 	_, err := linear.Folded(s)
 	// A few badly fitted rows make up most of the norm. A sample that misses them understates
 	// both the value and its error, so by default no row is left out.
-	all := measures.DefaultRows
-	if s.Data.Train().Len() > int(all) {
-		all = measures.All
-	}
-	err = cmp.Or(f.Rows.Fill(all), err)
+	err = cmp.Or(f.Rows.Fill(measures.All), err)
 	plan := planOf(f)
 	plan.Memory = s.Copies(8)
 	return plan, err

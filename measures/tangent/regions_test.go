@@ -22,6 +22,7 @@ func TestPatternsAreThoseOfTheRectifiersInputs(t *testing.T) {
 		"fc1":   trained(t, curve(60), models.MLP(5).With(models.Options{Activation: nn.LeakyReLU{Slope: 0.5}})),
 		"conv1": trained(t, digits(9), models.CNN([]int{2})),
 	} {
+		saturated := name == "conv1" // its 128 neurons give each row a pattern of its own
 		distinct, ever, on, all := map[string]bool{}, map[int]bool{}, 0.0, 0.0
 		neurons := 0
 		inspect(t, run, func(v measures.View) {
@@ -38,7 +39,11 @@ func TestPatternsAreThoseOfTheRectifiersInputs(t *testing.T) {
 			}
 		})
 		got := take(t, run, Regions{})
-		near(t, name+" patterns", got["activation_regions"].Number, float64(len(distinct)), 0)
+		if count := got["activation_regions"]; !saturated {
+			near(t, name+" patterns", count.Number, float64(len(distinct)), 0)
+		} else if !strings.Contains(count.Undefined, fmt.Sprintf("9 rows have %d patterns", len(distinct))) {
+			t.Errorf("%s: a count of the rows is given as %+v", name, count)
+		}
 		near(t, name+" dead", got["activation_regions/dead"].Number, float64(neurons-len(ever))/float64(neurons), 0)
 		near(t, name+" active", got["activation_regions/active"].Number, on/all, 1e-12)
 	}
@@ -62,7 +67,7 @@ func TestWhereLinesAreNotWalked(t *testing.T) {
 	residual := nn.Sequential{nn.Dense{Out: 4}, nn.Residual{Body: nn.ReLU{}}, nn.Dense{}}
 	for want, model := range map[string]nn.Layer{"add1": residual, "multiplications": models.CNN([]int{128, 128})} {
 		got := take(t, trained(t, digits(8), model), Regions{})
-		if !strings.Contains(got["activation_regions/line"].Undefined, want) || !(got["activation_regions"].Number >= 1) {
+		if !strings.Contains(got["activation_regions/line"].Undefined, want) || !(got["activation_regions/active"].Number > 0) {
 			t.Errorf("got %+v", got)
 		}
 	}

@@ -19,7 +19,7 @@ import (
 // large as its signal. The part /trace is tr Σ, and /sde is the noise scale
 // η(n/B − 1)/(1 − momentum) of Smith and Le 2018. Zero values mean defaults.
 type NoiseScale struct {
-	Rows measures.Count `help:"the training rows whose gradients are taken, or all (default 2000)"`
+	Rows measures.Count `help:"the training rows whose gradients are taken, or all (default all)"`
 }
 
 // fewestGradients is what a variance with a standard error needs.
@@ -33,7 +33,8 @@ func (NoiseScale) Name() string { return "noise_scale" }
 
 // Plan checks the options.
 func (n NoiseScale) Plan(measures.Setup) (measures.Plan, error) {
-	if n.Rows = cmp.Or(n.Rows, measures.DefaultRows); n.Rows != measures.All && n.Rows < fewestGradients {
+	// Near a minimum a sample's mean gradient is mostly its noise, so by default no row is left out.
+	if n.Rows = cmp.Or(n.Rows, measures.All); n.Rows != measures.All && n.Rows < fewestGradients {
 		return measures.Plan{}, fault.Inputf("rows must be at least %d, or all, not %d", fewestGradients, n.Rows)
 	}
 	return measures.Plan{Keys: []string{n.Name(), n.Name() + "/trace", n.Name() + "/sde"}, Options: n}, nil
@@ -45,7 +46,7 @@ func (n NoiseScale) Measure(ctx context.Context, v measures.View) ([]measures.Va
 	if err != nil {
 		return nil, err
 	}
-	s, err := spreadOf(ctx, v, v.Sample(cmp.Or(n.Rows, measures.DefaultRows)))
+	s, err := spreadOf(ctx, v, v.Sample(plan.Options.(NoiseScale).Rows))
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ import (
 // same noise on the test labels, as for the run's gap. Zero values mean defaults.
 type WorstGap struct {
 	Window int            `help:"how many of the latest iterates to use (default 1000; the papers use 5000)"`
-	Rows   measures.Count `help:"how many training rows, and as many test rows, or all (default 2000)"`
+	Rows   measures.Count `help:"how many training rows, and as many test rows, or all (default all)"`
 }
 
 // Name returns worst_gap.
@@ -36,11 +36,23 @@ func (w WorstGap) Plan(s measures.Setup) (measures.Plan, error) {
 	if s.Data != nil && s.Data.Test().Len() == 0 {
 		return measures.Plan{}, measures.NotApplicable("a gap needs test rows, and there are none")
 	}
-	return measures.Plan{Keys: []string{w.Name()}, Options: w}, nil
+	plan := measures.Plan{Keys: []string{w.Name()}, Options: w}
+	if s.Data != nil {
+		rows := w.Rows.Of(s.Data.Train().Len()) + w.Rows.Of(s.Data.Test().Len())
+		if float64(w.Window)*float64(rows)*s.Multiplications > notableWork {
+			plan.Cost = fmt.Sprintf("scores %d rows at each of %d steps", rows, w.Window)
+		}
+	}
+	return plan, nil
 }
 
+// notableWork is the number of multiplications from which the user is told the cost beforehand.
+const notableWork = 1e12
+
+// filled leaves no row out by default. A sample's noise can exceed the gap, and the absolute
+// value and the maximum would turn that noise into a bias.
 func (w WorstGap) filled() WorstGap {
-	return WorstGap{cmp.Or(w.Window, defaultWindow), cmp.Or(w.Rows, measures.DefaultRows)}
+	return WorstGap{cmp.Or(w.Window, defaultWindow), cmp.Or(w.Rows, measures.All)}
 }
 
 // Measure returns the worst gap of the window that ends at the view's step. The
