@@ -81,7 +81,7 @@ func explain(reason hooks.Reason, step int, err error) error {
 // conclude turns to the final weights, and takes all that is due at the end.
 func (r *run) conclude(ctx context.Context) error {
 	if r.Data.Classes() == 0 && r.Data.Encoder().TargetUnit() != 1 {
-		r.note("Losses and measures take the targets in units of %g.", r.Data.Encoder().TargetUnit())
+		r.note("Losses and measures take the targets in units of %.6g.", r.Data.Encoder().TargetUnit())
 	}
 	if n := r.Data.Repeats(); n > 0 {
 		r.note("Not all test rows are new: %d of the %d are copies of training or validation rows. "+

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -30,11 +31,11 @@ const (
 	briefly    = " --data flats.csv --model linear --steps 4 --threads 1 "
 	briefTrain = "train --measure none" + briefly
 	briefGrid  = "data = 'flats.csv'\nmodel = 'linear'\nsteps = 4\nmeasure = 'param_norm'\n[grid]\nlr = [0.01, 0.1]\n"
-	briefProof = "certify --train-rows 50 --test-rows 10 --model linear --steps 2 --samples 5 --threads 1 --out ."
+	briefProof = "certify --train-rows 50 --test-rows 10 --model linear --steps 2 --passes 1 --threads 1 --out ."
 )
 
 // writers has, for each command, calls that write in the working folder. Those before the
-// last set the scene. A call that starts with ! must be refused. A command that writes nothing has none.
+// last set the scene. A call that starts with ! must be refused.
 var writers = map[string][][]string{
 	"train": {
 		{briefTrain + "--tensorboard --out .", briefTrain + "--tensorboard --out ."},
@@ -49,9 +50,8 @@ var writers = map[string][][]string{
 		"sweep grid.toml --out .", "note runs/*/notes.txt", "sweep grid.toml --out . --measure path_norm@2", "sweep grid.toml --out . --measure path_norm@1",
 		"sweep grid.toml --out . --set steps=2", "sweep grid.toml --out . --set steps=3",
 	}},
-	"sweep-worker": {{"sweep grid.toml --out ."}},
-	"slurm":        {{"sweep grid.toml --out . --slurm"}},
-	"slurm task":   {{"sweep grid.toml --out . --slurm --wait"}},
+	"sweep-worker": {{"sweep grid.toml --out .", "sweep-worker . RUN"}},
+	"slurm task":   {{"sweep grid.toml --out . --slurm --wait", "slurm task . RUN"}},
 	"slurm status": {{"sweep grid.toml --out . --slurm", "slurm status ."}},
 	"slurm wait":   {{"sweep grid.toml --out . --slurm", "slurm wait ."}},
 	"slurm cancel": {{"sweep grid.toml --out . --slurm", "slurm cancel ."}},
@@ -60,7 +60,7 @@ var writers = map[string][][]string{
 			briefTrain + "--test-data new.csv --init start.safetensors --out r", "export r tensorboard tensorboard", "export r metrics r/m.csv",
 			"export r init r/i.safetensors", "export r init r/i.safetensors",
 			"!export r metrics flats.csv", "!export r metrics new.csv", "!export r metrics link.csv", "!export r metrics here/./flats.csv",
-			"!export r weights start.safetensors", "!export r init here/start.safetensors", "!export r model copy.safetensors",
+			"!export r weights start.safetensors", "!export r init here/start.safetensors",
 		},
 		{
 			"import --data flats.csv --trained-on rows.csv --model linear --weights start.safetensors --out r",
@@ -82,10 +82,12 @@ var writers = map[string][][]string{
 		briefTrain + "--out r", "predict r new.csv --out answers.csv", "predict r new.csv --out answers.csv",
 		"!predict r new.csv --out here/new.csv", "!predict r new.csv --out link.csv", "!predict r --data values.csv --out values.csv",
 	}},
-	"analyze": {{"sweep grid.toml --out . --seeds 3", "analyze . --resamples 100"}},
-	"cloud":   {{"cloud flats.csv --measure persistence"}},
+}
 
-	"data": nil, "doctor": nil, "measures": nil, "version": nil, "help": nil, "completion": nil,
+// readers has a call of each other command. It is made in a sweep's folder, and must leave no trace there.
+var readers = map[string]string{
+	"analyze": "analyze . --resamples 100 --keep-unfitted", "cloud": "cloud flats.csv --measure persistence", "data": "data flats.csv",
+	"doctor": "doctor", "measures": "measures", "version": "version", "slurm": "slurm", "help": "help",
 }
 
 func TestEveryCommandHasACaseOfClashingNames(t *testing.T) {
@@ -93,14 +95,34 @@ func TestEveryCommandHasACaseOfClashingNames(t *testing.T) {
 	visit = func(cmd *cobra.Command) {
 		for _, sub := range cmd.Commands() {
 			name := strings.TrimPrefix(sub.CommandPath(), "gengap ")
-			if calls, listed := writers[name]; !listed {
-				t.Errorf("add %q to writers: with calls that write among a user's files, or with nil if it writes nothing", name)
-			} else if calls != nil {
-				visit(sub)
+			calls := append(slices.Concat(writers[name]...), readers[name])
+			if name == "completion" { // cobra's own, which prints a script
+				continue
 			}
+			if !slices.ContainsFunc(calls, func(line string) bool { return strings.HasPrefix(line+" ", name+" ") }) {
+				t.Errorf("add a call of %q to writers, or to readers if it writes nothing", name)
+			}
+			visit(sub)
 		}
 	}
 	visit((&app{out: newConsole(os.Stdout), err: newConsole(os.Stderr)}).root())
+}
+
+func TestTheOtherCommandsWriteNothing(t *testing.T) {
+	usersFolder(t, clashing)
+	succeed(t, "sweep grid.toml --out . --seeds 3")
+	names, files := namesUnder("."), map[string]string{}
+	for _, name := range names {
+		if content, err := os.ReadFile(name); err == nil { // or else it is a folder
+			files[name] = string(content)
+		}
+	}
+	for _, line := range readers {
+		if succeed(t, line); !slices.Equal(namesUnder("."), names) {
+			t.Fatalf("%q makes or removes files, so it belongs in writers", line)
+		}
+		wantUntouched(t, line, files)
+	}
 }
 
 // usersFolder goes to a folder with a user's inputs and some more files, and returns the content of each.
@@ -131,7 +153,7 @@ func usersFolder(t *testing.T, more []string) map[string]string {
 	}
 	for name, content := range map[string]string{
 		"flats.csv": table, "values.csv": table + "11,0,11.5\n", "new.csv": "x,z,price\n20,1,20.5\n21,0,21.5\n", "rows.csv": "0-6",
-		"grid.toml": briefGrid, "start.safetensors": start, "copy.safetensors": start, "x_train.npy": x, "y_train.npy": y,
+		"grid.toml": briefGrid, "start.safetensors": start, "x_train.npy": x, "y_train.npy": y,
 	} {
 		files[name] = content
 	}
@@ -178,6 +200,9 @@ func TestNoCommandChangesAUsersFile(t *testing.T) {
 							write(t, filepath.Join(filepath.Dir(run), "notes.txt"), "the user's")
 							notes++
 						}
+					case strings.HasSuffix(line, " RUN"):
+						runs, _ := filepath.Glob("runs/*/run.msgpack")
+						succeed(t, strings.Replace(line, "RUN", filepath.Base(filepath.Dir(runs[0])), 1))
 					default:
 						succeed(t, line)
 					}
@@ -281,4 +306,51 @@ func TestFilesOfTheFirstReleaseAreRecognised(t *testing.T) {
 	if beside, _ := filepath.Glob("f/*-gengap*"); !slices.Equal(beside, []string{"f/loss-gengap.svg", "f/values-gengap.tex"}) {
 		t.Errorf("new names were taken for %v", beside)
 	}
+}
+
+func TestACopyOfAnInputIsGuardedOnlyOnceTheInputHasGone(t *testing.T) {
+	files := usersFolder(t, nil)
+	succeed(t, briefTrain+"--init start.safetensors --out r")
+	copies := func() {
+		write(t, "copy.csv", table)
+		write(t, "copy.safetensors", files["start.safetensors"])
+	}
+	copies()
+	succeed(t, "export r metrics copy.csv")
+	succeed(t, "export r model copy.safetensors")
+
+	copies()
+	if err := errors.Join(os.Remove("flats.csv"), os.Remove("start.safetensors")); err != nil {
+		t.Fatal(err)
+	}
+	call(t.Context(), "report --collect r --out copy.csv").wantFailure(t, statusBadInput, "copy.csv is the run's data")
+	write(t, "flats.csv", table)
+	wantText(t, call(t.Context(), "export r model copy.safetensors").must(t, statusBadInput).stderr, "that the run started from")
+	wantText(t, succeed(t, "export r init copy.safetensors").stderr, "is left as it is")
+	wantUntouched(t, "the move", map[string]string{"copy.csv": table, "copy.safetensors": files["start.safetensors"]})
+}
+
+func TestAnEarlierSweepKeepsItsOwnPageBesideAUsers(t *testing.T) {
+	usersFolder(t, []string{"s/report.html"})
+	succeed(t, "sweep grid.toml --out s")
+	page := contentOf(t, "s/report-gengap.html")
+	succeed(t, "sweep grid.toml --out s --set steps=2")
+	wantUntouched(t, "another sweep", map[string]string{"s/report-1.html": page})
+}
+
+func TestASweepsTableWithoutAChecksumIsToldByItsColumns(t *testing.T) {
+	usersFolder(t, nil)
+	succeed(t, "sweep grid.toml --out s")
+	measureUnlisted := func(key string) {
+		if err := os.Remove("s/.gengap-files"); err != nil {
+			t.Fatal(err)
+		}
+		succeed(t, "measure s --measure "+key)
+	}
+	measureUnlisted("path_norm")
+	wantNoFolder(t, "s/results-edited.csv")
+	graded := strings.ReplaceAll(contentOf(t, "s/results.csv"), "\n", ",grade\n")
+	write(t, "s/results.csv", graded)
+	measureUnlisted("init_distance")
+	wantUntouched(t, "editing", map[string]string{"s/results-edited.csv": graded})
 }

@@ -27,7 +27,7 @@ var kills = flag.Int("kills", 12, "how many times TestKillsAtRandomMoments kills
 // Each batch of measures lies between two probes, whose ticks tell the test where the command is.
 const (
 	killedRun = "train --json --threads 1 --train-rows 100 --test-rows 30 --validation 0.02 --batch 32 --model mlp:32 --batch-norm --dropout 0.2 " +
-		"--optim adam --lr 0.02 --noise stable:alpha=1.7,sigma=0.001 --steps 2000 --eval-every 20 --patience 6@20 --checkpoint-every 23 --keep-trajectory " +
+		"--optim adam --lr 0.004 --noise stable:alpha=1.7,sigma=0.001 --steps 2000 --eval-every 20 --patience 6@20 --checkpoint-every 23 --keep-trajectory " +
 		"--measure probe:as=before@30 --measure step_length:window=40@30 --measure tangent_sensitivity:rows=8@30 --measure ph_dim:window=60 " +
 		"--measure probe:as=after@30 --out "
 	killedMeasure = "measure --json --threads 1 --measure probe:as=first --measure magnitude:window=70 --measure path_norm " +

@@ -48,7 +48,7 @@ func TestEveryNameThatIsMadeIsLegalOnWindows(t *testing.T) {
 		t.Fatal(err)
 	}
 	run := decode[outcome](t, succeed(t, "train --json --train-rows 40 --steps 4 --measure nul@2 --keep-trajectory --tensorboard", own)).Dir
-	for _, line := range []string{"report " + run + " --figures one", "report " + dir + " --figures many", "export " + dir + " tensorboard"} {
+	for _, line := range []string{"report " + run + " --figures one", "report " + dir + " --figures many --keep-unfitted", "export " + dir + " tensorboard"} {
 		succeed(t, line, own)
 	}
 	write(t, runfolder.Folder(run).Scratch(), "")

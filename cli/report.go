@@ -112,7 +112,7 @@ func (a *app) report(ctx context.Context, dirs []string, given settings.Values) 
 		if len(dirs) > 1 {
 			usual = "comparison.html"
 		}
-		path = report.PlaceOfPage(&files.Guard, usual)
+		path = files.Guard.PlacePage(usual)
 		a.note(protect.Note(usual, path)...)
 	}
 	if path != "" {
@@ -151,7 +151,7 @@ func guardOf(dirs ...string) (g protect.Guard) {
 
 // placeOfPage returns where the page of a run's or a sweep's folder goes.
 func placeOfPage(dir string) string {
-	return report.PlaceOfPage(new(guardOf(dir)), filepath.Join(dir, report.FileName))
+	return new(guardOf(dir)).PlacePage(filepath.Join(dir, report.FileName))
 }
 
 func (a *app) readReport(ctx context.Context, dirs []string, given settings.Values) (*report.Report, error) {

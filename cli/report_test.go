@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"html"
 	"os"
@@ -121,10 +122,9 @@ func TestEveryKindOfRunHasAPage(t *testing.T) {
 
 func TestAReportThatCannotBeWrittenLosesNoResult(t *testing.T) {
 	t.Chdir(t.TempDir())
-	if err := os.MkdirAll("run/report.html/taken", 0o777); err != nil {
-		t.Fatal(err)
-	}
-	r := succeed(t, tinyRun+"--measure none --out run --json")
+	defer func(former func(context.Context, int) error) { onProbe = former }(onProbe)
+	onProbe = func(context.Context, int) error { return os.Rename("run/run.msgpack", "elsewhere") } // the page is made from it
+	r := succeed(t, tinyRun+"--measure probe --out run --json", ownExtras...)
 	if o := decode[outcome](t, r); o.Report != "" || o.Values["gap"] == nil {
 		t.Errorf("got %+v", o)
 	}

@@ -122,6 +122,7 @@ func TestCluster(t *testing.T) {
 		"a crash is a failed row":         lab.crash,
 		"cancel and resubmit":             lab.cancelAndResubmit,
 		"a task that stops leaves a lack": lab.stopInAMeasure,
+		"a site's variables do no harm":   lab.submitUnderVariables,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
@@ -244,4 +245,20 @@ func (l lab) stopInAMeasure() {
 	l.remove("shut")
 	l.do(statusDone, "sweep s --slurm --wait")
 	l.wantAsLocal(statusDone, "s")
+}
+
+// submitUnderVariables has a run wait at the gate, which it finds only by $GATE. The submission must return meanwhile.
+func (l lab) submitUnderVariables() {
+	for name, value := range map[string]string{
+		"SBATCH_EXPORT": "NONE", "SBATCH_WAIT": "1", "SBATCH_ERROR": "elsewhere", "SBATCH_CLUSTERS": "gengap-test",
+	} {
+		l.Setenv(name, value)
+	}
+	write(l.T, "grid.toml", smallNetwork+"steps = 10\nmeasure = ['gate']\n"+oneSeed)
+	write(l.T, "shut", "")
+	l.submitGated("", 1)
+	l.wantCounts(l.do(statusDone, "slurm status --json s"), map[string]int{runningState: 1})
+	l.remove("shut")
+	l.wantCounts(l.do(statusDone, "slurm wait --json s"), map[string]int{finishedState: 1})
+	wantNoFolder(l.T, "elsewhere")
 }

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/gengap/gengap/internal/protect"
 )
 
 func withoutSlurm(t *testing.T) {
@@ -107,8 +109,9 @@ func TestARefusalMidwayLeavesTheRestToSubmit(t *testing.T) {
 	write(t, filepath.Join(os.Getenv("PATH"), "squeue"), "#!/bin/sh\n")
 	wantText(t, succeed(t, "slurm status s").stdout, "report s/report.html")
 	wantText(t, contentOf(t, "s/report.html"), "3 pending")
-	write(t, "s/report.html", "made with options")
-	if succeed(t, "slurm status s"); contentOf(t, "s/report.html") != "made with options" {
+	const special = "made with options"
+	write(t, "s/report.html", special+protect.Seal([]byte(special)))
+	if succeed(t, "slurm status s"); !strings.HasPrefix(contentOf(t, "s/report.html"), special) {
 		t.Error("a page that was up to date has been replaced")
 	}
 	wantText(t, call(t.Context(), "slurm wait s").must(t, statusFailed).stdout, "report s/report.html")

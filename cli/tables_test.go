@@ -67,23 +67,23 @@ func TestPricesAreLearntWithNoFlagsAndPredictedAsPrices(t *testing.T) {
 		text += fmt.Sprintf("%d,%d\n", 50+i%200, 100_001+2000*(i%200))
 	}
 	write(t, "houses.csv", text)
-	wantText(t, succeed(t, "train --data houses.csv --measure none --out run").stderr, "divided by 100000")
+	wantText(t, succeed(t, "train --data houses.csv --measure none --out run").stderr, "The targets are standardised")
 	for _, shown := range []string{succeed(t, "resume run --json").stdout, contentOf(t, "run/report.html")} {
-		wantText(t, shown, "take the targets in units of 100000")
+		wantText(t, shown, "take the targets in units of 11") // their standard deviation is about 115,000
 	}
 	write(t, "new.csv", "area,price\n150,300001\n")
 	var predicted float64
 	got := succeed(t, "predict run new.csv")
-	if _, err := fmt.Sscanf(got.stdout, "row,prediction,target\n1,%g,300001\n", &predicted); err != nil || predicted < 270_000 || predicted > 330_000 {
+	if _, err := fmt.Sscanf(got.stdout, "row,prediction,target\n1,%g,300001\n", &predicted); err != nil || predicted < 297_000 || predicted > 303_000 {
 		t.Errorf("got %s", got.stdout)
 	}
-	wantText(t, got.stderr, "loss is of targets in units of 100000")
+	wantText(t, got.stderr, "in the source's units")
 
 	succeed(t, "export run weights w.safetensors")
 	const again = "import --json --data houses.csv --data-seed 0 --standardise --model mlp:64,64 --weights w.safetensors --out "
 	trained := *decode[outcome](t, succeed(t, "resume run --json")).Values["test_loss"]
-	same := *decode[outcome](t, succeed(t, again+"same --target-unit 1e5")).Values["test_loss"]
-	if raw := *decode[outcome](t, succeed(t, again+"raw")).Values["test_loss"]; same != trained || raw < 1e10 {
-		t.Errorf("the loss was %v, and imported is %v in that unit and %v in none", trained, same, raw)
+	same := *decode[outcome](t, succeed(t, again+"same")).Values["test_loss"]
+	if raw := *decode[outcome](t, succeed(t, again+"raw --target-unit 1")).Values["test_loss"]; same != trained || raw < 1e10 {
+		t.Errorf("the loss was %v, and imported is %v, or %v with the targets as they are", trained, same, raw)
 	}
 }

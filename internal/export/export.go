@@ -134,8 +134,12 @@ func Write(ctx context.Context, run *gengap.Result, r Request) (written Written,
 	}
 	err = run.Inspect(func(v measures.View) error {
 		j.view = v
-		if err := j.checkNotStart(); err != nil {
+		if done, err := j.checkNotStart(); err != nil {
 			return err
+		} else if done {
+			written.Holds = "the weights that it held already"
+			j.note("%s may be %s, so it is left as it is.", r.Path, startingWeights)
+			return nil
 		}
 		return atomicfile.Write(r.Path, func(w io.Writer) (err error) {
 			if written.Holds, err = k.write(j, ctx, w); err != nil {

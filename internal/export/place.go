@@ -24,30 +24,52 @@ func checkPlace(path string, run *gengap.Result) error {
 	return g.Check(path)
 }
 
-// checkNotStart knows the file that a run's weights came from by its numbers. Its path will not always do: a run
-// stores that as it was typed, in some working folder, and an import of format 1 does not store it at all.
-func (j *job) checkNotStart() error {
-	// gengap's export of the same weights may be made again.
-	_, exported := weightfile.Metadata(j.Path)[seen.Key]
-	if exported && (j.run.Imported || j.What == "init") || !j.run.Imported && j.run.Config.Init.File == "" {
-		return nil
+// checkNotStart knows the file that a run's weights came from by its numbers. Its path will not always do: the file may
+// have moved, and an import of format 1 does not store it. Such a file may as well be an earlier export of the same
+// weights. So if it has just what would be written, that is no error, and it is reported as done already.
+func (j *job) checkNotStart() (done bool, err error) {
+	start, same := j.view, "weights"
+	if j.run.Imported {
+		if _, exported := weightfile.Metadata(j.Path)[seen.Key]; exported { // it is too new for format 1, so checkPlace has decided
+			return false, nil
+		}
+	} else {
+		if j.run.Config.Init.File == "" {
+			return false, nil
+		}
+		if start, same = j.view.Initial(), "init"; hasValues(tensorsIn(j.run.Config.Init.File), start.Weights()) {
+			return false, nil // it is in its place
+		}
 	}
-	file, err := weightfile.Open(j.Path)
-	if err != nil {
-		return nil //nolint:nilerr // it holds no weights, or is not there
+	switch file := tensorsIn(j.Path); {
+	case !hasValues(file, start.Weights()):
+		return false, nil
+	case j.What == same && hasJust(file, slices.Concat(start.Weights(), start.Statistics())):
+		return true, nil
 	}
-	start := j.view
-	if !j.run.Imported {
-		start = j.view.Initial()
-	}
-	lacks := func(t measures.Tensor) bool {
-		return !slices.ContainsFunc(slices.Collect(maps.Values(file)), func(stored weightfile.Tensor) bool {
-			values, _ := stored.Floats()
-			return slices.Equal(values, t.Floats())
-		})
-	}
-	if slices.ContainsFunc(start.Weights(), lacks) {
-		return nil
-	}
-	return fault.Inputf("%s is %s; choose another name", j.Path, startingWeights)
+	return false, fault.Inputf("%s is %s; choose another name", j.Path, startingWeights)
+}
+
+// tensorsIn returns none for a file that is not there, or is of another kind.
+func tensorsIn(path string) weightfile.File {
+	file, _ := weightfile.Open(path)
+	return file
+}
+
+func equal(stored weightfile.Tensor, t measures.Tensor) bool {
+	values, _ := stored.Floats()
+	return slices.Equal(values, t.Floats())
+}
+
+// hasValues reports whether a file has the numbers of each tensor, under any name.
+func hasValues(file weightfile.File, tensors []measures.Tensor) bool {
+	stored := slices.Collect(maps.Values(file))
+	return !slices.ContainsFunc(tensors, func(t measures.Tensor) bool {
+		return !slices.ContainsFunc(stored, func(s weightfile.Tensor) bool { return equal(s, t) })
+	})
+}
+
+// hasJust reports whether a file has these tensors under their own names, and no others.
+func hasJust(file weightfile.File, tensors []measures.Tensor) bool {
+	return len(file) == len(tensors) && !slices.ContainsFunc(tensors, func(t measures.Tensor) bool { return !equal(file[t.Name], t) })
 }

@@ -80,15 +80,16 @@ func (f *Folder) Write(name string, fill func(io.Writer) error, unlisted func(pa
 }
 
 // Rewrite writes a record that must keep its name, as a sweep's table must. If the user
-// has edited the one that is there, that is first copied to NAME-edited.EXT.
-func (f *Folder) Rewrite(name string, fill func(io.Writer) error) error {
+// has edited the one that is there, that is first copied to NAME-edited.EXT. If the list
+// lacks the name, unlisted tells by its content whether the file is as gengap writes it.
+func (f *Folder) Rewrite(name string, fill func(io.Writer) error, unlisted func(content []byte) bool) error {
 	var fresh bytes.Buffer
 	if err := fill(&fresh); err != nil {
 		return err
 	}
 	path, suffix := filepath.Join(f.dir, name), filepath.Ext(name)
 	content, err := limit.Page.ReadFile(path)
-	if listed, unchanged := f.look(path, content); err == nil && listed && !unchanged {
+	if listed, unchanged := f.look(path, content); err == nil && !unchanged && (listed || !unlisted(content)) {
 		aside := f.guard.Place(strings.TrimSuffix(path, suffix)+"-edited"+suffix, func(string) bool { return false })
 		if err := atomicfile.Copy(aside, bytes.NewReader(content)); err != nil {
 			return err

@@ -5,8 +5,8 @@
 //   - Any other file is replaced only if the user named it, or if it is just as gengap wrote it.
 //
 // So a path that the user names goes through [Guard.Check], which may refuse it. One that gengap
-// chooses goes through [Guard.Place] or [Guard.Folder], which may choose another. One whose name
-// is part of a folder's format goes through [Vacant], which may refuse it.
+// chooses goes through [Guard.Place], [Guard.PlacePage] or [Guard.Folder], which may choose another.
+// One whose name is part of a folder's format goes through [Vacant], which may refuse it.
 package protect
 
 import (
@@ -83,7 +83,7 @@ func (g *Guard) Needed(path string) (what string) {
 }
 
 // Input says what a path is, if it is an input. Files are compared as the system sees them, so
-// links and other spellings count. A copy of a marked input counts too, as it may be the only one left.
+// links and other spellings count. If a marked input is no longer at its path, any file with its content counts.
 func (g *Guard) Input(path string) (what string) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -91,12 +91,14 @@ func (g *Guard) Input(path string) (what string) {
 	}
 	for _, in := range g.inputs {
 		same := SameFile(in.path, path) || data.ReadsArray(in.path, path)
-		if same || in.mark.Size > 0 && in.mark.Size == info.Size() && in.mark == whereabouts.MarkOf(path) {
+		if same || in.mark.Size > 0 && in.mark.Size == info.Size() && !in.isAt(in.path) && in.isAt(path) {
 			return in.what
 		}
 	}
 	return ""
 }
+
+func (in input) isAt(path string) bool { return in.mark == whereabouts.MarkOf(path) }
 
 // SameFile reports whether two paths lead to one file, which is there.
 func SameFile(a, b string) bool {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/protect"
 )
 
 var (
@@ -41,7 +42,7 @@ func (r *Report) Save(path string) error {
 	if err := r.WriteHTML(&page); err != nil {
 		return err
 	}
-	page.WriteString(sealOf(page.Bytes()))
+	page.WriteString(protect.Seal(page.Bytes()))
 	atomicfile.RemovePartials(path)
 	return atomicfile.Copy(path, &page)
 }

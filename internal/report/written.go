@@ -2,8 +2,6 @@ package report
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -12,31 +10,9 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/protect"
 )
 
-// This file tells the pages, figures and tables that are as gengap wrote them from a user's.
-
-const sealStart = "<!-- gengap sha256 "
-
-// sealOf returns the comment that ends a page. It ignores carriage returns, which git adds on Windows.
-func sealOf(page []byte) string {
-	return fmt.Sprintf("%s%x -->\n", sealStart, sha256.Sum256(bytes.ReplaceAll(page, []byte("\r"), nil)))
-}
-
-// PlaceOfPage returns where a page goes if the user has named no file: at usual, or beside whatever must stay there.
-func PlaceOfPage(g *protect.Guard, usual string) string { return g.Place(usual, isUnchangedPage) }
-
-// isUnchangedPage goes by the seal. The first release wrote none, and its pages are told by their start, their data and their end.
-func isUnchangedPage(path string) bool {
-	content, err := limit.Page.ReadFile(path)
-	content = bytes.ReplaceAll(content, []byte("\r"), nil)
-	if at := bytes.Index(content, []byte(sealStart)); at >= 0 {
-		return string(content[at:]) == sealOf(content[:at])
-	}
-	return err == nil && bytes.HasPrefix(content, []byte("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n")) &&
-		recordStart.Match(content) && bytes.HasSuffix(content, []byte("</html>\n"))
-}
+// This file tells the figures and tables of the first release, which kept no list of them, from a user's files.
 
 // isUnlistedCollection tells the first release's table of collected runs by its first and last columns.
 func isUnlistedCollection(_ string, content []byte) bool {

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -63,23 +64,22 @@ func TestThePreview(t *testing.T) {
 	_, got, err := s.Preview()
 	const same = ` '--output=/no such/5%%/NAME_%a.log' --open-mode=append --requeue --signal=B:USR1@30 --nodes=1 --ntasks=1` +
 		` --partition=gpu --account=lab --time=1-12 --mem=8G --cpus-per-task=4 --gres=gpu:a100:1 `
-	const want = `sbatch --parsable --job-name=NAME --array=0-2%2` + same + `--dependency=afterany:7,afterok:5 --exclusive '--comment=a b' <<'END'
+	start := "cd /home || exit\n" + fmt.Sprintf(runCopy, "/bin/worker", `'it'\''s'`)
+	want := `sbatch --parsable --job-name=NAME --array=0-2%2` + same + `--dependency=afterany:7,afterok:5 --exclusive '--comment=a b' <<'END'
 #!/bin/bash
 case $SLURM_ARRAY_TASK_ID in
 0) set -- r0 ;;
 1) set -- r2 ;;
 2) set -- r3 ;;
 esac
-cd /home || exit
-exec /bin/worker 'it'\''s' "$@"
+` + start + `exec /bin/worker 'it'\''s' "$@"
 END
 sbatch --parsable --job-name=NAME --array=0-0%1` + same + `--dependency=afterany:7:JOB1,afterok:5 --exclusive '--comment=a b' <<'END'
 #!/bin/bash
 case $SLURM_ARRAY_TASK_ID in
 0) set -- r4 ;;
 esac
-cd /home || exit
-exec /bin/worker 'it'\''s' "$@"
+` + start + `exec /bin/worker 'it'\''s' "$@"
 END
 `
 	if got = regexp.MustCompile(`gengap-\d+-\w{8}`).ReplaceAllString(got, "NAME"); got != want || err != nil {

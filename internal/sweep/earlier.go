@@ -12,14 +12,17 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/atomicfile"
+	"github.com/gengap/gengap/internal/protect"
 	"github.com/gengap/gengap/internal/settings"
 )
 
 // A sweep's results are never lost to a later one that lacks some of its runs. Without a folder of
 // the user's choice the later sweep takes another; in the same folder the former's files are copied under a number.
 
+const pageFile = "report.html"
+
 // earlierFiles are those that say what a sweep was and found.
-var earlierFiles = []string{resultsFile, "report.html", manifestFile}
+var earlierFiles = []string{resultsFile, pageFile, manifestFile}
 
 // PrepareBeside is Prepare for the first of the folders f, f-2, f-3, … in which no earlier run would lose its row.
 func PrepareBeside(ctx context.Context, s *settings.Sweep, f Folder, program Program) (*Plan, error) {
@@ -60,7 +63,11 @@ func (f Folder) keepEarlier() error {
 	}
 	n := f.nextEarlier()
 	for _, name := range earlierFiles {
-		content, err := os.ReadFile(f.Path(name))
+		path := f.Path(name)
+		if name == pageFile { // it has another name if a file of the user's has this one
+			path = new(protect.Guard).PlacePage(path)
+		}
+		content, err := os.ReadFile(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {

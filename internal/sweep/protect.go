@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"bytes"
 	"io"
 	"os"
 	"path/filepath"
@@ -44,5 +45,11 @@ func (f Folder) hasState() bool {
 // writeResults replaces results.csv, and keeps a copy of one that the user has edited.
 func (f Folder) writeResults(fill func(io.Writer) error) error {
 	atomicfile.RemovePartials(f.Results(), manifestFile)
-	return new(protect.Guard).Folder(string(f)).Rewrite(resultsFile, fill)
+	return new(protect.Guard).Folder(string(f)).Rewrite(resultsFile, fill, hasResultsHeading)
+}
+
+// hasResultsHeading tells a table of the first release, which kept no checksums, by its first and last columns.
+func hasResultsHeading(table []byte) bool {
+	heading, _, _ := bytes.Cut(table, []byte("\n"))
+	return bytes.HasPrefix(heading, []byte("run,")) && bytes.HasSuffix(heading, []byte(",undefined,seconds"))
 }
