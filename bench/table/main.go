@@ -2,7 +2,7 @@
 //
 //	go run ./bench/table -python PATH
 //
-// gengap's time is that of data.Load: reading, encoding, splitting and standardising.
+// gengap's time is that of data.Load: reading, encoding, finding copies, splitting and standardising.
 // pandas' is that of read_csv alone. Each turn is a process of its own, and the best counts.
 package main
 
@@ -61,9 +61,11 @@ func timeLoad(path string) error {
 	o, target := outcome{Seconds: time.Since(start).Seconds()}, []float32{0}
 	o.CPU, o.Peak = usage()
 	o.CPU -= before
+	encoder := set.Encoder()
 	for _, rows := range []*data.Rows{set.Train(), set.Test()} {
 		for i := range rows.Len() {
 			rows.Target(i, target)
+			encoder.ToSourceUnits(target)
 			o.Rows, o.Sum = o.Rows+1, o.Sum+float64(target[0])
 		}
 	}

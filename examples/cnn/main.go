@@ -56,7 +56,7 @@ func run(ctx context.Context, l *lesson.Lesson) (*gengap.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.SayValues(res, "train_error", "test_error", "gap", "neural_persistence")
+	l.SayValues(res, "train_error", "test_error", "baseline_error", "gap", "neural_persistence")
 
 	return res, l.Draw(
 		lesson.Histories("cnn", "The errors after each epoch, on images without augmentation.",

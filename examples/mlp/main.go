@@ -51,7 +51,7 @@ func run(ctx context.Context, l *lesson.Lesson) (*gengap.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.SayValues(res, "train_error", "test_error", "gap", "tangent_sensitivity", "neural_persistence", "ph_dim/euclidean")
+	l.SayValues(res, "train_error", "test_error", "baseline_error", "gap", "tangent_sensitivity", "neural_persistence", "ph_dim/euclidean")
 
 	return res, l.Draw(
 		lesson.Histories("mlp", "The errors after each epoch. The gap is the distance between the lines.",

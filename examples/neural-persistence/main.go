@@ -21,6 +21,7 @@ import (
 	"github.com/gengap/gengap/examples/internal/lesson"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/measures/norms"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
@@ -30,7 +31,7 @@ func main() { lesson.Main(run) }
 
 var networks = []struct {
 	name    string
-	rate    float64 // at 0 the weights stay as they were drawn
+	rate    float64 // without one the run is frozen, and the weights stay as they were drawn
 	scheme  string
 	options models.Options
 }{
@@ -59,17 +60,17 @@ func run(ctx context.Context, l *lesson.Lesson) (lesson.Readings, error) {
 			return r, err
 		}
 		for i, network := range networks {
-			steps := lesson.Size(l, 2000, 300)
-			if network.rate == 0 {
+			steps, frozen := lesson.Size(l, 2000, 300), network.rate == 0
+			if frozen {
 				steps = 1
 			}
-			watch := []hooks.Hook{hooks.Measure(hooks.AtEnd(), topology.NeuralPersistence{})}
+			watch := []hooks.Hook{hooks.Measure(hooks.AtEnd(), topology.NeuralPersistence{}, norms.InitDistance{})}
 			if i == diverged { // It is stopped while its weights are still finite.
 				watch = append(watch, hooks.Until{Key: "train_loss", Level: 1000, Above: true, When: hooks.EverySteps(1)})
 			}
 			res, err := gengap.Train(ctx, gengap.Config{
 				Data: set, Model: models.MLP(width, width).With(network.options), Init: gengap.Init{Scheme: network.scheme},
-				Optimizer: optim.SGD{LR: network.rate}, Steps: steps, Evaluate: hooks.AtEnd(), Seed: seed, Threads: 1,
+				Optimizer: optim.SGD{LR: network.rate}, Frozen: frozen, Steps: steps, Evaluate: hooks.AtEnd(), Seed: seed, Threads: 1,
 			}, watch...)
 			if err != nil {
 				return r, fmt.Errorf("%s: %w", network.name, err)
@@ -85,7 +86,7 @@ func run(ctx context.Context, l *lesson.Lesson) (lesson.Readings, error) {
 	for _, network := range networks {
 		names = append(names, network.name)
 	}
-	l.Tabulate("network", names, r, "train_loss", "test_error", persistence, variance)
+	l.Tabulate("network", names, r, "train_loss", "test_error", "init_distance", persistence, variance)
 	np := r[persistence].Y
 	for i, name := range names {
 		if i < trained {

@@ -10,10 +10,13 @@ import (
 
 func TestTrainingRaisesPersistenceAboveThatOfItsStart(t *testing.T) {
 	r, _ := lessontest.Run(t, run)
-	const uniform, stalled = 0, 2
+	const uniform, gaussian, stalled = 0, 1, 2
 	np, wrong := r[persistence].Means(), r["test_error"].Means()
 	if !(math.Abs(np[stalled]-np[uniform]) < 0.01 && np[trained] > np[uniform]+0.1) {
 		t.Errorf("persistence is %g at the start, %g when stalled, and %g when trained", np[uniform], np[stalled], np[trained])
+	}
+	if moved := r["init_distance"].Means(); moved[uniform] != 0 || moved[gaussian] != 0 {
+		t.Errorf("the random networks must stay as they were drawn, and the distances are %v", moved)
 	}
 	if !(slices.Min(wrong[:trained]) > 0.5 && slices.Max(wrong[trained:]) < 0.2) {
 		t.Errorf("the test errors are %v", wrong)

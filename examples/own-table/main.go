@@ -10,7 +10,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -31,7 +30,6 @@ func main() {
 type outcome struct {
 	*gengap.Result
 	gengap.Prediction
-	miss float64
 }
 
 func run(ctx context.Context, l *lesson.Lesson, cells string) (o outcome, err error) {
@@ -76,11 +74,13 @@ func run(ctx context.Context, l *lesson.Lesson, cells string) (o outcome, err er
 	}
 	if o.Prediction = answer.Rows[0]; set.Classes() > 0 {
 		l.Say("For the row {%s} it predicts %s, with probability %.2f.", cells, o.Class, o.Probabilities[o.Index])
-		l.Say("It is wrong on %.1f%% of the test rows.", 100*o.Value("test_error").Number)
+		l.Say("It is wrong on %.1f%% of the test rows, and always answering the commonest class on %.1f%%.",
+			100*o.Value("test_error").Number, 100*o.Value("baseline_error").Number)
 	} else {
 		l.Say("For the row {%s} it predicts %.4g.", cells, o.Outputs[0])
-		o.miss = math.Sqrt(o.Value("test_loss").Number) * set.Encoder().TargetUnit() // losses are in the unit of training
-		l.Say("On the test rows, its root mean square error is %.3g.", o.miss)
+		// Losses are of the standardised targets. The RMSE is in the table's own units, as predictions are.
+		l.Say("On the test rows its RMSE is %.3g, and that of always answering the mean is %.3g. R² is %.3f.",
+			o.Value("test_rmse").Number, o.Value("baseline_rmse").Number, o.Value("test_r2").Number)
 	}
 
 	f := lesson.Histories("own-table", "The losses after each epoch.", figure.Axis{Label: "loss", Log: true}, o.Result, "train_loss", "validation_loss")

@@ -20,7 +20,7 @@ func TestItFindsTheFormulaOfTheRents(t *testing.T) {
 	if got, want := float64(o.Outputs[0]), rent(70, 16, 3); !(math.Abs(got-want) < noise) {
 		t.Errorf("it predicts %v, and the formula gives %v", got, want)
 	}
-	if miss := o.miss; !(0.8*noise < miss && miss < 1.5*noise) {
+	if miss := o.Value("test_rmse").Number; !(0.8*noise < miss && miss < 1.5*noise) {
 		t.Errorf("it misses by %v, and the noise is %v", miss, noise)
 	}
 }

@@ -28,8 +28,8 @@ func main() { lesson.Main(run) }
 
 // fits holds how runs ended, against the share of random labels.
 type fits struct {
-	steps, train, test, bound lesson.Curve
-	fitted                    int
+	steps, train, test, baseline, bound lesson.Curve
+	fitted                              int
 }
 
 type findings struct {
@@ -62,7 +62,8 @@ func run(ctx context.Context, l *lesson.Lesson) (f findings, err error) {
 		return f, err
 	}
 
-	guessing := 1 - 1/float64(set.Classes())
+	// To guess is to answer the commonest true class, or a class at random if that does better.
+	guessing := min(stat.Mean(f.labels.baseline.First(), nil), 1-1/float64(set.Classes()))
 	var longer, slopes, excess []float64
 	for seed := range l.Seeds {
 		steps, least := f.labels.steps.Logs(seed), f.pixels.bound.First()[seed]
@@ -106,6 +107,7 @@ func (f *fits) add(ctx context.Context, l *lesson.Lesson, set *data.Set, name st
 		f.steps.Add(share, float64(res.Steps))
 		f.train.Add(share, res.Value("train_error").Number)
 		f.test.Add(share, res.Value("test_error").Number)
+		f.baseline.Add(share, res.Value("baseline_error").Number)
 		least := res.Value("finite_class_bound").Number
 		for _, key := range []string{"vc_bound", "rademacher"} {
 			if bound := res.Value(key); bound.Undefined == "" {

@@ -76,16 +76,17 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 		marks = append(marks, figure.Line{Style: figure.Style{Label: "the law, fitted without the last size", Color: figure.Ink}, X: rows, Y: predicted})
 	}
 
-	var together, ratios, coverages []float64
+	var together, ratios, coverages, shrinkage []float64
 	for seed := range l.Seeds {
 		wrong, split := ofSeed(r.testError, seed), ofSeed(r.disagreement, seed)
 		together, ratios = append(together, stat.Correlation(wrong, split, nil)), append(ratios, floats.Sum(split)/floats.Sum(wrong))
 		coverages = append(coverages, stat.Mean(ofSeed(r.coverage, seed), nil))
+		shrinkage = append(shrinkage, math.Log(r.setSize.First()[seed]/r.setSize.Last()[seed]))
 	}
 	l.Claim("disagreement falls with the error.", "their correlation over the sizes", together)
 	l.Claim("it equals the error, to within a quarter.", fmt.Sprintf("it is %.2f of the error; 0.25 less the distance from 1", stat.Mean(ratios, nil)), lesson.Within(0.25, 1, ratios))
 	l.Claim("conformal sets keep their promise, over good and bad networks.", fmt.Sprintf("0.02 less the mean coverage's distance from %g", 1-alpha), lesson.Within(0.02, 1-alpha, coverages))
-	l.Claim("they shrink as the network improves.", "their size on the fewest rows, less that on the most", lesson.Minus(r.setSize.First(), r.setSize.Last()))
+	l.Claim("they shrink as the network improves.", "ln of their size on the fewest rows over that on the most", shrinkage)
 
 	x := figure.Axis{Label: "training rows", Log: true}
 	return r, l.Draw(

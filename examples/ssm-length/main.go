@@ -123,7 +123,8 @@ func (c *curves) add(ctx context.Context, config gengap.Config, length int, weig
 			return err
 		}
 	}
-	config.Init.File, config.Optimizer, config.Steps = weights, optim.SGD{LR: 0}, 1 // a step that moves nothing
+	config.Init.File, config.Steps = weights, 1
+	config.Optimizer, config.Frozen = nil, true // so that its one step moves nothing
 	held, err := gengap.Train(ctx, config, bound)
 	if err != nil {
 		return err

@@ -25,6 +25,7 @@ import (
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/models"
+	"github.com/gengap/gengap/optim"
 )
 
 func main() { lesson.Main(run) }
@@ -52,7 +53,7 @@ func run(ctx context.Context, l *lesson.Lesson) ([]lesson.Readings, error) {
 		}
 		for i, width := range widths {
 			res, err := gengap.Train(ctx, gengap.Config{
-				Data: set, Model: models.MLP(width, width), Init: gengap.Init{Scheme: "he"},
+				Data: set, Model: models.MLP(width, width), Init: gengap.Init{Scheme: "he"}, Optimizer: optim.SGD{LR: 0.05},
 				Steps: steps, Evaluate: when, Seed: seed, Threads: 1,
 			}, hooks.Measure(when, tangent.Regions{Rows: 200, Lines: 30}, tangent.Sensitivity{Rows: 200}, tangent.NTK{Rows: measures.Count(rows)}))
 			if err != nil {

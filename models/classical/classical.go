@@ -22,7 +22,8 @@ type Predictor interface {
 }
 
 // Matrices returns one split of a set, such as set.Train(), with its inputs
-// flattened and its labels one-hot. Both are empty if the split is.
+// flattened and its labels one-hot. Inputs and targets are as a network would get
+// them, so by default standardised. Both are empty if the split is.
 func Matrices(set *data.Set, split *data.Rows) (x, y *mat.Dense) {
 	if split.Len() == 0 {
 		return new(mat.Dense), new(mat.Dense)
