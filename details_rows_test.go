@@ -97,8 +97,8 @@ func TestRegressionKeepsPredictedAgainstTrue(t *testing.T) {
 	d, worst := detailOf(t, res, "test_loss", detail.Predicted), detailOf(t, res, "test_loss", detail.Worst)
 	truths, predictions := d.Column("true").Numbers, d.Column("predicted").Numbers
 	miss := floats.Distance(truths, predictions, 2)
-	if got, want := miss*miss/float64(len(truths)), defined(t, res, "test_loss"); math.Abs(got-want) > 1e-6*want {
-		t.Errorf("the points give a loss of %v, want %v", got, want)
+	if got, want := miss/math.Sqrt(float64(len(truths))), defined(t, res, "test_rmse"); !(math.Abs(got-want) <= 1e-5*want) {
+		t.Errorf("the points give an RMSE of %v, want %v", got, want)
 	}
 	same(t, "the largest miss", math.Abs(worst.Column("true").Numbers[0]-worst.Column("predicted").Numbers[0]), floats.Distance(truths, predictions, math.Inf(1)))
 }

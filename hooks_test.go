@@ -130,7 +130,7 @@ func TestWhatTwoNeedIsComputedOnce(t *testing.T) {
 
 func TestAnUndefinedValueIsRecordedAndTrainingGoesOn(t *testing.T) {
 	c := plain()
-	c.Optimizer = optim.SGD{LR: 0}
+	c.Frozen = true
 	dead := custom{"dead", func(context.Context, measures.View) ([]measures.Value, error) {
 		return nil, measures.Undefined("the layer is dead")
 	}}

@@ -99,11 +99,11 @@ func TestAPlanKnowsTheRunAndItsCostComesFirst(t *testing.T) {
 	steps := -1
 	m := costly{custom{"slow", func(context.Context, measures.View) ([]measures.Value, error) { return nil, nil }}, func(s measures.Setup) { steps = s.Steps }}
 	res := train(t, c, hooks.Measure(hooks.AtEnd(), m, m))
-	same(t, "the steps, and the first phases", []any{steps, phases[0], strings.HasPrefix(phases[1], "slow")}, []any{50, "slow takes an age.", false})
+	same(t, "the steps, and the first phases", []any{steps, phases[0], strings.HasPrefix(phases[1], "slow")}, []any{1000, "slow takes an age.", false})
 
 	phases = nil
 	must(res.Measure(t.Context(), m))
-	same(t, "after the run", []any{steps, phases[:2]}, []any{50, []string{"slow takes an age.", "measuring slow"}})
+	same(t, "after the run", []any{steps, phases[:2]}, []any{1000, []string{"slow takes an age.", "measuring slow"}})
 
 	train(t, c, hooks.Measure(hooks.AtEnd(), m), hooks.Until{Level: 1})
 	same(t, "the steps of an open-ended run", steps, 0)

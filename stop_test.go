@@ -12,7 +12,7 @@ import (
 )
 
 func TestTheLengthOfARun(t *testing.T) {
-	for _, c := range []struct{ epochs, steps, want int }{{0, 0, 50}, {2, 0, 10}, {0, 7, 7}, {2, 7, 7}, {1, 7, 5}} {
+	for _, c := range []struct{ epochs, steps, want int }{{0, 0, 1000}, {2, 0, 10}, {0, 7, 7}, {2, 7, 7}, {1, 7, 5}} {
 		config := plain()
 		config.Epochs, config.Steps = c.epochs, c.steps
 		same(t, "steps", train(t, config).Steps, c.want)

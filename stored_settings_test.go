@@ -24,8 +24,9 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-// A folder stores settings under the names of Go's types and fields, and leaves out those that are zero. So
-// renaming one, or changing what a zero stands for, changes what stored runs mean. The file pins both.
+// A folder stores settings under the names of Go's types and fields. The run's own defaults are written out, but a
+// zero within a layer or a hook is not. So renaming one, or changing what such a zero stands for, changes what stored
+// runs mean. The file pins both.
 const promises = "testdata/stored-settings.txt"
 
 func TestStoredSettingsKeepTheirNamesAndDefaults(t *testing.T) {
@@ -83,9 +84,11 @@ func addNames(now map[string]string, path string, t reflect.Type) {
 // addDefaults notes what each zero value does.
 func addDefaults(t *testing.T, now map[string]string, known []any) {
 	images := digits(data.Options{TrainRows: 12, TestRows: 4})
-	sequences := must(data.Load(t.Context(), "lpv:length=6", data.Options{TrainRows: 12, TestRows: 4}))
+	sequences := must(data.Load(t.Context(), "lpv:length=6", data.Options{TrainRows: 12, TestRows: 4, Version: 1}))
 	trains := func(name string, c gengap.Config) {
-		c.Steps, c.Threads = 3, 1
+		if c.Steps, c.Threads, c.LastBatch = 3, 1, gengap.KeepLastBatch; c.Optimizer == nil {
+			c.Optimizer = optim.SGD{LR: 0.05} // a run stores these, so their defaults are free to change
+		}
 		res := train(t, c)
 		now["losses with "+name] = fmt.Sprintf("%.7g %.7g", res.BatchLosses()[2], defined(t, res, "test_loss"))
 	}

@@ -33,9 +33,9 @@ func TestTheDefaultRunLearnsTheDigits(t *testing.T) {
 func TestALossIsTheMeanOverRowsAtAnyBatchSize(t *testing.T) {
 	set := must(data.FromSlices(data.Slices{
 		TrainX: []float32{1, 2, 3, 4, 5}, TrainY: []float32{1, 1, 1, 1, float32(math.Sqrt(6))}, TestX: []float32{1}, TestY: []float32{3},
-	}, data.Options{}))
+	}, data.Options{TargetUnit: 1}))
 	for _, batch := range []int{1, 2, 5, 64} {
-		res := train(t, gengap.Config{Data: set, Model: models.Linear(), Optimizer: optim.SGD{}, Init: gengap.Init{Scheme: "zeros"}, Batch: batch})
+		res := train(t, gengap.Config{Data: set, Model: models.Linear(), Frozen: true, Steps: 1, Init: gengap.Init{Scheme: "zeros"}, Batch: batch})
 		if loss, gap := defined(t, res, "train_loss"), defined(t, res, "gap"); math.Abs(loss-2) > 1e-6 || math.Abs(gap-7) > 1e-6 {
 			t.Errorf("batch %d: loss %v, gap %v", batch, loss, gap)
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/runfolder"
 )
 
@@ -27,7 +29,9 @@ const (
 		"--schedule cosine --noise stable:alpha=1.8,sigma=0.001 --steps 40 --eval-every 10 --patience 4@3 --checkpoint-every 12 --keep-trajectory " +
 		"--measure tangent_sensitivity:rows=4@4 --measure step_length:window=6,as=stride --out "
 	storedSweep = "data = 'rows.csv'\nmodel = 'linear'\nsteps = 20\nbatch = 4\ncheckpoint-every = 12\neval-every = 'end'\nmeasure = 'param_norm'\n[grid]\nlr = [0.1, 0.3]\n"
-	laterCall   = " --json --measure init_distance --measure lifetime_sum:window=6 --measure margin"
+	// The targets are far from 0, and the training rows leave a last batch of one: formats differ in what they make of both.
+	storedRegression = "train --json --data prices.csv --model mlp:4 --batch 23 --out regression"
+	laterCall        = " --json --measure init_distance --measure lifetime_sum:window=6 --measure margin"
 )
 
 // storeFormat writes the folders of today's format, with what the command says of them.
@@ -40,6 +44,7 @@ func storeFormat(t *testing.T, to string) {
 	}
 	write(t, "rows.csv", rows)
 	write(t, "grid.toml", storedSweep)
+	storeRegression(t)
 	write(t, "finished.json", succeed(t, storedRun+"finished").stdout)
 	succeed(t, "export finished model model.safetensors")
 	succeed(t, "predict model.safetensors rows.csv --out predicted.csv")
@@ -50,7 +55,7 @@ func storeFormat(t *testing.T, to string) {
 	for _, f := range []runfolder.Folder{"interrupted", runfolder.Folder(decode[swept](t, grid).Runs[1].Dir)} {
 		err = errors.Join(err, f.Rewind(12))
 	}
-	for _, pattern := range []string{"measured", "grid.toml", "sweep/bin", "sweep/results.csv", "*/report.html", "*/lock", "sweep/*/*.lock", "sweep/runs/*/lock", "interrupted/*.npy"} {
+	for _, pattern := range []string{"measured", "remeasured", "grid.toml", "sweep/bin", "sweep/results.csv", "*/report.html", "*/lock", "sweep/*/*.lock", "sweep/runs/*/lock", "interrupted/*.npy"} {
 		paths, _ := filepath.Glob(pattern)
 		for _, path := range paths {
 			err = errors.Join(err, os.RemoveAll(path))
@@ -59,6 +64,21 @@ func storeFormat(t *testing.T, to string) {
 	if err := errors.Join(err, os.CopyFS(to, os.DirFS("."))); err != nil {
 		t.Fatal(err)
 	}
+}
+
+func storeRegression(t *testing.T) {
+	rows := "area,built,price\n"
+	for i := range 30 {
+		rows += fmt.Sprintf("%d.5,2020-%02d-01,%d.25\n", i*7%31, 1+i%4, 20+i*7%31+i%4)
+	}
+	write(t, "prices.csv", rows)
+	write(t, "regression.json", succeed(t, storedRegression).stdout)
+	succeed(t, "export regression model regression.safetensors")
+	succeed(t, "predict regression prices.csv --out priced.csv")
+	if err := os.CopyFS("remeasured", os.DirFS("regression")); err != nil {
+		t.Fatal(err)
+	}
+	write(t, "remeasured.json", succeed(t, "measure remeasured --json --measure param_norm --measure conformal:alpha=0.5").stdout)
 }
 
 // inStored goes to a copy of a format's folders.
@@ -76,8 +96,13 @@ func storedJSON[T any](t *testing.T, name string) T {
 }
 
 // wantStoredValues allows for another kind of processor's rounding, which moves these values by less than 1e-5.
+// A run that is carried on may gain keys of its own that its release lacked.
 func wantStoredValues(t *testing.T, what string, got, want keyed) {
 	t.Helper()
+	maps.DeleteFunc(got.Values, func(key string, _ *float64) bool {
+		_, stored := want.Values[key]
+		return !stored && ledger.IsOwn(key)
+	})
 	if diff := cmp.Diff(want.Values, got.Values, cmpopts.EquateApprox(1e-4, 1e-6)) + cmp.Diff(want.Options, got.Options); diff != "" || len(want.Values) < 5 {
 		t.Errorf("%s (-stored +now):\n%s", what, diff)
 	}
@@ -91,6 +116,7 @@ func TestStoredFoldersOfEveryFormat(t *testing.T) {
 		t.Run(fmt.Sprint(format), func(t *testing.T) {
 			inStored(t, format)
 			useStoredRuns(t)
+			useStoredRegression(t)
 			useStoredSweep(t)
 		})
 		t.Run(fmt.Sprint(format, " with the portable kernels"), func(t *testing.T) {
@@ -119,9 +145,23 @@ func useStoredRuns(t *testing.T) {
 	for _, dir := range []string{"finished", "interrupted"} {
 		wantStoredValues(t, "measured", decode[outcome](t, succeed(t, "measure "+dir+laterCall)).keyed, storedJSON[outcome](t, "measured.json").keyed)
 	}
-	for _, model := range []string{"model.safetensors", "finished"} {
-		succeed(t, "predict "+model+" rows.csv --out now.csv")
-		if diff := cmp.Diff(numbersAndTexts(t, "predicted.csv"), numbersAndTexts(t, "now.csv"), cmpopts.EquateApprox(0, 1e-4)); diff != "" {
+	wantStoredPredictions(t, "rows.csv", "predicted.csv", "model.safetensors", "finished")
+	succeed(t, "report finished")
+}
+
+func useStoredRegression(t *testing.T) {
+	wantStoredValues(t, "opened", decode[outcome](t, succeed(t, "resume regression --json")).keyed, storedJSON[outcome](t, "regression.json").keyed)
+	wantStoredPredictions(t, "prices.csv", "priced.csv", "regression.safetensors", "regression")
+	succeed(t, "report regression")
+	measured := succeed(t, "measure regression --json --measure param_norm --measure conformal:alpha=0.5")
+	wantStoredValues(t, "measured", decode[outcome](t, measured).keyed, storedJSON[outcome](t, "remeasured.json").keyed)
+}
+
+func wantStoredPredictions(t *testing.T, rows, stored string, models ...string) {
+	t.Helper()
+	for _, model := range models {
+		succeed(t, fmt.Sprintf("predict %s %s --out now.csv", model, rows))
+		if diff := cmp.Diff(numbersAndTexts(t, stored), numbersAndTexts(t, "now.csv"), cmpopts.EquateApprox(0, 1e-4)); diff != "" {
 			t.Errorf("the predictions of %s (-stored +now):\n%s", model, diff)
 		}
 	}

@@ -18,7 +18,7 @@ func TestEachFieldOfAnOptimiserHasAFlag(t *testing.T) {
 
 func TestTheHelpNamesEachOptimisersDefaults(t *testing.T) {
 	for name, want := range map[string]string{
-		"lr":           "the learning rate (default 0.05 for sgd, but 0.01 in regression; 0.001 for adam and adamw; 0.01 for rmsprop)",
+		"lr":           "the learning rate (default 0.05 for sgd, but 0.01 in regression; 0.001 for adam and adamw; 0.01 for rmsprop); 0 freezes the weights",
 		"weight-decay": "as in PyTorch (default 0; 0.01 for adamw)",
 		"epsilon":      "added to the divisor, for adam, adamw and rmsprop",
 	} {

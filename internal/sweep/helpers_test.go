@@ -123,3 +123,12 @@ func columns(t *testing.T, f Folder) map[string]string {
 	delete(byName, "seconds")
 	return byName
 }
+
+func contentOf(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}

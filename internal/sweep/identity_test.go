@@ -5,22 +5,32 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gengap/gengap/internal/migrate"
 	"github.com/gengap/gengap/internal/settings"
 )
 
-// idOf takes flags as key=value, with spaces between.
-func idOf(t *testing.T, flags string) string {
-	t.Helper()
+// valuesOf takes flags as key=value, with spaces between.
+func valuesOf(flags string) settings.Values {
 	values := settings.Values{"measure": {Texts: []string{"none"}}}
 	for pair := range strings.FieldsSeq(flags) {
 		name, text, _ := strings.Cut(pair, "=")
 		values[name] = settings.Value{Texts: append(values[name].Texts, text)}
 	}
+	return values
+}
+
+func idOfValues(t *testing.T, values settings.Values) string {
+	t.Helper()
 	_, id, err := manifest{}.checker("", program()).identify(t.Context(), values, t.TempDir())
 	if err != nil {
-		t.Fatalf("%s: %v", flags, err)
+		t.Fatalf("%v: %v", values, err)
 	}
 	return id
+}
+
+func idOf(t *testing.T, flags string) string {
+	t.Helper()
+	return idOfValues(t, valuesOf(flags))
 }
 
 // Each line is one run in several spellings, and no two lines are the same run.
@@ -30,7 +40,8 @@ func TestWhatMakesARun(t *testing.T) {
 		{"", "lr=5e-2 batch=32.0 seed=00 epochs=10 data=digits model=mlp:64,64", "steps=450", "loss=cross-entropy clip=none dropout=0 momentum=0",
 			"noise=stable:alpha=1.5,sigma=0 warm-up=0 init=pytorch label-noise=0", "measure=path_norm@epoch threads=3 device=cuda:1 memory=1GB",
 			"eval-every=7 keep-trajectory=true checkpoint-every=5"},
-		{"lr=0.1", "lr=1e-1"}, {"lr=0.10000001"}, {"lr=0"}, {"seed=1"}, {"batch=33"}, {"epochs=11"}, {"batch=5000", "batch=6000"},
+		{"lr=0.1", "lr=1e-1"}, {"lr=0.10000001"}, {"lr=0"}, {"seed=1"}, {"batch=33"}, {"batch=32 train-rows=96", "batch=32 train-rows=96 last-batch=keep"},
+		{"train-rows=97"}, {"train-rows=97 last-batch=keep"}, {"epochs=11"}, {"batch=5000", "batch=6000"},
 		{"optim=adam", "optim=adam lr=0.001 beta1=0.9"}, {"optim=adam beta1=0.8"}, {"optim=adam beta2=0.8"}, {"optim=adam epsilon=1e-7"},
 		{"optim=adamw", "optim=adamw weight-decay=0.01"}, {"optim=rmsprop"}, {"optim=rmsprop rmsprop-alpha=0.5"},
 		{"momentum=0.9"}, {"momentum=0.9 nesterov=true"}, {"weight-decay=0.1"}, {"clip=1"}, {"crop=1"}, {"flip=true"}, {"warm-up=5"},
@@ -69,12 +80,25 @@ func TestWhatMakesARun(t *testing.T) {
 // A change here would have every stored sweep trained again.
 func TestIDsLast(t *testing.T) {
 	for flags, want := range map[string]string{
+		"":                                "r16b33395cf43471a",
+		"batch=1437 init=adversarial":     "r4559b327e2b6cd00",
+		"data=lpv:length=6 train-rows=40": "r7fffd997130093ab",
+	} {
+		if got := idOf(t, flags); got != want {
+			t.Errorf("%s: got %s", flags, got)
+		}
+	}
+}
+
+func TestRunsOfFormat1KeepTheirIDs(t *testing.T) {
+	for flags, want := range map[string]string{
 		"until=train_error=0 then-steps=5 optim=adam":                                            "rd40457695633c933",
 		"init=adversarial schedule=step:epochs=2 until=plateau activation=leaky-relu:slope=0.01": "rbda831c2ea0168a1",
 		"optim=rmsprop momentum=0.5 loss=hinge":                                                  "re79fa30b0b8830ea",
 		"optim=adamw activation=gelu":                                                            "r952b68719cfabeea",
 	} {
-		if got := idOf(t, flags); got != want {
+		stored := entry{Settings: migrate.SweepSettings(newEntry("", valuesOf(flags)).Settings)}
+		if got := idOfValues(t, stored.values()); got != want {
 			t.Errorf("%s: got %s", flags, got)
 		}
 	}
@@ -89,7 +113,7 @@ func TestDataCountsByItsContent(t *testing.T) {
 		}
 	}
 	a := idOf(t, "data=a.csv")
-	if a != idOf(t, "data=b.csv target=2 lr=0.01 test-share=0.2") || a == idOf(t, "data=c.csv") {
+	if a != idOf(t, "data=b.csv target=2 test-share=0.2") || a == idOf(t, "data=c.csv") {
 		t.Error("a run must follow its data's content, and not its name")
 	}
 }

@@ -24,7 +24,7 @@ func TestAnOversizedListOfRunsIsRefused(t *testing.T) {
 		"items, and the limit": `{"format":1,"runs":[` + strings.Repeat("{},", int(recordItems.Most)+1) + "{}]}",
 		"max depth":            strings.Repeat("[", 1e5),
 		"names no run":         `{"format":1,"runs":[{"id":"../x"}]}`,
-		"use a newer one":      `{"runs":"in another form","format":2}`,
+		"use a newer one":      `{"runs":"in another form","format":99}`,
 		"bytes, and the limit": "",
 	} {
 		if put(t, f.Path(manifestFile), content); content == "" && os.Truncate(f.Path(manifestFile), recordBytes.Most+1) != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -119,7 +120,7 @@ func TestFailuresAreRowsAndAreTriedAgain(t *testing.T) {
 
 func TestTextStaysText(t *testing.T) {
 	t.Chdir(t.TempDir())
-	if err := os.WriteFile("=1+1.csv", []byte("x,@y\n1,1.5\n2,2.5\n3,3.25\n4,4.5\n5,5.75\n6,6.5\n"), 0o666); err != nil {
+	if err := os.WriteFile("=1+1.csv", []byte("x,@y\n1,1.5\n2,2.5\n3,3.25\n4,4.5\n5,5.75\n6,6.5\n7,7.25\n8,8.5\n9,9.5\n"), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	text := "measure = 'calls:as=batch,batch=2,act=undefined,offset=-3'\n[grid]\ndata = '=1+1.csv'\ntarget = '@y'\nbatch = [2, 3]"
@@ -317,4 +318,29 @@ func TestAnEndThatWasNotNotedGivesTheSameRow(t *testing.T) {
 	}
 	do(t, plan(t, f, text), "resume")
 	wantAsFresh(t, f, text)
+}
+
+func TestALaterSweepLosesNoRowOfAnEarlierOne(t *testing.T) {
+	const first, second = "measure = 'none'\ngrid.lr = [0.1, 0.2]", "measure = 'none'\nbatch = 8\ngrid.lr = [0.1, 0.2]"
+	f := Folder(filepath.Join(t.TempDir(), "grid"))
+	do(t, plan(t, f, first), "train train")
+	table := contentOf(t, f.Results())
+
+	beside := func(text string) *Plan {
+		p, err := PrepareBeside(t.Context(), parse(t, small+text), f, program())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p
+	}
+	if do(t, beside(second), "train train"); contentOf(t, f.Results()) != table || columns(t, f+"-2")["lr"] != "0.1;0.2" {
+		t.Error("a sweep with other runs should take a folder of its own")
+	}
+	if again, grown := beside(second), beside("seeds = 2\n"+first); again.Folder != f+"-2" || grown.Folder != f {
+		t.Errorf("sweeps that lose no run went to %s and %s", again.Folder, grown.Folder)
+	}
+
+	if do(t, plan(t, f, second), "train train"); contentOf(t, f.Path("results-1.csv")) != table || contentOf(t, f.Results()) == table {
+		t.Error("in a folder of the user's choice, the earlier table should be kept under a number")
+	}
 }

@@ -1,0 +1,52 @@
+package gengap_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"runtime"
+	"testing"
+
+	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/measures/trajectory"
+	"github.com/gengap/gengap/models"
+)
+
+// The digests are of the weights that AVX2 and AVX-512 give.
+func TestTheBitsChangeOnlyWithTheVersionOfTheArithmetic(t *testing.T) {
+	if runtime.GOARCH != "amd64" || kernel.Active() == kernel.Portable {
+		t.Skip("this processor rounds in another way")
+	}
+	digests := map[int]string{1: "70fca1600c28ba49"}
+	digest := sha256.New()
+	convolutional := small()
+	convolutional.Model = models.Model{Family: "resnet", Channels: []int{4, 8}}.With(models.Options{BatchNorm: true})
+	for _, c := range []gengap.Config{small(), plain(), convolutional} {
+		c.LastBatch = gengap.KeepLastBatch
+		digest.Write(fmt.Append(nil, bitsOf(t, train(t, c))))
+	}
+	if got := fmt.Sprintf("%.8x", digest.Sum(nil)); got != digests[runfolder.Arithmetic] {
+		t.Errorf("training gives other bits, with the digest %s: raise runfolder.Arithmetic, and list the digest under it", got)
+	}
+}
+
+func TestARunOfAnotherArithmeticIsNotReplayed(t *testing.T) {
+	dimension := trajectory.PHDim{Window: 40}
+	replayed, kept := inFolder(t, small()), inFolder(t, small())
+	kept.KeepTrajectory = true
+	train(t, replayed)
+	want := defined(t, train(t, kept, hooks.Measure(hooks.AtEnd(), dimension)), "ph_dim/euclidean")
+	for _, f := range []runfolder.Folder{runfolder.Folder(replayed.Dir), runfolder.Folder(kept.Dir)} {
+		header := must(f.Header())
+		header.Arithmetic = runfolder.Arithmetic + 1
+		check(t, f.WriteHeader(header))
+	}
+
+	res := must(gengap.Open(t.Context(), replayed.Dir))
+	_, err := res.Measure(t.Context(), dimension)
+	wantError(t, err, nil, fmt.Sprintf("version %d of the arithmetic", runfolder.Arithmetic+1))
+	defined(t, res, "test_error")
+	same(t, "from stored iterates", must(must(gengap.Open(t.Context(), kept.Dir)).Measure(t.Context(), dimension))[0].Number, want)
+}
