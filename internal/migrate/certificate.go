@@ -59,7 +59,7 @@ func isStopper(hookType any) bool {
 func (c Certificate) upgradeFlags() {
 	const prefix = "prior-"
 	pinned := map[string][]string{"data-version": {"1"}, "prior-share": {"0"}}
-	if share := c.Flags["prior-share"]; len(share) > 0 && !isZero(share[0]) {
+	if share := c.Flags["prior-share"]; len(share) > 0 && !isZero(share[len(share)-1]) {
 		training := map[string][]string{}
 		for name, texts := range c.Flags {
 			if name, ofPrior := strings.CutPrefix(name, prefix); ofPrior {
@@ -77,6 +77,6 @@ func (c Certificate) upgradeFlags() {
 }
 
 func isZero(text string) bool {
-	number, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(text), "%"), 64)
+	number, err := strconv.ParseFloat(text, 64)
 	return err == nil && number == 0
 }

@@ -28,8 +28,8 @@ const (
 // priorPrefix turns a flag of train's into one for the training of a prior.
 const priorPrefix = "prior-"
 
-// tablePriorShare is the default for rows of plain features. Unlike pixels they have no known scale, and
-// a table's categories are not known either, so a prior that has seen no rows can make little of them.
+// tablePriorShare is the default for a table. Its columns have no known scale or categories, and its
+// rows are often few, so a prior that has seen none of them gives a certificate that says little.
 const tablePriorShare = 0.5
 
 // A Certification is a set of certify's values that has been understood.
@@ -183,7 +183,7 @@ func (c *Certification) checkPriorFlags(given Values) error {
 // folder, whatever the defaults are by then.
 func (c *Certification) Load(ctx context.Context, loader data.Loader, given Values) (gengap.Config, []hooks.Hook, error) {
 	set, err := loader.Load(ctx, c.Source, c.Data)
-	if _, chosen := given["prior-share"]; err == nil && !chosen && len(set.Shape()) > 1 {
+	if _, chosen := given["prior-share"]; err == nil && !chosen && !set.IsTable() {
 		c.priorShare, c.Data.Reserved = 0, 1
 		if err = c.checkPriorFlags(given); err == nil {
 			set, err = set.With(c.Data)
