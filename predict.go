@@ -48,6 +48,8 @@ type Prediction struct {
 	Index int
 	// Outputs are the last layer's. In regression they are the predicted targets, in the source's own unit.
 	Outputs []float32
+	// Targets are the predicted ones of a regression again, with more digits if they have a large offset, as timestamps do.
+	Targets []float64
 	// Probabilities are the softmax of the outputs, if the network was trained on the cross-entropy.
 	Probabilities []float64
 }
@@ -92,13 +94,16 @@ func (p *Predictor) Predict(ctx context.Context, rows *data.Encoded) (*Predictio
 	if !p.network.Classify {
 		all.RMSE, all.R2 = regressionScores(rows, outputs)
 	}
-	p.encoder.ToSourceUnits(outputs)
 	_, probable := p.design.Loss.(nn.CrossEntropy)
 	for row := range slices.Chunk(outputs, p.network.Outputs) {
+		one := Prediction{Index: -1, Outputs: row}
+		if !p.network.Classify {
+			one.Targets = p.encoder.InSourceUnits(row)
+			p.encoder.ToSourceUnits(row)
+		}
 		if slices.ContainsFunc(row, func(y float32) bool { return !kernel.Finite(float64(y)) }) {
 			return nil, fault.Inputf("the network's outputs overflow on %s %s", rows.NamedBy, rows.Names[len(all.Rows)])
 		}
-		one := Prediction{Index: -1, Outputs: row}
 		if p.network.Classify {
 			one.Index = slices.Index(row, slices.Max(row))
 			one.Class = classes[one.Index]

@@ -22,8 +22,18 @@ type answers struct {
 	*gengap.Predictions
 }
 
+// outputsOf returns a row's outputs with no more digits than they have.
+func outputsOf(one gengap.Prediction) []float64 {
+	outputs := one.Targets
+	for _, y := range one.Outputs[len(outputs):] {
+		shortest, _ := strconv.ParseFloat(strconv.FormatFloat(float64(y), 'g', -1, 32), 64) // it reads all that is written
+		outputs = append(outputs, shortest)
+	}
+	return outputs
+}
+
 // targets returns a row's in regression, if it has them.
-func (all answers) targets(i int) []float32 {
+func (all answers) targets(i int) []float64 {
 	targets := make([]float32, all.rows.Encoder.Outputs())
 	if all.rows.Target(i, targets); all.Rows[i].Index >= 0 || math.IsNaN(float64(targets[0])) {
 		return nil
@@ -91,8 +101,8 @@ func (all answers) writeCSV(w io.Writer) error {
 			cells = append(cells, strconv.FormatFloat(p, 'g', 7, 64))
 		}
 		if one.Probabilities == nil {
-			for _, y := range slices.Concat(one.Outputs, all.targets(i)) {
-				cells = append(cells, strconv.FormatFloat(float64(y), 'g', -1, 32))
+			for _, y := range slices.Concat(outputsOf(one), all.targets(i)) {
+				cells = append(cells, strconv.FormatFloat(y, 'g', -1, 64))
 			}
 		}
 		err = out.Write(append(cells, make([]string, width-len(cells))...))
@@ -121,8 +131,8 @@ type predictedRow struct {
 	Class         string    `json:"class,omitempty"`
 	Label         string    `json:"label,omitempty"`
 	Probabilities []float64 `json:"probabilities,omitempty"`
-	Outputs       []float32 `json:"outputs"`
-	Targets       []float32 `json:"targets,omitempty"`
+	Outputs       []float64 `json:"outputs"`
+	Targets       []float64 `json:"targets,omitempty"`
 }
 
 func (all answers) object(file string) predicted {
@@ -140,7 +150,7 @@ func (all answers) object(file string) predicted {
 	o.Predictions = make([]predictedRow, len(all.Rows))
 	for i, one := range all.Rows {
 		o.Predictions[i] = predictedRow{
-			Name: all.rows.Names[i], Class: one.Class, Probabilities: one.Probabilities, Outputs: one.Outputs, Targets: all.targets(i),
+			Name: all.rows.Names[i], Class: one.Class, Probabilities: one.Probabilities, Outputs: outputsOf(one), Targets: all.targets(i),
 		}
 		if all.rows.Labels != nil {
 			o.Predictions[i].Label = all.rows.Labels[i]

@@ -82,12 +82,7 @@ func (s *arraySet) fill(c *corpus, task Task) error {
 		return s.fillLabels(c, task)
 	}
 	outputs := len(s.numbers[0])
-	c.targets = newGrid(make([]float32, len(s.numbers)*outputs), outputs)
-	for i, row := range s.numbers {
-		for j, y := range row {
-			c.targets[i][j] = float32(y)
-		}
-	}
+	c.targets = s.numbers
 	if task == "" {
 		c.notef("The task is to regress, on %s for each row; --task classify takes whole numbers for classes.", counted(outputs, "target"))
 	}

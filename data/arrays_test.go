@@ -145,7 +145,7 @@ func TestTheTaskOfArrays(t *testing.T) {
 		noted(t, s, c.note)
 	}
 	s := must(loadTree(t, tree{"x_train.npy": vector(1, 2), "y_train.npy": vector(0.25, -3), "x_test.npy": vector(1), "y_test.npy": vector(7)}, Options{}))
-	equal(t, [][]float32{{0.25}, {-3}, {7}}, s.corpus.targets)
+	equal(t, [][]float64{{0.25}, {-3}, {7}}, s.corpus.targets)
 	_, err := s.With(Options{Task: Classify})
 	refused(t, err, "row 0, counting from 0, has 0.25")
 }

@@ -13,7 +13,7 @@ type corpus struct {
 	name   string
 	shape  []int
 	inputs inputs
-	white  float64 // the brightest value, where inputs are bytes
+	white  float64 // the brightest value, where inputs are pixels
 	layout layout  // the options that its reader followed
 	drawn  bool    // it was read from PNG and JPEG files
 
@@ -26,7 +26,7 @@ type corpus struct {
 	classes []string    // in classification
 	labels  []int       // in classification
 	sides   []int       // after a binary relabelling, the class that each former one became
-	targets [][]float32 // in regression
+	targets [][]float64 // in regression
 
 	ownTestRows int // how many of the last rows the source sets aside for testing
 	skipped     int // how many of the source's rows were left out for lack of a target

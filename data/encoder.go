@@ -32,14 +32,18 @@ type encoding struct {
 	Targets []affine `json:"targets,omitempty"`
 
 	Table  *schema `json:"table,omitempty"`
-	White  float64 `json:"white,omitempty"` // set if raw inputs are bytes
+	White  float64 `json:"white,omitempty"` // set if raw inputs are pixels
 	Ground ground  `json:"ground,omitempty"`
-	Axes   string  `json:"axes,omitempty"` // of arrays, if they were not guessed
+	Figure *figure `json:"figure,omitempty"` // if every image has its ink in one place, at one size
+	Axes   string  `json:"axes,omitempty"`   // of arrays, if they were not guessed
 	Steps  []step  `json:"steps"`
 	Named  *Recipe `json:"named,omitempty"` // of a named set, to find its test rows again
 }
 
 func (e *encoding) version1() bool { return e.Version == 1 }
+
+// isDeep reports whether raw pixels have 16 bits. They are then held as float32, and not as bytes.
+func (e *encoding) isDeep() bool { return e.White == deepWhite }
 
 // A step either normalises rows, or permutes and scales them.
 type step struct {
@@ -57,6 +61,8 @@ func (s *Set) Encoder() *Encoder {
 	e := encoding{Table: c.schema, White: c.white, Ground: groundOf(c), Axes: c.layout.Axes}
 	if c.earlier != nil {
 		e = *c.earlier
+	} else if !o.version1() {
+		e.Figure = figureOf(c, e.Ground)
 	}
 	if c.sides != nil && e.Sides != nil {
 		e.Sides = gather(c.sides, e.Sides)
@@ -138,8 +144,10 @@ func (e *encoding) check() error {
 		return errors.New("the scaling of its targets does not fit them")
 	case e.Version < 1 || e.Version > Version:
 		return fmt.Errorf("it follows version %d of the rules, and this gengap knows up to %d", e.Version, Version)
-	case e.White < 0 || e.White > 255:
+	case e.White < 0 || e.White > 255 && !e.isDeep():
 		return fmt.Errorf("white cannot be %v", e.White)
+	case e.Figure != nil && (e.Ground == "" || len(e.Shape) != 3 || e.Shape[0] != 1 || !e.Figure.fits(e.Shape[2], e.Shape[1])):
+		return errors.New("its figure does not fit its images")
 	case len(e.Steps) == 0 || e.Steps[len(e.Steps)-1].Scaling == nil || slices.ContainsFunc(e.Steps, e.misfits):
 		return errors.New("its steps do not fit its inputs")
 	case e.Table != nil && !e.fitsTable():
@@ -150,13 +158,14 @@ func (e *encoding) check() error {
 
 func (e *encoding) misfits(s step) bool {
 	return !perChannel(s.Mean, e.Shape) || !perChannel(s.Deviation, e.Shape) || s.Scaling != nil && len(s.Scaling) != e.Shape[0] ||
+		slices.ContainsFunc(s.Scaling, func(a affine) bool { return a.Reach != nil && *a.Reach < 0 }) ||
 		Options{Pixels: s.Pixels}.check() != nil
 }
 
 func (e *encoding) fitsTable() bool {
 	s, position := e.Table, 0
 	for _, f := range s.Columns {
-		if f.Position <= position || f.Categories != nil && (len(f.Categories) == 0 || e.White > 0 || s.California) {
+		if f.Position <= position || f.Time != "" && (!f.Time.IsValid() || f.Categories != nil) || f.Categories != nil && (len(f.Categories) == 0 || e.White > 0 || s.California) {
 			return false
 		}
 		position = f.Position
@@ -178,7 +187,8 @@ type Encoded struct {
 	Labels  []string // as the source spells them, if it has any
 	Notes   []string // how the source was understood, every guess included
 
-	unknownLabels []string // that are no class of the model
+	unknownLabels []string    // that are no class of the model
+	sourceTargets [][]float64 // in regression, as a file has them
 }
 
 func (n *Encoded) notef(format string, args ...any) {

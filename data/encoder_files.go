@@ -108,12 +108,12 @@ func (e *Encoder) readCorpus(c *corpus) (n *Encoded, err error) {
 		rows, note = rows[len(rows)-c.ownTestRows:], "These are the %s that %s has for testing."
 	}
 	raw, ours := c.inputs.pick(rows), &e.encoding
-	switch images, isImages := raw.(grid[uint8]); {
+	switch {
 	case c.schema != nil && c.schema.California && ours.Table != nil && ours.Table.California,
 		c.schema == nil && c.white == 0 && ours.Table == nil && ours.White == 0 && slices.Equal(c.shape, ours.Shape):
 		n, err = e.encode(raw)
-	case isImages && len(c.shape) == 3:
-		n, err = e.encodeImagesOf(c, images)
+	case c.white > 0 && len(c.shape) == 3:
+		n, err = e.encodeImagesOf(c, raw)
 	default:
 		err = fault.Inputf("the model was not trained on rows like those of %s, which are %s; it takes %s",
 			c.name, kindOfRows(c.shape, c.white, c.schema), kindOfRows(ours.Shape, ours.White, ours.Table))
@@ -130,6 +130,8 @@ func (e *Encoder) readCorpus(c *corpus) (n *Encoded, err error) {
 
 func kindOfRows(shape []int, white float64, table *schema) string {
 	switch {
+	case white == deepWhite:
+		return "pictures of " + shapeText(shape) + " with 16 bits"
 	case white > 0:
 		return "images of " + shapeText(shape) + " bytes"
 	case table != nil:
@@ -138,7 +140,7 @@ func kindOfRows(shape []int, white float64, table *schema) string {
 	return "arrays of " + shapeText(shape) + " numbers"
 }
 
-func (e *Encoder) encodeImagesOf(c *corpus, images grid[uint8]) (*Encoded, error) {
+func (e *Encoder) encodeImagesOf(c *corpus, images inputs) (*Encoded, error) {
 	if c.white == e.encoding.White && slices.Equal(c.shape, e.encoding.Shape) {
 		return e.encode(images)
 	}
@@ -146,8 +148,8 @@ func (e *Encoder) encodeImagesOf(c *corpus, images grid[uint8]) (*Encoded, error
 	if err != nil {
 		return nil, err
 	}
-	for _, row := range images {
-		a.add(rasterOfRow(row, c.shape, c.white))
+	for i := range images.len() {
+		a.add(rasterOfRow(pixelsAt(images, i), c.shape, c.white))
 	}
 	return a.encode()
 }

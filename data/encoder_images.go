@@ -23,7 +23,8 @@ const (
 
 // Images encodes pictures of any size and colour mode. Each is stretched to the model's
 // size by the mean over areas, laid on a plain ground where it is transparent, made grey
-// for a model of grey images, and perhaps inverted. The notes say which of these was done.
+// for a model of grey images, and perhaps inverted. For a model of centred figures, such as
+// MNIST's, a drawing is cropped and centred. The notes say which of these was done.
 func (e *Encoder) Images(invert Invert, images ...image.Image) (*Encoded, error) {
 	a, err := e.newAlbum(invert)
 	if err != nil {
@@ -45,9 +46,10 @@ func (e *Encoder) Images(invert Invert, images ...image.Image) (*Encoded, error)
 type album struct {
 	encoder *Encoder
 	invert  Invert
-	images  grid[uint8]
+	bytes   grid[uint8]
+	deep    grid[float32] // in place of bytes, for a model of 16 bits
 
-	resized, stretched, transparent, greyed, inverted, opposite atomic.Int64
+	resized, stretched, transparent, greyed, inverted, opposite, centred atomic.Int64
 }
 
 func (e *Encoder) newAlbum(invert Invert) (*album, error) {
@@ -62,53 +64,115 @@ func (e *Encoder) newAlbum(invert Invert) (*album, error) {
 	return &album{encoder: e, invert: invert}, nil
 }
 
-func (a *album) add(r raster) { a.images = append(a.images, a.fit(r)) }
+func (a *album) images() inputs {
+	if a.encoder.encoding.isDeep() {
+		return a.deep
+	}
+	return a.bytes
+}
+
+// grow makes room for some more pictures, and returns the place of the first.
+func (a *album) grow(pictures int) (first int) {
+	first = len(a.bytes)
+	a.bytes, a.deep = append(a.bytes, make(grid[uint8], pictures)...), append(a.deep, make(grid[float32], pictures)...)
+	return first
+}
+
+// put is safe for concurrent use at different places.
+func (a *album) put(place int, r raster) {
+	if pixels := a.fit(r); a.encoder.encoding.isDeep() {
+		a.deep[place] = pixels
+	} else {
+		a.bytes[place] = converted[uint8](grid[float32]{pixels})[0]
+	}
+}
+
+func (a *album) add(r raster) { a.put(a.grow(1), r) }
 
 func (a *album) addFiles(ctx context.Context, files members) error {
-	rows := make(grid[uint8], len(files))
-	err := eachPicture(ctx, files, func(i int, content []byte) error {
+	first := a.grow(len(files))
+	return eachPicture(ctx, files, func(i int, content []byte) error {
 		r, err := decodePicture(content)
 		if err == nil {
-			rows[i] = a.fit(r)
+			a.put(first+i, r)
 		}
 		return err
 	})
-	a.images = append(a.images, rows...)
-	return err
 }
 
-// fit makes an input of a picture. It is safe for concurrent use.
-func (a *album) fit(r raster) []uint8 {
+// fit returns the pixels of an input, as whole numbers up to the model's white.
+func (a *album) fit(r raster) []float32 {
 	e := &a.encoder.encoding
 	channels, height, width := e.Shape[0], e.Shape[1], e.Shape[2]
-	cells := r.resized(width, height)
-	row, coloured := make([]uint8, channels*len(cells)), false
+	cells := r.resized(width, height, e.version1())
+	row, coloured := make([]float32, channels*len(cells)), false
 	tally(&a.resized, r.width != width || r.height != height)
-	tally(&a.stretched, math.Abs(math.Log(float64(r.width*height)/float64(r.height*width))) > 0.1)
-	tally(&a.transparent, flatten(cells))
+	tally(&a.transparent, r.flatten(cells, e.version1()))
 	for i, cell := range cells {
 		if channels == 1 {
 			coloured = coloured || max(cell[0], cell[1], cell[2])-min(cell[0], cell[1], cell[2]) > 0.01
-			cell[0] = luma(cell)
+			cell[0] = luma(cell, e.version1())
 		}
 		for c := range channels {
-			row[c*len(cells)+i] = uint8(math.Round(min(cell[c], 1) * e.White))
+			row[c*len(cells)+i] = e.pixel(cell[c])
 		}
 	}
 	tally(&a.greyed, coloured)
-	opposite := false
+
+	var own ground
 	if e.Ground != "" {
-		own := groundIn(row, width, e.White)
-		opposite = own != "" && own != e.Ground
+		own = groundIn(row, width, e.White)
 	}
+	opposite := own != "" && own != e.Ground
 	tally(&a.opposite, opposite && a.invert == InvertNone)
-	if a.invert == InvertAll || a.invert == "" && opposite {
-		a.inverted.Add(1)
+	inverted := a.invert == InvertAll || a.invert == "" && opposite
+	if tally(&a.inverted, inverted); inverted {
 		for i := range row {
-			row[i] = uint8(e.White) - row[i]
+			row[i] = float32(e.White) - row[i]
 		}
 	}
+
+	stretched := math.Abs(math.Log(float64(r.width*height)/float64(r.height*width))) > 0.1
+	hasRightGround := own != "" && opposite == inverted
+	if e.Figure != nil && hasRightGround && (stretched || !e.admits(row)) && e.centre(r, own, row) {
+		a.centred.Add(1)
+	} else {
+		tally(&a.stretched, stretched)
+	}
 	return row
+}
+
+// pixel rounds a brightness from 0 to 1.
+func (e *encoding) pixel(brightness float64) float32 {
+	return float32(math.Round(min(brightness, 1) * e.White))
+}
+
+// admits reports whether an input has its figure where the training images have theirs.
+func (e *encoding) admits(row []float32) bool {
+	own := inkOf(greysOf(row, e.White), e.Shape[2], e.Ground).clean().figure()
+	return e.Figure.admits(own, max(e.Shape[1], e.Shape[2]))
+}
+
+// centre writes a drawing on some ground to an input, with the size, the place and the ground of the
+// training images' figures. It reports whether anything is drawn.
+func (e *encoding) centre(r raster, own ground, row []float32) bool {
+	const finest = 1024 // pixels a side, to which a photograph is shrunk first
+	longest := max(r.width, r.height, finest)
+	width, height := max(1, r.width*finest/longest), max(1, r.height*finest/longest)
+	cells := r.resized(width, height, false)
+	r.flatten(cells, false)
+	greys := make([]float64, len(cells))
+	for i, cell := range cells {
+		greys[i] = luma(cell, false)
+	}
+	ink := inkOf(greys, width, own).clean()
+	if ink.figure().Size == 0 {
+		return false
+	}
+	for i, grey := range e.Figure.framed(ink, e.Shape[2], e.Shape[1], e.Ground) {
+		row[i] = e.pixel(grey)
+	}
+	return true
 }
 
 func tally(n *atomic.Int64, happened bool) {
@@ -118,7 +182,7 @@ func tally(n *atomic.Int64, happened bool) {
 }
 
 func (a *album) encode() (*Encoded, error) {
-	n, err := a.encoder.encode(a.images)
+	n, err := a.encoder.encode(a.images())
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +200,7 @@ func (a *album) notes() (notes []string) {
 	note(&a.resized, "Resized to %d×%d pixels, by the mean over areas", e.Shape[2], e.Shape[1])
 	note(&a.stretched, "Stretched by more than a tenth, which cropping would avoid")
 	note(&a.transparent, "Laid on a plain ground, for being transparent")
+	note(&a.centred, "Cropped and centred, like the figures of the training images")
 	note(&a.greyed, "Made grey")
 	note(&a.opposite, "Left as they are, though the training images had a %s ground and these have not", e.Ground)
 	if a.invert == "" {

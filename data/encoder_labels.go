@@ -23,6 +23,9 @@ func (e *encoding) classOf(label string) int {
 	}
 	meaning := table.Meaning(label)
 	class := slices.IndexFunc(source.classes, func(name string) bool { return table.Meaning(name) == meaning })
+	if class < 0 && !e.version1() { // UCI's files of test rows end each label with a full stop
+		class = slices.IndexFunc(source.classes, func(name string) bool { return strings.TrimSuffix(name, ".") == strings.TrimSuffix(label, ".") })
+	}
 	if x, ok := numberIn(label); class < 0 && ok && e.Table == nil {
 		class = slices.Index(source.classNumbers(), x)
 	}
@@ -68,13 +71,18 @@ func (n *Encoded) label(labels []string) {
 	}
 }
 
+// setTargets gives the rows their targets, from those in the source's units.
+func (n *Encoded) setTargets(targets [][]float64) {
+	n.sourceTargets, n.targets = targets, n.Encoder.encoding.encodeTargets(targets)
+}
+
 // takeOutcomes gives the rows the labels or targets of some rows of a corpus.
 func (n *Encoded) takeOutcomes(c *corpus, rows []int) {
 	switch e := &n.Encoder.encoding; {
 	case c.task() == Classify && len(e.Classes) > 0:
 		n.label(gather(c.classes, gather(c.labels, rows)))
 	case c.task() == Regress && len(e.Classes) == 0 && len(c.targets[0]) == e.Outputs:
-		n.targets = e.encodeTargets(gather(c.targets, rows))
+		n.setTargets(gather(c.targets, rows))
 	default:
 		n.notef("The targets of %s are not used, as the model predicts something else.", c.name)
 	}

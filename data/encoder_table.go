@@ -7,13 +7,14 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/table"
 )
 
 // Rows encodes rows of a table, which hold a cell for each of [Encoder.Columns]: a number,
-// a string, or nil for a missing one. Other keys are passed over.
+// a string, a time.Time, or nil for a missing one. Other keys are passed over.
 func (e *Encoder) Rows(rows ...map[string]any) (*Encoded, error) {
 	if e.encoding.Table == nil {
 		return nil, fault.Inputf("the model was not trained on a table, so it has no named columns; give it numbers or images")
@@ -36,6 +37,9 @@ func cellOf(value any) string {
 	if x, isNumber := value.(float64); value == nil || isNumber && math.IsNaN(x) {
 		return ""
 	}
+	if moment, isTime := value.(time.Time); isTime {
+		return moment.Format(time.RFC3339Nano)
+	}
 	return fmt.Sprint(value)
 }
 
@@ -57,7 +61,7 @@ func (e *Encoder) Numbers(rows ...[]float64) (*Encoded, error) {
 				cells[i] = append(cells[i], cellOf(x))
 			} else if reason := e.encoding.refusal(x); reason != "" {
 				return nil, fault.Inputf("row %d, number %d: %s", i+1, j+1, reason)
-			} else if white > 0 {
+			} else if white > 0 && !e.encoding.isDeep() {
 				pixels[i] = append(pixels[i], uint8(x))
 			}
 		}
@@ -65,7 +69,7 @@ func (e *Encoder) Numbers(rows ...[]float64) (*Encoded, error) {
 	switch {
 	case tabled:
 		return e.encodeCells(cells)
-	case white > 0:
+	case white > 0 && !e.encoding.isDeep():
 		return e.encode(pixels)
 	}
 	return e.encode(newGrid(slices.Concat(rows...), width))
@@ -164,6 +168,9 @@ func (e *Encoder) encodeColumns(t *table.Table, s *schema, m match) (*Encoded, e
 	}
 	sort(m.target, classify)
 	sort(m.name, true)
+	if err := s.parseTimes(t, m); err != nil {
+		return nil, err
+	}
 	if err := cmp.Or(s.checkSize(t.Rows()), t.ParseNumbers(numbers, text)); err != nil {
 		return nil, err
 	}
@@ -188,11 +195,25 @@ func (e *Encoder) encodeColumns(t *table.Table, s *schema, m match) (*Encoded, e
 	case classify:
 		n.label(wordsOf(m.target, rows))
 	case e.encoding.Outputs == 1:
-		n.targets = e.encoding.encodeTargets(s.targets(m.target, rows))
+		n.setTargets(s.targets(m.target, rows))
 	default:
 		n.notef("Not used: %v, as the model has %d targets.", m.target, e.encoding.Outputs)
 	}
 	return n, nil
+}
+
+// parseTimes makes numbers of the columns that held dates or times in training.
+func (s *schema) parseTimes(t *table.Table, m match) error {
+	columns := append(slices.Clone(m.inputs), m.target)
+	for j, f := range slices.Concat(s.with(input), s.with(outcome)) {
+		if f.Time == "" || columns[j] == nil {
+			continue
+		}
+		if err := t.ParseTimes(columns[j], f.Time); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (e *Encoder) rawInputs(t *table.Table, s *schema, columns []*table.Column) (inputs, error) {
@@ -217,7 +238,10 @@ func (e *Encoder) rawInputs(t *table.Table, s *schema, columns []*table.Column) 
 			}
 		}
 	}
-	return pixelsOf(columns, rows), nil
+	if e.encoding.isDeep() {
+		return pixelsOf[float32](columns, rows), nil
+	}
+	return pixelsOf[uint8](columns, rows), nil
 }
 
 // noteCells tells of missing cells, and of categories that are new.
@@ -243,20 +267,25 @@ func (n *Encoded) noteCells(fields []field, columns []*table.Column) {
 func (n *Encoded) noteStrays(t *table.Table, fields []field, columns []*table.Column, scaling []affine) {
 	const deviations = 20
 	var strays []*table.Column
-	first, at := "", 0
+	first, at, what := "", 0, fmt.Sprintf("Over %d standard deviations from the training rows' mean", deviations)
 	for j, f := range fields {
-		a, c := scaling[at], columns[j]
-		if at += f.width(); f.Categories != nil || a.Spread == 1 { // it was constant, or is not standardised
+		a, c, reach := scaling[at], columns[j], float64(deviations)
+		if at += f.width(); f.Categories != nil || a.Reach == nil && a.Spread == 1 { // it was constant, or is not standardised
 			continue
 		}
-		if row := slices.IndexFunc(c.Values, func(x float64) bool { return math.Abs(x-a.Centre) > deviations*a.Spread }); row >= 0 {
+		if a.Reach != nil {
+			reach, what = *a.Reach, "Clipped, for lying far beyond the training rows"
+		}
+		isStray := func(x float64) bool {
+			return math.Abs(x-a.Centre)/a.Spread > reach && !differByRounding(min(x, a.Centre), max(x, a.Centre), false)
+		}
+		if row := slices.IndexFunc(c.Values, isStray); row >= 0 {
 			strays = append(strays, c)
 			first = cmp.Or(first, fmt.Sprintf("%s has %v, and the mean was %.4g", t.Locate(c, row), c.Values[row], a.Centre))
 		}
 	}
 	if len(strays) > 0 {
-		n.notef("Over %d standard deviations from the training rows' mean, in %s: %s. Check the units, and the order of the columns.",
-			deviations, counted(len(strays), "column"), first)
+		n.notef("%s, in %s: %s. Check the units, and the order of the columns.", what, counted(len(strays), "column"), first)
 	}
 }
 

@@ -231,7 +231,7 @@ func TestShiftedColumnsAndOtherUnitsAreNoted(t *testing.T) {
 	told(t, must(e.readTable("1200,11,1\n", ReadOptions{})), "training did not use column 1")
 	told(t, must(e.readTable("7,1200,11,1\n", ReadOptions{})), "column 4 is the target")
 	told(t, must(e.readTable("span,mass\n11,1200\n110,1300\n", ReadOptions{})), `in 1 column: line 3, column 1 ("span") has 110`)
-	if notes := strings.Join(must(e.readTable("span,mass\n14,NA\n9,2000\n", ReadOptions{})).Notes, " "); strings.Contains(notes, "deviations") {
+	if notes := strings.Join(must(e.readTable("span,mass\n14,NA\n9,2000\n", ReadOptions{})).Notes, " "); strings.Contains(notes, "Check the units") {
 		t.Errorf("usual rows have the notes %s", notes)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/gengap/gengap/internal/limit"
 	"github.com/gengap/gengap/internal/table"
@@ -17,7 +18,13 @@ var columnCategories = limit.Limit{Most: 10_000, Unit: "categories"}
 
 const isIdentifier = "is taken for an identifier"
 
-var idName = regexp.MustCompile(`^(?:(?i:id|idx|index|rowid|row|rownames|n[or]\.?|#|unnamed: \d+|\.\.\.1|.*[_ .]id)|.*[a-z](?:Id|ID))$`)
+var (
+	idName = regexp.MustCompile(`^(?:(?i:id|idx|index|rowid|row|rownames|n[or]\.?|#|unnamed: \d+|\.\.\.1|.*[_ .]id)|.*[a-z](?:Id|ID))$`)
+	// keyName is of an identifier even if it repeats, as a patient's does in a table of visits.
+	keyName = regexp.MustCompile(`^(?:(?i:(?:.*[_ .])?id)|.*[a-z](?:Id|ID))$`)
+	// counterName is of an identifier if the column also counts the rows.
+	counterName = regexp.MustCompile(`(?i)^(?:rank|serial|sample|obs|observation|case|record|subject|patient|.*(?:id|n[or]\.?|num|number))$`)
+)
 
 // fillFeatures makes the inputs from some rows of some columns.
 func (t tabular) fillFeatures(candidates []*table.Column, rows []int) error {
@@ -29,12 +36,13 @@ func (t tabular) fillFeatures(candidates []*table.Column, rows []int) error {
 		t.schema.at(column).Role = input
 	}
 	shape := t.layout.sides()
-	if side := squareSide(len(columns)); shape == nil && arePixels(columns) && len(table.Where(columns, isNamedLike(pixelName))) == len(columns) {
-		shape = []int{1, side, side}
-		t.notef("The %d pixel columns are taken for grey images of %d×%d, row by row, with values from 0 to 255 (--shape).", len(columns), side, side)
+	if shape == nil {
+		if shape = t.imageShape(columns); shape != nil {
+			t.notef("The %d pixel columns are taken for images of %s, row by row, with values from 0 to 255 (--shape).", len(columns), shapeText(shape))
+		}
 	}
 	if len(shape) == 3 && product(shape) == len(columns) && areBytes(columns) {
-		t.shape, t.inputs, t.white = shape, pixelsOf(columns, rows), 255
+		t.shape, t.inputs, t.white = shape, pixelsOf[uint8](columns, rows), 255
 		return nil
 	}
 	if err := t.describe(columns); err != nil {
@@ -84,21 +92,46 @@ func (t tabular) reasonToLeaveOut(column *table.Column, only bool) string {
 	switch present := column.Present(); {
 	case present == 0:
 		return "is empty"
-	case column.Choice == table.Chosen || column.Categorical:
+	case column.Choice == table.Chosen || column.Categorical || column.Time != "":
 	case idName.MatchString(column.Name) && (column.IsText() || column.IsWhole()) && column.Distinct(present) == present:
 		return isIdentifier
 	case !only && column.Name == "" && column.Position == 1 && column.CountsRows() && (column.Least == 0 || column.Least == 1):
 		return "numbers the rows"
 	case !only && t.IsIndex(column):
 		return "has no name, and is taken for an index"
+	case !only && !t.version1 && t.identifiesRows(column):
+		return isIdentifier
 	case column.IsText() && (len(column.Words) > guessedCategories || mostlyDistinct(len(column.Words), present)):
 		return fmt.Sprintf("has %d different texts, too many to be categories", len(column.Words))
 	}
 	return ""
 }
 
+// identifiesRows reports whether a column of whole numbers only tells rows apart, though it is not both named
+// so and free of repeats. A table that is sorted by class gives its labels away through any count of its rows.
+func (t tabular) identifiesRows(c *table.Column) bool {
+	if !c.IsWhole() {
+		return false
+	}
+	if keyName.MatchString(c.Name) {
+		values := c.Distinct(guessedCategories + 1)
+		return values > guessedCategories || mostlyDistinct(values, c.Present())
+	}
+	return c.CountsRows() && (counterName.MatchString(c.Name) || c.Position == 1 && t.isSortedByClass())
+}
+
+// isSortedByClass reports whether each class is one run of rows, and the rows are too many for chance.
+func (t tabular) isSortedByClass() bool {
+	return len(t.labels) >= 30 && len(slices.Compact(slices.Clone(t.labels))) == len(t.classes)
+}
+
 // describe chooses each column's encoding, and says what is worth knowing.
 func (t tabular) describe(columns []*table.Column) error {
+	if !t.version1 { // the few numbers of shops or patients have no order
+		t.Spell(table.Where(columns, func(c *table.Column) bool {
+			return c.Choice == table.Unsaid && c.IsWhole() && c.Time == "" && keyName.MatchString(c.Name) && t.layout.Shape == "" && len(columns) > 1
+		})...)
+	}
 	width := 0
 	for _, column := range columns {
 		f := t.schema.at(column)
@@ -128,10 +161,12 @@ func (t tabular) describe(columns []*table.Column) error {
 	return nil
 }
 
-func isConstant(c *table.Column) bool { return len(c.Words) == 1 || !c.IsText() && c.Least == c.Most }
+func isConstant(c *table.Column) bool {
+	return len(c.Words) == 1 || !c.IsText() && differByRounding(c.Least, c.Most, false)
+}
 
 func mayIdentify(c *table.Column) bool {
-	return c.Choice == table.Unsaid && c.IsWhole() && (idName.MatchString(c.Name) || c.CountsRows())
+	return c.Choice == table.Unsaid && c.IsWhole() && c.Time == "" && (idName.MatchString(c.Name) || c.CountsRows())
 }
 
 // noteOnFilling is empty if no cell is missing.

@@ -21,6 +21,7 @@ type reader struct {
 	ctx  context.Context
 	name string // of the source
 	layout
+	version int // of the rules, as in Options
 
 	// model is set if the rows are for a trained model. Then only a source's test
 	// rows are needed, with or without targets.
@@ -29,7 +30,7 @@ type reader struct {
 
 // readPath reads a file or a folder in any known format.
 func readPath(ctx context.Context, path string, o Options) (origin, error) {
-	from, err := reader{ctx: ctx, name: filepath.Base(path), layout: o.layout()}.path(path)
+	from, err := reader{ctx: ctx, name: filepath.Base(path), layout: o.layout(), version: o.Version}.path(path)
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()

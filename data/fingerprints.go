@@ -23,7 +23,7 @@ func (s *Set) Fingerprints() Fingerprints {
 			s = plain
 		}
 	}
-	unscaled := fitScaling(s.corpus, s.corpus.inputs.pick(nil), true)
+	unscaled := fitScaling(s.corpus, s.corpus.inputs.pick(nil), Options{Unscaled: true})
 	contents := func(in inputs) []uint64 { return hashRows(&Rows{inputs: in, scaling: unscaled}, s.Features()) }
 
 	var source uint64 // a sum, as the order of the rows must not count

@@ -29,6 +29,20 @@ func newGrid[T element](values []T, width int) grid[T] {
 	return slices.AppendSeq(make(grid[T], 0, len(values)/width), slices.Chunk(values, width))
 }
 
+// converted returns a copy of some rows in another type.
+func converted[To, From element](rows grid[From]) grid[To] {
+	if len(rows) == 0 {
+		return make(grid[To], 0)
+	}
+	copied := newGrid(make([]To, len(rows)*len(rows[0])), len(rows[0]))
+	for i, row := range rows {
+		for j, x := range row {
+			copied[i][j] = To(x)
+		}
+	}
+	return copied
+}
+
 func (g grid[T]) len() int { return len(g) }
 
 func (g grid[T]) pick(rows []int) inputs { return grid[T](gather(g, rows)) }

@@ -50,7 +50,7 @@ func TestIDXOfOtherTypes(t *testing.T) {
 	x, y := idxFile([]byte{0x3f, 0xc0, 0, 0, 0xc0, 0, 0, 0}, 2, 1), idxFile([]byte{0xff, 0xff, 1, 0}, 2)
 	x[2], y[2] = 0x0d, 0x0b
 	s := must(loadTree(t, tree{"x.idx": x, "y.idx": y}, Options{Task: Regress}))
-	equal(t, []any{grid[float32]{{1.5}, {-2}}, [][]float32{{-1}, {256}}}, []any{s.read.inputs, s.read.targets})
+	equal(t, []any{grid[float32]{{1.5}, {-2}}, [][]float64{{-1}, {256}}}, []any{s.read.inputs, s.read.targets})
 }
 
 // emnistFiles has two images of 3×2, which are stored transposed.

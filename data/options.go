@@ -39,6 +39,7 @@ type TableOptions struct {
 	Lines     string // that hold the table with its header: "3-150", "3-" or "-150"
 	Separator string // "comma", "semicolon", "tab", "bar", "space", or one character
 	Decimal   string // "point" or "comma"; the other may then group thousands
+	DateOrder string `json:",omitzero"` // "dmy", "mdy" or "ymd", for dates such as 01/02/24
 
 	Header, NoHeader bool // the first line names the columns, or is data
 

@@ -2,8 +2,12 @@ package data
 
 import (
 	"image"
+	"iter"
 	"slices"
 )
+
+// Products in this file are converted explicitly, which keeps a compiler from fusing them into a sum, as
+// it does on arm64, and so changing a pixel. Version 1 of the rules lets it, as a stored run's hash depends on that.
 
 // A raster is a picture of any size. at gives red, green, blue and opacity from 0 to 1,
 // the colours multiplied by the opacity.
@@ -25,7 +29,7 @@ func rasterOf(img image.Image) raster {
 }
 
 // rasterOfRow shows a grey or colour image of a corpus.
-func rasterOfRow(row []uint8, shape []int, white float64) raster {
+func rasterOfRow[T element](row []T, shape []int, white float64) raster {
 	return raster{shape[2], shape[1], func(x, y int) [4]float64 {
 		channel := func(c int) float64 { return float64(row[(c%shape[0]*shape[1]+y)*shape[2]+x]) / white }
 		return [4]float64{channel(0), channel(1), channel(2), 1}
@@ -58,7 +62,7 @@ func (r raster) upright(orientation int) raster {
 }
 
 // resized stretches the picture over a grid, and returns the mean over each cell, row by row.
-func (r raster) resized(width, height int) [][4]float64 {
+func (r raster) resized(width, height int, version1 bool) [][4]float64 {
 	// A pixel is width×height of the units in which a cell is r.width×r.height.
 	overlap := func(pixel, pixelSide, cell, cellSide int) float64 {
 		return float64(min((pixel+1)*pixelSide, (cell+1)*cellSide)-max(pixel*pixelSide, cell*cellSide)) / float64(cellSide)
@@ -71,7 +75,11 @@ func (r raster) resized(width, height int) [][4]float64 {
 			for x := j * r.width / width; x*width < (j+1)*r.width; x++ {
 				share := down * overlap(x, width, j, r.width)
 				for c, v := range r.at(x, y) {
-					cells[place][c] += share * v
+					if version1 {
+						cells[place][c] += share * v
+					} else {
+						cells[place][c] += float64(share * v)
+					}
 				}
 			}
 		}
@@ -80,21 +88,52 @@ func (r raster) resized(width, height int) [][4]float64 {
 }
 
 // luma is the grey of ITU-R BT.601.
-func luma(c [4]float64) float64 { return 0.299*c[0] + 0.587*c[1] + 0.114*c[2] }
+func luma(c [4]float64, version1 bool) float64 {
+	if version1 {
+		return 0.299*c[0] + 0.587*c[1] + 0.114*c[2]
+	}
+	return float64(0.299*c[0]) + float64(0.587*c[1]) + float64(0.114*c[2])
+}
 
-// flatten lays a picture on white, or on black if what is opaque in it is light. It reports
-// whether anything showed through.
-func flatten(cells [][4]float64) (transparent bool) {
-	var light, opacity float64
+// flatten lays some cells of a picture on white, or on black if what is opaque in it is light. A drawing that
+// has paper of its own is laid on that paper's tone instead. It reports whether anything showed through.
+func (r raster) flatten(cells [][4]float64, version1 bool) (transparent bool) {
+	var lightness, opacity float64
 	for _, c := range cells {
-		light, opacity = light+luma(c), opacity+c[3]
+		lightness, opacity = lightness+luma(c, version1), opacity+c[3]
+	}
+	onWhite := lightness <= opacity/2
+	if !version1 && opacity < float64(len(cells))-1e-9 && r.hasPaper() {
+		onWhite = !onWhite
 	}
 	for i, c := range cells {
-		if through := 1 - c[3]; light <= opacity/2 {
+		if through := 1 - c[3]; onWhite {
 			cells[i] = [4]float64{c[0] + through, c[1] + through, c[2] + through, 1}
 		}
 	}
 	return opacity < 0.999*float64(len(cells))
+}
+
+// hasPaper reports whether what is opaque is more than one figure on nothing: either it covers
+// nine tenths of the picture, or it covers a third and has both light and dark pixels.
+func (r raster) hasPaper() bool {
+	var opaque, lights, darks int
+	for y := range r.height {
+		for x := range r.width {
+			c := r.at(x, y)
+			if c[3] < 0.5 {
+				continue
+			}
+			opaque++
+			if grey := luma(c, false) / c[3]; grey > 0.6 {
+				lights++
+			} else if grey < 0.4 {
+				darks++
+			}
+		}
+	}
+	area := r.width * r.height
+	return 10*opaque >= 9*area || 3*opaque >= area && 500*min(lights, darks) >= opaque
 }
 
 // A ground is what a grey picture is drawn on, where that is plain to see.
@@ -105,17 +144,25 @@ const (
 	light ground = "light"
 )
 
-// groundIn goes by the median of the border, which must lie beyond both mid-grey and the picture's mean.
-func groundIn(greys []uint8, width int, white float64) ground {
-	var border []uint8
-	sum := 0.0
+// borderMedian returns that of the outermost pixels of a grey picture.
+func borderMedian[T element](greys []T, width int) float64 {
+	var border []T
 	for i, v := range greys {
-		if sum += float64(v); i < width || i >= len(greys)-width || i%width == 0 || i%width == width-1 {
+		if i < width || i >= len(greys)-width || i%width == 0 || i%width == width-1 {
 			border = append(border, v)
 		}
 	}
 	slices.Sort(border)
-	switch edge, mean := float64(border[len(border)/2]), sum/float64(len(greys)); {
+	return float64(border[len(border)/2])
+}
+
+// groundIn goes by the median of the border, which must lie beyond both mid-grey and the picture's mean.
+func groundIn(greys []float32, width int, white float64) ground {
+	sum := 0.0
+	for _, v := range greys {
+		sum += float64(v)
+	}
+	switch edge, mean := borderMedian(greys, width), sum/float64(len(greys)); {
 	case edge < min(mean, white/2):
 		return dark
 	case edge > max(mean, white/2):
@@ -124,22 +171,44 @@ func groundIn(greys []uint8, width int, white float64) ground {
 	return ""
 }
 
-// groundOf returns the ground that nine in ten of some grey images have, if none has the other.
-// Pictures from files are all looked at, so that none of them is inverted when it is given again.
-func groundOf(c *corpus) ground {
+// sampleOfImages gives the pixels of some of a corpus's images, evenly spaced, or none unless they are grey.
+// Pictures from files are all given, so that what is learnt of them changes none when it is read again.
+func sampleOfImages(c *corpus) iter.Seq[[]float32] {
 	const sample = 1000
-	images, ok := c.inputs.(grid[uint8])
-	if !ok || len(c.shape) != 3 || c.shape[0] != 1 {
-		return ""
+	return func(yield func([]float32) bool) {
+		if c.white == 0 || len(c.shape) != 3 || c.shape[0] != 1 {
+			return
+		}
+		all := c.inputs.len()
+		n := min(all, sample)
+		if c.drawn {
+			n = all
+		}
+		for i := range n {
+			if !yield(pixelsAt(c.inputs, i*all/n)) {
+				return
+			}
+		}
 	}
-	n, counts := min(len(images), sample), map[ground]int{}
-	if c.drawn {
-		n = len(images)
+}
+
+// pixelsAt returns one of some images of 8 or 16 bits.
+func pixelsAt(images inputs, i int) []float32 {
+	if bytes, ok := images.(grid[uint8]); ok {
+		return converted[float32](bytes[i : i+1])[0]
 	}
-	for i := range n {
-		counts[groundIn(images[i*len(images)/n], c.shape[2], c.white)]++
+	return images.(grid[float32])[i]
+}
+
+// groundOf returns the ground that nine in ten of some grey images have, if none has the other.
+func groundOf(c *corpus) ground {
+	n, counts := 0, map[ground]int{}
+	for pixels := range sampleOfImages(c) {
+		n++
+		counts[groundIn(pixels, c.shape[2], c.white)]++
 	}
 	switch {
+	case n == 0:
 	case 10*counts[dark] >= 9*n && counts[light] == 0:
 		return dark
 	case 10*counts[light] >= 9*n && counts[dark] == 0:

@@ -22,6 +22,7 @@ func isPicture(head []byte) bool { return isPNG(head) || bytes.HasPrefix(head, [
 type pictureHeader struct {
 	width, height int
 	coloured      bool // it is stored in a way that allows for colour
+	deep          bool // a channel has 16 bits
 }
 
 // readPictureHeader refuses a picture that would take too much memory to decode.
@@ -48,6 +49,7 @@ func readPictureHeader(content []byte) (h pictureHeader, err error) {
 	} else {
 		h.coloured = config.ColorModel != color.GrayModel && config.ColorModel != color.Gray16Model && (!isPNG(content) || content[25] != greyAndAlpha)
 	}
+	h.deep = slices.Contains([]color.Model{color.Gray16Model, color.RGBA64Model, color.NRGBA64Model}, config.ColorModel)
 	return h, limit.Picture(h.width, h.height, len(content))
 }
 

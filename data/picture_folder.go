@@ -18,6 +18,9 @@ import (
 // longestSide is what a folder's pictures are shrunk to, unless a shape is given.
 const longestSide = 96
 
+// deepWhite is the brightest pixel of 16 bits.
+const deepWhite = 65535
+
 // isPicture goes by the first bytes, or by the name, so that a damaged picture is not passed over.
 func (m member) isPicture() bool {
 	if slices.Contains([]string{".png", ".jpg", ".jpeg"}, strings.ToLower(path.Ext(m.path))) {
@@ -165,15 +168,16 @@ func (r reader) pictures(files members) (origin, error) {
 	if err := r.chooseShape(c, g); err != nil {
 		return nil, err
 	}
-	a := &album{encoder: &Encoder{encoding{Shape: c.shape, White: c.white}}, invert: InvertNone}
+	a := &album{encoder: &Encoder{encoding{Version: r.version, Shape: c.shape, White: c.white}}, invert: InvertNone}
 	if err := a.addFiles(r.ctx, g.files); err != nil {
 		return nil, err
 	}
-	c.inputs, c.notes = a.images, append(c.notes, a.notes()...)
+	c.inputs, c.notes = a.images(), append(c.notes, a.notes()...)
 	return c, nil
 }
 
-// chooseShape checks every picture's header before any is decoded. A guess goes by the training folder alone.
+// chooseShape checks every picture's header before any is decoded, and also chooses the depth. A guess of the shape goes
+// by the training folder alone.
 func (r reader) chooseShape(c *corpus, g gallery) error {
 	headers := make([]pictureHeader, len(g.files))
 	err := eachPicture(r.ctx, g.files, func(i int, content []byte) (err error) {
@@ -191,7 +195,12 @@ func (r reader) chooseShape(c *corpus, g gallery) error {
 	if len(c.shape) != 3 || c.shape[0] != 1 && c.shape[0] != 3 {
 		return fmt.Errorf("pictures cannot have the shape %s; give one like 1x28x28 for grey, or 3x64x64 for colour", r.Shape)
 	}
-	return limit.Bytes.Check("the set of pictures", len(g.files), product(c.shape))
+	pixelBytes := 1
+	if r.version != 1 && slices.ContainsFunc(headers, func(h pictureHeader) bool { return h.deep }) {
+		c.white, pixelBytes = deepWhite, 4
+		c.notef("Some have 16 bits, so all are read at that depth.")
+	}
+	return limit.Bytes.Check("the set of pictures", len(g.files), product(c.shape), pixelBytes)
 }
 
 func usualShape(headers []pictureHeader) []int {

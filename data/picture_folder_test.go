@@ -42,14 +42,8 @@ func TestPillowsModes(t *testing.T) {
 	equal(t, 10, len(cases))
 	for _, c := range cases {
 		s := must(loadTree(t, tree{"a/1": c.File, "b/1": c.File}, Options{}))
-		floats := func(row []uint8) (x []float64) {
-			for _, v := range row {
-				x = append(x, float64(v))
-			}
-			return x
-		}
-		equal(t, []any{c.Name, c.Shape, floats(c.Pixels)}, []any{c.Name, s.Shape(), floats(s.read.inputs.(grid[uint8])[0])},
-			cmpopts.EquateApprox(0, 2)) // JPEG decoders round in their own ways
+		equal(t, []any{c.Name, c.Shape, greysOf(c.Pixels, 255)}, []any{c.Name, s.Shape(), greysOf(pixelsAt(s.read.inputs, 0), s.read.white)},
+			cmpopts.EquateApprox(0, 2.001/255)) // JPEG decoders round in their own ways
 	}
 }
 

@@ -109,7 +109,7 @@ func TestResizingIsTheMeanOverAreas(t *testing.T) {
 				}
 			}
 		}
-		equal(t, want, rasterOfRow(pixels, []int{1, h, w}, 255).resized(toW, toH), cmpopts.EquateApprox(0, 1e-12))
+		equal(t, want, rasterOfRow(pixels, []int{1, h, w}, 255).resized(toW, toH, false), cmpopts.EquateApprox(0, 1e-12))
 	})
 }
 

@@ -54,7 +54,7 @@ func prepare(from origin, read *corpus, recipe Recipe) (*Set, error) {
 		return nil, err
 	}
 	s := &Set{origin: from, read: read, corpus: c, recipe: recipe, copies: parts.copies, reserved: parts.reserved, hash: new(lazyHash)}
-	s.scaling = fitScaling(c, c.inputs.pick(fitted), o.Unscaled || len(fitted) == 0)
+	s.scaling = fitScaling(c, c.inputs.pick(fitted), o)
 	s.targets = fitTargets(gather(c.targets, fitted), o)
 	s.train = s.rows(parts.train)
 	s.validation = s.rows(parts.validation, parts.train)

@@ -52,7 +52,7 @@ func (s *Set) noteEqualRows(equal []int) {
 	}
 	recordOf := func(row int) record {
 		if s.corpus.task() == Regress {
-			return record{equal[row], float64(s.corpus.targets[row][0])} // a table has one target
+			return record{equal[row], s.corpus.targets[row][0]} // a table has one target
 		}
 		return record{equal[row], float64(s.corpus.labels[row])}
 	}

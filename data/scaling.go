@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"runtime"
@@ -15,7 +16,8 @@ import (
 
 // moments are the mean and the population variance of the values that are
 // present. Both are 0 if none is, and equal values have a variance of exactly 0.
-type moments struct{ mean, variance float64 }
+// The least and the most are not taken of bytes.
+type moments struct{ mean, variance, least, most float64 }
 
 // moments returns those of each channel. A table's columns count as channels.
 func (g grid[T]) moments(channels int) []moments {
@@ -39,7 +41,12 @@ func (g grid[T]) someMoments(from, to, channels int) []moments {
 			m := &all[c]
 			for _, v := range row[(from+c)*plane:][:plane] {
 				if x := float64(v); !math.IsNaN(x) {
-					counts[c]++
+					if counts[c]++; counts[c] == 1 || x < m.least {
+						m.least = x
+					}
+					if counts[c] == 1 || x > m.most {
+						m.most = x
+					}
 					deviation := x - m.mean
 					m.mean += deviation / counts[c]
 					m.variance += float64(deviation * (x - m.mean))
@@ -66,7 +73,7 @@ func pixelMoments(g grid[uint8], channels int) []moments {
 		}
 		n := float64(len(g)) * float64(plane)
 		mean := float64(sum) / n
-		all[c] = moments{mean, max(0, float64(squares)/n-float64(mean*mean))}
+		all[c] = moments{mean: mean, variance: max(0, float64(squares)/n-float64(mean*mean))}
 	}
 	return all
 }
@@ -76,13 +83,35 @@ type affine struct {
 	Fill   float64 `json:"fill"`
 	Centre float64 `json:"centre"`
 	Spread float64 `json:"spread"`
+
+	// Reach, if it is set, is the largest size of a result. Any that is larger is clipped to it.
+	Reach *float64 `json:"reach,omitempty"`
 }
 
 func (a affine) apply(x float64) float32 {
 	if math.IsNaN(x) {
 		x = a.Fill
 	}
-	return float32((x - a.Centre) / a.Spread)
+	z := (x - a.Centre) / a.Spread
+	if a.Reach != nil && math.Abs(z) > *a.Reach {
+		z = math.Copysign(*a.Reach, z)
+	}
+	return float32(z)
+}
+
+// clipped returns the map of a table's column with a reach, given the column's moments in the training rows.
+//
+// A network extrapolates linearly, so one mistyped cell in a test row can outweigh the errors of all other rows.
+// The reach is 6 standard deviations, or more if a training row lies further out, so it changes no training row.
+// Of a constant column the network learns nothing, so there the reach is 0.
+func (a affine) clipped(m moments) affine {
+	const deviations = 6
+	reach := 0.0
+	if !differByRounding(m.least, m.most, false) {
+		reach = max(deviations, (m.most-a.Centre)/a.Spread, (a.Centre-m.least)/a.Spread)
+	}
+	a.Reach = &reach
+	return a
 }
 
 // A scaling turns raw rows into what the network sees.
@@ -93,23 +122,26 @@ type scaling struct {
 
 // fitScaling takes the statistics of the training rows. A channel that is
 // constant there is centred only.
-func fitScaling(c *corpus, train inputs, unscaled bool) *scaling {
-	_, bytes := train.(grid[uint8])
+func fitScaling(c *corpus, train inputs, o Options) *scaling {
+	_, single := train.(grid[float32])
 	var channels []affine
 	all := make([]moments, c.shape[0])
 	if train.len() > 0 {
 		all = train.moments(c.shape[0])
 	}
 	for _, m := range all {
-		a := affine{Fill: m.mean, Spread: 1}
-		if bytes {
-			a.Spread = c.white
-		}
-		if !unscaled {
-			a.Centre = m.mean
-			if m.variance > 0 {
-				a.Spread = math.Sqrt(m.variance)
+		a := affine{Fill: m.mean, Spread: cmp.Or(c.white, 1)}
+		switch {
+		case o.Unscaled:
+		case c.white == 0:
+			a = m.standardisation(single, o.version1())
+			if c.schema != nil && train.len() > 0 && !o.version1() {
+				a = a.clipped(m)
 			}
+		case m.variance > 0: // pixels are whole numbers, which no rounding tells apart
+			a.Centre, a.Spread = m.mean, math.Sqrt(m.variance)
+		default:
+			a.Centre = m.mean
 		}
 		channels = append(channels, a)
 	}

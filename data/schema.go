@@ -28,6 +28,8 @@ type field struct {
 	Position   int      `json:"position"` // from 1
 	Role       role     `json:"role"`
 	Categories []string `json:"categories,omitempty"` // of an input of text
+
+	Time table.TimeFormat `json:"time,omitempty"` // of a column of dates or times
 }
 
 type role string
@@ -46,7 +48,7 @@ func (f field) width() int { return max(len(f.Categories), 1) }
 func newSchema(t *table.Table) *schema {
 	s := &schema{HasHeader: t.HasHeader}
 	for _, c := range t.Columns {
-		s.Columns = append(s.Columns, field{Name: c.Name, Position: c.Position, Role: unused})
+		s.Columns = append(s.Columns, field{Name: c.Name, Position: c.Position, Role: unused, Time: c.Time})
 	}
 	return s
 }
@@ -191,24 +193,24 @@ func (f field) places(c *table.Column) (places []int) {
 }
 
 // targets returns those of some rows in regression, with NaN for a missing one.
-func (s *schema) targets(column *table.Column, rows []int) [][]float32 {
-	unit, targets := 1.0, make([]float32, len(rows))
+func (s *schema) targets(column *table.Column, rows []int) [][]float64 {
+	unit, targets := 1.0, make([]float64, len(rows))
 	if s.California {
 		unit = californiaUnit
 	}
 	for i, row := range rows {
-		targets[i] = float32(column.Values[row] / unit)
+		targets[i] = column.Values[row] / unit
 	}
 	return newGrid(targets, 1)
 }
 
-// pixelsOf returns some rows of columns that hold bytes.
-func pixelsOf(columns []*table.Column, rows []int) grid[uint8] {
-	images := newGrid(make([]uint8, len(rows)*len(columns)), len(columns))
+// pixelsOf returns some rows of columns that hold pixels.
+func pixelsOf[T element](columns []*table.Column, rows []int) grid[T] {
+	images := newGrid(make([]T, len(rows)*len(columns)), len(columns))
 	for first := 0; first < len(rows); first += blockRows {
 		for j, column := range columns {
 			for i, row := range rows[first:min(first+blockRows, len(rows))] {
-				images[first+i][j] = uint8(column.Values[row])
+				images[first+i][j] = T(column.Values[row])
 			}
 		}
 	}

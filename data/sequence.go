@@ -53,7 +53,7 @@ func simulate(ctx context.Context, source string, o Options) (*Set, error) {
 		}
 		targets[i] = float32(e.answer(row) + float64(e.noise*math.Sqrt(3)*centred(&noise)))
 	}
-	c.inputs, c.targets = inputs, newGrid(targets, 1)
+	c.inputs, c.targets = inputs, converted[float64](newGrid(targets, 1))
 	c.notef("Simulated: %s.", e.about)
 	c.notef("Each of the %s is a row of the image. The input u is ±%.4g at random, so its energy Σu² is %.4g.",
 		counted(length, "step"), e.amplitude, e.length*e.amplitude*e.amplitude)

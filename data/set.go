@@ -103,7 +103,8 @@ func (s *Set) with(ctx context.Context, o Options) (*Set, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	if o.layout() != s.read.layout && filepath.IsAbs(s.recipe.Source) {
+	// Pictures are fitted to their shape as they are read, by the rules of one version.
+	if (o.layout() != s.read.layout || s.read.drawn && o.version1() != s.recipe.Options.version1()) && filepath.IsAbs(s.recipe.Source) {
 		return Load(ctx, s.recipe.Source, o)
 	}
 	if o = o.withFullPaths(); o.readsAs(s.recipe.Options) {
@@ -113,12 +114,13 @@ func (s *Set) with(ctx context.Context, o Options) (*Set, error) {
 }
 
 // Hash returns a SHA-256 digest, in hexadecimal, of the inputs and targets of
-// every split. Sets with equal hashes show a network the same numbers.
+// every split, and of their scaling. Sets with equal hashes show a network the
+// same numbers, and these stand for the same in the source.
 func (s *Set) Hash() string {
 	s.hash.once.Do(func() {
 		digest := sha256.New()
 		digest.Write(fmt.Append(nil, s.corpus.shape, s.Classes(), s.Outputs()))
-		for _, a := range s.scaling.channels {
+		for _, a := range slices.Concat(s.scaling.channels, s.targets) {
 			digest.Write(appendBits(nil, []float64{a.Fill, a.Centre, a.Spread}))
 		}
 		for _, rows := range []*Rows{s.train, s.validation, s.test} {

@@ -152,7 +152,7 @@ func (s Slices) fillTargets(c *corpus, trainRows int) error {
 		return fault.Inputf("%d training and %d test targets cannot be shared equally among %d and %d rows",
 			len(s.TrainY), len(s.TestY), trainRows, c.ownTestRows)
 	}
-	c.targets = newGrid(slices.Concat(s.TrainY, s.TestY), outputs)
+	c.targets = converted[float64](newGrid(slices.Concat(s.TrainY, s.TestY), outputs))
 	return nil
 }
 

@@ -19,7 +19,7 @@ func TestSlicesAreCopiedAndKeptInOrder(t *testing.T) {
 	equal(t, []int{0, 3, -1}, []int{s.Classes(), s.Outputs(), s.Train().Label(0)})
 	equal(t, "", s.Recipe().Source)
 	target := make([]float32, 3)
-	must(s.With(Options{})).Train().Target(1, target)
+	must(s.With(Options{TargetUnit: 1})).Train().Target(1, target)
 	equal(t, []float32{40, 50, 60}, target)
 }
 

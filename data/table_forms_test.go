@@ -160,11 +160,11 @@ func TestAFileOfTestRows(t *testing.T) {
 		o.TestData = filepath.Join(dir, "test.csv")
 		return Load(t.Context(), filepath.Join(dir, "train.csv"), o)
 	}
-	s := must(withTest("kind;extra;colour;size\nb;$1;red;100,5\nc;;green;NA\n;;red;1\n", Options{}))
+	s := must(withTest("kind;extra;colour;size\nb;$1;red;6,5\nc;;green;NA\n;;red;1\n", Options{}))
 	equal(t, []int{4, 0, 2}, sizes(s))
 	equal(t, []string{"a", "b", "c"}, s.ClassNames())
 	equal(t, []int{1, 2}, labelsOf(s.Test()))
-	equal(t, []float32{98.5, 0}, []float32{inputsOf(s, s.Test())[0][0], inputsOf(s, s.Test())[1][0]}) // training has mean 2 and deviation 1
+	equal(t, []float32{4.5, 0}, []float32{inputsOf(s, s.Test())[0][0], inputsOf(s, s.Test())[1][0]}) // training has mean 2 and deviation 1
 	equal(t, []float32{2, 0, 0}, inputsOf(s, must(s.With(Options{TestData: s.Recipe().Options.TestData, Unscaled: true})).Test())[1])
 	for _, words := range []string{`no such value: "green"`, `only test rows have, each with an output that is never trained towards: "c"`, "lack of a target: 1 test row"} {
 		noted(t, s, words)
@@ -178,7 +178,7 @@ func TestAFileOfTestRows(t *testing.T) {
 
 	for test, words := range map[string]string{
 		"size,colour\n1,red\n":           "no targets to test against",
-		"size,colour,kind\n1,red,a.\n":   `none of its labels is a class of train.csv: they are "a."`,
+		"size,colour,kind\n1,red,aa\n":   `none of its labels is a class of train.csv: they are "aa"`,
 		"size,kind\n1,a\n":               `lacks: "colour"`,
 		"size,colour,kind\nbig,red,a\n":  `test.csv: line 2, column 1 ("size")`,
 		strings.ToLower(training) + "\n": "the training rows themselves",

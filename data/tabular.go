@@ -26,7 +26,7 @@ func (f tableFile) corpus(o Options) (*corpus, error) {
 	c := &corpus{name: f.name, layout: layout{Shape: o.Shape}}
 	t, err := f.content.Read(table.Options(o.Table), table.Known{Version1: o.version1()})
 	if err == nil {
-		err = tabular{t, c}.fill(o)
+		err = tabular{t, c, o.version1()}.fill(o)
 	}
 	if err != nil {
 		return nil, fault.Inputf("%s: %w", f.name, err)
@@ -39,6 +39,26 @@ func (f tableFile) corpus(o Options) (*corpus, error) {
 type tabular struct {
 	*table.Table
 	*corpus
+	version1 bool // of the rules
+}
+
+// settle tells numbers from text, and makes numbers of dates and times. A target that holds a few of those,
+// such as the hours at which shifts start, keeps them as classes. The target is nil if none was named.
+func (t tabular) settle(columns []*table.Column, target *table.Column, task Task) error {
+	if t.version1 {
+		return t.Settle(columns)
+	}
+	if target == nil {
+		target, _, _ = guessTarget(t.Table) // an error comes again once the columns are settled
+	}
+	timed := columns
+	if target != nil && (task == Classify || task == "" && target.Distinct(fewClasses+1) <= fewClasses) {
+		timed = table.Where(columns, func(c *table.Column) bool { return c != target })
+	}
+	if err := t.ReadTimes(timed); err != nil {
+		return err
+	}
+	return t.Settle(columns)
 }
 
 func (t tabular) fill(o Options) error {
@@ -53,7 +73,7 @@ func (t tabular) fill(o Options) error {
 			return err
 		}
 	}
-	if err := t.Settle(used); err != nil {
+	if err := t.settle(used, target, o.Task); err != nil {
 		return err
 	}
 	if o.Table.Columns+o.Table.Drop+o.Shape == "" && (o.Target == "" || o.Target == "9") && o.Task != Classify && isCalifornia(t.Table) {
@@ -61,7 +81,7 @@ func (t tabular) fill(o Options) error {
 		fillCalifornia(t.corpus, t.Table)
 		return nil
 	}
-	if target, err = t.settleTarget(target); err != nil {
+	if target, err = t.settleTarget(target, o.Task); err != nil {
 		return err
 	}
 	t.schema = newSchema(t.Table)

@@ -23,7 +23,7 @@ var (
 )
 
 // settleTarget guesses the target if none was named, and starts the corpus's notes.
-func (t tabular) settleTarget(named *table.Column) (target *table.Column, err error) {
+func (t tabular) settleTarget(named *table.Column, task Task) (target *table.Column, err error) {
 	note := "The target is %v."
 	if target = named; named == nil {
 		if target, note, err = guessTarget(t.Table); err != nil {
@@ -34,7 +34,10 @@ func (t tabular) settleTarget(named *table.Column) (target *table.Column, err er
 	case table.Dropped:
 		return nil, fmt.Errorf("%v is the target, so --drop cannot leave it out", target)
 	case table.Unchosen:
-		err = t.Settle([]*table.Column{target})
+		err = t.settle([]*table.Column{target}, target, task)
+	}
+	if !t.version1 {
+		target.DropFullStops()
 	}
 	t.notes = t.Notes
 	t.notef(note, target)
@@ -78,7 +81,7 @@ func areBytes(columns []*table.Column) bool {
 func squareSide(area int) int { return int(math.Sqrt(float64(area))) }
 
 func (t tabular) fillTarget(target *table.Column, task Task, rows []int) error {
-	if target.Distinct(2) < 2 {
+	if target.Distinct(2) < 2 || !t.version1 && isConstant(target) {
 		return fmt.Errorf("the target, %v, has fewer than two values, so there is nothing to learn; name another with --target", target)
 	}
 	if task == "" {

@@ -22,12 +22,14 @@ func (c *corpus) withTestData(ctx context.Context, o Options) (*corpus, error) {
 	if c.earlier != nil {
 		return nil, fault.Inputf("%s was made of another set's rows, so it cannot take a file of test rows", c.name)
 	}
-	raw := &Set{read: c, corpus: c, recipe: Recipe{Options: Options{Version: o.Version}}, scaling: fitScaling(c, c.inputs.pick([]int{}), true)}
+	raw := &Set{read: c, corpus: c, recipe: Recipe{Options: Options{Version: o.Version}}, scaling: fitScaling(c, c.inputs.pick([]int{}), Options{Unscaled: true})}
 	how := ReadOptions{Table: o.Table, companion: c.schema != nil}
 	if holdsPictures(o.TestData) {
 		how.Invert = InvertNone
 	}
-	test, err := raw.Encoder().Read(ctx, how, o.TestData)
+	encoder := raw.Encoder()
+	encoder.encoding.Figure = nil // test pictures are taken as they are, like those that are trained on
+	test, err := encoder.Read(ctx, how, o.TestData)
 	if err != nil {
 		return nil, fmt.Errorf("--test-data: %w", err)
 	}
@@ -70,7 +72,7 @@ func (c *corpus) joined(test *Encoded, path string) (*corpus, error) {
 		both.notef("Left out for lack of a target: %s.", counted(test.Len()-len(rows), "test row"))
 	}
 	if c.task() == Regress {
-		both.targets = slices.Concat(gather(c.targets, train), gather(test.targets, rows))
+		both.targets = slices.Concat(gather(c.targets, train), gather(test.sourceTargets, rows))
 		return &both, nil
 	}
 	both.labels = gather(c.labels, train)

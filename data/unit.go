@@ -13,25 +13,27 @@ import (
 // fitTargets returns the maps that take each target of the training rows to mean 0 and standard
 // deviation 1, as default rates and starting weights expect. A constant target is only centred.
 // There are none for classes, or where the options ask for the targets as they are.
-func fitTargets(train [][]float32, o Options) (maps []affine) {
+func fitTargets(train [][]float64, o Options) (maps []affine) {
 	if len(train) == 0 || o.Unscaled || o.TargetUnit != 0 || o.version1() {
 		return nil
 	}
-	for _, m := range grid[float32](train).moments(len(train[0])) {
-		maps = append(maps, affine{Centre: m.mean, Spread: cmp.Or(math.Sqrt(m.variance), 1)})
+	for _, m := range grid[float64](train).moments(len(train[0])) {
+		a := m.standardisation(false, false)
+		maps = append(maps, affine{Centre: a.Centre, Spread: a.Spread})
 	}
 	return maps
 }
 
-// standardised returns some targets under their maps, if they have any. A missing target stays NaN.
-func standardised(targets [][]float32, maps []affine) [][]float32 {
-	if maps == nil || len(targets) == 0 {
-		return targets
+// standardised returns some targets under their maps, if they have any. They are rounded to float32 only
+// then, so that a large offset costs no precision. A missing target stays NaN.
+func standardised(targets [][]float64, maps []affine) [][]float32 {
+	if targets == nil {
+		return nil
 	}
-	scaled := newGrid(make([]float32, len(targets)*len(maps)), len(maps))
+	scaled := converted[float32](targets)
 	for i, row := range targets {
-		for j, y := range row {
-			scaled[i][j] = float32((float64(y) - maps[j].Centre) / maps[j].Spread)
+		for j, a := range maps {
+			scaled[i][j] = float32((row[j] - a.Centre) / a.Spread)
 		}
 	}
 	return scaled
@@ -57,7 +59,7 @@ func usualUnit(targets [][]float32) float64 {
 func (c *corpus) countedInUnits(recipe *Recipe) (*corpus, error) {
 	o := &recipe.Options
 	if o.version1() && c.task() == Regress && o.TargetUnit == 0 && !o.Unscaled && filepath.IsAbs(recipe.Source) {
-		if unit := usualUnit(c.targets[:len(c.targets)-c.ownTestRows]); unit != 1 {
+		if unit := usualUnit(converted[float32](c.targets[:len(c.targets)-c.ownTestRows])); unit != 1 {
 			o.TargetUnit = unit
 		}
 	}
@@ -71,7 +73,7 @@ func (c *corpus) countedInUnits(recipe *Recipe) (*corpus, error) {
 	scaled.targets, scaled.notes = inUnits(c.targets, o.TargetUnit), slices.Clip(c.notes)
 	for _, row := range scaled.targets {
 		for _, y := range row {
-			if math.IsInf(float64(y), 0) {
+			if math.IsInf(y, 0) {
 				return nil, fault.Inputf("in units of %g, a target of %s is too large for float32", o.TargetUnit, c.name)
 			}
 		}
@@ -80,15 +82,15 @@ func (c *corpus) countedInUnits(recipe *Recipe) (*corpus, error) {
 	return &scaled, nil
 }
 
-// inUnits returns a copy of some targets, divided by a unit. A unit of 0 is 1.
-func inUnits(targets [][]float32, unit float64) [][]float32 {
+// inUnits returns a copy of some targets, divided by a unit in float32. A unit of 0 is 1.
+func inUnits(targets [][]float64, unit float64) [][]float64 {
 	if unit == 0 || len(targets) == 0 {
 		return targets
 	}
-	divided := newGrid(make([]float32, len(targets)*len(targets[0])), len(targets[0]))
+	divided := newGrid(make([]float64, len(targets)*len(targets[0])), len(targets[0]))
 	for i, row := range targets {
 		for j, y := range row {
-			divided[i][j] = float32(decimal(y) / unit)
+			divided[i][j] = float64(float32(decimal(float32(y)) / unit))
 		}
 	}
 	return divided
@@ -118,7 +120,7 @@ func (e *encoding) scaleTargets(unit float64, maps []affine) {
 }
 
 // encodeTargets takes targets from the source's units to the network's.
-func (e *encoding) encodeTargets(targets [][]float32) [][]float32 {
+func (e *encoding) encodeTargets(targets [][]float64) [][]float32 {
 	return standardised(inUnits(targets, e.Unit), e.Targets)
 }
 

@@ -43,6 +43,8 @@ func tableFlags(o *data.TableOptions) []Flag {
 			Help: "between cells: " + strings.Join(table.SeparatorNames(), ", ") + ", or any punctuation mark"},
 		{Name: "decimal", Arg: "MARK", set: checked(&o.Decimal), Words: []string{table.Point, table.Comma},
 			Help: "point or comma; thousands separators are then read too"},
+		{Name: "date-order", Arg: "ORDER", set: checked(&o.DateOrder), Words: table.DateOrders,
+			Help: "of dates such as 01/02/24: dmy, mdy or ymd (default the one that fits every cell)"},
 		{Name: "header", set: func(text string) error {
 			err := boolean(&o.Header)(text)
 			o.NoHeader = !o.Header
@@ -73,7 +75,7 @@ func joined(dst *string) setter {
 func (w writer) table(o data.TableOptions) {
 	for name, value := range map[string]any{
 		"sheet": o.Sheet, "encoding": o.Encoding, "lines": o.Lines, "separator": o.Separator, "decimal": o.Decimal, "header": o.Header,
-		"missing": o.Missing, "columns": o.Columns, "drop": o.Drop, "categories": o.Categories,
+		"missing": o.Missing, "columns": o.Columns, "drop": o.Drop, "categories": o.Categories, "date-order": o.DateOrder,
 	} {
 		w.add(name, value)
 	}

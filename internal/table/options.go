@@ -11,9 +11,9 @@ import (
 
 // Options are data.TableOptions, where each is explained. The two convert into each other.
 type Options struct {
-	Sheet, Encoding, Lines, Separator, Decimal string
-	Header, NoHeader                           bool
-	Missing, Columns, Drop, Categories         string
+	Sheet, Encoding, Lines, Separator, Decimal, DateOrder string
+	Header, NoHeader                                      bool
+	Missing, Columns, Drop, Categories                    string
 }
 
 // The decimal marks.
@@ -37,6 +37,8 @@ func Check(o Options) (err error) {
 		return optionError{"--separator", o.Separator, fmt.Errorf("it must be %s, or one punctuation mark", strings.Join(SeparatorNames(), ", "))}
 	case o.Decimal != "" && o.Decimal != Point && o.Decimal != Comma:
 		return optionError{"--decimal", o.Decimal, errors.New("it must be point or comma")}
+	case o.DateOrder != "" && !slices.Contains(DateOrders, o.DateOrder):
+		return optionError{"--date-order", o.DateOrder, errors.New("it must be dmy, mdy or ymd")}
 	case o.Header && o.NoHeader:
 		return errors.New("a table cannot both have a header and have none")
 	}

@@ -19,7 +19,7 @@ func (f File) Read(o Options, k Known) (*Table, error) {
 	if err := Check(o); err != nil {
 		return nil, err
 	}
-	t := &Table{known: k, decimal: o.Decimal, gaps: newGaps(o.Missing), workbook: f.IsWorkbook()}
+	t := &Table{known: k, decimal: o.Decimal, dateOrder: TimeFormat(o.DateOrder), gaps: newGaps(o.Missing), workbook: f.IsWorkbook()}
 	text, err := t.textOf(f, &o)
 	if err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func (t *Table) textOf(f File, o *Options) (string, error) {
 	case o.Encoding != "" || o.Separator != "":
 		return "", errors.New("--encoding and --separator are for text, and this is a workbook")
 	}
-	text, notes, err := workbook.Text(string(f), o.Sheet, o.Decimal == Comma)
+	text, notes, err := workbook.Text(string(f), o.Sheet, workbook.Style{DecimalComma: o.Decimal == Comma, Version1: t.known.Version1})
 	t.Notes, o.Separator = notes, "tab"
 	return text, err
 }

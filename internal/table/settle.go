@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // fewWords is the most distinct cells that a column mixing words with numbers
@@ -104,6 +105,12 @@ func (c *Column) parseWords(n notation) (bad int) {
 		}
 		numbers = append(numbers, x)
 	}
+	c.setNumbers(numbers)
+	return -1
+}
+
+// setNumbers turns text into numbers, given one for each word.
+func (c *Column) setNumbers(numbers []float64) {
 	c.Values = make([]float64, len(c.codes))
 	for row, code := range c.codes {
 		if c.Values[row] = math.NaN(); code >= 0 {
@@ -112,7 +119,6 @@ func (c *Column) parseWords(n notation) (bad int) {
 	}
 	c.Words, c.codes, c.mixed = nil, nil, false
 	finish([]*Column{c})
-	return -1
 }
 
 // readsAsText tells text from numbers with bad cells.
@@ -135,7 +141,17 @@ func (c *Column) readsAsText() bool {
 	if 2*cells > c.Present() && len(c.Words)-words <= fewWords { // mostly words
 		return true
 	}
-	return !many && cells >= 3 && 20*cells >= c.Present() && countOf(c.Words, hasDecimalMark) == 0
+	if countOf(c.Words, hasDecimalMark) > 0 {
+		return false
+	}
+	// Slips of the pen are rarer than one cell in ten, and words for a missing cell hold no digit.
+	codes := countOf(c.Words, isCode)
+	return codes >= 2 && 10*codes >= len(c.Words) || !many && cells >= 3 && 20*cells >= c.Present()
+}
+
+// isCode is true of the number of a ticket or a part that has letters too, such as "PC 17599" or "B7".
+func isCode(word string) bool {
+	return strings.ContainsAny(word, "0123456789") && unicode.IsLetter([]rune(word)[0]) && !quantity.MatchString(word)
 }
 
 func (t *Table) badCell(c *Column, code int, n notation) error {

@@ -18,11 +18,12 @@ type Table struct {
 	Lines     []int    // the line on which each row starts, from 1
 	Notes     []string // sentences on how the file was understood
 
-	body     scanner // at the first row
-	workbook bool
-	known    Known
-	decimal  string // the mark, if it was given
-	gaps     gaps
+	body      scanner // at the first row
+	workbook  bool
+	known     Known
+	decimal   string // the mark, if it was given
+	gaps      gaps
+	dateOrder TimeFormat // if it was given
 }
 
 // Rows returns the number of rows, the header not counted.
@@ -42,8 +43,9 @@ type Column struct {
 	Name        string // "" if there is none
 	Position    int    // from 1
 	Choice      Choice
-	Categorical bool // it is among Options.Categories
-	Missing     int  // how many cells are
+	Categorical bool       // it is among Options.Categories
+	Missing     int        // how many cells are
+	Time        TimeFormat // set if its numbers were read from dates or times
 
 	Values      []float64 // of numbers: one for each row, with NaN for a missing one
 	Least, Most float64   // of those that are present

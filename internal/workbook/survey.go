@@ -21,6 +21,9 @@ const (
 	number
 	truth
 	date
+	clock    // a number that is shown as a time of day
+	duration // or as elapsed time, such as 36:00
+	hours    // or as elapsed time in one unit, such as 36
 )
 
 // A sheet is what excelize's stream of values leaves out. Its other calls would tell, but they
@@ -34,9 +37,9 @@ type sheet struct {
 	merged  []span
 	shared  int // how many of the workbook's strings there must be
 
-	formulas, dates, hidden int
-	results                 bool         // some formula's is not 0
-	dateStyles              map[int]bool // as far as they have been looked up
+	formulas, hidden int
+	results          bool         // some formula's is not 0
+	styles           map[int]kind // as far as they have been looked up
 }
 
 // A span is a cell that is merged down a column. All count from 0.
@@ -60,7 +63,7 @@ func survey(file *excelize.File, name string) (*sheet, error) {
 	if err != nil {
 		return nil, damaged(err)
 	}
-	s := &sheet{file: file, name: name, dateStyles: map[int]bool{}}
+	s := &sheet{file: file, name: name, styles: map[int]kind{}}
 	decoder, depth := xml.NewDecoder(bytes.NewReader(content)), 0
 	for c := new(cell); ; {
 		token, err := decoder.Token()
@@ -163,11 +166,8 @@ func (s *sheet) add(c cell) error {
 		}
 	case c.kind == "b":
 		k = truth
-	case numeric && s.showsDate(c.style):
-		k = date
-		s.dates++
 	case numeric:
-		k = number
+		k = s.kindOf(c.style)
 	}
 	s.kinds = append(s.kinds, make([][]kind, c.row-len(s.kinds))...)
 	row := &s.kinds[c.row-1]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,7 +17,7 @@ import (
 )
 
 // text writes the rows, all of one width unless they are blank.
-func (s *sheet) text(fileSize int, decimalComma bool) (string, error) {
+func (s *sheet) text(fileSize int, style Style) (string, error) {
 	rows, err := s.file.Rows(s.name)
 	if err != nil {
 		return "", damaged(err)
@@ -26,7 +27,7 @@ func (s *sheet) text(fileSize int, decimalComma bool) (string, error) {
 	if err != nil {
 		return "", damaged(err)
 	}
-	style := style{decimalComma, props.Date1904 != nil && *props.Date1904}
+	style.from1904 = props.Date1904 != nil && *props.Date1904
 	merged := slices.SortedFunc(slices.Values(s.merged), func(a, b span) int { return cmp.Compare(a.top, b.top) })
 	var text strings.Builder
 	cells, bottoms := make([]string, s.columns), make([]int, s.columns) // to which a column's cell is merged
@@ -82,23 +83,28 @@ func writeRow(text *strings.Builder, cells []string, fileSize int) error {
 	return nil
 }
 
-// A style is how stored values are written.
-type style struct{ decimalComma, from1904 bool }
+// A Style is how stored values are written.
+type Style struct {
+	DecimalComma bool
+	Version1     bool // durations are dates, as they were for the tables of stored runs of format 1
+
+	from1904 bool
+}
 
 var quoted = strings.NewReplacer(`"`, `""`, "\n", " ", "\r", " ", "\x00", "")
 
-func (s style) write(value string, k kind) string {
+func (s Style) write(value string, k kind) string {
 	switch {
 	case k == truth && value == "1":
 		return "TRUE"
 	case k == truth && value == "0":
 		return "FALSE"
-	case k == date:
-		if text, ok := s.dateOf(value); ok {
+	case k >= date:
+		if text, ok := s.timeOf(value, k); ok {
 			return text
 		}
 	}
-	if k != words && s.decimalComma {
+	if k != words && s.DecimalComma {
 		value = strings.Replace(value, ".", ",", 1)
 	}
 	if strings.ContainsAny(value, "\"\t\n\r\x00") {
@@ -107,10 +113,16 @@ func (s style) write(value string, k kind) string {
 	return value
 }
 
-// dateOf writes a number of days as in ISO 8601.
-func (s style) dateOf(value string) (string, bool) {
+// timeOf writes a number of days as a duration in hours, minutes and seconds, or as a date of ISO 8601.
+func (s Style) timeOf(value string, k kind) (string, bool) {
+	const latest, earliest = 3e6, 1000 // in days; a clock that shows less than the earliest date is a sum of times
 	days, err := strconv.ParseFloat(value, 64)
-	if err != nil || !(0 <= days && days < 3e6) {
+	switch {
+	case err != nil || !(math.Abs(days) < latest):
+		return "", false
+	case !s.Version1 && (k == duration || k == hours || k == clock && days < earliest):
+		return durationOf(days), true
+	case days < 0 || k == hours:
 		return "", false
 	}
 	moment, err := excelize.ExcelDateToTime(days, s.from1904)
@@ -123,25 +135,66 @@ func (s style) dateOf(value string) (string, bool) {
 	return moment.Round(time.Second).Format(layout), err == nil
 }
 
+// durationOf rounds to milliseconds, which are the finest that Excel shows.
+func durationOf(days float64) string {
+	ms, sign := int64(math.Round(math.Abs(days)*86_400_000)), ""
+	if days < 0 {
+		sign = "-"
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%s%02d:%02d:%02d.%03d", sign, ms/3_600_000, ms/60_000%60, ms/1000%60, ms%1000), ".000")
+}
+
 var (
+	elapsedPart = regexp.MustCompile(`(?i)\[(?:h+|m+|s+)\]`)
 	// literals are the parts of a number format that show no part of the value.
 	literals  = regexp.MustCompile(`"[^"]*"|\[[^\]]*\]|[\\_*].|(?i:general|standard)`)
 	datePart  = regexp.MustCompile(`(?i)[ymdhs]`)
 	dateCodes = [][2]int{{14, 22}, {27, 36}, {45, 47}, {50, 58}, {71, 81}} // of the built-in formats
 )
 
-// showsDate reports whether a style shows a number as a date or a time.
-func (s *sheet) showsDate(styleID string) bool {
+// kindOf returns what a style shows a number as.
+func (s *sheet) kindOf(styleID string) kind {
 	id, _ := strconv.Atoi(styleID)
-	shows, known := s.dateStyles[id]
+	k, known := s.styles[id]
 	if known {
-		return shows
+		return k
 	}
-	if style, err := s.file.GetStyle(id); err == nil && style.CustomNumFmt != nil {
-		shows = datePart.MatchString(literals.ReplaceAllString(*style.CustomNumFmt, ""))
-	} else if err == nil {
-		shows = slices.ContainsFunc(dateCodes, func(codes [2]int) bool { return codes[0] <= style.NumFmt && style.NumFmt <= codes[1] })
+	switch style, err := s.file.GetStyle(id); {
+	case err != nil:
+		k = number
+	case style.CustomNumFmt != nil:
+		k = kindOfFormat(*style.CustomNumFmt)
+	default:
+		k = kindOfCode(style.NumFmt)
 	}
-	s.dateStyles[id] = shows
-	return shows
+	s.styles[id] = k
+	return k
+}
+
+func kindOfFormat(format string) kind {
+	parts := strings.ToLower(literals.ReplaceAllString(format, ""))
+	switch elapsed := elapsedPart.MatchString(format); {
+	case elapsed && datePart.MatchString(parts):
+		return duration
+	case elapsed:
+		return hours
+	case strings.ContainsAny(parts, "hs") && !strings.ContainsAny(parts, "yd"):
+		return clock
+	case datePart.MatchString(parts):
+		return date
+	}
+	return number
+}
+
+// kindOfCode is for the formats that are built in.
+func kindOfCode(code int) kind {
+	switch {
+	case code == 46:
+		return duration
+	case 18 <= code && code <= 21 || code == 45 || code == 47:
+		return clock
+	case slices.ContainsFunc(dateCodes, func(codes [2]int) bool { return codes[0] <= code && code <= codes[1] }):
+		return date
+	}
+	return number
 }

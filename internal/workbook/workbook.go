@@ -23,8 +23,8 @@ var (
 
 // Text returns a line for each row of a sheet, and sentences on how it was read. The sheet is
 // given by its name or its number from 1, or else is the first visible one with cells. Numbers
-// are as stored and not as shown, with a decimal point unless a comma is asked for.
-func Text(content, sheet string, decimalComma bool) (text string, notes []string, err error) {
+// are as stored and not as shown.
+func Text(content, sheet string, style Style) (text string, notes []string, err error) {
 	if err := checkArchive(content); err != nil {
 		return "", nil, err
 	}
@@ -43,7 +43,7 @@ func Text(content, sheet string, decimalComma bool) (text string, notes []string
 	if err != nil {
 		return "", nil, err
 	}
-	text, err = s.text(len(content), decimalComma)
+	text, err = s.text(len(content), style)
 	return text, s.notes(), err
 }
 
@@ -119,7 +119,6 @@ func (s *sheet) notes() []string {
 		note  string
 	}{
 		{s.formulas, "Formulas are taken by the results that were saved with them."},
-		{s.dates, "Dates and times are taken as text."},
 		{len(s.merged), "A cell that is merged down a column counts in each of its rows."},
 		{s.hidden, "Hidden or filtered rows and columns are read too."},
 	} {

@@ -77,16 +77,16 @@ func TestCellsAreReadAsStoredAndNotAsShown(t *testing.T) {
 		"\"a \"\"b\"\"\tc\"\t0.000000000000000000000000000001\t\t2024-02-01 06:30:00\tFALSE\n"
 	content := saved(t, f)
 	for _, sheet := range []string{"", "data", "2"} {
-		text, notes, err := Text(content, sheet, false)
+		text, notes, err := Text(content, sheet, Style{})
 		if err != nil || text != want || !strings.Contains(notes[0], `"Data" is read (--sheet)`) {
 			t.Errorf("sheet %q gives %q, %q, %v", sheet, text, notes, err)
 		}
 	}
-	if text, _, err := Text(content, "", true); text != strings.ReplaceAll(want, ".", ",") {
+	if text, _, err := Text(content, "", Style{DecimalComma: true}); text != strings.ReplaceAll(want, ".", ",") {
 		t.Errorf("with decimal commas: %q, %v", text, err)
 	}
 	for sheet, want := range map[string]string{"Dta": `did you mean "Data"`, "3": `has "Sheet1", "Data"`, "1": "is empty"} {
-		if _, _, err := Text(content, sheet, false); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := Text(content, sheet, Style{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("sheet %q gives %v, want %q", sheet, err, want)
 		}
 	}
@@ -94,7 +94,7 @@ func TestCellsAreReadAsStoredAndNotAsShown(t *testing.T) {
 
 func TestFormulasGiveTheirSavedResults(t *testing.T) {
 	const row = `<row><c><f>0.1+0.2</f><v>0.30000000000000004</v></c><c t="str"><f>""</f><v></v></c><c t="e"><f>NA()</f><v>#N/A</v></c><c t="s"><v>0</v></c></row>`
-	if text, _, err := Text(withRows(t, row, "x"), "", false); text != "0.30000000000000004\t\t#N/A\tx\n" {
+	if text, _, err := Text(withRows(t, row, "x"), "", Style{}); text != "0.30000000000000004\t\t#N/A\tx\n" {
 		t.Errorf("got %q, %v", text, err)
 	}
 }
@@ -120,7 +120,7 @@ func TestBadWorkbooksAreRefusedInLittleMemory(t *testing.T) {
 	} {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, _, err := Text(content, "", false)
+		_, _, err := Text(content, "", Style{})
 		runtime.ReadMemStats(&after)
 		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), want) || used > 10e6 {
 			t.Errorf("got %v after %d bytes, want %q", err, used, want)
@@ -133,9 +133,30 @@ func FuzzSheet(f *testing.F) {
 	f.Add(`<row r="2"><c r="B2" t="s"><v>0</v></c><c t="b"><v>1</v></c></row><row><c s="1"><f>1</f><v>1</v></c></row>`)
 	f.Add(`<row><c t="inlineStr"><is><t>a"</t></is></c></row><row><c/><c><v>2</v></c></row><mergeCell ref="A1:A2"/>`)
 	f.Fuzz(func(t *testing.T, rows string) {
-		text, _, err := Text(withRows(t, rows, "x"), "", false)
+		text, _, err := Text(withRows(t, rows, "x"), "", Style{})
 		if err != nil && strings.Contains(err.Error(), "runtime error") || err == nil && !strings.HasSuffix(text, "\n") {
 			t.Fatalf("got %q, %v", text, err)
 		}
 	})
+}
+
+func TestDurationsAreNoDates(t *testing.T) {
+	f, elapsed, hours, clock := excelize.NewFile(), "[hh]:mm", "[h]", "h:mm AM/PM"
+	check(t, f.SetSheetRow("Sheet1", "A1", &[]any{1.5, 0.25, 2.5, -0.5, 1.25, 45322.75, 1.5 / 86400}))
+	for cell, style := range map[string]*excelize.Style{
+		"A1": {NumFmt: 46}, "B1": {NumFmt: 46}, "C1": {CustomNumFmt: &hours}, "D1": {CustomNumFmt: &elapsed},
+		"E1": {CustomNumFmt: &clock}, "F1": {NumFmt: 20}, "G1": {NumFmt: 47},
+	} {
+		id, err := f.NewStyle(style)
+		check(t, err)
+		check(t, f.SetCellStyle("Sheet1", cell, cell, id))
+	}
+	for style, want := range map[Style]string{
+		{}:               "36:00:00\t06:00:00\t60:00:00\t-12:00:00\t30:00:00\t2024-01-31 18:00:00\t00:00:01.500\n",
+		{Version1: true}: "1900-01-01 12:00:00\t06:00:00\t2.5\t-0.5\t1900-01-01 06:00:00\t2024-01-31 18:00:00\t00:00:02\n",
+	} {
+		if text, _, err := Text(saved(t, f), "", style); text != want {
+			t.Errorf("%+v gives %q, %v", style, text, err)
+		}
+	}
 }
