@@ -77,9 +77,9 @@ var effects = map[string]func(u *understood){
 		u.Options = data.Options{Target: "y", Task: data.Regress, TrainRows: 10, TestRows: 5, TestShare: 0.3, Validation: 0.1}
 	},
 	"test-data=b.npz shape=1x8x8 axes=wh": func(u *understood) { u.Options = data.Options{TestData: "b.npz", Shape: "1x8x8", Axes: "wh"} },
-	"sheet=2 encoding=utf-16le lines=3- separator=tab decimal=comma header=false missing=- missing=9 columns=2-5 drop=a categories=b": func(u *understood) {
+	"sheet=2 encoding=utf-16le lines=3- separator=tab decimal=comma date-order=dmy header=false missing=- missing=9 columns=2-5 drop=a categories=b": func(u *understood) {
 		u.Options.Table = data.TableOptions{
-			Sheet: "2", Encoding: "utf-16le", Lines: "3-", Separator: "tab", Decimal: "comma", NoHeader: true, Missing: "-,9", Columns: "2-5", Drop: "a", Categories: "b",
+			Sheet: "2", Encoding: "utf-16le", Lines: "3-", Separator: "tab", Decimal: "comma", DateOrder: "dmy", NoHeader: true, Missing: "-,9", Columns: "2-5", Drop: "a", Categories: "b",
 		}
 	},
 	"last-batch=keep": func(u *understood) { u.LastBatch = gengap.KeepLastBatch },
