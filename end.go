@@ -87,6 +87,7 @@ func (r *run) conclude(ctx context.Context) error {
 		r.note("Not all test rows are new: %d of the %d are copies of training or validation rows. "+
 			"That flatters the scores on the test rows; the bounds leave them out.", n, r.Data.Test().Len())
 	}
+	r.noteUnknownRows()
 	if r.kept != nil && r.kept.Step != r.shown {
 		r.scene.Show(r.kept.Step, r.kept.Values)
 		r.recorder.Past.Anchors = r.keptAnchors

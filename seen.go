@@ -77,3 +77,18 @@ func (o Opener) seenRows(dir string, h runfolder.Header) (rows seen.Rows) {
 	}
 	return rows
 }
+
+// noteUnknownRows speaks of starting weights from a file that checkUnseen could not judge, as PyTorch's.
+func (r *run) noteUnknownRows() {
+	if r.Init.File == "" {
+		return
+	}
+	_, recorded := weightfile.Metadata(r.Init.File)[seen.Key]
+	if !recorded && r.Dir != "" { // the file may have gone since the run began
+		kept, _ := runfolder.Folder(r.Dir).Seen()
+		recorded = kept != ""
+	}
+	if !recorded {
+		r.note("The starting weights' file does not say which rows they were trained on. If test rows were among them, the test scores are too good.")
+	}
+}

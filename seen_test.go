@@ -97,6 +97,19 @@ func TestWeightsAreNotTestedOnTheirTrainingRows(t *testing.T) {
 	}
 }
 
+func TestWeightsWithoutARecordOfRowsAreNoted(t *testing.T) {
+	rows := drawnRows(1, 50, (*rand.Rand).NormFloat64)
+	ours := trainedFile(t, briefRun(rows, data.Options{}, ""))
+	foreign := filepath.Join(t.TempDir(), "foreign.safetensors")
+	must(0, os.WriteFile(foreign, bytes.Replace(must(os.ReadFile(ours)), []byte("gengap_rows"), []byte("another_key"), 1), 0o666))
+	for file, want := range map[string]bool{"": false, ours: false, foreign: true} {
+		notes := must(gengap.Train(t.Context(), briefRun(rows, data.Options{}, file))).Notes
+		if strings.Contains(strings.Join(notes, " "), "does not say which rows") != want {
+			t.Errorf("from %q, the notes are %q", file, notes)
+		}
+	}
+}
+
 func TestSeenRowsLastThroughFineTunings(t *testing.T) {
 	first, second := drawnRows(1, 50, (*rand.Rand).NormFloat64), drawnRows(2, 50, (*rand.Rand).NormFloat64)
 	start := trainedFile(t, briefRun(first, data.Options{Seed: 7}, ""))
