@@ -11,5 +11,5 @@ go run ./cmd/gengap train --train-rows 300 --lr 0.1 --epochs 40 --out "$scratch/
 
 flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync)
 ((EUID != 0)) || flags+=(--no-sandbox) # as root it does not start otherwise
-"${CHROMIUM:-chromium}" "${flags[@]}" --user-data-dir="$scratch/profile" --hide-scrollbars --window-size=1200,900 \
+"${CHROMIUM:-chromium}" "${flags[@]}" --user-data-dir="$scratch/profile" --hide-scrollbars --window-size=1200,940 \
 	--screenshot=docs/report.png "file://$scratch/first/report.html"

@@ -198,6 +198,11 @@ func (b *tab) checkLooks() {
 		}
 	}
 	b.do(chromedp.EmulateViewport(360, 740))
+	if broken := ask[[]string](b, `() => [...document.querySelectorAll(".tiles b")]
+		.filter(b => b.scrollWidth > b.clientWidth || b.clientHeight > 1.5 * parseFloat(getComputedStyle(b).lineHeight))
+		.map(b => b.textContent)`); len(broken) > 0 {
+		b.Errorf("the figures %q do not fit a line of their tiles", broken)
+	}
 	if excess := ask[int](b, `() => document.documentElement.scrollWidth - document.documentElement.clientWidth`); excess > 0 {
 		b.Errorf("%s is %d pixels too wide for a phone", b.address, excess)
 	}

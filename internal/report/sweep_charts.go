@@ -119,6 +119,7 @@ func (p *sweepPage) newCharts() (*charts, error) {
 		case !slices.ContainsFunc(numbers, func(x float64) bool { return !math.IsNaN(x) }):
 		case name == p.gapKey():
 			c.Gap = k
+		case isScore(name) && strings.HasPrefix(name, "baseline_"): // it says nothing of the network
 		default:
 			c.Keys = append(c.Keys, k)
 		}

@@ -69,6 +69,9 @@ func TestATrendFollowsAnOptionsNumberAndCountsItsSurvivors(t *testing.T) {
 	if errors := all["trend-test_error-noise"]; len(errors.Marks) != 2 || errors.Marks[0].(figure.Band).High[0] != 0.875 {
 		t.Errorf("the test errors lack the runs that learnt nothing: %+v", errors.Marks)
 	}
+	if _, drawn := all["trend-baseline_error-noise"]; drawn {
+		t.Error("the baseline has a chart of its own")
+	}
 	for name, want := range map[string]string{
 		"trend-gap-noise.svg": "1 of 4<", "trend-gap-noise.csv": "noise: alpha", "ranking.svg": "in 8 of 12 runs<",
 		"ranking-table.tex": "8 of 12 runs can be used (left out: 4 learnt nothing)", "runs.csv": "learnt nothing",

@@ -23,7 +23,7 @@ func (p *sweepPage) verdict() []block {
 			counts = append(counts, wording.Grouped(len(group))+" "+status)
 		}
 	}
-	tiles := []tile{{"Runs finished", wording.Grouped(done) + " of " + wording.Grouped(len(p.Runs)), strings.Join(counts, ", ")}}
+	tiles := []tile{{"Successful runs", wording.Grouped(done) + " of " + wording.Grouped(len(p.Runs)), strings.Join(counts, ", ")}}
 	for _, score := range wording.SweepScores(p.results) {
 		best, about := score.Least, "the worst is "+score.Most
 		if score.MoreIsBetter {

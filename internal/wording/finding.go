@@ -171,7 +171,7 @@ func (r Run) advice() string {
 	if r.Imported {
 		return "Check that its inputs are scaled as in training (--mean and --deviation, or --standardise), and its --activation and --order."
 	}
-	return "Try a lower --lr, more --epochs or a larger --model; or the inputs may say too little about the target."
+	return "Try a lower or a higher --lr, more --epochs or a larger --model; or the inputs may say too little about the target."
 }
 
 // Gap says what the generalization gap is, what it is the difference of, and how sure it is.

@@ -117,7 +117,7 @@ func TestFindings(t *testing.T) {
 		{classifier(1000, 0.05, 0.1, 0.5), Learnt, "test error is 10.00%, and the baseline's 50.00%", "sampling"},
 		{classifier(1000, 0.09, 0.1, 0.5), Learnt, "within sampling error of 0", "Try"},
 		{classifier(1000, 0.449, 0.449, 0.5), Learnt, "The network learnt:", "nothing"},
-		{classifier(1000, 0.451, 0.449, 0.5), Unfitted, "learnt nothing: its training error is 45.10%, and the baseline's 50.00%. Try a lower --lr", "generalization gap"},
+		{classifier(1000, 0.451, 0.449, 0.5), Unfitted, "learnt nothing: its training error is 45.10%, and the baseline's 50.00%. Try a lower or a higher --lr", "generalization gap"},
 		{imported, Unfitted, "--mean and --deviation", "--lr"},
 		{noisy, Learnt, "noisy test minus training error", "nothing"},
 		{classifier(8, 0, 0.25, 0.5), Unsure, "within the sampling error of 8 test rows", "network learnt"},
