@@ -268,3 +268,31 @@ func TestCopiesCountOnce(t *testing.T) {
 		}
 	})
 }
+
+// There are 16 rows, each 100 times over, and every network has a true error of 0.5.
+func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
+	below, ifAllCounted := 0, 0
+	for seed := range uint64(trials) {
+		source, s := gaussians(seed, 16, 0).Train(), data.Slices{TestX: make([]float32, features), TestLabels: []int{0}}
+		for i := range 1600 {
+			x := make([]float32, features)
+			source.Input(i%16, x)
+			s.TrainX, s.TrainLabels = append(s.TrainX, x...), append(s.TrainLabels, source.Label(i%16))
+		}
+		c := gengap.Config{
+			Data: must(data.FromSlices(s, data.Options{Unscaled: true})), Model: models.Linear(), Optimizer: optim.Adam{LR: 0.1}, Steps: 30, Seed: seed,
+		}
+		inspect(t, c, func(v measures.View) {
+			values := must(Bound{Untuned: true}.Measure(t.Context(), v))
+			if values[0].Number < 0.5 {
+				below++
+			}
+			if occam(values[1].Number, int(values[3].Number), 1600, bound.DefaultDelta) < 0.5 {
+				ifAllCounted++
+			}
+		})
+	}
+	if most := confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999); below > most || ifAllCounted <= most {
+		t.Errorf("%d certificates are below 0.5, and %d would be if every copy counted; %d may", below, ifAllCounted, most)
+	}
+}
