@@ -13,11 +13,12 @@ var flatnessEntries = []Entry{
 		Summary: "the curvature of the training loss: top eigenvalue, trace and spectral density",
 		Formula: "/top is the largest eigenvalue of the Hessian of the mean loss, by Lanczos on exact products, with the " +
 			"residual as its error. /trace is the mean of xᵀHx over vectors of random signs. With density=N, /point/i and " +
-			"/share/i are a quadrature of the spectrum.",
+			"/share/i are a quadrature of the spectrum. With batch normalisation the loss is that which training descends, with " +
+			"each batch's own statistics; /top/frozen and /trace/frozen have the running ones, as PyHessian and imports do.",
 		Cost:  "About four forward passes over the rows for each product: 8 or more for /top, 30 for /trace, and 4 for each point of the density.",
 		Paper: "Ghorbani, Krishnan and Xiao 2019 for the density; Hutchinson 1989 for the trace",
 		Caveat: "A rescaling of layers changes it at will. Under cross-entropy it falls as the network grows confident, and a few " +
-			"hard rows make most of it, so it varies with the sample of rows by more than its stated error.",
+			"hard rows make most of it, so on a sample of rows its error is wide.",
 	},
 	{
 		Measure: flatness.Sharpness{},
@@ -25,11 +26,12 @@ var flatnessEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "how far the training loss can rise within a small box around the weights",
 		Formula: "100·(the highest loss in the box − the loss)/(1 + the loss), for the box |yᵢ| ≤ ε(|θᵢ| + 1). /subspace is the " +
-			"same in random subspaces, and /invariant has the box |yᵢ| ≤ ε|θᵢ|, which a rescaling of layers does not change.",
-		Cost:  "Six ascents, each of up to 10 gradients over the rows.",
+			"same in random subspaces, and /invariant has the box |yᵢ| ≤ ε|θᵢ|, which a rescaling of layers does not change. With batch " +
+			"normalisation the loss has each batch's own statistics, as in training, and /frozen has the running ones.",
+		Cost:  "Six ascents, and one for /frozen, each of up to 10 gradients over the rows.",
 		Paper: "Keskar et al. 2017; Dinh et al. 2017 for rescaling; Kwon et al. 2021 for the invariant box",
 		Caveat: "An ascent finds the highest loss from below. Away from a minimum it measures the slope, not the curvature. " +
-			"A rescaling of layers changes all but /invariant.",
+			"It depends on the number of rows, and a rescaling of layers changes all but /invariant.",
 	},
 	{
 		Measure: flatness.Flatness{},
@@ -61,7 +63,7 @@ var flatnessEntries = []Entry{
 		Summary: "how much the classes overlap in the hidden layers",
 		Formula: "The mean over classes i of the largest (sᵢ + sⱼ)/dᵢⱼ, s being a class's mean distance from its centroid and d the " +
 			"distance between centroids, for each activation layer. The headline is the first layer's.",
-		Cost:   "Three forward passes over the rows.",
+		Cost:   "Two forward passes over all rows, or three over a sample.",
 		Paper:  "Davies and Bouldin 1979; Natekar and Sharma 2020",
 		Caveat: "The first layer's is largely that of the data. Late layers cluster any labels that have been memorised.",
 	},

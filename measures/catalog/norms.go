@@ -127,7 +127,7 @@ var normEntries = []Entry{
 		Formula: "√(the mean over rows of ⟨θ, ∇ℓᵢ⟩²), with batch normalisation folded into θ.",
 		Cost:    "About three forward passes for each row.",
 		Paper:   "Liang, Poggio, Rakhlin and Stokes 2019",
-		Caveat:  "It goes to 0 with the training loss. A few badly fitted rows make up most of it, so a sample can miss them: try rows=all.",
+		Caveat:  "It goes to 0 with the training loss. A few badly fitted rows make up most of it, and a sample (rows=N) can miss them.",
 	},
 	{
 		Measure: norms.AllLayerMargin{},

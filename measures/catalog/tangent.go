@@ -33,7 +33,7 @@ var tangentEntries = []Entry{
 			"share of neurons that are never on, and /active the mean share that is on.",
 		Cost:  "One forward pass for each row, and one in float64 for each region on a segment.",
 		Paper: "Hanin and Rolnick 2019",
-		Caveat: "In all but tiny networks each row has a pattern of its own, so the headline is the number of rows. " +
+		Caveat: "In all but tiny networks each row has a pattern of its own, and the headline is then undefined. " +
 			"/line grows with the number of neurons and the distance between rows. Fewer rows leave more neurons dead.",
 	},
 	{

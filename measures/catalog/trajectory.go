@@ -12,8 +12,8 @@ const (
 		"Dupuis et al. 2023, Generalization Bounds using Data-Dependent Fractal Dimensions"
 	topologicalPaper = "Andreeva et al. 2024, Topological Generalization Bounds for Discrete-Time Stochastic Optimization Algorithms"
 	magnitudeCost    = windowCost + " The solve takes window³/3 operations."
-	magnitudeCaveat  = "At the default scale it often nears the number of distinct iterates, and then only counts them: " +
-		"a note says when it is saturated. It grows with the window and with the step length."
+	magnitudeCaveat  = "At the default scale it often nears the number of distinct iterates; where it only counts them, " +
+		"it is undefined. It grows with the window and with the step length."
 )
 
 var trajectoryEntries = []Entry{
@@ -23,11 +23,11 @@ var trajectoryEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "the fractal dimension of the last stretch of training",
 		Formula: "α/(1 − m), where m is the least-squares slope of ln E(k) on ln k, and E(k) is " +
-			"Σ (edge length)^α over the minimum spanning tree of k iterates drawn from the window.",
+			"Σ (edge length)^α over the minimum spanning tree of k distinct iterates drawn from the window.",
 		Cost:  windowCost,
 		Paper: dimensionPapers,
 		Caveat: "The estimate is biased, depends on the window, and cannot resolve a dimension below α. " +
-			"Its standard error is the fit's alone. It follows the learning rate and the batch size, " +
+			"Its ± covers the known bias. It follows the learning rate and the batch size, " +
 			"so hold those fixed before reading it as a sign of generalisation.",
 	},
 	{
@@ -41,7 +41,7 @@ var trajectoryEntries = []Entry{
 		Paper: "Dupuis et al. 2023, Generalization Bounds using Data-Dependent Fractal Dimensions; the estimator is " +
 			"gengap's own choice",
 		Caveat: "A finite set has dimension 0, so the slope belongs to its range of ε. It reads low, more so in higher " +
-			"dimensions, and its standard error is the fit's alone.",
+			"dimensions; its ± covers the known bias.",
 	},
 	{
 		Measure: trajectory.LifetimeSum{},
@@ -83,8 +83,8 @@ var trajectoryEntries = []Entry{
 		Formula: "The largest |test error − training error| over the window; in regression, of the mean losses.",
 		Cost:    "A replay of the window, with a forward pass over the training and the test rows at each step.",
 		Paper:   topologicalPaper,
-		Caveat: "It uses test rows, so it is what the other measures try to predict. On a subset of rows a maximum reads " +
-			"too high on average; rows=all is exact.",
+		Caveat: "It uses test rows, so it is what the other measures try to predict. On a subset (rows=N) a maximum " +
+			"reads too high on average.",
 	},
 	{
 		Measure: trajectory.PHBound{},
@@ -114,11 +114,11 @@ var trajectoryEntries = []Entry{
 		Summary: "how heavy the tails of gradient noise are",
 		Formula: "1/α = (mean ln|Y| − mean ln|X|)/ln b, where X is one coordinate of a minibatch's gradient noise and Y is " +
 			"the sum of b ≈ √samples of them. /pooled sums across coordinates instead; /dropped counts those without " +
-			"noise.",
-		Cost:  "A backward pass, and a logarithm for each parameter, for each sample.",
+			"noise. /published is the authors' estimator, which pools all coordinates and keeps exact zeros.",
+		Cost:  "A backward pass, and a logarithm for each parameter, for each sample; for /published, two passes over all rows.",
 		Paper: "Şimşekli et al. 2019, A Tail-Index Analysis of Stochastic Gradient Noise in Deep Neural Networks",
 		Caveat: "It assumes a stable law and does not test for one. Weights that few rows reach lower it, and /pooled " +
-			"reads Gaussian noise of unequal scales as heavy-tailed.",
+			"and /published read Gaussian noise of unequal scales as heavy-tailed.",
 	},
 	{
 		Measure: trajectory.NoiseScale{},
