@@ -63,6 +63,9 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 		return nil, err
 	}
 	c, n, err := c.prepare()
+	if err == nil {
+		err = n.CheckMemory("importing", copiesToImport)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,12 @@ import (
 // ends it with no word at all. So a run works out its peak beforehand. Nearly all of that is
 // copies of θ, and the counts here were checked against the live heap of real runs.
 
-// headroom allows for garbage that is not yet collected, and for gaps in the heap.
-const headroom = 1.25
+// The copies of θ at the peak of work that neither trains nor measures.
+const (
+	copiesToOpen   = 8 // θ₀ and the result, each as stored, as decoded and in the graph's layout
+	copiesToImport = 8
+	copiesToLoad   = 3 // a predictor, beside the file that has been read
+)
 
 // A footprint is the bytes of the host's memory that some work is still to take.
 type footprint struct {
@@ -98,16 +102,16 @@ func (s *lab) checkMemory(work string, f footprint, entries []*ledger.Entry) err
 		}
 		return nil
 	}
-	err := check(network, headroom*(f.held+f.passing), "take a smaller model or batch")
+	err := check(network, limit.Headroom*(f.held+f.passing), "take a smaller model or batch")
 	if err == nil {
-		err = check(network+", with its windows,", headroom*(f.held+f.passing)+windows,
+		err = check(network+", with its windows,", limit.Headroom*(f.held+f.passing)+windows,
 			"take a shorter window, or a smaller memory budget (--memory) so that it spills to disk")
 	}
 	for _, e := range entries {
 		if err != nil {
 			break
 		}
-		err = check(fmt.Sprintf("%s, with the measure %s,", network, e.Measure.Name()), headroom*(f.held+e.Memory)+windows,
+		err = check(fmt.Sprintf("%s, with the measure %s,", network, e.Measure.Name()), limit.Headroom*(f.held+e.Memory)+windows,
 			"leave the measure out, or take a smaller model")
 	}
 	return err

@@ -16,6 +16,7 @@ import (
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/measures/norms"
+	"github.com/gengap/gengap/measures/pacbayes"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/measures/trajectory"
 	"github.com/gengap/gengap/models"
@@ -94,5 +95,33 @@ func TestWhatDoesNotFitInMemoryIsRefusedBeforehand(t *testing.T) {
 	refused(err, "measuring a model of 6,440,010 parameters, with the measure hessian")
 	if _, err := res.Measure(t.Context(), norms.Params{}); err != nil {
 		t.Errorf("a measure that fits: %v", err)
+	}
+
+	huge := gengap.Config{Data: set, Model: models.MLP(30_000, 30_000)}
+	_, err = gengap.Import(t.Context(), huge, gengap.Trained{Weights: "unread.safetensors"})
+	refused(err, "importing a model of 902,280,010 parameters")
+	if huge.Data, err = data.Digits().With(data.Options{Reserved: 1}); err != nil {
+		t.Fatal(err)
+	}
+	_, err = pacbayes.Certify(t.Context(), huge, pacbayes.Options{})
+	refused(err, "certifying a model of 902,280,010 parameters")
+}
+
+func TestARunThatDoesNotFitInMemoryIsNotOpened(t *testing.T) {
+	const variable = "GENGAP_TEST_RUN"
+	if os.Getenv(variable) == "" { // it is trained here, so that the other process's heap has not grown
+		c := gengap.Config{Data: data.Digits(), Model: models.MLP(3000, 3000), Steps: 1, Threads: 1, Dir: t.TempDir()}
+		if _, err := gengap.Train(t.Context(), c); err != nil {
+			t.Fatal(err)
+		}
+		t.Setenv(variable, c.Dir)
+	}
+	if !inOwnProcess(t) {
+		return
+	}
+	leaveRoom(t, 200e6)
+	_, err := gengap.Open(t.Context(), os.Getenv(variable))
+	if !errors.Is(err, gengap.ErrInput) || !strings.Contains(err.Error(), "opening a model of 9,228,010 parameters needs about 369 MB") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -44,6 +44,9 @@ func (o Opener) Open(ctx context.Context, dir string) (*Result, error) {
 		return nil, err
 	}
 	c, n, err := c.prepare()
+	if err == nil {
+		err = n.CheckMemory("opening", copiesToOpen)
+	}
 	if err != nil {
 		return nil, err
 	}

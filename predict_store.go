@@ -113,6 +113,9 @@ func rebuildPredictor(file modelfile.File, known []any) (*Predictor, error) {
 	if len(stored.Weights)+len(stored.Statistics) != len(file.Tensors) {
 		return nil, errors.New("it has tensors that the model lacks")
 	}
+	if err := p.network.CheckMemory("loading", copiesToLoad); err != nil {
+		return nil, err
+	}
 	values, err := stored.Values(p.network)
 	if err != nil {
 		return nil, err

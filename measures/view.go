@@ -3,6 +3,7 @@ package measures
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/tensor"
@@ -157,11 +158,11 @@ func (t Tensor) Floats() []float32 { return t.Value.Float32s() }
 
 // Flatten returns the elements of the tensors, one tensor after another.
 func Flatten(tensors []Tensor) []float32 {
-	var flat []float32
-	for _, t := range tensors {
-		flat = append(flat, t.Floats()...)
+	parts := make([][]float32, len(tensors))
+	for i, t := range tensors {
+		parts[i] = t.Floats()
 	}
-	return flat
+	return slices.Concat(parts...)
 }
 
 // Rows selects rows of one split.

@@ -13,6 +13,9 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 )
 
+// Headroom multiplies an estimate of live memory, to allow for garbage that is not yet collected.
+const Headroom = 1.25
+
 // A ceiling is one of the limits on a process's memory.
 type ceiling struct {
 	bytes  float64 // that Go's heap may grow to

@@ -7,6 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// usableAddresses is the fraction of an address space that large arrays can be counted on to
+// fill. Go never unmaps what it has freed, so the gaps between them count against ulimit too.
+const usableAddresses = 0.7
+
 // processCeilings returns those of ulimit. They count what the process has mapped, which is
 // more than Go's heap: the program, the runtime's reservations and the rings of windows.
 func processCeilings() (found []ceiling) {
@@ -16,7 +20,7 @@ func processCeilings() (found []ceiling) {
 	}{{unix.RLIMIT_AS, "-v"}, {unix.RLIMIT_DATA, "-d"}} {
 		var r unix.Rlimit
 		if unix.Getrlimit(l.resource, &r) == nil && r.Cur != unix.RLIM_INFINITY {
-			found = append(found, ceiling{float64(r.Cur) - mappedBesideHeap(l.resource), "under ulimit " + l.flag})
+			found = append(found, ceiling{usableAddresses * (float64(r.Cur) - mappedBesideHeap(l.resource)), "under ulimit " + l.flag})
 		}
 	}
 	return found

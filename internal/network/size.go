@@ -15,6 +15,13 @@ func (n *Network) Fits(rows int) error {
 	return limit.Activations.CheckSize(fmt.Sprintf("the network, on a batch of %d rows,", rows), n.perRow*float64(rows))
 }
 
+// CheckMemory refuses some work on the network, such as "opening", if the process has no
+// room for so many copies of its weights.
+func (n *Network) CheckMemory(work string, copies float64) error {
+	subject := fmt.Sprintf("%s a model of %s parameters", work, limit.Grouped(n.Params.Size()))
+	return limit.CheckMemory(subject, limit.Headroom*copies*4*float64(n.Params.Size()+n.Statistics.Size()))
+}
+
 // ActivationBytes estimates what a training step on a batch keeps for its backward pass. Ops
 // are fused and buffers used again, which leaves about half of the forward pass's numbers.
 func (n *Network) ActivationBytes(rows int) float64 { return 4 * n.perRow * float64(rows) / 2 }

@@ -43,7 +43,7 @@ func (b SpectralMargin) Plan(s measures.Setup) (plan measures.Plan, err error) {
 		return plan, fault.Inputf("rho must be a positive number, not %g", b.Rho)
 	}
 	b.Delta, err = filledDelta(b.Delta, s)
-	return measures.Plan{Keys: b.keys(s), Options: b}, cmp.Or(err, checkChain(s))
+	return measures.Plan{Keys: b.keys(s), Options: b, Memory: s.Copies(16)}, cmp.Or(err, checkChain(s))
 }
 
 // Measure evaluates every training row.

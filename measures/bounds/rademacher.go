@@ -34,7 +34,7 @@ func (b Rademacher) Plan(s measures.Setup) (measures.Plan, error) {
 	if checkPiecewiseLinear(s) != nil {
 		err = cmp.Or(err, checkChain(s))
 	}
-	return measures.Plan{Keys: b.keys(), Options: Rademacher{delta}}, err
+	return measures.Plan{Keys: b.keys(), Options: Rademacher{delta}, Memory: s.Copies(8)}, err
 }
 
 // Measure evaluates every training row.

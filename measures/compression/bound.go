@@ -44,7 +44,7 @@ func (b Bound) Plan(s measures.Setup) (measures.Plan, error) {
 	if err != nil {
 		return measures.Plan{}, err
 	}
-	plan := measures.Plan{Keys: []string{b.Name()}, Options: b}
+	plan := measures.Plan{Keys: []string{b.Name()}, Options: b, Memory: s.Copies(40)}
 	for _, part := range []string{"train_error", "test_error", "bits", "kept", "arora"} {
 		plan.Keys = append(plan.Keys, b.Name()+"/"+part)
 	}

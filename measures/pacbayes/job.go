@@ -117,8 +117,12 @@ func (j *job) build() (err error) {
 	case !slices.ContainsFunc(j.network.Params, isRandom):
 		return errors.New("the model has no dense layer or convolution, whose weights a posterior could be over")
 	}
-	return nil
+	return j.network.CheckMemory("certifying", copiesAtPeak)
 }
+
+// copiesAtPeak is how many copies of θ were live at the peak of real runs: the means and deviations
+// of both distributions, with their gradients, the optimiser's moments and a checkpoint of it all.
+const copiesAtPeak = 36
 
 // bound returns the numbers that are fixed before any training.
 func (j *job) bound() Bound {

@@ -29,7 +29,7 @@ func (m Disagreement) Plan(s measures.Setup) (measures.Plan, error) {
 	if err == nil && s.Data.Classes() == 0 {
 		err = measures.NotApplicable("it needs classes to disagree on")
 	}
-	return measures.Plan{Keys: disagreementKeys, Options: Disagreement{runs}, Cost: cost(s, runs, 0)}, err
+	return measures.Plan{Keys: disagreementKeys, Options: Disagreement{runs}, Cost: cost(s, runs, 0), Memory: s.Copies(12)}, err
 }
 
 // Measure trains the other networks up to the view's step.
