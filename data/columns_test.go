@@ -126,3 +126,20 @@ func TestFarOutCellsAreClipped(t *testing.T) {
 	equal(t, inputsOf(first, first.Train()), inputsOf(s, s.Train()))
 	equal(t, float32(-50), inputsOf(first, first.Test())[1][0])
 }
+
+func TestSpellingsOfAWordAreOneValue(t *testing.T) {
+	clean := must(loadText(t, "sex,y\nmale,yes\nmale,yes\nmale,no\nfemale,no\nfemale,no\nfemale,yes\n", Options{}))
+	typed := must(loadText(t, "sex,Y\nMALE,Yes\nmale,yes\nmale,No\nfemale.,no\nfemale,no\nfemale,yes\n", Options{Target: "y"}))
+	equal(t, []any{clean.Hash(), []string{"no", "yes"}}, []any{typed.Hash(), typed.ClassNames()})
+	noted(t, typed, `other spellings of a value of column 1 ("sex"): "MALE", "female."`)
+
+	want, got := must(encodeText(t, stored(clean), "sex,y\nmale,yes", ReadOptions{})), must(encodeText(t, stored(clean), "sex,y\nMale,YES", ReadOptions{}))
+	equal(t, []any{seen(want), 1}, []any{seen(got), got.Label(0)})
+	first := stored(must(clean.With(Options{Version: 1, Unscaled: true})))
+	equal(t, [][]float32{{0, 0}}, seen(must(encodeText(t, first, "sex\nMale", ReadOptions{}))))
+
+	for _, words := range [][]string{{"a", "A", "b"}, {"Co", "CO", "Fe"}, {"AABB", "AaBb", "aabb"}} {
+		text := tableOf("x,class", 9, func(i int) string { return fmt.Sprint(i*i, ",", words[i%3]) })
+		equal(t, 3, must(loadText(t, text, Options{})).Classes())
+	}
+}

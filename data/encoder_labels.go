@@ -24,7 +24,7 @@ func (e *encoding) classOf(label string) int {
 	meaning := table.Meaning(label)
 	class := slices.IndexFunc(source.classes, func(name string) bool { return table.Meaning(name) == meaning })
 	if class < 0 && !e.version1() { // UCI's files of test rows end each label with a full stop
-		class = slices.IndexFunc(source.classes, func(name string) bool { return strings.TrimSuffix(name, ".") == strings.TrimSuffix(label, ".") })
+		class = slices.IndexFunc(source.classes, func(name string) bool { return table.Loose(name) == table.Loose(label) })
 	}
 	if x, ok := numberIn(label); class < 0 && ok && e.Table == nil {
 		class = slices.Index(source.classNumbers(), x)

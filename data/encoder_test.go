@@ -91,7 +91,7 @@ func TestNewTables(t *testing.T) {
 		label      int
 	}{
 		{named, "Colour;SIZE;remark\nred;1,5;12 kg", "decimal mark", []float32{1.5, 0, 1}, -1},
-		{named, "size,colour,sold\n,Red,1.0", `"Red" (did you mean "red"?)`, []float32{2.5, 0, 0}, 1},
+		{named, "size,colour,sold\n,redd,1.0", `"redd" (did you mean "red"?)`, []float32{2.5, 0, 0}, 1},
 		{named, "size,colour,sold\n1,red,maybe\n1,red,0", `the rows labelled "maybe"`, []float32{1, 0, 1}, 2},
 		{named, "size,colour,sold\n1,red,yes", "labels are not used", []float32{1, 0, 1}, -1},
 		{named, "4,blue", "in the order", []float32{4, 1, 0}, -1},

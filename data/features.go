@@ -141,6 +141,7 @@ func (t tabular) describe(columns []*table.Column) error {
 				return fmt.Errorf("%w; leave columns out with --drop", err)
 			}
 			f.Categories, _ = categories(column)
+			f.Loose = !t.version1 && !column.Categorical
 			for k := range f.Categories {
 				t.oneHot = append(t.oneHot, width+k)
 			}

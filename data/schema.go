@@ -28,6 +28,7 @@ type field struct {
 	Position   int      `json:"position"` // from 1
 	Role       role     `json:"role"`
 	Categories []string `json:"categories,omitempty"` // of an input of text
+	Loose      bool     `json:"loose,omitempty"`      // a word that is no category may be another spelling of one
 
 	Time table.TimeFormat `json:"time,omitempty"` // of a column of dates or times
 }
@@ -186,8 +187,14 @@ func (f field) places(c *table.Column) (places []int) {
 	for place, category := range f.Categories {
 		after[table.Meaning(category)] = place + 1
 	}
+	loosely := map[string]int{}
+	for place, category := range f.Categories {
+		if f.Loose {
+			loosely[table.Loose(category)] = place + 1
+		}
+	}
 	for _, word := range c.Words {
-		places = append(places, after[table.Meaning(word)]-1)
+		places = append(places, cmp.Or(after[table.Meaning(word)], loosely[table.Loose(word)])-1)
 	}
 	return places
 }

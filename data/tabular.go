@@ -42,8 +42,9 @@ type tabular struct {
 	version1 bool // of the rules
 }
 
-// settle tells numbers from text, and makes numbers of dates and times. A target that holds a few of those,
-// such as the hours at which shifts start, keeps them as classes. The target is nil if none was named.
+// settle tells numbers from text, makes numbers of dates and times, and merges the spellings of a word. A target
+// that holds a few times, such as the hours at which shifts start, keeps them as classes.
+// The target is nil if none was named.
 func (t tabular) settle(columns []*table.Column, target *table.Column, task Task) error {
 	if t.version1 {
 		return t.Settle(columns)
@@ -58,7 +59,15 @@ func (t tabular) settle(columns []*table.Column, target *table.Column, task Task
 	if err := t.ReadTimes(timed); err != nil {
 		return err
 	}
-	return t.Settle(columns)
+	if err := t.Settle(columns); err != nil {
+		return err
+	}
+	for _, c := range columns {
+		if c.IsText() && (c == target || len(c.Words) <= 2*guessedCategories) { // more are free text
+			t.MergeSpellings(c)
+		}
+	}
+	return nil
 }
 
 func (t tabular) fill(o Options) error {

@@ -99,7 +99,7 @@ func TestTargetAndTask(t *testing.T) {
 }
 
 func TestSuspectClassesAreNoted(t *testing.T) {
-	s := must(loadText(t, "x,y\n1,yes\n2,no\n3,Yes\n4,yes\n5,no\n", Options{}))
+	s := must(loadText(t, "x,y\n1,yes\n2,no\n3,Yes\n4,yes\n5,no\n", Options{Table: TableOptions{Categories: "y"}}))
 	noted(t, s, `"Yes" and "yes" may be one value`)
 	noted(t, s, `one row only: "Yes"`)
 }

@@ -36,9 +36,6 @@ func (t tabular) settleTarget(named *table.Column, task Task) (target *table.Col
 	case table.Unchosen:
 		err = t.settle([]*table.Column{target}, target, task)
 	}
-	if !t.version1 {
-		target.DropFullStops()
-	}
 	t.notes = t.Notes
 	t.notef(note, target)
 	return target, err

@@ -152,29 +152,6 @@ func (g gaps) has(cell string) bool {
 	return ok && slices.Contains(g.numbers, x)
 }
 
-// DropFullStops makes one word of those that differ only by a full stop at their end, as the labels
-// of UCI's files of training and test rows do.
-func (c *Column) DropFullStops() {
-	present, places := setOf(c.Words), map[string]int32{}
-	var words []string
-	codes := make([]int32, len(c.Words))
-	for code, word := range c.Words {
-		if bare := strings.TrimSuffix(word, "."); present[bare] {
-			word = bare
-		}
-		if _, known := places[word]; !known {
-			places[word], words = int32(len(words)), append(words, word)
-		}
-		codes[code] = places[word]
-	}
-	for row, code := range c.codes {
-		if code >= 0 {
-			c.codes[row] = codes[code]
-		}
-	}
-	c.Words = words
-}
-
 var truths = map[string]string{"true": "true", "wahr": "true", "false": "false", "falsch": "false"}
 
 // Meaning returns one spelling for all the ways in which programs write a number or a truth

@@ -103,13 +103,16 @@ func (t *Table) within(text string) []*Column {
 	return Where(t.Columns, func(c *Column) bool { return first <= c.Position && c.Position <= last })
 }
 
-// Find returns the column of a name, or else of a number from 1.
+// Find returns the column of a name, or else of a number from 1, or else of the name in another case.
 func (t *Table) Find(name string) (*Column, error) {
 	found := t.named(name)
 	if position, err := strconv.Atoi(strings.TrimSpace(name)); err == nil && len(found) == 0 {
 		if found = Where(t.Columns, func(c *Column) bool { return c.Position == position }); len(found) == 0 {
 			return nil, fmt.Errorf("there is no column %d with data; they are numbered from 1 to %d", position, t.Columns[len(t.Columns)-1].Position)
 		}
+	}
+	if len(found) == 0 && name != "" {
+		found = Where(t.Columns, func(c *Column) bool { return strings.EqualFold(c.Name, tidy(name)) })
 	}
 	switch {
 	case len(found) > 1:
