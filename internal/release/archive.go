@@ -22,7 +22,7 @@ type file struct {
 
 // manual returns the licence, the citation, the README and the pages that it links to.
 func manual(root fs.FS) (files []file, err error) {
-	names := []string{"LICENSE", "CITATION.cff", "README.md"}
+	names := []string{"LICENSE", "CITATION.cff", "README.md", "CHANGELOG.md"}
 	err = fs.WalkDir(root, "docs", func(name string, _ fs.DirEntry, err error) error {
 		if slices.Contains([]string{".md", ".png", ".svg"}, path.Ext(name)) {
 			names = append(names, name)

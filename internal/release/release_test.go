@@ -68,7 +68,7 @@ func TestArchivesAndTheirChecksums(t *testing.T) {
 		if f := files[c.folder+"/"+c.binary]; f.mode != 0o755 || string(f.content) != "code for "+c.platform {
 			t.Errorf("%s has the command %q, of mode %v", name, f.content, f.mode)
 		}
-		for _, document := range []string{"LICENSE", "NOTICES.txt", "README.md", "CITATION.cff", "docs/measures/norms.md"} {
+		for _, document := range []string{"LICENSE", "NOTICES.txt", "README.md", "CHANGELOG.md", "CITATION.cff", "docs/measures/norms.md"} {
 			if len(files[c.folder+"/"+document].content) == 0 {
 				t.Errorf("%s lacks %s", name, document)
 			}
