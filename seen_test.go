@@ -87,7 +87,7 @@ func TestWeightsAreNotTestedOnTheirTrainingRows(t *testing.T) {
 		raw := must(data.FromSlices(c.rows, c.Options))
 		want := fmt.Sprintf("at least %d of the ", sharedRows(trained, raw.Test())+sharedRows(trained, raw.Validation()))
 		for _, err := range []error{unsound, untrained, unimported} {
-			if c.refused != (err != nil) || c.refused && !(errors.Is(err, gengap.ErrInput) && strings.Contains(err.Error(), want)) {
+			if c.refused != (err != nil) || c.refused && (!errors.Is(err, gengap.ErrInput) || !strings.Contains(err.Error(), want)) {
 				t.Errorf("%s: got %v; refused should be %v, with %q", name, err, c.refused, want)
 			}
 		}

@@ -103,9 +103,9 @@ func (p *progress) describe(now gengap.Progress) string {
 	default:
 		parts = append(parts, fmt.Sprint("step ", now.Done))
 	}
-	switch test := now.Test; {
-	case test.Key == "":
-	case test.Key == "test_rmse":
+	switch test := now.Test; test.Key {
+	case "":
+	case "test_rmse":
 		parts = append(parts, fmt.Sprintf("test RMSE %6s", wording.Digits(test.Number, 4)))
 	default:
 		parts = append(parts, fmt.Sprintf("test error %5.2f%%", 100*test.Number))
