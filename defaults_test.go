@@ -92,9 +92,9 @@ func TestWhatIsLeftUnsaidIsResolved(t *testing.T) {
 		hooks  []hooks.Hook
 		want   resolved
 	}{
-		"a table":              {config: gengap.Config{Data: table(625)}, want: resolved{adam(0.003, 0.01), optim.Cosine{}, 40}},
-		"a tiny table":         {config: gengap.Config{Data: table(50)}, want: resolved{adam(0.003, 0.03), optim.Cosine{}, 200}},
-		"a large table":        {config: gengap.Config{Data: table(6250)}, want: resolved{adam(0.003, 0.001), optim.Cosine{}, 10}},
+		"a table":              {config: gengap.Config{Data: table(625)}, want: resolved{adam(0.003, 0.01), optim.Cosine{Steps: 320, Floor: 0.1}, 40}},
+		"a tiny table":         {config: gengap.Config{Data: table(50)}, want: resolved{adam(0.003, 0.03), optim.Cosine{Steps: 200, Floor: 0.1}, 200}},
+		"a large table":        {config: gengap.Config{Data: table(6250)}, want: resolved{adam(0.003, 0.001), optim.Cosine{Steps: 785, Floor: 0.1}, 10}},
 		"a table with a rate":  {config: gengap.Config{Data: table(625), Optimizer: optim.SGD{LR: 0.1}}, want: resolved{optim.SGD{LR: 0.1}, optim.Constant{}, 40}},
 		"a table with a clip":  {config: gengap.Config{Data: table(625), Clip: 1}, want: resolved{optim.SGD{LR: 0.01}, optim.Constant{}, 40}},
 		"a table to be fitted": {gengap.Config{Data: table(625)}, []hooks.Hook{hooks.Until{Key: "train_loss", Level: 0.1}}, resolved{adam(0.003, 0), optim.Constant{}, 0}},

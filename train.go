@@ -128,7 +128,7 @@ func (r *run) plan(hs []hooks.Hook) error {
 		r.Epochs = defaults.Epochs(r.Data.Train().Len(), r.Data.IsTable())
 	}
 	if r.plainTable && !r.openEnded() {
-		r.Schedule = optim.Cosine{}
+		r.Schedule = optim.Cosine{Steps: (r.limit() + 1) / 2, Floor: defaults.TableFloor}
 	}
 	if r.plainTable && !r.converges { // decay could keep a run from ever meeting its condition
 		r.Optimizer = builtin.Resolve(optim.Adam{LR: defaults.TableRate, WeightDecay: defaults.TableDecay(r.Data.Train().Len())}, false, false)

@@ -42,7 +42,7 @@ def peer(rows: dict[str, Any], values: dict[str, float], seed: int) -> float:
 def compare(gengap: str, table: str, scratch: Path) -> bool:
     """Prints a table's line, and returns whether gengap is close enough."""
     file, _, target = table.partition(":")
-    flags = ["--data", file, "--json"] + (["--target", target] if target else [])
+    flags = ["--data", file, "--json", "--measure", "none"] + (["--target", target] if target else [])
     ours, theirs = [], []
     for seed in SEEDS:
         run, exported = scratch / str(seed), scratch / f"{seed}.safetensors"

@@ -11,6 +11,10 @@ const (
 // TableRate is that of Adam, which trains a table if nothing else is asked for.
 const TableRate = 0.003
 
+// TableFloor is the fraction of TableRate to which a cosine falls over the first half of the run. The rate then
+// stays constant, as measures of the last iterates would otherwise describe the schedule and not the training.
+const TableFloor = 0.1
+
 // TableDecay returns the weight decay that goes with TableRate. A decay of c/rows on the mean loss is
 // a Gaussian prior of variance 1/c on each weight, so it guards a small table against overfitting and
 // fades on a large one. The cap lets a table of a few dozen rows still be fitted.
