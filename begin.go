@@ -122,6 +122,8 @@ func claimFolder(f runfolder.Folder, header runfolder.Header) (unlock func() err
 		f.Tidy()
 		err = f.Begin(header)
 	case err != nil:
+	case differ(stored, header) != "" && stored.Upgraded:
+		err = fault.Inputf("%s holds a run of an earlier release, which had other defaults (%s); resume that run, or choose another folder", f, differ(stored, header))
 	case differ(stored, header) != "":
 		err = fault.Inputf("%s holds another run (%s); choose another folder", f, differ(stored, header))
 	default:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/capture"
@@ -80,8 +81,8 @@ func explain(reason hooks.Reason, step int, err error) error {
 
 // conclude turns to the final weights, and takes all that is due at the end.
 func (r *run) conclude(ctx context.Context) error {
-	if r.Data.Classes() == 0 && r.Data.Encoder().TargetUnit() != 1 {
-		r.note("Losses and measures take the targets in units of %.6g.", r.Data.Encoder().TargetUnit())
+	if units := r.Data.Encoder().TargetUnits(); r.Data.Classes() == 0 && (slices.Min(units) != 1 || slices.Max(units) != 1) {
+		r.note("Losses and measures take the targets in units of %s.", describeUnits(units))
 	}
 	if n := r.Data.Repeats(); n > 0 {
 		r.note("Not all test rows are new: %d of the %d are copies of training or validation rows. "+
@@ -121,6 +122,14 @@ func (r *run) conclude(ctx context.Context) error {
 		r.recorder.Past.Kept = runfolder.Trajectory{Count: count, Last: step, Sums: sums}
 	}
 	return err
+}
+
+// describeUnits gives the one unit of all targets, or the range of their units.
+func describeUnits(units []float64) string {
+	if least, most := slices.Min(units), slices.Max(units); least != most {
+		return fmt.Sprintf("%.6g to %.6g, each in its own", least, most)
+	}
+	return fmt.Sprintf("%.6g", units[0])
 }
 
 // trajectoryLength returns how many iterates KeepTrajectory stores, if the run has them.

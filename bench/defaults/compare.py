@@ -33,7 +33,9 @@ def peer(rows: dict[str, Any], values: dict[str, float], seed: int) -> float:
     x, test_x = (rows[k].reshape(len(rows[k]), -1) for k in ("train_x", "test_x"))
     y, test_y = rows["train_y"].ravel(), rows["test_y"].ravel()
     if "test_error" in values:
-        return float(1 - MLPClassifier(random_state=seed).fit(x, y).score(test_x, test_y))
+        return float(
+            1 - MLPClassifier(random_state=seed).fit(x, y).score(test_x, test_y)
+        )
     misses = MLPRegressor(random_state=seed).fit(x, y).predict(test_x) - test_y
     unit = values["baseline_rmse"] / np.sqrt(np.mean((test_y - y.mean()) ** 2))
     return float(unit * np.sqrt(np.mean(misses**2)))
@@ -42,7 +44,9 @@ def peer(rows: dict[str, Any], values: dict[str, float], seed: int) -> float:
 def compare(gengap: str, table: str, scratch: Path) -> bool:
     """Prints a table's line, and returns whether gengap is close enough."""
     file, _, target = table.partition(":")
-    flags = ["--data", file, "--json", "--measure", "none"] + (["--target", target] if target else [])
+    flags = ["--data", file, "--json", "--measure", "none"] + (
+        ["--target", target] if target else []
+    )
     ours, theirs = [], []
     for seed in SEEDS:
         run, exported = scratch / str(seed), scratch / f"{seed}.safetensors"

@@ -45,8 +45,18 @@ func (r Run) Upgrade() {
 	})
 	for _, hook := range r.Hooks {
 		markDefaultPreset(hook)
+		walk(hook, func(t tree) {
+			if slices.Contains(sampledMeasures, measureNames[fmt.Sprint(t["@type"])]) {
+				setDefaults(t, tree{"rows": firstRows})
+			}
+		})
 	}
 }
+
+// sampledMeasures read firstRows rows by default in format 1, and read all rows today.
+var sampledMeasures = []string{"davies_bouldin", "fisher_rao", "noise_scale", "worst_gap"}
+
+const firstRows = 2000
 
 // firstDefaultPreset lists the members of the preset "default" in format 1.
 var firstDefaultPreset = []string{

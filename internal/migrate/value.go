@@ -50,6 +50,7 @@ var measureNames = map[string]string{
 	"norms.PowerLaw": "power_law", "retrain.Disagreement": "disagreement", "retrain.Stability": "stability",
 	"retrain.RademacherFit": "rademacher_fit",
 	"trajectory.PHBound":    "ph_bound", "trajectory.PHDim": "ph_dim", "trajectory.WorstGap": "worst_gap",
+	"flatness.DaviesBouldin": "davies_bouldin", "norms.FisherRao": "fisher_rao", "trajectory.NoiseScale": "noise_scale",
 }
 
 func (m logMigration) upgrade(v Value) Value {

@@ -30,6 +30,8 @@ type Header struct {
 	Sizes *Sizes `msgpack:"sizes,omitempty"`
 	// Imported is set if the weights were trained elsewhere. InitHash is then theirs.
 	Imported *Imported `msgpack:"imported,omitempty"`
+	// Upgraded is set if the file is of an earlier format.
+	Upgraded bool `msgpack:"-"`
 }
 
 // Sizes count the rows of each split, and the classes, which are 0 in regression.

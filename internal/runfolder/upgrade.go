@@ -14,7 +14,7 @@ func (h Header) run() migrate.Run {
 func (h Header) upgraded() Header {
 	if h.Format == 1 {
 		h.run().Upgrade()
-		h.Format, h.Arithmetic = Format, 1
+		h.Format, h.Arithmetic, h.Upgraded = Format, 1, true
 	}
 	return h
 }

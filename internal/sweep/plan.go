@@ -88,8 +88,7 @@ func asInFormat1(s *settings.Sweep) *settings.Sweep {
 	pinned := *s
 	pinned.Points = nil
 	for _, point := range s.Points {
-		defaults := entry{Settings: migrate.SweepSettings(newEntry("", point).Settings)}.values()
-		pinned.Points = append(pinned.Points, merged(defaults, point))
+		pinned.Points = append(pinned.Points, entry{Settings: migrate.SweepSettings(newEntry("", point).Settings)}.values())
 	}
 	return &pinned
 }
