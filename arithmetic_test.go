@@ -8,8 +8,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures/trajectory"
 	"github.com/gengap/gengap/models"
 )
@@ -27,8 +27,8 @@ func TestTheBitsChangeOnlyWithTheVersionOfTheArithmetic(t *testing.T) {
 		c.LastBatch = gengap.KeepLastBatch
 		digest.Write(fmt.Append(nil, bitsOf(t, train(t, c))))
 	}
-	if got := fmt.Sprintf("%.8x", digest.Sum(nil)); got != digests[runfolder.Arithmetic] {
-		t.Errorf("training gives other bits, with the digest %s: raise runfolder.Arithmetic, and list the digest under it", got)
+	if got := fmt.Sprintf("%.8x", digest.Sum(nil)); got != digests[store.Arithmetic] {
+		t.Errorf("training gives other bits, with the digest %s: raise store.Arithmetic, and list the digest under it", got)
 	}
 }
 
@@ -38,15 +38,15 @@ func TestARunOfAnotherArithmeticIsNotReplayed(t *testing.T) {
 	kept.KeepTrajectory = true
 	train(t, replayed)
 	want := defined(t, train(t, kept, hooks.Measure(hooks.AtEnd(), dimension)), "ph_dim/euclidean")
-	for _, f := range []runfolder.Folder{runfolder.Folder(replayed.Dir), runfolder.Folder(kept.Dir)} {
+	for _, f := range []store.Folder{store.Folder(replayed.Dir), store.Folder(kept.Dir)} {
 		header := must(f.Header())
-		header.Arithmetic = runfolder.Arithmetic + 1
+		header.Arithmetic = store.Arithmetic + 1
 		check(t, f.WriteHeader(header))
 	}
 
 	res := must(gengap.Open(t.Context(), replayed.Dir))
 	_, err := res.Measure(t.Context(), dimension)
-	wantError(t, err, nil, fmt.Sprintf("version %d of the arithmetic", runfolder.Arithmetic+1))
+	wantError(t, err, nil, fmt.Sprintf("version %d of the arithmetic", store.Arithmetic+1))
 	defined(t, res, "test_error")
 	same(t, "from stored iterates", must(must(gengap.Open(t.Context(), kept.Dir)).Measure(t.Context(), dimension))[0].Number, want)
 }

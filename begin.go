@@ -9,8 +9,8 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/spec"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/trainer"
 )
 
@@ -38,7 +38,7 @@ func (r *run) begin(ctx context.Context) (*Result, error) {
 	}
 	if err == nil && r.Dir != "" {
 		if err = r.rewind(-1); err == nil && !r.Init.drawn() {
-			err = errors.Join(r.keepSeen(), r.folder().WriteStart(runfolder.NewSnapshot(r.network, 0, values)))
+			err = errors.Join(r.keepSeen(), r.folder().WriteStart(store.NewSnapshot(r.network, 0, values)))
 		}
 	}
 	if err != nil {
@@ -50,10 +50,10 @@ func (r *run) begin(ctx context.Context) (*Result, error) {
 }
 
 // claim takes the run's folder, and returns its result if that is there and whole.
-func (r *run) claim(header runfolder.Header) (res *Result, err error) {
+func (r *run) claim(header store.Header) (res *Result, err error) {
 	f := r.folder()
 	r.unlock, err = claimFolder(f, header)
-	if errors.Is(err, runfolder.ErrUnwritable) {
+	if errors.Is(err, store.ErrUnwritable) {
 		if stored, unread := f.Header(); unread == nil && differ(stored, header) == "" {
 			if res, _ = r.finished(); res != nil {
 				return res, nil
@@ -64,7 +64,7 @@ func (r *run) claim(header runfolder.Header) (res *Result, err error) {
 		return nil, err
 	}
 	switch res, err = r.finished(); {
-	case errors.Is(err, runfolder.ErrDamaged):
+	case errors.Is(err, store.ErrDamaged):
 		r.mending = true
 		r.note("The run had ended, but its folder was damaged. Any measures that were added after its end must be taken again.")
 	case res != nil || err != nil:
@@ -93,7 +93,7 @@ func (r *run) rewind(step int) error {
 }
 
 // updateHeader stores where the data is now, and the settings that a resume may change.
-func updateHeader(f runfolder.Folder, now runfolder.Header) error {
+func updateHeader(f store.Folder, now store.Header) error {
 	h, err := f.Header()
 	if len(now.Files) == 0 {
 		now.Data, now.Files = h.Data, h.Files
@@ -112,7 +112,7 @@ func (r *run) setOut(s trainer.State) {
 }
 
 // claimFolder locks a folder, if it holds this run or none.
-func claimFolder(f runfolder.Folder, header runfolder.Header) (unlock func() error, err error) {
+func claimFolder(f store.Folder, header store.Header) (unlock func() error, err error) {
 	if unlock, err = f.Lock(); err != nil {
 		return nil, err
 	}
@@ -136,7 +136,7 @@ func claimFolder(f runfolder.Folder, header runfolder.Header) (unlock func() err
 }
 
 // header describes the run for its folder, with its starting weights if they are known.
-func (r *run) header(start network.Values, known bool) runfolder.Header {
+func (r *run) header(start network.Values, known bool) store.Header {
 	h := describe(r.Config)
 	if known && r.Init.File != "" {
 		h.InitHash = hashOf(r.network, start)

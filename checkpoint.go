@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/trainer"
 )
 
@@ -28,15 +28,15 @@ func (r *run) checkpoint() error {
 	if !state.Finite() {
 		return cmp.Or(r.device.Err(), errWeights)
 	}
-	c := runfolder.Checkpoint{
-		Network: *runfolder.NewSnapshot(r.network, state.Step, state.Values),
+	c := store.Checkpoint{
+		Network: *store.NewSnapshot(r.network, state.Step, state.Values),
 		Control: r.control, States: r.scene.States, Notes: r.notes,
 	}
 	for _, moment := range state.Moments {
-		c.Moments = append(c.Moments, runfolder.Tensors(r.network.Params, moment))
+		c.Moments = append(c.Moments, store.Tensors(r.network.Params, moment))
 	}
 	if r.kept != nil {
-		c.Kept, c.KeptStates = runfolder.NewSnapshot(r.network, r.kept.Step, r.kept.Values), r.keptStates
+		c.Kept, c.KeptStates = store.NewSnapshot(r.network, r.kept.Step, r.kept.Values), r.keptStates
 	}
 	err := r.book.Log.Save(r.folder())
 	if err == nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
 )
@@ -92,7 +92,7 @@ func TestNoDamageToAFileChangesTheResult(t *testing.T) {
 
 func TestMendingKeepsWhatItReplaces(t *testing.T) {
 	c := inFolder(t, plain())
-	f := runfolder.Folder(c.Dir)
+	f := store.Folder(c.Dir)
 	must(train(t, c).Measure(t.Context(), calls{}))
 	end, log := must(os.ReadFile(f.Path("end.msgpack"))), damages["one flip"](must(os.ReadFile(f.Path("log.msgpack"))))
 	check(t, os.WriteFile(f.Path("log.msgpack"), log, 0o666))

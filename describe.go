@@ -10,13 +10,13 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/builtin"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/format/npy"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/npy"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/spec"
-	"github.com/gengap/gengap/internal/whereabouts"
+	"github.com/gengap/gengap/internal/run/locate"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -34,14 +34,14 @@ type running struct {
 	Memory          int64
 }
 
-func describe(c Config) runfolder.Header {
+func describe(c Config) store.Header {
 	encoder, _ := c.Data.Encoder().MarshalJSON() // its numbers are finite
-	return runfolder.Header{
+	return store.Header{
 		Settings: spec.Describe(c), Data: describeData(c.Data), DataHash: c.Data.Hash(), Encoder: string(encoder),
-		Files:      whereabouts.OfData(c.Data.Recipe()),
-		Sizes:      &runfolder.Sizes{Train: c.Data.Train().Len(), Validation: c.Data.Validation().Len(), Test: c.Data.Test().Len(), Classes: c.Data.Classes()},
+		Files:      locate.OfData(c.Data.Recipe()),
+		Sizes:      &store.Sizes{Train: c.Data.Train().Len(), Validation: c.Data.Validation().Len(), Test: c.Data.Test().Len(), Classes: c.Data.Classes()},
 		Running:    spec.Describe(running{c.CheckpointEvery, c.KeepTrajectory, c.Memory}),
-		Arithmetic: runfolder.Arithmetic,
+		Arithmetic: store.Arithmetic,
 		Platform:   fmt.Sprintf("%s/%s %s %s %s", runtime.GOOS, runtime.GOARCH, kernel.Active(), runtime.Version(), c.Device),
 	}
 }
@@ -61,7 +61,7 @@ func describeHook(h hooks.Hook) any {
 }
 
 // differ names a difference between two runs, if they have one.
-func differ(stored, given runfolder.Header) string {
+func differ(stored, given store.Header) string {
 	switch {
 	case stored.Imported != nil && given.Imported == nil:
 		return "its weights were imported"

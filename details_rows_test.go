@@ -13,8 +13,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/export"
+	"github.com/gengap/gengap/internal/report/export"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 )

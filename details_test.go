@@ -12,8 +12,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -41,7 +41,7 @@ func (m tabled) Measure(_ context.Context, v measures.View) ([]measures.Value, e
 }
 
 func detailsIn(dir, key string) []measures.Detail {
-	return must(ledger.ReadRun(runfolder.Folder(dir))).Details(key)
+	return must(ledger.ReadRun(store.Folder(dir))).Details(key)
 }
 
 func TestTheFolderKeepsTheLatestDetailAndTheLogNone(t *testing.T) {
@@ -50,7 +50,7 @@ func TestTheFolderKeepsTheLatestDetailAndTheLogNone(t *testing.T) {
 		c := inFolder(t, plain())
 		c.CheckpointEvery = 20
 		res := train(t, c, hooks.Measure(hooks.EverySteps(1), measures.As("mine", custom{"tabled", m.Measure})))
-		sizes = append(sizes, runfolder.Folder(c.Dir).LogSize())
+		sizes = append(sizes, store.Folder(c.Dir).LogSize())
 		if m.Bare {
 			continue
 		}
@@ -87,7 +87,7 @@ func TestDetailsFollowTheLogAcrossAResume(t *testing.T) {
 	attempt(52)
 	same(t, "details at step 52", detailsIn(c.Dir, "tabled"), []measures.Detail{tableAt(50)})
 
-	check(t, runfolder.Folder(c.Dir).Rewind(45)) // as if the later checkpoints were damaged
+	check(t, store.Folder(c.Dir).Rewind(45)) // as if the later checkpoints were damaged
 	attempt(47)
 	same(t, "details of a value that the log has lost", detailsIn(c.Dir, "tabled"), []measures.Detail(nil))
 	attempt(0)

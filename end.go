@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/capture"
-	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -114,12 +114,12 @@ func (r *run) conclude(ctx context.Context) error {
 	sums, err := r.folder().WriteTrajectory(r.network, count, func(put func(network.Values) error) error {
 		return r.recorder.Walk(ctx, step-count+1, r.scene.Now(), func(_ int, v network.Values) error { return put(v) })
 	})
-	if errors.Is(err, capture.ErrReplay) {
+	if errors.Is(err, replay.ErrReplay) {
 		r.note("The trajectory was not kept, as part of it was trained on another kind of device or by another build.")
 		return nil
 	}
 	if err == nil {
-		r.recorder.Past.Kept = runfolder.Trajectory{Count: count, Last: step, Sums: sums}
+		r.recorder.Past.Kept = store.Trajectory{Count: count, Last: step, Sums: sums}
 	}
 	return err
 }
@@ -149,9 +149,9 @@ func (r *run) store(res *Result, cause error) error {
 	if r.Dir == "" {
 		return nil
 	}
-	end := runfolder.End{Reason: string(res.Reason), Steps: res.Steps, Notes: res.Notes}
+	end := store.End{Reason: string(res.Reason), Steps: res.Steps, Notes: res.Notes}
 	if res.Reason.Finished() {
-		end.Network, end.States = runfolder.NewSnapshot(r.network, res.Step, *res.values), res.states
+		end.Network, end.States = store.NewSnapshot(r.network, res.Step, *res.values), res.states
 		end.Trajectory, end.TrajectorySums = res.past.Kept.Count, res.past.Kept.Sums
 	}
 	if res.Reason == hooks.Diverged || res.Reason == hooks.Failed {

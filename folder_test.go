@@ -11,7 +11,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/export"
+	"github.com/gengap/gengap/internal/report/export"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/nn"

@@ -12,7 +12,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
@@ -28,7 +28,7 @@ func FuzzRunFolder(f *testing.F) {
 	}
 	hs := []hooks.Hook{hooks.Measure(hooks.EverySteps(2), calls{}, span{Size: 3}), hooks.Patience{Key: "train_loss"}}
 	must(gengap.Train(f.Context(), c, hs...))
-	folder := runfolder.Folder(c.Dir)
+	folder := store.Folder(c.Dir)
 	// The log's record is its last, and any other file's its only one.
 	names, before := []string{}, map[string]int64{"log.msgpack": must(folder.Before(4)).LogSize}
 	for _, name := range filesIn(c.Dir) {

@@ -8,13 +8,13 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/given"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/weightfile"
-	"github.com/gengap/gengap/internal/whereabouts"
+	"github.com/gengap/gengap/internal/format/weights/given"
+	"github.com/gengap/gengap/internal/format/weights/weightfile"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/locate"
+	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // Trained describes a network that was trained in PyTorch.
@@ -93,17 +93,17 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 	}
 	res := &Result{
 		Config: c, Reason: hooks.Completed, Imported: true, Notes: append(notes, t.inputNotes(source)...), origin: rows,
-		log: new(ledger.Log), values: &values, past: &capture.Past{Training: c.training(n), Folder: runfolder.Folder(c.Dir), Imported: true},
+		log: new(ledger.Log), values: &values, past: &replay.Past{Training: c.training(n), Folder: store.Folder(c.Dir), Imported: true},
 	}
 	if err := res.score(ctx); err != nil || c.Dir == "" {
 		return orNil(res, err)
 	}
 	header := describe(c)
 	header.Data, header.InitHash, header.Imported = describeData(source), hashOf(n, values), origin
-	header.Files = whereabouts.OfData(source.Recipe())
+	header.Files = locate.OfData(source.Recipe())
 	for _, file := range append([]string{t.DataFile, t.Weights}, t.Files...) {
 		if path, err := filepath.Abs(file); err == nil && file != "" {
-			header.Files[path] = whereabouts.MarkOf(path)
+			header.Files[path] = locate.MarkOf(path)
 		}
 	}
 	return orNil(res, res.storeImport(header))
@@ -124,8 +124,8 @@ func orNil(res *Result, err error) (*Result, error) {
 }
 
 // origin reads any file of data into the config, and returns what the folder is to keep.
-func (t Trained) origin(c *Config) (o *runfolder.Imported, err error) {
-	o = &runfolder.Imported{TrainedOn: t.TrainedOn, Mean: t.Mean, Deviation: t.Deviation}
+func (t Trained) origin(c *Config) (o *store.Imported, err error) {
+	o = &store.Imported{TrainedOn: t.TrainedOn, Mean: t.Mean, Deviation: t.Deviation}
 	switch {
 	case t.Weights == "":
 		return nil, fault.Inputf("an import needs a file of weights")
@@ -140,7 +140,7 @@ func (t Trained) origin(c *Config) (o *runfolder.Imported, err error) {
 	return o, err
 }
 
-func inputsOf(o *runfolder.Imported) given.Inputs {
+func inputsOf(o *store.Imported) given.Inputs {
 	return given.Inputs{TrainedOn: o.TrainedOn, Mean: o.Mean, Deviation: o.Deviation}
 }
 
@@ -176,7 +176,7 @@ func (r *Result) score(ctx context.Context) error {
 }
 
 // storeImport writes the folder. If that holds this import already, and whole, its log is kept.
-func (r *Result) storeImport(header runfolder.Header) (err error) {
+func (r *Result) storeImport(header store.Header) (err error) {
 	f := r.past.Folder
 	unlock, err := claimFolder(f, header)
 	if err != nil {
@@ -193,7 +193,7 @@ func (r *Result) storeImport(header runfolder.Header) (err error) {
 	if err := r.log.Save(f); err != nil {
 		return err
 	}
-	return f.WriteEnd(runfolder.End{
-		Reason: string(r.Reason), Notes: r.Notes, LogSize: r.log.Size(), Network: runfolder.NewSnapshot(r.past.Training.Network, 0, *r.values),
+	return f.WriteEnd(store.End{
+		Reason: string(r.Reason), Notes: r.Notes, LogSize: r.log.Size(), Network: store.NewSnapshot(r.past.Training.Network, 0, *r.values),
 	})
 }

@@ -5,11 +5,11 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/given"
-	"github.com/gengap/gengap/internal/inference"
+	"github.com/gengap/gengap/internal/format/weights/given"
+	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/seen"
-	"github.com/gengap/gengap/internal/weightfile"
+	"github.com/gengap/gengap/internal/network/inference"
+	"github.com/gengap/gengap/internal/run/seen"
 )
 
 // standardisesTargets reports whether a set's options leave its targets to the default for training.

@@ -8,12 +8,12 @@ import (
 	"math"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/adversarial"
-	"github.com/gengap/gengap/internal/builtin"
-	"github.com/gengap/gengap/internal/defaults"
+	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/settings/builtin"
+	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/internal/trainer"
-	"github.com/gengap/gengap/internal/weightfile"
+	"github.com/gengap/gengap/internal/trainer/adversarial"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/optim"
 )

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/capture"
-	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/view"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/observe"
+	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -19,25 +19,25 @@ type lab struct {
 	Config
 	network  *network.Network
 	device   network.Device
-	recorder *capture.Recorder
-	scene    *view.Scene
+	recorder *replay.Recorder
+	scene    *observe.Scene
 	book     *ledger.Book
 	notes    []string
 	costed   []*ledger.Entry // whose cost has been told
 	reported time.Time
 }
 
-func newLab(c Config, past *capture.Past, log *ledger.Log) (*lab, error) {
+func newLab(c Config, past *replay.Past, log *ledger.Log) (*lab, error) {
 	device, err := c.Device.Open(c.Threads)
 	if err != nil {
 		return nil, err
 	}
 	s := &lab{Config: c, network: past.Training.Network, device: device}
-	s.recorder = &capture.Recorder{
+	s.recorder = &replay.Recorder{
 		Past: past, Data: c.Data, Device: s.device, Threads: c.Threads, Memory: c.Memory,
 		Replaying: func(done, total int) { s.report(Progress{Phase: "replaying", Done: done, Total: total}) },
 	}
-	s.scene = view.NewScene(s.recorder)
+	s.scene = observe.NewScene(s.recorder)
 	s.scene.Start = s.start()
 	s.book = ledger.NewBook(s.scene, log)
 	s.book.Taking = func(name string, done, total int) {
@@ -46,14 +46,14 @@ func newLab(c Config, past *capture.Past, log *ledger.Log) (*lab, error) {
 	return s, nil
 }
 
-func (s *lab) start() view.Start {
+func (s *lab) start() observe.Start {
 	switch {
 	case s.Init.Adversarial != nil:
-		return view.Start{SawData: "θ₀ was pre-trained on the training inputs", Adversarial: true}
+		return observe.Start{SawData: "θ₀ was pre-trained on the training inputs", Adversarial: true}
 	case s.Init.File != "":
-		return view.Start{SawData: "θ₀ came from a file"}
+		return observe.Start{SawData: "θ₀ came from a file"}
 	}
-	return view.Start{Draw: func(seed uint64) (network.Values, error) { return s.Init.values(s.network, seed) }}
+	return observe.Start{Draw: func(seed uint64) (network.Values, error) { return s.Init.values(s.network, seed) }}
 }
 
 func (s *lab) close() error {
@@ -61,7 +61,7 @@ func (s *lab) close() error {
 	return s.recorder.Close()
 }
 
-func (s *lab) folder() runfolder.Folder { return runfolder.Folder(s.Dir) }
+func (s *lab) folder() store.Folder { return store.Folder(s.Dir) }
 
 func (s *lab) note(format string, args ...any) {
 	if text := fmt.Sprintf(format, args...); !slices.Contains(s.notes, text) {
@@ -78,7 +78,7 @@ func (s *lab) report(p Progress) {
 }
 
 // enter adds measures to the book, and returns those that apply, with their windows.
-func (s *lab) enter(ms []measures.Measure, when hooks.Schedule) (entries []*ledger.Entry, needs []capture.Need, err error) {
+func (s *lab) enter(ms []measures.Measure, when hooks.Schedule) (entries []*ledger.Entry, needs []replay.Need, err error) {
 	for _, m := range ms {
 		e, err := s.book.Enter(m)
 		if err != nil {
@@ -97,9 +97,9 @@ func (s *lab) enter(ms []measures.Measure, when hooks.Schedule) (entries []*ledg
 	return entries, needs, nil
 }
 
-func needsOf(windows []measures.Window, when hooks.Schedule) (needs []capture.Need) {
+func needsOf(windows []measures.Window, when hooks.Schedule) (needs []replay.Need) {
 	for _, w := range windows {
-		needs = append(needs, capture.Need{Window: w, When: when})
+		needs = append(needs, replay.Need{Window: w, When: when})
 	}
 	return needs
 }

@@ -3,9 +3,9 @@ package gengap
 import (
 	"fmt"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/run/ledger"
 )
 
 // Go ends a process whose allocation fails with a dump of its goroutines, and a container's limit

@@ -7,15 +7,15 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/builtin"
-	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/given"
-	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/format/weights/given"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/spec"
-	"github.com/gengap/gengap/internal/whereabouts"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/locate"
+	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/settings/builtin"
 )
 
 // Open reads a run's folder, and loads its data again: a file that has moved is looked for around
@@ -35,7 +35,7 @@ type Opener struct {
 
 // Open is the package's Open.
 func (o Opener) Open(ctx context.Context, dir string) (*Result, error) {
-	header, err := runfolder.Folder(dir).Header()
+	header, err := store.Folder(dir).Header()
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func (o Opener) Open(ctx context.Context, dir string) (*Result, error) {
 
 // Settings returns the arguments with which Train resumes the run in a folder.
 func (o Opener) Settings(ctx context.Context, dir string) (Config, []hooks.Hook, error) {
-	header, err := runfolder.Folder(dir).Header()
+	header, err := store.Folder(dir).Header()
 	if err != nil {
 		return Config{}, nil, err
 	}
@@ -77,7 +77,7 @@ func (o Opener) rebuild(dir string, description, pointer any) error {
 	return nil
 }
 
-func (o Opener) config(ctx context.Context, dir string, h runfolder.Header) (c Config, err error) {
+func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Config, err error) {
 	var r running
 	var recipe data.Recipe
 	if err := cmp.Or(o.rebuild(dir, h.Settings, &c), o.rebuild(dir, h.Running, &r), o.rebuild(dir, h.Data, &recipe)); err != nil {
@@ -87,7 +87,7 @@ func (o Opener) config(ctx context.Context, dir string, h runfolder.Header) (c C
 	switch {
 	case c.Data != nil:
 	case h.Imported != nil && h.Imported.DataFile != "":
-		c.Data, err = given.Read(whereabouts.Find(h.Imported.DataFile, h.Files[h.Imported.DataFile], dir))
+		c.Data, err = given.Read(locate.Find(h.Imported.DataFile, h.Files[h.Imported.DataFile], dir))
 	case recipe.Source == "":
 		err = fault.Inputf("the data of %s were made in memory, by the program that trained it", dir)
 	default:
@@ -109,13 +109,13 @@ func (o Opener) config(ctx context.Context, dir string, h runfolder.Header) (c C
 
 // load reads the result of a prepared config from its folder.
 func load(c Config, n *network.Network) (*Result, error) {
-	f := runfolder.Folder(c.Dir)
+	f := store.Folder(c.Dir)
 	run, err := ledger.ReadRun(f)
 	if err != nil {
 		return nil, err
 	}
 	end, imported := run.End, run.Imported != nil
-	past := &capture.Past{Training: c.training(n), Folder: f, Imported: imported, Arithmetic: run.Arithmetic}
+	past := &replay.Past{Training: c.training(n), Folder: f, Imported: imported, Arithmetic: run.Arithmetic}
 	if !imported {
 		if past.Initial, err = c.initialState(past); err != nil {
 			return nil, err
@@ -125,7 +125,7 @@ func load(c Config, n *network.Network) (*Result, error) {
 		run.Notes = append(run.Notes, "The run finished without keeping its trajectory; 'gengap export' can still replay it.")
 	}
 	if end.Network == nil {
-		end.Network = runfolder.NewSnapshot(n, 0, past.Initial.Values)
+		end.Network = store.NewSnapshot(n, 0, past.Initial.Values)
 		if latest, _ := f.Before(run.Steps); latest != nil {
 			end.Network = &latest.Network
 		}
@@ -134,7 +134,7 @@ func load(c Config, n *network.Network) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	past.Kept = runfolder.Trajectory{Count: end.Trajectory, Last: end.Network.Step, Sums: end.TrajectorySums}
+	past.Kept = store.Trajectory{Count: end.Trajectory, Last: end.Network.Step, Sums: end.TrajectorySums}
 	return &Result{
 		Config: c, Reason: run.Reason, Steps: run.Steps, Step: end.Network.Step, Imported: imported, Notes: run.Notes,
 		log: run.Log, values: &values, states: end.States, past: past,

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/inference"
-	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/network/inference"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 )

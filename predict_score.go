@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/inference"
-	"github.com/gengap/gengap/internal/modelfile"
+	"github.com/gengap/gengap/internal/format/weights/modelfile"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/spec"
+	"github.com/gengap/gengap/internal/network/inference"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // Predictor returns the result's network, to apply to new rows.
@@ -42,11 +42,11 @@ func (p *Predictor) holding(values network.Values) (_ *Predictor, err error) {
 // Predictor reads that of a finished run from its folder. It does not need the run's data.
 // Only Save looks for that, to record which rows were trained on, and does without if it is gone.
 func (o Opener) Predictor(dir string) (*Predictor, error) {
-	header, err := runfolder.Folder(dir).Header()
+	header, err := store.Folder(dir).Header()
 	if err != nil {
 		return nil, err
 	}
-	end, err := runfolder.Folder(dir).End()
+	end, err := store.Folder(dir).End()
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func (p *Predictor) Save(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	snapshot := runfolder.NewSnapshot(p.network, 0, p.engine.Values())
+	snapshot := store.NewSnapshot(p.network, 0, p.engine.Values())
 	return modelfile.File{
 		Settings: spec.Describe(p.design), Encoder: encoder, Rows: p.seen(), Tensors: slices.Concat(snapshot.Weights, snapshot.Statistics),
 	}.Write(w)
@@ -109,7 +109,7 @@ func rebuildPredictor(file modelfile.File, known []any) (*Predictor, error) {
 	if p.network, err = p.design.trace(p.encoder.Shape(), p.encoder.Outputs(), len(p.encoder.ClassNames()) > 0, 0); err != nil {
 		return nil, err
 	}
-	stored := runfolder.Snapshot{Weights: inOrder(p.network.Params, file.Tensors), Statistics: inOrder(p.network.Statistics, file.Tensors)}
+	stored := store.Snapshot{Weights: inOrder(p.network.Params, file.Tensors), Statistics: inOrder(p.network.Statistics, file.Tensors)}
 	if len(stored.Weights)+len(stored.Statistics) != len(file.Tensors) {
 		return nil, errors.New("it has tensors that the model lacks")
 	}
@@ -124,9 +124,9 @@ func rebuildPredictor(file modelfile.File, known []any) (*Predictor, error) {
 }
 
 // inOrder returns those of some tensors that a layout names.
-func inOrder(layout network.Layout, tensors []runfolder.Tensor) (ordered []runfolder.Tensor) {
+func inOrder(layout network.Layout, tensors []store.Tensor) (ordered []store.Tensor) {
 	for _, e := range layout {
-		if i := slices.IndexFunc(tensors, func(t runfolder.Tensor) bool { return t.Name == e.Name }); i >= 0 {
+		if i := slices.IndexFunc(tensors, func(t store.Tensor) bool { return t.Name == e.Name }); i >= 0 {
 			ordered = append(ordered, tensors[i])
 		}
 	}

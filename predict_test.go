@@ -18,8 +18,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/modelfile"
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/format/weights/modelfile"
+	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -197,7 +197,7 @@ func TestADamagedModelFileIsRefused(t *testing.T) {
 
 func TestAProgramThatPredictsLinksLittle(t *testing.T) {
 	listing := string(must(exec.Command("go", "list", "-deps", ".").Output()))
-	for name, want := range map[string]bool{"internal/inference": true, "cobra": false, "purego": false, "gonum.org/v1/plot": false, "chromedp": false} {
+	for name, want := range map[string]bool{"internal/network/inference": true, "cobra": false, "purego": false, "gonum.org/v1/plot": false, "chromedp": false} {
 		if strings.Contains(listing, name) != want {
 			t.Errorf("links %s: %v", name, !want)
 		}

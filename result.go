@@ -9,12 +9,12 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/seen"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/run/seen"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -34,7 +34,7 @@ type Result struct {
 	Notes    []string // what a reader of the values should know
 
 	log    *ledger.Log
-	past   *capture.Past
+	past   *replay.Past
 	states map[string][]byte // of the measures
 	values *network.Values   // nil after divergence, or a failure of the device
 	origin seen.Rows         // that imported weights were trained on
@@ -47,9 +47,9 @@ type Record struct {
 	Options string // the measure's, as key=value,…
 }
 
-func recordOf(v runfolder.Value) Record { return Record{ledger.Public(v), v.Step, v.Options} }
+func recordOf(v store.Value) Record { return Record{ledger.Public(v), v.Step, v.Options} }
 
-func (r *Result) detailed(v runfolder.Value) Record {
+func (r *Result) detailed(v store.Value) Record {
 	record := recordOf(v)
 	record.Details = r.log.Details(v.Key)
 	return record
@@ -145,12 +145,12 @@ func (r *Result) Measure(ctx context.Context, ms ...measures.Measure) (records [
 
 // claim locks the folder if it still holds this run, and reads its log again, as
 // another process may have added to it.
-func (r *Result) claim(folder runfolder.Folder) (unlock func() error, err error) {
+func (r *Result) claim(folder store.Folder) (unlock func() error, err error) {
 	end, err := folder.End()
 	if err != nil {
 		return nil, err
 	}
-	if end == nil || !reflect.DeepEqual(end.Network, runfolder.NewSnapshot(r.past.Training.Network, r.Step, *r.values)) {
+	if end == nil || !reflect.DeepEqual(end.Network, store.NewSnapshot(r.past.Training.Network, r.Step, *r.values)) {
 		return nil, fault.Inputf("%s no longer holds this run", folder)
 	}
 	if unlock, err = folder.Lock(); err != nil {

@@ -8,10 +8,10 @@ import (
 	"maps"
 	"math"
 
-	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/trainer"
 )
 
@@ -23,7 +23,7 @@ func (r *run) resume(ctx context.Context) (resumed bool, err error) {
 		return false, fmt.Errorf("resuming %s: %w", r.Dir, err)
 	}
 	if !resumed {
-		r.book.Log, r.control, r.kept, r.notes = new(ledger.Log), runfolder.Control{}, nil, notes
+		r.book.Log, r.control, r.kept, r.notes = new(ledger.Log), store.Control{}, nil, notes
 		clear(r.scene.States)
 		maps.Copy(r.scene.States, states)
 	}
@@ -53,7 +53,7 @@ func (r *run) goBack(ctx context.Context) (restored bool, damage, err error) {
 	if first < now.Step {
 		err = r.recorder.Refill(ctx, first, *now)
 	}
-	if !errors.Is(err, capture.ErrReplay) {
+	if !errors.Is(err, replay.ErrReplay) {
 		return true, damage, err
 	}
 	earlier, more, err := r.restoreBefore(first)
@@ -68,14 +68,14 @@ func (r *run) goBack(ctx context.Context) (restored bool, damage, err error) {
 func (r *run) restoreBefore(step int) (_ *trainer.State, damage, err error) {
 	for {
 		c, skipped := r.folder().Before(step)
-		if skipped != nil && !errors.Is(skipped, runfolder.ErrDamaged) {
+		if skipped != nil && !errors.Is(skipped, store.ErrDamaged) {
 			return nil, nil, skipped // it may be whole, and must not be removed
 		}
 		if damage = cmp.Or(damage, skipped); c == nil {
 			return nil, damage, nil
 		}
 		state, err := r.restore(c)
-		if !errors.Is(err, runfolder.ErrDamaged) {
+		if !errors.Is(err, store.ErrDamaged) {
 			return &state, damage, err
 		}
 		step, damage = c.Network.Step-1, cmp.Or(damage, err)
@@ -83,14 +83,14 @@ func (r *run) restoreBefore(step int) (_ *trainer.State, damage, err error) {
 }
 
 // restore puts the run back as it was at a checkpoint.
-func (r *run) restore(c *runfolder.Checkpoint) (trainer.State, error) {
+func (r *run) restore(c *store.Checkpoint) (trainer.State, error) {
 	state, err := r.recorder.Past.StateOf(c)
 	log, err2 := ledger.ReadLog(r.folder(), c.LogSize)
 	if err := errors.Join(err, err2); err != nil {
 		return state, err
 	}
 	if log.Size() != c.LogSize || len(log.BatchLosses) != state.Step {
-		return state, fmt.Errorf("cannot read the log up to step %d: %w", state.Step, runfolder.ErrDamaged)
+		return state, fmt.Errorf("cannot read the log up to step %d: %w", state.Step, store.ErrDamaged)
 	}
 	r.book.Log, r.control, r.kept = log, c.Control, nil
 	clear(r.scene.States)
@@ -107,7 +107,7 @@ func (r *run) restore(c *runfolder.Checkpoint) (trainer.State, error) {
 }
 
 // initialState reads θ₀ from the checkpoint of step 0. Without that, it draws it again or reads its second copy.
-func (c Config) initialState(past *capture.Past) (s trainer.State, err error) {
+func (c Config) initialState(past *replay.Past) (s trainer.State, err error) {
 	first, _ := past.Folder.Before(0)
 	switch n := past.Training.Network; {
 	case first != nil:
@@ -115,7 +115,7 @@ func (c Config) initialState(past *capture.Past) (s trainer.State, err error) {
 	case c.Init.drawn():
 		s.Values, err = c.Init.values(n, c.Seed)
 	default:
-		var start *runfolder.Snapshot
+		var start *store.Snapshot
 		if start, err = past.Folder.Start(); err != nil {
 			return s, fault.Inputf("the run has no starting weights, as it has not begun or has lost both copies (%w)", err)
 		}

@@ -5,10 +5,10 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/given"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/seen"
-	"github.com/gengap/gengap/internal/weightfile"
+	"github.com/gengap/gengap/internal/format/weights/given"
+	"github.com/gengap/gengap/internal/format/weights/weightfile"
+	"github.com/gengap/gengap/internal/run/seen"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // seenBy returns the rows that a file of weights says it was trained on. Only gengap's files say so.
@@ -23,7 +23,7 @@ func seenBy(file string) (seen.Rows, error) {
 // checkUnseen refuses starting weights that were trained on the config's test or validation rows.
 // A run that has begun was checked then, and its file of weights may have changed since.
 func (c Config) checkUnseen() error {
-	if c.Init.File == "" || c.Dir != "" && runfolder.Folder(c.Dir).CheckFormat() == nil {
+	if c.Init.File == "" || c.Dir != "" && store.Folder(c.Dir).CheckFormat() == nil {
 		return nil
 	}
 	rows, err := seenBy(c.Init.File)
@@ -37,7 +37,7 @@ func (c Config) checkUnseen() error {
 func (c Config) keepSeen() error {
 	rows, err := seenBy(c.Init.File)
 	if record := rows.String(); record != "" {
-		return runfolder.Folder(c.Dir).WriteSeen(record)
+		return store.Folder(c.Dir).WriteSeen(record)
 	}
 	return err
 }
@@ -69,11 +69,11 @@ func (t Trained) seenRows(source *data.Set) (seen.Rows, error) {
 }
 
 // seenRows returns as much as can still be told of the rows that a stored run's weights were trained on.
-func (o Opener) seenRows(dir string, h runfolder.Header) (rows seen.Rows) {
+func (o Opener) seenRows(dir string, h store.Header) (rows seen.Rows) {
 	if c, err := o.config(context.Background(), dir, h); err == nil {
-		rows, _ = seen.After(runfolder.Folder(dir), h.Imported != nil, c.Data)
+		rows, _ = seen.After(store.Folder(dir), h.Imported != nil, c.Data)
 	} else {
-		rows, _ = seen.Before(runfolder.Folder(dir))
+		rows, _ = seen.Before(store.Folder(dir))
 	}
 	return rows
 }
@@ -85,7 +85,7 @@ func (r *run) noteUnknownRows() {
 	}
 	_, recorded := weightfile.Metadata(r.Init.File)[seen.Key]
 	if !recorded && r.Dir != "" { // the file may have gone since the run began
-		kept, _ := runfolder.Folder(r.Dir).Seen()
+		kept, _ := store.Folder(r.Dir).Seen()
 		recorded = kept != ""
 	}
 	if !recorded {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/tensorboard"
+	"github.com/gengap/gengap/internal/format/tensorboard"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
 )
 

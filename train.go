@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/builtin"
-	"github.com/gengap/gengap/internal/capture"
-	"github.com/gengap/gengap/internal/defaults"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/settings/builtin"
+	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/optim"
 )
@@ -80,10 +80,10 @@ func newRun(c Config) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.lab, err = newLab(c, &capture.Past{Training: c.training(n), Folder: runfolder.Folder(c.Dir)}, new(ledger.Log)); err != nil {
+	if r.lab, err = newLab(c, &replay.Past{Training: c.training(n), Folder: store.Folder(c.Dir)}, new(ledger.Log)); err != nil {
 		return nil, err
 	}
-	r.book.Excused = capture.ErrReplay
+	r.book.Excused = replay.ErrReplay
 	return r, nil
 }
 
@@ -97,7 +97,7 @@ type run struct {
 	converges  bool // a hook waits for a condition
 	plainTable bool // its update is left to the defaults for a table
 
-	control      runfolder.Control
+	control      store.Control
 	kept         *trainer.State    // the weights to end with
 	keptAnchors  []trainer.State   // from which their window can be replayed
 	keptStates   map[string][]byte // and the state of the measures then

@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/capture"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/observe"
+	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/trainer"
-	"github.com/gengap/gengap/internal/view"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -44,10 +44,10 @@ func (r *run) enlist(hs []hooks.Hook) error {
 }
 
 // needs checks the hooks' measures and keys, and returns the windows they read.
-func (r *run) needs() (needs []capture.Need, err error) {
+func (r *run) needs() (needs []replay.Need, err error) {
 	for i := range r.watchers {
 		w := &r.watchers[i]
-		var windows []capture.Need
+		var windows []replay.Need
 		if w.entries, windows, err = r.enter(w.Measures, w.When); err != nil {
 			return nil, err
 		}
@@ -169,7 +169,7 @@ func (r *run) call(ctx context.Context, w *watcher, kind hooks.Kind, reason hook
 
 // event implements hooks.Event.
 type event struct {
-	view.View
+	observe.View
 	run    *run
 	hook   *watcher
 	kind   hooks.Kind
@@ -185,7 +185,7 @@ func (e *event) Batch() hooks.Batch {
 	if e.kind == hooks.Start || e.kind == hooks.End {
 		return nil
 	}
-	return view.Batch(e.run.trainer, e.run.Data.Train())
+	return observe.Batch(e.run.trainer, e.run.Data.Train())
 }
 
 func (e *event) Value(ctx context.Context, key string) (measures.Value, error) {

@@ -19,7 +19,7 @@ import (
 
 	"github.com/gengap/gengap/cuda"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/study"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/whereabouts"
 	"github.com/gengap/gengap/measures/pacbayes"
 )
 
@@ -108,7 +108,7 @@ func (a *app) storedCertification(ctx context.Context, dir string, given setting
 		values[name] = settings.Value{Texts: texts}
 	}
 	if path := values.Cell("data"); strings.ContainsAny(path, `/\`) { // the data's hash has the last word
-		values["data"] = settings.Value{Texts: []string{whereabouts.Find(path, whereabouts.Mark{}, dir)}}
+		values["data"] = settings.Value{Texts: []string{locate.Find(path, locate.Mark{}, dir)}}
 	}
 	maps.Copy(values, given)
 	c, err = a.loadCertification(ctx, values)

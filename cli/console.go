@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/wording"
 )
 
 // A console writes text to a stream. Whatever it is given, it sends no control

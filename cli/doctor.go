@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gengap/gengap/internal/doctor"
+	"github.com/gengap/gengap/internal/engine/doctor"
 )
 
 func (a *app) doctor() *cobra.Command {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/doctor"
+	"github.com/gengap/gengap/internal/engine/doctor"
 )
 
 func TestDoctorWithoutAGPUSaysSoAndSucceeds(t *testing.T) {

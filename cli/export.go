@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gengap/gengap/internal/export"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/tensorboard"
+	"github.com/gengap/gengap/internal/report/export"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/tensorboard"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -17,9 +17,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // The folders in testdata/formatN were written by the version that brought in format N, and are never written again.
@@ -52,7 +52,7 @@ func storeFormat(t *testing.T, to string) {
 	write(t, "sweep.json", grid.stdout)
 	err := errors.Join(os.CopyFS("interrupted", os.DirFS("finished")), os.CopyFS("measured", os.DirFS("finished")))
 	write(t, "measured.json", succeed(t, "measure measured"+laterCall).stdout)
-	for _, f := range []runfolder.Folder{"interrupted", runfolder.Folder(decode[swept](t, grid).Runs[1].Dir)} {
+	for _, f := range []store.Folder{"interrupted", store.Folder(decode[swept](t, grid).Runs[1].Dir)} {
 		err = errors.Join(err, f.Rewind(12))
 	}
 	for _, pattern := range []string{"measured", "remeasured", "grid.toml", "sweep/bin", "sweep/results.csv", "*/report.html", "*/lock", "sweep/*/*.lock", "sweep/runs/*/lock", "interrupted/*.npy"} {
@@ -109,10 +109,10 @@ func wantStoredValues(t *testing.T, what string, got, want keyed) {
 }
 
 func TestStoredFoldersOfEveryFormat(t *testing.T) {
-	if to, _ := filepath.Abs(fmt.Sprint("testdata/format", runfolder.Format)); os.Getenv("GENGAP_TEST_STORE") != "" {
+	if to, _ := filepath.Abs(fmt.Sprint("testdata/format", store.Format)); os.Getenv("GENGAP_TEST_STORE") != "" {
 		t.Run("storing", func(t *testing.T) { storeFormat(t, to) }) // which overwrites nothing
 	}
-	for format := 1; format <= runfolder.Format; format++ {
+	for format := 1; format <= store.Format; format++ {
 		t.Run(fmt.Sprint(format), func(t *testing.T) {
 			inStored(t, format)
 			useStoredRuns(t)
@@ -132,7 +132,7 @@ func useStoredRuns(t *testing.T) {
 	if got := decode[outcome](t, succeed(t, "resume finished --json")); !cmp.Equal(got.keyed, want.keyed) {
 		t.Errorf("it opens as %+v, and was %+v", got, want)
 	}
-	if _, err := runfolder.Folder("interrupted").Before(12); err != nil || want.Step >= 12 || want.Steps <= 12 {
+	if _, err := store.Folder("interrupted").Before(12); err != nil || want.Step >= 12 || want.Steps <= 12 {
 		t.Fatalf("the break should fall while the stopper waits, not with the best step at %d of %d (%v)", want.Step, want.Steps, err)
 	}
 	got := decode[outcome](t, succeed(t, "resume interrupted --json"))
@@ -191,7 +191,7 @@ func useStoredSweep(t *testing.T) {
 }
 
 func TestEveryCommandRefusesANewerFormatByName(t *testing.T) {
-	inStored(t, runfolder.Format)
+	inStored(t, store.Format)
 	header := []byte("\x82\xa6format\x63\xa5hooks\xa9reformed!")
 	write(t, "finished/run.msgpack", string(binary.BigEndian.AppendUint32(append(header, 0xce), crc32.ChecksumIEEE(header))))
 	write(t, "sweep/sweep.json", `{"format": 99, "runs": "reformed"}`)
@@ -226,7 +226,7 @@ func TestTheDocumentedPythonReadsARun(t *testing.T) {
 		t.Skip("set GENGAP_TEST_PYTHON to a Python with msgpack and numpy")
 	}
 	block := regexp.MustCompile("(?s)```python\n(.*?)```").FindStringSubmatch(contentOf(t, "../docs/run-folder.md"))[1]
-	inStored(t, runfolder.Format)
+	inStored(t, store.Format)
 	want := decode[outcome](t, succeed(t, "measure finished --json --measure param_norm")).Values
 	move(t, "finished", "runs/example")
 	write(t, "runs/example/log.msgpack", contentOf(t, "runs/example/log.msgpack")+"\x82\xa6val") // as from a kill

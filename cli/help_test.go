@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/export"
+	"github.com/gengap/gengap/internal/report/export"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 )

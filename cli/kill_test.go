@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gengap/gengap/internal/exact"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/testutil/exact"
 )
 
 var kills = flag.Int("kills", 12, "how many times TestKillsAtRandomMoments kills the command")
@@ -80,7 +80,7 @@ func (k killer) harass(dir string, spans []time.Duration, most int, line func() 
 		var seen []time.Duration
 		if seen, killed = k.attempt(text, ticks, delay); killed {
 			command := strings.Fields(text)[0]
-			k.landed[command+": "+phaseOf(runfolder.Folder(dir), command, len(seen)-1)]++
+			k.landed[command+": "+phaseOf(store.Folder(dir), command, len(seen)-1)]++
 		}
 	}
 }
@@ -93,7 +93,7 @@ func (k killer) total() (n int) {
 }
 
 // phaseOf says what a command was doing when it was killed.
-func phaseOf(f runfolder.Folder, command string, ticks int) string {
+func phaseOf(f store.Folder, command string, ticks int) string {
 	partial, _ := filepath.Glob(f.Path("checkpoints", "*.partial"))
 	details, _ := filepath.Glob(f.Path("details.*.partial"))
 	latest, _ := f.Before(math.MaxInt)
@@ -114,7 +114,7 @@ func phaseOf(f runfolder.Folder, command string, ticks int) string {
 // contentOfRun returns all that a run's folder says of it.
 func contentOfRun(t *testing.T, dir string) map[string]any {
 	t.Helper()
-	run, err := ledger.ReadRun(runfolder.Folder(dir))
+	run, err := ledger.ReadRun(store.Folder(dir))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -152,7 +152,7 @@ func TestKillsAtRandomMoments(t *testing.T) {
 	for ; k.total() < *kills; runs++ {
 		dir := fmt.Sprint("run", runs)
 		k.harass(dir, training, *kills, func() string {
-			if runfolder.Folder(dir).CheckFormat() != nil {
+			if store.Folder(dir).CheckFormat() != nil {
 				return killedRun + dir
 			}
 			return "resume --json --threads 1 " + dir

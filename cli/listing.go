@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/wording"
 )
 
 // A listing shows the values of one measure, and each of their notes once.

@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"

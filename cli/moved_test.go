@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // inProject goes to an empty folder that is far enough down for a search to stay within the test's own.
@@ -69,7 +69,7 @@ func TestAResumeStoresWhatItIsGiven(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if end, _ := runfolder.Folder("run").End(); res.Config.Memory != 5e6 || res.Config.CheckpointEvery != 7 || end.Trajectory != 10 {
+	if end, _ := store.Folder("run").End(); res.Config.Memory != 5e6 || res.Config.CheckpointEvery != 7 || end.Trajectory != 10 {
 		t.Errorf("it kept %d iterates, with %+v", end.Trajectory, res.Config)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/filename"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/files/filename"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
 	"github.com/gengap/gengap/measures"
@@ -51,7 +51,7 @@ func TestEveryNameThatIsMadeIsLegalOnWindows(t *testing.T) {
 	for _, line := range []string{"report " + run + " --figures one", "report " + dir + " --figures many --keep-unfitted", "export " + dir + " tensorboard"} {
 		succeed(t, line, own)
 	}
-	write(t, runfolder.Folder(run).Scratch(), "")
+	write(t, store.Folder(run).Scratch(), "")
 
 	const longestPath = 200 // of 260, the rest being for the working folder
 	seen := map[string]bool{}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 )
 

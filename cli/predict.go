@@ -14,10 +14,10 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/wording"
 )
 
 var inversions = []string{"auto", string(data.InvertAll), string(data.InvertNone)}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/detail"
-	tables "github.com/gengap/gengap/internal/table"
+	tables "github.com/gengap/gengap/internal/format/table"
+	"github.com/gengap/gengap/internal/run/detail"
 )
 
 // answers are predictions, with the rows that they are of.

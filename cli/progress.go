@@ -12,8 +12,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	reports "github.com/gengap/gengap/internal/progress"
-	"github.com/gengap/gengap/internal/wording"
+	reports "github.com/gengap/gengap/internal/parallel/progress"
+	"github.com/gengap/gengap/internal/report/wording"
 )
 
 // progress shows one bar at a time on a terminal, and nothing elsewhere. A bar

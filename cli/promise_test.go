@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gengap/gengap/internal/export"
-	"github.com/gengap/gengap/internal/promise"
+	"github.com/gengap/gengap/internal/report/export"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
+	"github.com/gengap/gengap/internal/testutil/promise"
 	"github.com/gengap/gengap/measures/catalog"
 )
 

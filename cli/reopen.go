@@ -14,12 +14,12 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
-	imported "github.com/gengap/gengap/internal/given"
-	"github.com/gengap/gengap/internal/runfolder"
+	imported "github.com/gengap/gengap/internal/format/weights/given"
+	"github.com/gengap/gengap/internal/run/locate"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/spec"
 	"github.com/gengap/gengap/internal/sweep"
-	"github.com/gengap/gengap/internal/whereabouts"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -181,7 +181,7 @@ func recipeOf(dir string) (data.Recipe, error) {
 }
 
 // storedData also returns the marks of its files.
-func storedData(dir string) (recipe data.Recipe, _ whereabouts.Marks, err error) {
+func storedData(dir string) (recipe data.Recipe, _ locate.Marks, err error) {
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		return recipe, nil, fault.Inputf("there is no folder %s", dir)
 	}
@@ -189,7 +189,7 @@ func storedData(dir string) (recipe data.Recipe, _ whereabouts.Marks, err error)
 		return recipe, nil, cmp.Or(f.Check(),
 			fault.Inputf("%s holds a sweep, whose runs are in its folder runs; 'gengap sweep %s' carries it on", dir, shellWord(dir)))
 	}
-	header, err := runfolder.Folder(dir).Header()
+	header, err := store.Folder(dir).Header()
 	if err != nil {
 		return recipe, nil, err
 	}

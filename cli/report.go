@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/files/protect"
 	"github.com/gengap/gengap/internal/report"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
 )

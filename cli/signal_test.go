@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/fasttest"
+	"github.com/gengap/gengap/internal/testutil/fasttest"
 )
 
 // childMode makes the test binary the command. At step 30 its probe then waits for

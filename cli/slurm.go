@@ -14,8 +14,8 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/slurm"
 	"github.com/gengap/gengap/internal/sweep"
+	"github.com/gengap/gengap/internal/sweep/slurm"
 )
 
 const clusterGroup = "On a cluster"

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/slurm"
 	"github.com/gengap/gengap/internal/sweep"
+	"github.com/gengap/gengap/internal/sweep/slurm"
 )
 
 func (a *app) slurm() *cobra.Command {

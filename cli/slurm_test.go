@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/files/protect"
 )
 
 func withoutSlurm(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/catalog"
 )

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 )
 

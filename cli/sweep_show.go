@@ -12,10 +12,10 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/sweep"
-	"github.com/gengap/gengap/internal/wording"
 )
 
 func (a *app) listReady() {
@@ -87,7 +87,7 @@ func diskText(bytes int64) string {
 
 func (a *app) warnOfDisk(plan *sweep.Plan, jobs int) {
 	needed := plan.Disk.For(max(jobs, 1))
-	if free, known := runfolder.Folder(plan.Folder).FreeSpace(); known && needed > free {
+	if free, known := store.Folder(plan.Folder).FreeSpace(); known && needed > free {
 		a.note(fmt.Sprintf("The runs may need %s in %s, where %s are free.", diskText(needed), plan.Folder, diskText(free)))
 	}
 }

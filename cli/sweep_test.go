@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/sweep"
 )
 
@@ -105,7 +105,7 @@ func TestASweepThatIsStoppedEndsAsAnUnbrokenOne(t *testing.T) {
 			t.Fatalf("%v: got status %d, %+v and %v", stop.signal, status, table, err)
 		}
 		for _, r := range table.Runs {
-			if end, _ := runfolder.Folder(r.Dir).End(); r.Status == sweep.Interrupted && end == nil {
+			if end, _ := store.Folder(r.Dir).End(); r.Status == sweep.Interrupted && end == nil {
 				t.Errorf("%v: %s was not brought to an end", stop.signal, r.Dir)
 			}
 		}

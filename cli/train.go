@@ -16,9 +16,9 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/wording"
 )
 
 func (a *app) train() *cobra.Command {
@@ -89,7 +89,7 @@ func dataNotes(set *data.Set) []string {
 // again are the flags that a resume will need.
 func (a *app) carryOut(ctx context.Context, c gengap.Config, hs []hooks.Hook, notes []string, again ...string) error {
 	a.note(notes...)
-	before, _ := runfolder.Folder(c.Dir).End() // Train mends a damaged folder
+	before, _ := store.Folder(c.Dir).End() // Train mends a damaged folder
 	watch, trained := a.progress.watch(), false
 	c.Progress = func(p gengap.Progress) {
 		watch(p)
@@ -101,7 +101,7 @@ func (a *app) carryOut(ctx context.Context, c gengap.Config, hs []hooks.Hook, no
 		err = fmt.Errorf("%w; carry on with: %s", err, resumeCall(c.Dir, again...))
 	case errors.Is(err, gengap.ErrDiverged) && res != nil:
 		err = fmt.Errorf("%w (%s keeps the last good checkpoint)", err, c.Dir)
-	case err != nil && (res != nil || !errors.Is(err, gengap.ErrInput)) && runfolder.Folder(c.Dir).CheckFormat() == nil:
+	case err != nil && (res != nil || !errors.Is(err, gengap.ErrInput)) && store.Folder(c.Dir).CheckFormat() == nil:
 		err = fmt.Errorf("%w; once that is mended, carry on with: %s", err, resumeCall(c.Dir, again...))
 	case err == nil && before != nil && before.Network != nil && !trained:
 		a.note("This run had finished already, and was not trained again.")

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 func TestVersionAgreesWithARunsRecords(t *testing.T) {
@@ -16,7 +16,7 @@ func TestVersionAgreesWithARunsRecords(t *testing.T) {
 
 	succeed(t, "train --steps 1 --measure none --out run")
 	wantText(t, contentOf(t, "run/report.html"), `"version":"`+b.Version+`"`)
-	header, err := runfolder.Folder("run").Header()
+	header, err := store.Folder("run").Header()
 	if want := strings.Join([]string{b.Platform, b.Kernels, b.Go, "cpu"}, " "); err != nil || header.Platform != want {
 		t.Errorf("the folder records %q, want %q (%v)", header.Platform, want, err)
 	}

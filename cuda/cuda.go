@@ -11,10 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/gpu"
+	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/gpu"
-	"github.com/gengap/gengap/internal/nvidia"
 )
 
 // A Device is a GPU, for gengap.Config. Its zero value is the first, in full float32.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/npy"
 )
 
 const (

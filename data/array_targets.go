@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // An arraySet is arrays that have been read. Its task is still to be chosen.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/format/npy"
 )
 
 func npyFile(descr, shape string, elements any) []byte {

@@ -1,6 +1,6 @@
 package data
 
-import "github.com/gengap/gengap/internal/download"
+import "github.com/gengap/gengap/data/internal/download"
 
 const kerasMirror = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // A cifarKind is the binary layout of CIFAR-10 or CIFAR-100. A record is its

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // An Encoder prepares new rows as a set's own were prepared. It holds none of the

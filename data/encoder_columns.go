@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // A match is the columns of a new table that stand for a schema's.

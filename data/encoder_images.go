@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // Invert says which pictures are turned into their negatives. The empty value takes those

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 var missingTarget = float32(math.NaN())

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // Rows encodes rows of a table, which hold a cell for each of [Encoder.Columns]: a number,

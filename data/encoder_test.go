@@ -11,8 +11,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gengap/gengap/internal/property"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 // stored returns a set's encoder after a trip through JSON.

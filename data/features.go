@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // guessedCategories is the most values of a text column that are one-hot encoded unasked.

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // A reader tells the format of a file or a folder, and reads it.

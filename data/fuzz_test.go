@@ -11,7 +11,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // members gives the files without writing them.

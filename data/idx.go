@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/npy"
 )
 
 // idxNames are MNIST's training images and labels, then its test images and labels.

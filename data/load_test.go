@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/download"
+	"github.com/gengap/gengap/data/internal/download"
 	"github.com/gengap/gengap/internal/fault"
 )
 

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // A member is a file of a folder or an archive. Archives are read where they are:

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/download"
+	"github.com/gengap/gengap/data/internal/download"
 	"github.com/gengap/gengap/internal/fault"
 )
 

@@ -4,9 +4,9 @@ import (
 	"math"
 	"path/filepath"
 
-	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
+	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
 // A Task is what is to be learnt. The empty Task is guessed from the target.

@@ -10,7 +10,7 @@ import (
 	"image/png"
 	"slices"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 const pngMagic = "\x89PNG\r\n\x1a\n"

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/parallel"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 func digitsWith(o Options) *Set { return must(Digits().With(o)) }

@@ -3,7 +3,7 @@ package data
 import (
 	"math"
 
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // imageShape returns the shape of the square images that some columns hold, or nil if they hold none.

@@ -8,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 // numbered returns n rows of a shape whose numbers count up from 0, so that

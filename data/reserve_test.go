@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 func TestBinaryLabels(t *testing.T) {

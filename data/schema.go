@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/table"
 	"github.com/gengap/gengap/internal/parallel"
-	"github.com/gengap/gengap/internal/table"
 )
 
 // A schema says how a table's columns become inputs and targets. The training rows

@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 func targetsOf(r *Rows) (targets []float64) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // Slices are a data set in memory, each slice holding one row after another.

@@ -8,8 +8,8 @@ import (
 	"io"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/npy"
 )
 
 // A stream is the content of a file, unpacked if it is gzipped.

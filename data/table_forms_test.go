@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // A dialect is how a program saves a table.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // fewClasses is the most distinct whole numbers that are guessed to be classes.

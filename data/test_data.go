@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // withTestData returns the corpus with the rows of o.TestData as its test rows, in place of any

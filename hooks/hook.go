@@ -10,7 +10,7 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/gengap/gengap/internal/sealed"
+	"github.com/gengap/gengap/internal/run/sealed"
 	"github.com/gengap/gengap/measures"
 )
 

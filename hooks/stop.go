@@ -6,7 +6,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/gengap/gengap/internal/defaults"
+	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -3,7 +3,7 @@ package measures
 import (
 	"fmt"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // What IfAffordable allows one measure. These are counts, never the clock or the machine's

@@ -9,8 +9,8 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/progress"
-	"github.com/gengap/gengap/internal/sealed"
+	"github.com/gengap/gengap/internal/parallel/progress"
+	"github.com/gengap/gengap/internal/run/sealed"
 )
 
 // A View is the read-only sight of a run at one step. It shows the network in

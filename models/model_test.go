@@ -7,14 +7,14 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/plan/plantest"
+	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
 )
 
-// Small models of each family are compared with PyTorch in internal/parity.
+// Small models of each family are compared with PyTorch in internal/testutil/parity.
 
 func dense(in, out int) int      { return in*out + out }
 func conv(in, out, size int) int { return dense(in*size*size, out) }

@@ -5,9 +5,9 @@ import (
 
 	"gorgonia.org/gorgonia"
 
-	"github.com/gengap/gengap/internal/defaults"
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
 // An activation is a layer that applies one function to every number.

@@ -6,8 +6,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 )
 
 // BatchNorm standardises each feature or channel, then scales and shifts it by

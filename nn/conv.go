@@ -7,8 +7,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 )
 
 var errNotImages = errors.New("it takes images, and its input is a flat row of numbers")

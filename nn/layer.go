@@ -13,8 +13,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 )
 
 // A Layer adds its ops to a graph. Build is called once for each batch size and

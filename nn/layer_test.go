@@ -13,7 +13,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/plan/plantest"
+	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"

@@ -5,7 +5,7 @@ import (
 
 	"gorgonia.org/gorgonia"
 
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/engine/ops"
 )
 
 // A Loss gives each row's loss, [rows], from outputs and targets that are both
@@ -28,7 +28,7 @@ func (CrossEntropy) Rows(b *Builder, output, target *gorgonia.Node) (*gorgonia.N
 		// This takes off exactly 0. But then the derivatives hold the other classes' p, and not
 		// 1 − p, which float32 loses in a confident network.
 		truth := trueOutputs(b, output, target)
-		output = ops.Sub(output, ops.Sub(truth, ops.Held(truth)))
+		output = ops.Sub(output, ops.Sub(truth, ops.StopGradient(truth)))
 	}
 	return ops.Scale(ops.SumAxes(ops.Mul(ops.LogSoftmax(output), target), 1, 2), -1), nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"gorgonia.org/gorgonia"
 
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/engine/ops"
 )
 
 // A Solver takes the steps of a differential equation. Gradients are those of its steps.

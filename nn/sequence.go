@@ -8,8 +8,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 )
 
 var errNotSequences = errors.New("it takes sequences, so nn.Unroll must come before it")

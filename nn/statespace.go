@@ -8,8 +8,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/internal/random"
 )
 

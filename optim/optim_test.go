@@ -8,11 +8,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/optim"
 )
 
-// The updates themselves are compared with PyTorch's in internal/parity.
+// The updates themselves are compared with PyTorch's in internal/testutil/parity.
 
 func TestFactors(t *testing.T) {
 	run := optim.Length{StepsPerEpoch: 4, Steps: 6}

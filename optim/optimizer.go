@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/defaults"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
 // An Optimizer is one of this package's update rules.

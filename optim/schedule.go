@@ -5,7 +5,7 @@ import (
 	"errors"
 	"math"
 
-	"github.com/gengap/gengap/internal/defaults"
+	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
 // A Schedule multiplies the optimiser's rate. It has no state.

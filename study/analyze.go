@@ -12,9 +12,9 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/parallel"
-	"github.com/gengap/gengap/internal/progress"
+	"github.com/gengap/gengap/internal/parallel/progress"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/stats"
+	"github.com/gengap/gengap/study/internal/stats"
 )
 
 // Options say what Analyze does beyond its default. A pattern is a key, in which * stands for any text.

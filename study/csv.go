@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/format/table"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/table"
 )
 
 // The plain names of columns that are not measures, and what their cells may say.

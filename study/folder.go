@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/sweep"
 	"github.com/gengap/gengap/measures"
 )

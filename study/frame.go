@@ -11,8 +11,8 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/stats"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/study/internal/stats"
 )
 
 // A frame holds the runs that are used, by column, in an order that their content alone decides.

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/random"
-	"github.com/gengap/gengap/internal/stats"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/study/internal/stats"
 )
 
 // match returns the keys that fit some patterns, or of none all keys, but never the gap.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/random"
-	"github.com/gengap/gengap/internal/stats"
+	"github.com/gengap/gengap/study/internal/stats"
 )
 
 // seedPermutations are enough to tell whether a p-value is below the level.

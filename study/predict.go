@@ -7,7 +7,7 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/random"
-	"github.com/gengap/gengap/internal/stats"
+	"github.com/gengap/gengap/study/internal/stats"
 )
 
 // predict cross-validates each set of keys. All get the same runs and folds, so that they can be compared.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/gengap/gengap/internal/random"
-	"github.com/gengap/gengap/internal/stats"
+	"github.com/gengap/gengap/study/internal/stats"
 )
 
 var correlationNames = [...]string{stats.Pearson: "pearson", stats.Spearman: "spearman", stats.Kendall: "kendall"}

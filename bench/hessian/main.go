@@ -26,8 +26,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/format/npy"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/models"

@@ -12,7 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gengap/gengap/internal/rips"
+	"github.com/gengap/gengap/internal/numeric/homology/rips"
 )
 
 // A header starts a file in DIPHA's format. The whole matrix follows, in float64.

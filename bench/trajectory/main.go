@@ -17,7 +17,7 @@ import (
 	"runtime"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/measures"
 )
 

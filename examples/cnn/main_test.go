@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/examples/internal/lessontest"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 )
 
 func TestItLearnsTheDigitsAndShowsItsWorst(t *testing.T) {

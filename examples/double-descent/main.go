@@ -18,7 +18,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/examples/internal/lesson"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/models/classical"
 )
 

@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/examples/internal/lesson"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/models/classical"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 
-	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/files/protect"
 )
 
 // noise is the deviation of a flat's rent from its formula, which no model can explain.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/examples/internal/lesson"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 )
 
 // A network is Σ w[j]·max(⟨a, x⟩ − b[j], 0), as in the paper's Theorem 1. With a unit for

@@ -21,7 +21,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/examples/internal/lesson"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/models"

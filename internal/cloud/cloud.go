@@ -14,8 +14,8 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // mostPoints have 3.2 GB of distances.

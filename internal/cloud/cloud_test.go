@@ -19,8 +19,8 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/npy"
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 // load returns the distances of a file with some content.

@@ -12,8 +12,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/internal/parallel"
-	"github.com/gengap/gengap/internal/progress"
-	"github.com/gengap/gengap/internal/window"
+	"github.com/gengap/gengap/internal/parallel/progress"
+	"github.com/gengap/gengap/internal/run/window"
 )
 
 // Points are read a chunk of columns at a time, and a task is a strip of points

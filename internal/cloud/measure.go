@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/gengap/gengap/internal/barcode"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/rips"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/numeric/homology/barcode"
+	"github.com/gengap/gengap/internal/numeric/homology/rips"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
 )

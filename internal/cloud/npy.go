@@ -9,7 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/format/npy"
 )
 
 func isNpy(r io.ReaderAt) bool {

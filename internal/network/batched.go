@@ -3,8 +3,8 @@ package network
 import (
 	"errors"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/plan"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/plan"
 )
 
 // A batchPass gives the losses of batches of one size, each normalised by its own statistics.

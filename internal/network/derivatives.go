@@ -4,9 +4,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan"
 )
 
 // A Quantity is a number whose gradient by θ can be had. With f the outputs of a
@@ -121,11 +121,11 @@ func (n *Network) gradients(g *Graph, of Quantity, mix, direction *ops.Node) ([]
 	case slices.Contains(g.Params, nil):
 		return nil, errTrainingOnly
 	case of == MeanLoss:
-		return ops.Pullback(g.Losses, ops.Filled(g.Losses, 1/float64(g.X.Shape()[0])), g.Params...), nil
+		return ops.VJP(g.Losses, ops.Filled(g.Losses, 1/float64(g.X.Shape()[0])), g.Params...), nil
 	case of == MixedOutput:
-		return ops.Pullback(g.Output, mix, g.Params...), nil
+		return ops.VJP(g.Output, mix, g.Params...), nil
 	case n.FirstOrderOnly:
 		return nil, errFirstOrder
 	}
-	return ops.Pullback(ops.Pullback(g.Output, mix, g.X)[0], direction, g.Params...), nil
+	return ops.VJP(ops.VJP(g.Output, mix, g.X)[0], direction, g.Params...), nil
 }

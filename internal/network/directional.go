@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan"
 )
 
 // A Directional takes a derivative along directions of θ, on fixed rows and at the
@@ -127,7 +127,7 @@ func (n *Network) directionalGraph(form batchForm) (g directionalGraph, err erro
 	err = ops.Build(func() error {
 		g.shares = ops.InputLike(g.Losses, "shares")
 		var slope *ops.Node
-		for i, gradient := range ops.Pullback(g.Losses, g.shares, g.Params...) {
+		for i, gradient := range ops.VJP(g.Losses, g.shares, g.Params...) {
 			g.directions = append(g.directions, ops.InputLike(g.Params[i], fmt.Sprint("direction:", i)))
 			terms := ops.Reshape(ops.Mul(gradient, g.directions[i]), 1, n.Params[i].Size())
 			if term := ops.SumAxes(terms, 1, 2); slope == nil {
@@ -159,7 +159,7 @@ func (g directionalGraph) fixed() (nodes []*ops.Node) {
 		if seen[n] || constant || slices.Contains(g.Params, n) || slices.Contains(g.Statistics, n) {
 			return
 		}
-		if seen[n] = true; !moves[n] && ops.Of(n) != (ops.Alias{}) {
+		if seen[n] = true; !moves[n] && ops.Of(n) != (ops.ReshapeOp{}) {
 			nodes = append(nodes, n)
 			return
 		}

@@ -10,9 +10,9 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan"
 )
 
 // An Evaluator runs a network in evaluation mode, on its own copy of the values.

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/plan/plantest"
 	"github.com/gengap/gengap/nn"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/random"
 )
 

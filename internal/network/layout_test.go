@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 func counting(n int) []float32 {

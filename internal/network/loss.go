@@ -6,8 +6,8 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/ops"
 )
 
 // ErrTrainedLoss says that a loss has no value apart from the network's weights.

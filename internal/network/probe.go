@@ -9,9 +9,9 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan"
 )
 
 // A Site is where a shift is added: to the output of a stage, times the norm of
@@ -157,7 +157,7 @@ func (n *Network) probeGraph(p Probe, batch int) (g *Graph, inputs, outputs []*o
 	err = ops.Build(func() error {
 		mix := ops.InputLike(g.Output, "mix")
 		if inputs = append([]*ops.Node{g.X, g.Target, mix}, shifts...); p.Mix != nil {
-			outputs = append(outputs, ops.Pullback(g.Output, mix, shifts...)...)
+			outputs = append(outputs, ops.VJP(g.Output, mix, shifts...)...)
 		}
 		return nil
 	})

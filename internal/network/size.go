@@ -3,8 +3,8 @@ package network
 import (
 	"fmt"
 
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // smallestBatch is the fewest rows that an evaluator takes at once.
@@ -48,7 +48,7 @@ func forwardCost(g *Graph) (numbers, multiplications float64) {
 // terms returns how many products are summed for each of a node's numbers.
 func terms(node *ops.Node) int {
 	switch op := ops.Of(node).(type) {
-	case ops.Product:
+	case ops.MatMulOp:
 		return op.K
 	case ops.Conv:
 		return op.KH * op.KW * op.C

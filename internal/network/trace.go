@@ -8,8 +8,8 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // A Trace collects what layers declare while they build one graph. Its methods

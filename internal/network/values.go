@@ -4,10 +4,10 @@ import (
 	"errors"
 	"math"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan"
 )
 
 // Networks are trained and run in float32.

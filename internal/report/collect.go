@@ -13,12 +13,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/limit"
-	"github.com/gengap/gengap/internal/protect"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/files/protect"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/sweep"
 )
 
@@ -163,7 +163,7 @@ func recordIn(content []byte) (r record, err error) {
 func (r record) finalValues(run runRecord) runRecord {
 	for _, k := range r.Keys {
 		number, has := run.Values[k.Name]
-		v := runfolder.Value{Key: k.Key, Options: k.Options, Number: math.NaN(), Undefined: run.Undefined[k.Name]}
+		v := store.Value{Key: k.Key, Options: k.Options, Number: math.NaN(), Undefined: run.Undefined[k.Name]}
 		if number != nil {
 			v.Number = *number
 		}

@@ -3,7 +3,7 @@ package report
 import (
 	"testing"
 
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -8,11 +8,11 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/wording"
 )
 
 // A comparison is several runs, with names that differ.
@@ -50,9 +50,9 @@ func OfRuns(dirs []string, extras settings.Extras) (*Report, error) {
 
 // reconcile gives the runs' own values the options that say which of them may be set side by side.
 func (c comparison) reconcile(entries []runRecord) {
-	values, scales := make([]map[string]runfolder.Value, len(entries)), make([]ledger.Scale, len(entries))
+	values, scales := make([]map[string]store.Value, len(entries)), make([]ledger.Scale, len(entries))
 	for i, e := range entries {
-		values[i], scales[i] = map[string]runfolder.Value{}, ledger.ScaleOf(c.runs[i].Header)
+		values[i], scales[i] = map[string]store.Value{}, ledger.ScaleOf(c.runs[i].Header)
 		for _, v := range e.latest {
 			values[i][v.Key] = v
 		}

@@ -16,12 +16,12 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/files/protect"
 	"github.com/gengap/gengap/internal/parallel"
-	"github.com/gengap/gengap/internal/progress"
-	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/parallel/progress"
+	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/settings"
 )
 

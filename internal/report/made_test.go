@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
 	"github.com/gengap/gengap/measures"
@@ -32,9 +32,9 @@ type madeRun struct {
 	reason hooks.Reason // by default it completed
 	source string       // by default the digits
 	losses []float32
-	values []runfolder.Value
+	values []store.Value
 	notes  []string
-	sizes  *runfolder.Sizes // by default it has none, as the first builds wrote it
+	sizes  *store.Sizes // by default it has none, as the first builds wrote it
 	cause  string
 }
 
@@ -63,21 +63,21 @@ func (m *madeRun) write(tb testing.TB, dir string) string {
 	named := func(kind string) map[string]any { return map[string]any{"@type": kind} }
 	model, rule := named("models.Model"), named("optim.SGD")
 	model["family"], rule["lr"] = "mlp", 0.05
-	header := runfolder.Header{Sizes: m.sizes, DataHash: strings.Repeat("5e", 32), Data: map[string]any{"source": "digits"}, Settings: map[string]any{
+	header := store.Header{Sizes: m.sizes, DataHash: strings.Repeat("5e", 32), Data: map[string]any{"source": "digits"}, Settings: map[string]any{
 		"model": model, "optimizer": rule, "loss": named("nn.CrossEntropy"), "schedule": named("optim.Constant"), "batch": 32, "last_batch": "share",
 		"init": map[string]any{"scheme": "pytorch", "scale": 1}, "evaluate": map[string]any{"epochs": 1}, "steps": len(m.losses),
 	}}
 	if m.source != "" {
 		header.Data = map[string]any{"source": m.source}
 	}
-	end := runfolder.End{Reason: string(m.reason), Steps: len(m.losses), Notes: m.notes, Error: m.cause}
+	end := store.End{Reason: string(m.reason), Steps: len(m.losses), Notes: m.notes, Error: m.cause}
 	if m.reason == "" {
-		end.Reason, end.Network = string(hooks.Completed), &runfolder.Snapshot{Step: end.Steps}
+		end.Reason, end.Network = string(hooks.Completed), &store.Snapshot{Step: end.Steps}
 	}
-	f := runfolder.Folder(dir)
+	f := store.Folder(dir)
 	must(tb, os.MkdirAll(dir, 0o777), f.Begin(header))
 	var err error
-	end.LogSize, err = f.Append(0, runfolder.Segment{BatchLosses: m.losses, Values: m.values})
+	end.LogSize, err = f.Append(0, store.Segment{BatchLosses: m.losses, Values: m.values})
 	must(tb, err, f.WriteEnd(end))
 	return dir
 }

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gengap/gengap/internal/atomicfile"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/files/protect"
+	"github.com/gengap/gengap/internal/report/figure"
 )
 
 var (

@@ -3,8 +3,8 @@ package report
 import (
 	"slices"
 
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/version"
 )
 
@@ -53,8 +53,8 @@ type runRecord struct {
 	Kinds     map[string]string   `json:"kinds,omitempty"`
 	AtStep    map[string]int      `json:"at_step,omitempty"` // of values that are not of the final weights
 
-	latest []runfolder.Value // from which newRecord fills the maps
-	step   int               // of the final weights
+	latest []store.Value // from which newRecord fills the maps
+	step   int           // of the final weights
 }
 
 const finished = "finished"
@@ -85,7 +85,7 @@ func newRecord(of string, runs []runRecord) record {
 	return r
 }
 
-func (r *runRecord) put(name string, v runfolder.Value, inFull bool) {
+func (r *runRecord) put(name string, v store.Value, inFull bool) {
 	if r.Values[name] = new(v.Number); v.Undefined != "" {
 		r.Values[name], r.Undefined[name] = nil, v.Undefined
 	}

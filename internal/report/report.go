@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/filename"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/files/filename"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
 )
 
 // FileName is that of the page in a run's or a sweep's folder.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/wording"
 )
 
 // OfRun reports on the run in a folder, however it ended, and if it has not.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/measures"
 )
 

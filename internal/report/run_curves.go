@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // A timeline is the values of one key with one set of options, by step.
@@ -18,7 +18,7 @@ type timeline struct {
 	undefined               []string
 }
 
-func timelines(history iter.Seq[runfolder.Value]) map[string][]timeline {
+func timelines(history iter.Seq[store.Value]) map[string][]timeline {
 	all := map[string][]timeline{}
 	for v := range history {
 		i := slices.IndexFunc(all[v.Key], func(t timeline) bool { return t.options == v.Options })

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -42,7 +42,7 @@ type drawnDetail struct {
 // A keptDetail is a detail with the value that it stands behind.
 type keptDetail struct {
 	measures.Detail
-	value runfolder.Value
+	value store.Value
 	run   *ledger.Run
 }
 

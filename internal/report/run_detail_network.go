@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/run/detail"
 )
 
 const layersInFigure = 6

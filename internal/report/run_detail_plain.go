@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/run/detail"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/run/detail"
 )
 
 // classNamer names the classes in a value's details.

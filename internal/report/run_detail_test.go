@@ -15,10 +15,10 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/property"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/measures/norms"
@@ -40,7 +40,7 @@ func detailedRun(t *testing.T, set *data.Set, ms ...measures.Measure) (*ledger.R
 	if err != nil {
 		t.Fatal(err)
 	}
-	run, err := ledger.ReadRun(runfolder.Folder(c.Dir))
+	run, err := ledger.ReadRun(store.Folder(c.Dir))
 	if err != nil {
 		t.Fatal(err)
 	}

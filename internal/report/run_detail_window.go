@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 )
 
 func drawPrincipalPlane(d keptDetail) []drawnDetail {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
 )
 

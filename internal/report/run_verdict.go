@@ -8,9 +8,9 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -26,11 +26,11 @@ type storedRun struct {
 	setup  setup
 	censor censor
 	series map[string][]timeline // by key, one for each set of options
-	later  []runfolder.Value     // what was measured after the run had ended
+	later  []store.Value         // what was measured after the run had ended
 }
 
 func readRun(dir string, extras settings.Extras) (*storedRun, error) {
-	folder := runfolder.Folder(dir)
+	folder := store.Folder(dir)
 	run, err := ledger.ReadRun(folder)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 	run.Reword(s.censor.cached())
 	if run.Reason.Finished() && run.Size() > run.End.LogSize {
 		own := 0
-		if _, err := folder.Log(run.End.LogSize, func(part runfolder.Segment) { own += len(part.Values) }); err != nil {
+		if _, err := folder.Log(run.End.LogSize, func(part store.Segment) { own += len(part.Values) }); err != nil {
 			return nil, err
 		}
 		s.later = run.Between(own, run.Len())
@@ -61,7 +61,7 @@ func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 }
 
 // lossOf describes a run's loss. Its units stay unknown if the preprocessing cannot be read.
-func lossOf(h runfolder.Header) wording.Loss {
+func lossOf(h store.Header) wording.Loss {
 	encoder := new(data.Encoder)
 	if encoder.UnmarshalJSON([]byte(h.Encoder)) != nil {
 		encoder = nil
@@ -69,7 +69,7 @@ func lossOf(h runfolder.Header) wording.Loss {
 	return wording.LossOf(leaf[string](h.Settings, "loss", "@type"), encoder)
 }
 
-func (s *storedRun) latest() (values []runfolder.Value) {
+func (s *storedRun) latest() (values []store.Value) {
 	for _, key := range s.Keys() {
 		if v, _ := s.Latest(key); key != ledger.BatchLoss {
 			values = append(values, v)
@@ -131,14 +131,14 @@ func numberLeaf(tree any, names ...string) float64 {
 	return x
 }
 
-func sourceOf(h runfolder.Header) string {
+func sourceOf(h store.Header) string {
 	if h.Imported != nil && h.Imported.DataFile != "" {
 		return h.Imported.DataFile
 	}
 	return leaf[string](h.Data, "source")
 }
 
-func pathsIn(h runfolder.Header) []string {
+func pathsIn(h store.Header) []string {
 	return []string{sourceOf(h), leaf[string](h.Settings, "init", "file"), leaf[string](h.Data, "options", "test_data")}
 }
 
@@ -152,7 +152,7 @@ type setup struct {
 	cells       map[string]string // the flags, or else the leaves of the stored settings
 }
 
-func setupOf(h runfolder.Header, extras settings.Extras, c censor) setup {
+func setupOf(h store.Header, extras settings.Extras, c censor) setup {
 	s := setup{model: leaf[string](h.Settings, "model", "@type"), data: "data made in memory", cells: map[string]string{}}
 	s.batch = int(numberLeaf(h.Settings, "batch"))
 	if source := sourceOf(h); source != "" {

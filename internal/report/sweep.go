@@ -11,13 +11,13 @@ import (
 	"sync"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/ledger"
 	"github.com/gengap/gengap/internal/parallel"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
-	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/study"
 )
@@ -133,7 +133,7 @@ func rekeyed[T any](values map[string]T, safe func(string) string) map[string]T 
 
 // entryOf also reports whether the run's folder told its settings.
 func entryOf(dir string, run sweep.Run, keys []string, extras settings.Extras) (e runRecord, known bool) {
-	h, err := runfolder.Folder(run.Dir).Header()
+	h, err := store.Folder(run.Dir).Header()
 	c := newCensor(append(pathsIn(h), dir, run.Settings["data"], run.Settings["test-data"], run.Settings["init"])...)
 	e = runRecord{
 		Name: run.ID, Status: string(run.Status), Reason: c.text(run.Reason), Steps: run.Steps, Settings: map[string]string{}, DataHash: h.DataHash,
@@ -141,7 +141,7 @@ func entryOf(dir string, run sweep.Run, keys []string, extras settings.Extras) (
 	if err == nil {
 		e.Settings = setupOf(h, extras, c).cells
 	}
-	e.latest = make([]runfolder.Value, 0, len(run.Values))
+	e.latest = make([]store.Value, 0, len(run.Values))
 	for _, key := range keys {
 		if v, ok := run.Values[key]; ok {
 			v.Undefined, v.Options = c.text(v.Undefined), c.text(run.Variant(key))

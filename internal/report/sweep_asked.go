@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/wording"
 )
 
 // stepsTaken is a column of results.csv that a chart takes as a key.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/wording"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/study"
 )
 

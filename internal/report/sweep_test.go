@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/study"
 )

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 )
 
 // trend draws a key against a setting, with a line for each level of another, and the rest held or averaged over.

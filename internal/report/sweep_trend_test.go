@@ -9,10 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/migrate"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/run/store/migrate"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/study"
@@ -116,7 +116,7 @@ func TestAScatterShowsAKeyAsItIsScored(t *testing.T) {
 	var points []madePoint
 	for i, rows := range []int{100, 400, 1600} {
 		run := classifier(0, 0.4/float64(i+1), measures.Value{Key: "path_norm", Number: float64(10 * (i + 1))})
-		run.sizes = &runfolder.Sizes{Train: rows, Classes: 10}
+		run.sizes = &store.Sizes{Train: rows, Classes: 10}
 		points = append(points, madePoint{run: run, settings: map[string]string{"train-rows": fmt.Sprint(rows)}})
 	}
 	_, all := sweepFigures(t, makeSweep(t, []string{"train-rows"}, points), SweepOptions{ColourBy: noColour})

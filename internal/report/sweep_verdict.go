@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/sweep"
-	"github.com/gengap/gengap/internal/wording"
 	"github.com/gengap/gengap/study"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // This file tells the figures and tables of the first release, which kept no list of them, from a user's files.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // choicesOf reads a key of a grid: a list, a range, or one value. Each choice is the texts of its flag.

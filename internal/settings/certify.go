@@ -12,8 +12,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/measures/pacbayes"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/cloud"
-	"github.com/gengap/gengap/internal/spec"
+	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/catalog"
 	"github.com/gengap/gengap/measures/topology"

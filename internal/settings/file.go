@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // ReadFile reads a TOML file whose keys are the names of flags.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
 // A Flag is one setting of a run, and the key of that name in a file.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/nn"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/builtin"
-	"github.com/gengap/gengap/internal/defaults"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/settings/builtin"
+	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"

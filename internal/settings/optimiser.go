@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gengap/gengap/internal/builtin"
+	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/optim"
 )
 

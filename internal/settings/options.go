@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/spec"
+	"github.com/gengap/gengap/internal/run/spec"
 )
 
 // A phrase is NAME[:key=value,…].

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/settings/builtin"
 )
 
 // A setter reads a text into the place that it was made for.

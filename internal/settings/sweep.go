@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // A Sweep is the settings of many runs.

@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 // cells writes a sweep's points as rows of its columns.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // TableFlags returns the flags that say how to read a table, which every command that reads one has.

@@ -14,9 +14,9 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/builtin"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/spec"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -24,7 +24,7 @@ import (
 
 // Written returns the flags of 'gengap train' that give the run of a header. They have been parsed
 // again and compared with it. The error says why there are none, as for many a run that was made in Go.
-func Written(h runfolder.Header, extras Extras) (Values, error) {
+func Written(h store.Header, extras Extras) (Values, error) {
 	var c gengap.Config
 	var recipe data.Recipe
 	var hs []hooks.Hook

@@ -9,7 +9,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/spec"
+	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/catalog"
 	"github.com/gengap/gengap/measures/topology"

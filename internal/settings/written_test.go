@@ -9,7 +9,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures/norms"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -17,13 +17,13 @@ import (
 )
 
 // headerOf begins a run, and returns what its folder says of it.
-func headerOf(t *testing.T, c gengap.Config, hs ...hooks.Hook) runfolder.Header {
+func headerOf(t *testing.T, c gengap.Config, hs ...hooks.Hook) store.Header {
 	t.Helper()
 	c.Dir, c.Threads = t.TempDir(), 1
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, failure := gengap.Train(ctx, c, hs...)
-	h, err := runfolder.Folder(c.Dir).Header()
+	h, err := store.Folder(c.Dir).Header()
 	if err != nil {
 		t.Fatal(failure)
 	}
@@ -39,7 +39,7 @@ func lineOf(v Values) string {
 }
 
 func TestWrittenFlagsGiveTheSameHeader(t *testing.T) {
-	header := func(v Values) runfolder.Header {
+	header := func(v Values) store.Header {
 		r, err := Parse(v, Extras{})
 		if err != nil {
 			t.Fatal(err)
@@ -84,7 +84,7 @@ func TestRunsFromGoAreWrittenOrRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	watcher := hooks.Func(hooks.AtEnd(), func(context.Context, hooks.Event) error { return nil })
-	for want, h := range map[string]runfolder.Header{
+	for want, h := range map[string]store.Header{
 		"--data digits --model mlp:8 --optim adam --lr 0.01 --batch 32 --seed 0 --until train_error=0 --measure path_norm@5 --measure margin@5": headerOf(t,
 			gengap.Config{Data: digits, Model: models.MLP(8).With(models.Options{Activation: nn.ReLU{}}), Optimizer: optim.Adam{LR: 0.01}},
 			hooks.Until{}, hooks.Measure(hooks.EverySteps(5), norms.Path{}, norms.Margin{})),

@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/window"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/run/window"
 	"github.com/gengap/gengap/measures"
 )
 

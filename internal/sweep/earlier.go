@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/atomicfile"
-	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/files/protect"
 	"github.com/gengap/gengap/internal/settings"
 )
 

@@ -17,13 +17,13 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/filelock"
-	"github.com/gengap/gengap/internal/migrate"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/files/filelock"
+	"github.com/gengap/gengap/internal/run/locate"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/run/store/migrate"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/whereabouts"
 )
 
 const (
@@ -48,7 +48,7 @@ func (f Folder) Exists() bool { return exists(f.Path(manifestFile)) }
 func (f Folder) Results() string { return f.Path(resultsFile) }
 
 // Run returns the folder of one run.
-func (f Folder) Run(id string) runfolder.Folder { return runfolder.Folder(f.Path("runs", id)) }
+func (f Folder) Run(id string) store.Folder { return store.Folder(f.Path("runs", id)) }
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
@@ -66,8 +66,8 @@ type manifest struct {
 	Columns    []string `json:"columns"`
 	Runs       []entry  `json:"runs"`
 
-	Charts []settings.Chart  `json:"charts,omitempty"`
-	Files  whereabouts.Marks `json:"files,omitempty"` // that the settings name
+	Charts []settings.Chart `json:"charts,omitempty"`
+	Files  locate.Marks     `json:"files,omitempty"` // that the settings name
 }
 
 type entry struct {
@@ -95,7 +95,7 @@ func (f Folder) manifest() (m manifest, err error) {
 	path := f.Path(manifestFile)
 	switch err := readJSON(path, &m); {
 	case m.Format > format: // its other fields may be of any type
-		return manifest{}, runfolder.Newer(string(f), m.Format, format)
+		return manifest{}, store.Newer(string(f), m.Format, format)
 	case errors.Is(err, fs.ErrNotExist):
 		return manifest{}, fault.Inputf("%s is not a sweep's folder: %w", f, err)
 	case err != nil:
@@ -186,14 +186,14 @@ func (f Folder) checkFree() error {
 	case err == nil && !info.IsDir():
 		return fault.Inputf("%s is a file, and a sweep needs a folder", f)
 	case f.Exists():
-		if _, err := f.manifest(); errors.Is(err, runfolder.ErrNewer) || !f.hasState() {
+		if _, err := f.manifest(); errors.Is(err, store.ErrNewer) || !f.hasState() {
 			return err
 		}
 		return nil // a damaged list of runs is written anew
 	case exists(f.Path(resultsFile)):
 		return fault.Inputf("%s holds no sweep, but a %s that one would overwrite; choose another folder", f, resultsFile)
 	}
-	if err := runfolder.Folder(f).CheckFormat(); errors.Is(err, runfolder.ErrNewer) {
+	if err := store.Folder(f).CheckFormat(); errors.Is(err, store.ErrNewer) {
 		return err
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return fault.Inputf("%s holds a single run; choose another folder", f)

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/fasttest"
 	"github.com/gengap/gengap/internal/settings"
+	"github.com/gengap/gengap/internal/testutil/fasttest"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/defaults"
-	"github.com/gengap/gengap/internal/spec"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/models"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/migrate"
+	"github.com/gengap/gengap/internal/run/store/migrate"
 	"github.com/gengap/gengap/internal/settings"
 )
 

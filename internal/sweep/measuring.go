@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/progress"
+	"github.com/gengap/gengap/internal/parallel/progress"
 	"github.com/gengap/gengap/internal/settings"
 )
 

@@ -8,20 +8,20 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/whereabouts"
 )
 
 // places finds the files that a sweep's settings name.
 type places struct {
 	folder Folder
-	base   string            // the folder that relative paths start from
-	marks  whereabouts.Marks // it adds those of the files that are new to the sweep
+	base   string       // the folder that relative paths start from
+	marks  locate.Marks // it adds those of the files that are new to the sweep
 	found  map[string]string
 }
 
 func (m manifest) checker(f Folder, program Program) *checker {
-	c := &checker{Program: program, places: places{f, m.Base, whereabouts.Marks{}, map[string]string{}}}
+	c := &checker{Program: program, places: places{f, m.Base, locate.Marks{}, map[string]string{}}}
 	maps.Copy(c.marks, m.Files)
 	return c
 }
@@ -50,9 +50,9 @@ func (p places) locate(text string) string {
 		path = filepath.Join(p.base, path)
 	}
 	if mark, known := p.marks[text]; known {
-		path = whereabouts.Find(path, mark, string(p.folder))
+		path = locate.Find(path, mark, string(p.folder))
 	} else {
-		p.marks[text] = whereabouts.MarkOf(path)
+		p.marks[text] = locate.MarkOf(path)
 	}
 	p.found[text] = path
 	return path

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/migrate"
-	"github.com/gengap/gengap/internal/progress"
+	"github.com/gengap/gengap/internal/parallel/progress"
+	"github.com/gengap/gengap/internal/run/store/migrate"
 	"github.com/gengap/gengap/internal/settings"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/cuda"
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/cpu"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/cpu"
 )
 
 func TestCoresAndGPUsAreDivided(t *testing.T) {

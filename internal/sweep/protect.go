@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/files/protect"
 )
 
 // Protect tells a guard the files that the sweep's settings name, if the folder holds a sweep.

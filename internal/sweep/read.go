@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 )
 
@@ -84,7 +84,7 @@ func variant(name, origin, options string) string {
 }
 
 // A Value has a Number unless it says why it is Undefined.
-type Value = runfolder.Value
+type Value = store.Value
 
 // Read returns the sweep's results as they are now. It takes no lock and writes nothing.
 func (f Folder) Read() (*Table, error) {
@@ -184,9 +184,9 @@ func (f Folder) readRun(id string) Run {
 }
 
 // finalValues leaves out a key that was last given for other weights than the result's.
-func finalValues(folder runfolder.Folder, end *runfolder.End) (values map[string]Value, untracked map[string]bool, err error) {
+func finalValues(folder store.Folder, end *store.End) (values map[string]Value, untracked map[string]bool, err error) {
 	values, untracked = map[string]Value{}, map[string]bool{}
-	size, err := folder.Log(-1, func(s runfolder.Segment) {
+	size, err := folder.Log(-1, func(s store.Segment) {
 		for _, v := range s.Values {
 			if v.Step == end.Network.Step || strings.HasPrefix(v.Key, "adversarial_") {
 				values[v.Key] = v

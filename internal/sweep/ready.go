@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/filename"
+	"github.com/gengap/gengap/internal/files/filename"
 	"github.com/gengap/gengap/internal/settings"
 )
 

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/gengap/gengap/internal/atomicfile"
-	"github.com/gengap/gengap/internal/limit"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/files/atomicfile"
 )
 
 // The limits of a record. Decoding takes memory for each item, however short, and commas count them from above.

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/table"
+	"github.com/gengap/gengap/internal/format/table"
+	"github.com/gengap/gengap/internal/run/ledger"
 )
 
 // Collect writes results.csv from the runs' folders. Any process may call it at any time.

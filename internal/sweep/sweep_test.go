@@ -16,8 +16,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/run/window"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/window"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
 )

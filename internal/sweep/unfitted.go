@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/ledger"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // Number returns a key's final value, or NaN if the run has none.
@@ -22,7 +22,7 @@ func (r Run) Number(key string) float64 {
 // learntNothing applies ledger.Unfitted to a finished run. A run of format 1 did not record how
 // the best constant does on its training rows, so an upper limit on that stands in: a run that
 // learnt nothing may then be missed, but one that learnt is not taken for it.
-func (r Run) learntNothing(h runfolder.Header) bool {
+func (r Run) learntNothing(h store.Header) bool {
 	if _, recorded := r.Values["baseline_train_loss"]; recorded || h.Sizes == nil {
 		return ledger.Unfitted(r.Number)
 	}
@@ -44,7 +44,7 @@ const standardErrors = 3
 // limitOnConstantError bounds the training error of always guessing the commonest class. Among K
 // classes that is at most 1 − 1/K. The confusion matrix gives a lower figure for unequal classes,
 // if the test rows are drawn and labelled as the training rows are.
-func (r Run) limitOnConstantError(h runfolder.Header) float64 {
+func (r Run) limitOnConstantError(h store.Header) float64 {
 	limit := 1 - 1/float64(h.Sizes.Classes)
 	if _, noisy := r.Values["clean_train_error"]; noisy || field(h.Data, "options", "test_data") != "" {
 		return limit
@@ -70,7 +70,7 @@ func (r Run) limitOnConstantError(h runfolder.Header) float64 {
 
 // limitOnConstantLoss bounds the training loss of the best constant, from the targets and the
 // predictions that the run kept of its test rows. It is NaN where those do not tell.
-func (r Run) limitOnConstantLoss(h runfolder.Header) float64 {
+func (r Run) limitOnConstantLoss(h store.Header) float64 {
 	kept := r.detail("test_loss", detail.Predicted)
 	truths, predictions := column(kept, "true"), column(kept, "predicted")
 	if len(truths) < 2 || len(predictions) != len(truths) || kept.Facts["targets"] != 1 {
@@ -92,19 +92,19 @@ func (r Run) limitOnConstantLoss(h runfolder.Header) float64 {
 }
 
 // detail returns a table behind one of the run's values. It is empty if the folder has none that can be read.
-func (r Run) detail(key, name string) runfolder.Table {
-	all, _ := runfolder.Folder(r.Dir).Details()
+func (r Run) detail(key, name string) store.Table {
+	all, _ := store.Folder(r.Dir).Details()
 	for _, d := range all {
-		i := slices.IndexFunc(d.Tables, func(t runfolder.Table) bool { return t.Name == name })
+		i := slices.IndexFunc(d.Tables, func(t store.Table) bool { return t.Name == name })
 		if i >= 0 && d.Key == key && d.Step == r.Values[key].Step {
 			return d.Tables[i]
 		}
 	}
-	return runfolder.Table{}
+	return store.Table{}
 }
 
-func column(t runfolder.Table, name string) []float64 {
-	if i := slices.IndexFunc(t.Columns, func(c runfolder.Column) bool { return c.Name == name }); i >= 0 {
+func column(t store.Table, name string) []float64 {
+	if i := slices.IndexFunc(t.Columns, func(c store.Column) bool { return c.Name == name }); i >= 0 {
 		return t.Columns[i].Numbers
 	}
 	return nil

@@ -12,10 +12,10 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/cuda"
-	"github.com/gengap/gengap/internal/atomicfile"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/filelock"
-	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/files/filelock"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 )

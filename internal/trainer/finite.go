@@ -3,7 +3,7 @@ package trainer
 import (
 	"cmp"
 
-	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/network"
 )
 

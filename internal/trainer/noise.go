@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/random"

@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan/plantest"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"

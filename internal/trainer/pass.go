@@ -7,11 +7,11 @@ import (
 
 	"gorgonia.org/tensor"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan"
 )
 
 // A pass is a whole step for one batch size: gathering, forward, backward and update.
@@ -42,7 +42,7 @@ func (t *Trainer) compile(rows int) (*pass, error) {
 		if slices.Contains(g.Params, nil) {
 			return errors.New("the model's parameters change with the batch size")
 		}
-		gradients = ops.Pullback(g.Losses, ops.Filled(g.Losses, 1/float64(rows)), g.Params...)
+		gradients = ops.VJP(g.Losses, ops.Filled(g.Losses, 1/float64(rows)), g.Params...)
 		return nil
 	}); err != nil {
 		return nil, err

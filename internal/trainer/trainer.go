@@ -9,7 +9,7 @@ import (
 	"math"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/optim"

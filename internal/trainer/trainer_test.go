@@ -9,10 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/cpu"
+	"github.com/gengap/gengap/internal/engine/cpu"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan/plantest"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/linear"
+	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gengap/gengap/internal/confidence"
-	"github.com/gengap/gengap/internal/linear"
+	"github.com/gengap/gengap/internal/numeric/confidence"
+	"github.com/gengap/gengap/internal/numeric/linear"
 )
 
 // langfordBound is the PAC-Bayes margin bound of a linear classifier: twice the bound

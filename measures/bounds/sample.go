@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
 )

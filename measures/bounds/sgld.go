@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/gengap/gengap/internal/confidence"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/numeric/confidence"
 	"github.com/gengap/gengap/measures"
 )
 

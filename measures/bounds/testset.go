@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/gengap/gengap/internal/confidence"
+	"github.com/gengap/gengap/internal/numeric/confidence"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
 )

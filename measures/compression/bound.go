@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gengap/gengap/internal/compress"
-	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/numeric/confidence"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/compression/internal/compress"
 	"github.com/gengap/gengap/measures/internal/bound"
 )
 

@@ -3,7 +3,7 @@ package compression
 import (
 	"testing"
 
-	"github.com/gengap/gengap/internal/fasttest"
+	"github.com/gengap/gengap/internal/testutil/fasttest"
 )
 
 func TestMain(m *testing.M) { fasttest.Main(m) }

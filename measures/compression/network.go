@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gengap/gengap/internal/compress"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/compression/internal/compress"
 )
 
 // A Network is what a code decodes to.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/gengap/gengap/internal/compress"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/compression/internal/compress"
 )
 
 // coarsenesses are the steps tried without fine-tuning, in root mean squares of a tensor.

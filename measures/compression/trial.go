@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/compress"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/compression/internal/compress"
 )
 
 // A trial runs decoded networks, with nothing that was fitted on the rows but their code.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/gengap/gengap/internal/parallel"
-	"github.com/gengap/gengap/internal/systems"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/dynamics/internal/systems"
 )
 
 // H2Norm is the largest H2 norm of a state-space layer, as by [DiagonalSystem.H2]. Its

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
-	"github.com/gengap/gengap/internal/property"
-	"github.com/gengap/gengap/internal/systems"
+	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/dynamics/internal/systems"
 )
 
 func gelu(x float64) float64    { return x * (1 + math.Erf(x/math.Sqrt2)) / 2 }

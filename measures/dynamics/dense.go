@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
 // A DiagonalSystem is the recurrence of an LRU, S4D or S5 layer, with complex states and real signals:

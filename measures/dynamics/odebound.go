@@ -9,10 +9,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/systems"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/dynamics/internal/systems"
 	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/nn"
 )

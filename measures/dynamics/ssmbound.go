@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/systems"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/dynamics/internal/systems"
 	"github.com/gengap/gengap/measures/internal/bound"
 )
 

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/fakeview"
+	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/models"

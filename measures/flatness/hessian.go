@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gengap/gengap/internal/detail"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/linear"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/measures"
 )

@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/params"
+	"github.com/gengap/gengap/internal/network/params"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/kernel"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/exact"
+	"github.com/gengap/gengap/internal/testutil/exact"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/catalog"
 	"github.com/gengap/gengap/measures/trajectory"

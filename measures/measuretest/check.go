@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/atomicfile"
+	"github.com/gengap/gengap/internal/files/atomicfile"
 	"github.com/gengap/gengap/measures"
 )
 

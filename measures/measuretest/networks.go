@@ -11,7 +11,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/format/npy"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"

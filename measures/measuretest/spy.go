@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/tensor"
 
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/ledger"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/linear"
-	"github.com/gengap/gengap/internal/params"
+	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 )

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/gengap/gengap/internal/linear"
+	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/fakeview"
-	"github.com/gengap/gengap/internal/npy"
+	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"

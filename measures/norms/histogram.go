@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/detail"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/linear"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
 

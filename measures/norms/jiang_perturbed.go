@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gengap/gengap/internal/capture"
+	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
 )
@@ -27,7 +27,7 @@ func (j Jiang) optimisation(ctx context.Context, v measures.View, p parts) (err 
 	if err = measures.ErrImported; !v.Setup().Imported {
 		reached, err = j.replay(ctx, v, p)
 	}
-	if errors.Is(err, measures.ErrUndefined) || errors.Is(err, capture.ErrReplay) {
+	if errors.Is(err, measures.ErrUndefined) || errors.Is(err, replay.ErrReplay) {
 		lacking := measures.Value{Undefined: err.Error()}
 		p["steps_to_fit"], p["steps_to_refine"], p["grad_noise_epoch1"] = lacking, lacking, lacking
 		return nil

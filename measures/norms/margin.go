@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/params"
+	"github.com/gengap/gengap/internal/network/params"
 	"github.com/gengap/gengap/measures"
 )
 

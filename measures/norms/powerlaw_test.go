@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/fakeview"
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -12,7 +12,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/fakeview"
+	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/measuretest"
 	"github.com/gengap/gengap/models"

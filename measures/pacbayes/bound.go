@@ -3,7 +3,7 @@ package pacbayes
 import (
 	"math"
 
-	"github.com/gengap/gengap/internal/confidence"
+	"github.com/gengap/gengap/internal/numeric/confidence"
 )
 
 // A Gaussian has independent coordinates. One whose Sigma is 0 is fixed at its mean.

@@ -8,8 +8,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gengap/gengap/internal/confidence"
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/numeric/confidence"
+	"github.com/gengap/gengap/internal/testutil/property"
 )
 
 func TestAgainstPyTorchAndSciPy(t *testing.T) {

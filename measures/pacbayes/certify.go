@@ -14,9 +14,9 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/confidence"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/numeric/confidence"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/runfolder"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // ErrRefuted says that a folder's files do not bear out its certificate.
@@ -51,9 +51,9 @@ func Check(ctx context.Context, c gengap.Config, how Recheck, hs ...hooks.Hook) 
 	if difference := stored.differs(j.record(hs)); difference != "" {
 		return nil, fault.Inputf("%s holds another run (%s)", c.Dir, difference)
 	}
-	if how.Relearn && j.seen != nil && stored.Arithmetic != runfolder.Arithmetic {
+	if how.Relearn && j.seen != nil && stored.Arithmetic != store.Arithmetic {
 		return nil, fault.Inputf("the prior was learnt under version %d of the arithmetic, and this gengap has version %d, so it cannot be "+
-			"learnt again; use the release that made the certificate", stored.Arithmetic, runfolder.Arithmetic)
+			"learnt again; use the release that made the certificate", stored.Arithmetic, store.Arithmetic)
 	}
 	res, err := j.check(ctx, stored, how, hs)
 	if err == nil {

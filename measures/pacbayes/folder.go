@@ -18,15 +18,15 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/atomicfile"
-	"github.com/gengap/gengap/internal/builtin"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/migrate"
+	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/files/protect"
+	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/protect"
-	"github.com/gengap/gengap/internal/runfolder"
-	"github.com/gengap/gengap/internal/spec"
-	"github.com/gengap/gengap/internal/weightfile"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/run/store/migrate"
+	"github.com/gengap/gengap/internal/settings/builtin"
 )
 
 const (
@@ -42,7 +42,7 @@ const (
 // A record says what a run is, and once it has finished, what it found.
 type record struct {
 	Format int `json:"format"`
-	// Arithmetic is the version that the run began under; see [runfolder.Arithmetic].
+	// Arithmetic is the version that the run began under; see [store.Arithmetic].
 	Arithmetic  int     `json:"arithmetic"`
 	Certificate float64 `json:"certificate,omitempty"`
 	Bound       *Bound  `json:"bound,omitempty"`
@@ -71,7 +71,7 @@ func (j *job) record(hs []hooks.Hook) record {
 		settings[priorTraining] = spec.Describe(rest)
 	}
 	return record{
-		Format: format, Arithmetic: runfolder.Arithmetic, Options: j.options, Settings: settings,
+		Format: format, Arithmetic: store.Arithmetic, Options: j.options, Settings: settings,
 		DataHash: j.Data.Hash(), Data: spec.Describe(builtin.ResolvedRecipe(j.Data)),
 	}
 }
@@ -114,7 +114,7 @@ func (f folder) record() (r record, err error) {
 	}
 	switch {
 	case r.Format > format:
-		return r, runfolder.Newer(string(f), r.Format, format)
+		return r, store.Newer(string(f), r.Format, format)
 	case err != nil:
 		return r, fault.Inputf("%s is not the folder of a certificate: %w", f, err)
 	case r.Format == 1:
@@ -146,11 +146,11 @@ func (f folder) claim(r *record) (release func(refused bool) error, err error) {
 	if f == "" {
 		return func(bool) error { return nil }, nil
 	}
-	unlock, err := runfolder.Folder(f).Lock()
+	unlock, err := store.Folder(f).Lock()
 	if err != nil {
 		return nil, err
 	}
-	runfolder.Folder(f).Tidy()
+	store.Folder(f).Tidy()
 	stored, err := f.record()
 	fresh := errors.Is(err, fs.ErrNotExist)
 	if fresh {
@@ -172,7 +172,7 @@ func (f folder) claim(r *record) (release func(refused bool) error, err error) {
 }
 
 func (f folder) begin(r record) error {
-	if err := runfolder.Folder(f).CheckFormat(); errors.Is(err, runfolder.ErrNewer) {
+	if err := store.Folder(f).CheckFormat(); errors.Is(err, store.ErrNewer) {
 		return err
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return fault.Inputf("%s holds another run; choose another folder", f)
@@ -208,7 +208,7 @@ func (f folder) checkpoint(first state) (s state, err error) {
 		return first, nil
 	}
 	if end := len(content) - crc32.Size; end < 0 || binary.BigEndian.Uint32(content[end:]) != crc32.ChecksumIEEE(content[:end]) {
-		err = runfolder.ErrDamaged
+		err = store.ErrDamaged
 	} else {
 		err = gob.NewDecoder(bytes.NewReader(content)).Decode(&s)
 	}
@@ -253,9 +253,9 @@ func (f folder) writeDistribution(name string, n *network.Network, v network.Val
 }
 
 func writeTensors(w io.Writer, n *network.Network, v network.Values) (err error) {
-	tensors := runfolder.Tensors(n.Params, v.Weights)
+	tensors := store.Tensors(n.Params, v.Weights)
 	if v.Statistics != nil {
-		tensors = append(tensors, runfolder.Tensors(n.Statistics, v.Statistics)...)
+		tensors = append(tensors, store.Tensors(n.Statistics, v.Statistics)...)
 	}
 	views := map[string]safetensors.TensorView{}
 	for _, t := range tensors {

@@ -7,9 +7,9 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 )
 
 // isRandom picks the weights and biases of dense layers and convolutions. Batch
@@ -76,7 +76,7 @@ func (r *randomised) outputs() (mean, variance *ops.Node) {
 		}
 		head.copies[wholeEnd] = stack(groups)
 	}
-	if _, dense := ops.Of(r.Output).(ops.Product); dense && !r.exact && head.copies[r.Output] == nil {
+	if _, dense := ops.Of(r.Output).(ops.MatMulOp); dense && !r.exact && head.copies[r.Output] == nil {
 		return head.moments(r.Output)
 	}
 	return head.copy(r.Output), nil
@@ -139,7 +139,7 @@ func (c copier) twin(n *ops.Node) *ops.Node {
 		}
 		return c.draw(c.mean[i], c.sigma[i])
 	}
-	if _, dense := ops.Of(n).(ops.Product); dense && c.exact {
+	if _, dense := ops.Of(n).(ops.MatMulOp); dense && c.exact {
 		return c.drawExactly(n)
 	} else if dense {
 		mean, variance := c.moments(n)

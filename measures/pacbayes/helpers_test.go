@@ -8,7 +8,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/cpu"
+	"github.com/gengap/gengap/internal/engine/cpu"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"

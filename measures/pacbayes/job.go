@@ -13,10 +13,10 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/cpu"
+	"github.com/gengap/gengap/internal/engine/cpu"
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 )

@@ -3,10 +3,10 @@ package pacbayes
 import (
 	"errors"
 
-	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/plan"
 	"github.com/gengap/gengap/internal/random"
 )
 

@@ -1,8 +1,8 @@
 package pacbayes
 
 import (
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 )
 
 // An objective is the graph of the bound's gradient. The posterior is measured
@@ -49,7 +49,7 @@ func newObjective(n *network.Network, batch int) (*objective, error) {
 		logRight := o.logRight(o.outputs())
 		o.weight, o.power, o.right = o.input(batch), o.input(batch), ops.Exp(logRight)
 		slope := ops.Mul(ops.Scale(o.weight, -1), ops.Exp(ops.Mul(logRight, o.power)))
-		gradients := ops.Pullback(logRight, slope, by...)
+		gradients := ops.VJP(logRight, slope, by...)
 		for i, e := range n.Params {
 			if isRandom(e) {
 				o.byA[i] = ops.Add(gradients[0], o.a[i])

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/backend"
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
 )

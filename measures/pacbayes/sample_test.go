@@ -10,8 +10,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"

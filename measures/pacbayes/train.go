@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/optim"

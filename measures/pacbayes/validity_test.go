@@ -6,7 +6,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/confidence"
+	"github.com/gengap/gengap/internal/numeric/confidence"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"

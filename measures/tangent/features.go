@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/network/params"
 	"github.com/gengap/gengap/internal/parallel"
-	"github.com/gengap/gengap/internal/params"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/hull"
+	"github.com/gengap/gengap/internal/numeric/hull"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -5,8 +5,8 @@ import (
 	"crypto/sha256"
 	"math"
 
-	"github.com/gengap/gengap/internal/linear"
-	"github.com/gengap/gengap/internal/ops"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
 

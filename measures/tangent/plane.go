@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/detail"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/regions"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/tangent/internal/regions"
 )
 
 // A Plane is a rectangle in the plane through three inputs, cut into linear regions.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/detail"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 )

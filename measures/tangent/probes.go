@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/gengap/gengap/internal/sensitivity"
+	"github.com/gengap/gengap/internal/network/sensitivity"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"sync/atomic"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ops"
 	"github.com/gengap/gengap/internal/parallel"
-	"github.com/gengap/gengap/internal/regions"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/tangent/internal/regions"
 )
 
 // Regions counts the linear regions of a piecewise-linear network (Hanin and

@@ -3,9 +3,9 @@ package tangent
 import (
 	"cmp"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/ops"
-	"github.com/gengap/gengap/internal/sensitivity"
+	"github.com/gengap/gengap/internal/network/sensitivity"
 	"github.com/gengap/gengap/measures"
 )
 

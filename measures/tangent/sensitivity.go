@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/backend"
-	"github.com/gengap/gengap/internal/sensitivity"
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/network/sensitivity"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -10,11 +10,11 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gengap/gengap/internal/barcode"
-	"github.com/gengap/gengap/internal/detail"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/progress"
-	"github.com/gengap/gengap/internal/rips"
+	"github.com/gengap/gengap/internal/numeric/homology/barcode"
+	"github.com/gengap/gengap/internal/numeric/homology/rips"
+	"github.com/gengap/gengap/internal/parallel/progress"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 )
 

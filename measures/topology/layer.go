@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/spanning"
+	"github.com/gengap/gengap/internal/numeric/homology/spanning"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gengap/gengap/internal/detail"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/linear"
-	"github.com/gengap/gengap/internal/params"
+	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/numeric/linear"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 )
 

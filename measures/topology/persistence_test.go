@@ -10,9 +10,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
-	"github.com/gengap/gengap/internal/fakeview"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/property"
+	"github.com/gengap/gengap/internal/testutil/fakeview"
+	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 )
 

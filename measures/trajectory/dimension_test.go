@@ -12,9 +12,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gengap/gengap/internal/fakeview"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/window"
+	"github.com/gengap/gengap/internal/run/window"
+	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 )
 

@@ -5,9 +5,9 @@ import (
 	"context"
 	"math"
 
-	"github.com/gengap/gengap/internal/detail"
-	"github.com/gengap/gengap/internal/kernel"
-	"github.com/gengap/gengap/internal/spanning"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/numeric/homology/spanning"
+	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 )
 

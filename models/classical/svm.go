@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/hull"
+	"github.com/gengap/gengap/internal/numeric/hull"
 )
 
 // ErrNotSeparable is matched by the error for classes that no hyperplane separates, or none

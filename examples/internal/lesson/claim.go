@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"github.com/gengap/gengap/internal/kernel"
+	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
 // Interval returns the mean over seeds, and its 95% interval by Student's t.

@@ -3,7 +3,7 @@ package lesson
 import (
 	"slices"
 
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 )
 
 // A Curve is a quantity against a setting, over seeds. Its zero value is empty.

@@ -2,7 +2,7 @@ package lesson
 
 import (
 	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/figure"
+	"github.com/gengap/gengap/internal/report/figure"
 )
 
 // History returns a key's values through a run, as a line against the step.

@@ -15,8 +15,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/figure"
-	"github.com/gengap/gengap/internal/protect"
+	"github.com/gengap/gengap/internal/files/protect"
+	"github.com/gengap/gengap/internal/report/figure"
 )
 
 // A Lesson is one run of an example.

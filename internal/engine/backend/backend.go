@@ -1,0 +1,59 @@
+// Package backend is the interface between compiled plans and the device that
+// runs them. All that changes from step to step lives in buffers, so a program
+// is compiled once and replayed.
+package backend
+
+import "github.com/gengap/gengap/internal/engine/kernel"
+
+// A Device starts back ends, which train in float32.
+type Device interface {
+	// Open starts one. threads is how many of the host's it may keep busy.
+	Open(threads int) (Backend[float32], error)
+	// String is the device's name on the command line.
+	String() string
+}
+
+// A Backend holds memory and runs programs, for one goroutine at a time. Buffers
+// and programs that are no longer referred to are freed, as Go's own values are.
+type Backend[T kernel.Float] interface {
+	// Floats returns n zeros.
+	Floats(n int) (Buffer[T], error)
+	// Words returns n zeros.
+	Words(n int) (Buffer[uint32], error)
+	Compile(code []Instruction[T]) (Program, error)
+	// Err returns the device's first failure in copying or running. From then on
+	// every Run fails, and what is read is NaN.
+	Err() error
+	// Close frees what the back end holds.
+	Close()
+}
+
+// A Buffer is an array on the device.
+type Buffer[E any] interface {
+	Len() int
+	// Slice returns a view of elements from … to−1.
+	Slice(from, to int) Buffer[E]
+	// Read copies the first len(dst) elements to the host.
+	Read(dst []E)
+	// Write sets the first len(src) elements.
+	Write(src []E)
+	// Copy is Write from another buffer of the device, which must not overlap it.
+	Copy(src Buffer[E])
+}
+
+// An Instruction computes Out from In. Op is an op of package ops or of this
+// package. For an elementwise op, Out may be one of In.
+type Instruction[T kernel.Float] struct {
+	Op     any
+	In     []Buffer[T]
+	Out    Buffer[T]
+	ReLU   bool // apply ReLU to the result of a Product or Conv
+	Sparse bool // a hint that an input is mostly zeros
+	// Edition, unless it is nil, changes whenever In[0] does. Until then, work on that input may be reused.
+	Edition *int
+}
+
+// A Program runs its instructions in order, and returns when they are done.
+type Program interface {
+	Run() error
+}

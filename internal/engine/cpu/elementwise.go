@@ -1,0 +1,122 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
+)
+
+// cacheLine is in float32 elements. Threads that write to one line slow each other.
+const cacheLine = 16
+
+// rowsOf returns an operand whose rows begin stride apart.
+func rowsOf[T kernel.Float](data []T, stride int) kernel.Operand[T] {
+	return kernel.Operand[T]{Data: data, Stride: stride}
+}
+
+// mapRows applies a function with one constant to a block; x[0] is the result.
+func mapRows[T kernel.Float](f kernel.Func, k T, rows, cols int, x ...kernel.Operand[T]) {
+	block := kernel.Block[T]{Rows: rows, Cols: cols, K: [8]T{k}}
+	copy(block.X[:], x)
+	kernel.Map(f, &block)
+}
+
+// elementwise applies a function to its operands, the last of which is repeated
+// if it is shorter than the result.
+func (c call[T]) elementwise(f kernel.Func, k [8]T, operands ...[]T) func() {
+	operands = append([][]T{c.out}, operands...)
+	cols := len(operands[len(operands)-1])
+	if cols == len(c.out) {
+		return c.spread(cols, cacheLine, cols, func(_, from, to int) func() {
+			block := flatBlock(operands, from, to)
+			block.K = k
+			return func() { kernel.Map(f, block) }
+		})
+	}
+	return c.spread(len(c.out)/cols, 1, len(c.out), func(_, from, to int) func() {
+		block := &kernel.Block[T]{Rows: to - from, Cols: cols, K: k, X: [4]kernel.Operand[T]{
+			rowsOf(c.out[from*cols:], cols), rowsOf(operands[1][from*cols:], cols), rowsOf(operands[2], 0),
+		}}
+		return func() { kernel.Map(f, block) }
+	})
+}
+
+func flatBlock[T kernel.Float](operands [][]T, from, to int) *kernel.Block[T] {
+	block := &kernel.Block[T]{Rows: 1, Cols: to - from}
+	for i, x := range operands {
+		block.X[i].Data = x[from:to]
+	}
+	return block
+}
+
+func (c call[T]) repeat(s ops.Span) func() {
+	if s.Inner == 1 {
+		return func() {
+			for i, x := range c.in[0] {
+				row := c.out[i*s.N:][:s.N]
+				for j := range row {
+					row[j] = x
+				}
+			}
+		}
+	}
+	return c.spread(s.N, 1, len(c.out), func(_, from, to int) func() {
+		return func() {
+			for i := range s.Outer {
+				copies := rowsOf(c.out[(i*s.N+from)*s.Inner:], s.Inner)
+				mapRows(kernel.Copy, 0, to-from, s.Inner, copies, rowsOf(c.in[0][i*s.Inner:], 0))
+			}
+		}
+	})
+}
+
+func (c call[T]) cut(op ops.SliceOp) func() {
+	part, whole := rowsOf(c.out, op.Len*op.Inner), rowsOf(c.in[0][op.From*op.Inner:], op.N*op.Inner)
+	return func() { mapRows(kernel.Copy, 0, op.Outer, part.Stride, part, whole) }
+}
+
+func (c call[T]) pad(op ops.Pad) func() {
+	part, whole := rowsOf(c.in[0], op.Len*op.Inner), rowsOf(c.out[op.From*op.Inner:], op.N*op.Inner)
+	return func() {
+		clear(c.out)
+		mapRows(kernel.Copy, 0, op.Outer, part.Stride, whole, part)
+	}
+}
+
+func (c call[T]) logSoftmax(cols int) func() {
+	return c.spread(len(c.out)/cols, cacheLine, 24*len(c.out), func(_, from, to int) func() {
+		tops, shares := make([]int, to-from), kernel.Aligned[T]((to-from)*cols)
+		return func() { logSoftmax(c.out[from*cols:to*cols], c.in[0][from*cols:], tops, shares) }
+	})
+}
+
+// logSoftmax takes ln(1 + the other classes' share), so that a small loss keeps
+// its relative precision. It needs room for each row's top and each share.
+func logSoftmax[T kernel.Float](out, in []T, tops []int, shares []T) {
+	cols := len(out) / len(tops)
+	for i := range tops {
+		row, top := in[i*cols:][:cols], 0
+		for j, x := range row {
+			if x > row[top] {
+				top = j
+			}
+		}
+		for j, x := range row {
+			out[i*cols+j] = x - row[top]
+		}
+		tops[i] = i*cols + top
+	}
+	mapRows(kernel.Exp, 0, 1, len(shares), rowsOf(shares, 0), rowsOf(out, 0))
+	for i, top := range tops {
+		shares[top] = out[top] // 0, or NaN if the top is not finite
+		others := 0.0
+		for _, share := range shares[i*cols:][:cols] {
+			others += float64(share)
+		}
+		logSum := T(math.Log1p(others))
+		for j := range cols {
+			out[i*cols+j] -= logSum
+		}
+	}
+}

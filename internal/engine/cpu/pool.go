@@ -1,0 +1,121 @@
+package cpu
+
+import (
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
+)
+
+// A strip is one row of patches. Pooling treats it one tap at a time, as a
+// block of OW rows of C channels.
+type strip[T kernel.Float] struct {
+	*ops.Window
+	image, row int
+}
+
+// pooled returns the strip's part of a tensor of the output's shape.
+func (s strip[T]) pooled(x []T) kernel.Operand[T] {
+	return rowsOf(x[(s.image*s.OH+s.row)*s.OW*s.C:], s.C)
+}
+
+// tap returns one tap of each patch, in a tensor of the input's shape.
+func (s strip[T]) tap(x []T, tap int) kernel.Operand[T] {
+	return rowsOf(x[((s.image*s.H+s.row*s.Stride+tap/s.KW)*s.W+tap%s.KW)*s.C:], s.Stride*s.C)
+}
+
+func (s strip[T]) apply(f kernel.Func, tap int, x ...kernel.Operand[T]) {
+	mapRows(f, T(tap), s.OW, s.C, x...)
+}
+
+// strips visits every strip. If zero is set, each image of the result is zeroed first.
+func (c call[T]) strips(w ops.Window, zero bool, visit func(s strip[T])) func() {
+	size := len(c.out) / w.N
+	return c.spread(w.N, 1, w.N*w.H*w.W*w.C, func(_, from, to int) func() {
+		return func() {
+			for image := from; image < to; image++ {
+				if zero {
+					clear(c.out[image*size:][:size])
+				}
+				for row := range w.OH {
+					visit(strip[T]{&w, image, row})
+				}
+			}
+		}
+	})
+}
+
+// tiles reports whether the patches cover each element of the image once.
+func tiles(w ops.Window) bool {
+	return w.KH == w.Stride && w.KW == w.Stride && w.H == w.OH*w.KH && w.W == w.OW*w.KW
+}
+
+func inSquares[T kernel.Float](w ops.Window) bool {
+	return kernel.HasSquares[T]() && w.KH == 2 && w.KW == 2 && w.Stride == 2
+}
+
+// squares pools the usual 2×2 patches in one pass over the whole tensor.
+func (c call[T]) squares(f kernel.SquareFunc, w ops.Window, zero bool, pooled, whole, other []T) func() {
+	return c.strips(w, zero, func(s strip[T]) {
+		kernel.Squares(f, w.OW, w.C, [4]kernel.Operand[T]{s.pooled(pooled), s.tap(whole, 0), s.tap(whole, 2), s.pooled(other)})
+	})
+}
+
+func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
+	if inSquares[T](w) && combine == kernel.Max {
+		return c.squares(kernel.SquareMax, w, false, c.out, c.in[0], c.out)
+	}
+	return c.strips(w, false, func(s strip[T]) {
+		out, sofar := s.pooled(c.out), s.tap(c.in[0], 0)
+		if w.Taps() == 1 {
+			s.apply(kernel.Copy, 0, out, sofar)
+		}
+		for tap := 1; tap < w.Taps(); tap++ {
+			s.apply(combine, 0, out, sofar, s.tap(c.in[0], tap))
+			sofar = out
+		}
+	})
+}
+
+func (c call[T]) poolIndex(w ops.Window) func() {
+	if inSquares[T](w) {
+		return c.squares(kernel.SquareFind, w, false, c.out, c.in[0], c.in[1])
+	}
+	return c.strips(w, true, func(s strip[T]) {
+		for tap := w.Taps() - 1; tap >= 0; tap-- { // the first match is marked last
+			s.apply(kernel.Mark, tap, s.pooled(c.out), s.tap(c.in[0], tap), s.pooled(c.in[1]))
+		}
+	})
+}
+
+func (c call[T]) poolPick(w ops.Window) func() {
+	return c.strips(w, true, func(s strip[T]) {
+		for tap := range w.Taps() {
+			s.apply(kernel.Route, tap, s.pooled(c.out), s.tap(c.in[0], tap), s.pooled(c.in[1]), s.pooled(c.out))
+		}
+	})
+}
+
+func (c call[T]) poolSpread(w ops.Window) func() {
+	once := tiles(w) // then there is nothing to add to
+	if inSquares[T](w) {
+		return c.squares(kernel.SquareSpread, w, !once, c.in[0], c.out, c.in[1])
+	}
+	zeros := rowsOf(make([]T, w.C), 0)
+	return c.strips(w, !once, func(s strip[T]) {
+		for tap := range w.Taps() {
+			out := s.tap(c.out, tap)
+			sofar := out
+			if once {
+				sofar = zeros
+			}
+			s.apply(kernel.Route, tap, out, s.pooled(c.in[0]), s.pooled(c.in[1]), sofar)
+		}
+	})
+}
+
+func (c call[T]) poolShare(w ops.Window) func() {
+	return c.strips(w, true, func(s strip[T]) {
+		for tap := range w.Taps() {
+			s.apply(kernel.Add, 0, s.tap(c.out, tap), s.tap(c.out, tap), s.pooled(c.in[0]))
+		}
+	})
+}

@@ -1,0 +1,148 @@
+package gpu
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
+)
+
+type floats = *buffer[float32]
+
+// A call is an instruction being added to a script. Inputs that it lacks are nil.
+type call struct {
+	*script
+	in   [4]floats
+	out  floats
+	relu bool
+}
+
+// each launches a kernel with a thread for each element of the result, which is its first argument.
+func (c call) each(kernel string, args ...any) {
+	c.launch(kernel, c.out.n, append([]any{c.out}, args...)...)
+}
+
+func (s *script) add(in instruction) {
+	c := call{script: s, out: in.Out.(floats), relu: in.ReLU}
+	for i, buffer := range in.In {
+		c.in[i] = buffer.(floats)
+		s.narrow(c.in[i].n)
+	}
+	x, y := c.in[0], c.in[1]
+	switch op := in.Op.(type) {
+	case ops.Fill:
+		c.each("unary", x, int(kernel.Fill), float32(op.Value), float32(0))
+	case ops.Unary:
+		c.each("unary", x, int(op.Func), float32(op.K[0]), float32(op.K[1]))
+	case ops.Binary:
+		c.binary(op.Func, x, y, 0, 0)
+	case ops.Gate:
+		c.binary(kernel.Gate, x, y, op.K, 0)
+	case ops.ReLUOp:
+		c.binary(kernel.Gate, x, x, op.Slope, 0)
+	case ops.Sum:
+		s.reduce(c.out, x, op.Span, false)
+	case ops.Repeat:
+		c.each("repeat", x, op.N, op.Inner)
+	case ops.SliceOp:
+		c.each("shift", x, op.Len*op.Inner, op.N*op.Inner, op.From*op.Inner)
+	case ops.Pad:
+		c.each("shift", x, op.N*op.Inner, op.Len*op.Inner, -op.From*op.Inner)
+	case ops.LogSoftmaxOp:
+		s.launch("log_softmax", x.n/op.Cols, c.out, x, op.Cols)
+	case ops.Sinusoid:
+		c.each("sinusoid", x, op.Cosine)
+	case ops.Scan:
+		s.launch("scan", op.Rows*op.States, c.out, x, y, op.Steps, op.States, op.Adjoint)
+	case ops.MatMulOp:
+		s.multiply(product{MatMulOp: op, c: c.out, a: x, b: y})
+		c.finish(op.N)
+	case ops.Conv:
+		c.conv(op.Filters)
+	case ops.ConvGradInput:
+		c.convByInput(op.Filters)
+	case ops.ConvGradWeight:
+		c.convByWeight(op.Filters)
+	case ops.PoolMax:
+		c.each("pool_max", x, geometry(op.Window))
+	case ops.PoolSum:
+		c.each("pool_sum", x, geometry(op.Window))
+	case ops.PoolIndex:
+		c.each("pool_index", x, y, geometry(op.Window))
+	case ops.PoolPick:
+		c.each("pool_pick", x, y, geometry(op.Window))
+	case ops.PoolSpread:
+		c.each("pool_spread", x, y, geometry(op.Window))
+	case ops.PoolShare:
+		c.each("pool_spread", x, y, geometry(op.Window))
+	case backend.GatherInputs:
+		c.gatherInputs(op)
+	case backend.GatherTargets:
+		c.gatherTargets(op)
+	case backend.DropMask:
+		c.each("drop_mask", s.draw(op.Draw), float32(math.Ceil(op.P*(1<<24))), float32(1/(1-op.P)))
+	case backend.Mistakes:
+		c.each("mistakes", x, y, x.n/c.out.n)
+	case backend.Blend:
+		c.binary(kernel.Blend, c.out, x, 1-op.Weight, op.Weight)
+	case backend.ClipFactor:
+		s.reduce(c.out, x, ops.Span{Outer: 1, N: x.n, Inner: 1}, true)
+		c.each("clip_factor", c.out, op.Norm)
+	case backend.Update:
+		c.each("update", x, y, c.in[2], c.in[3], int(op.Rule))
+	case backend.AddNoise:
+		name := "add_gaussian"
+		if op.Stable {
+			name = "add_stable"
+		}
+		c.each(name, x, s.draw(op.Draws[0]), s.draw(op.Draws[1]), uint64(op.First))
+	default:
+		s.fail(fmt.Errorf("the CUDA back end has no op %T", op))
+	}
+}
+
+func (c call) binary(f kernel.Func, a, b floats, k0, k1 float64) {
+	c.each("binary", a, b, b.n, int(f), float32(k0), float32(k1))
+}
+
+// finish adds a product's bias and applies its ReLU.
+func (c call) finish(cols int) {
+	if c.in[2] != nil || c.relu {
+		c.each("finish", c.in[2], cols, c.relu)
+	}
+}
+
+// A thread adds up at most longestSum terms; longer sums go in stages of partTerms.
+const (
+	longestSum = 128
+	partTerms  = 32
+)
+
+// reduce sums over the middle of a span, or takes the Euclidean norm. The order of
+// the terms depends only on their number.
+func (s *script) reduce(out, in floats, span ops.Span, norm bool) {
+	for role, other := evenScratch, oddScratch; span.N > longestSum; role, other = other, role {
+		parts := (span.N + partTerms - 1) / partTerms
+		partial := s.borrow(role, span.Outer*parts*span.Inner)
+		s.launch("reduce", partial.n, partial, in, span.N, span.Inner, parts, norm)
+		in, span.N = partial, parts
+	}
+	s.launch("reduce", out.n, out, in, span.N, span.Inner, 1, norm)
+}
+
+// A draw is the kernels' Draw.
+type draw struct {
+	Clock   nvidia.Address
+	Key     [2]uint32
+	Purpose uint32
+	_       uint32
+}
+
+func (s *script) draw(d backend.Draw) draw {
+	clock, _ := d.Clock.(*buffer[uint32]) // there is none where nothing is drawn
+	s.keep = append(s.keep, clock)
+	return draw{Clock: clock.address(), Key: d.Stream.Key, Purpose: d.Stream.Purpose}
+}

@@ -1,0 +1,144 @@
+//go:build !windows
+
+package gpu_test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/cpu"
+	"github.com/gengap/gengap/internal/engine/doctor"
+	"github.com/gengap/gengap/internal/engine/gpu"
+	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
+	"github.com/gengap/gengap/internal/engine/gpu/nvidia/nvidiatest"
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/engine/plan/plantest"
+	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/random"
+)
+
+func TestKernelsCompileWithNVRTC(t *testing.T) {
+	for _, toolkit := range nvidiatest.Toolkits(t) {
+		t.Setenv(nvidia.PathVariable, toolkit.Root)
+		compiler := must(nvidia.LoadNVRTC(nvidia.Majors()...))
+		for _, capability := range []nvidia.Version{{Major: 7, Minor: 5}, {Major: 8}, {Major: 9}} {
+			image, warnings, err := compiler.Compile(gpu.Source(), capability)
+			if err != nil || warnings != "" {
+				t.Fatalf("NVRTC %v for %v: %v\n%s", compiler.Version, capability, err, warnings)
+			}
+			for _, name := range gpu.KernelNames() {
+				if !bytes.Contains(image, []byte(".text."+name+"\x00")) {
+					t.Errorf("NVRTC %v made no machine code of %s for %v", compiler.Version, name, capability)
+				}
+			}
+		}
+	}
+}
+
+func TestDoctorFindsEveryOpToAgree(t *testing.T) {
+	if useGPU(t); !onRealGPU {
+		useStandIn(t, map[string]int64{"devices": 1})
+	}
+	report, err := doctor.Examine(t.Context(), 2)
+	if err != nil || len(report.GPUs) == 0 || len(report.GPUs[0].Checks) < 40 {
+		t.Fatalf("%v, in %+v", err, report)
+	}
+}
+
+// Doctor's shapes are regular. These have strides, ragged edges, overlaps, few
+// channels, and scratch for only some of the images.
+func TestAnyGeometryAgreesWithTheTapeMachine(t *testing.T) {
+	useGPU(t)
+	gpu.SmallScratch(t, 4000)
+	device, source := open(t), random.New(0, "geometry").At(0)
+	from := func(low, high int) int { return low + source.IntN(high-low+1) }
+	for range 40 {
+		kh, kw, stride, pad, channels, filters := from(1, 3), from(1, 3), from(1, 3), from(0, 2), from(1, 4)*from(1, 2), from(1, 5)
+		shapes := [][]int{{from(1, 9), from(7, 13), from(7, 13), channels}, {kh, kw, channels, filters}, {filters}}
+		pool, poolStride := from(1, 2), from(1, 3)
+		graph, inputs := gorgonia.NewGraph(), []*ops.Node{}
+		for i, shape := range shapes {
+			inputs = append(inputs, gorgonia.NewTensor(graph, tensor.Float32, len(shape), gorgonia.WithShape(shape...), gorgonia.WithName(fmt.Sprint(i))))
+		}
+		var y *ops.Node
+		plantest.Must(t, ops.Build(func() error {
+			maps := ops.ReLU(ops.Convolve(inputs[0], inputs[1], inputs[2], stride, pad), 0)
+			y = ops.Concat(3, ops.MaxPool(maps, pool, 2, poolStride), ops.AvgPool(maps, pool, 2, poolStride))
+			return nil
+		}))
+		d := plantest.Differentiate(t, y, inputs)
+		inputs = append(inputs, d.Weights...)
+		outputs, values := slices.Concat([]*ops.Node{y}, d.First, d.Second), plantest.Draw(inputs, -1, 1)
+		run := plantest.CompileOn[float32](t, device, inputs, outputs)
+		run(plantest.Draw(inputs, 0.5, 1)) // leaves the buffers dirty
+		what := fmt.Sprintf("%v, stride %d, padding %d, pool %d by %d", shapes, stride, pad, pool, poolStride)
+		plantest.Agree(t, what, run(values), plantest.OnTape[float32](t, inputs, outputs, values), 2e-5)
+	}
+}
+
+func runOp(device network.Device, op any, relu bool, size int, inputs ...[]float32) []float32 {
+	in := network.Instruction{Op: op, ReLU: relu, Out: must(device.Floats(size))}
+	for i, values := range inputs {
+		in.In = append(in.In, must(device.Floats(len(values))))
+		in.In[i].Write(values)
+	}
+	if err := must(device.Compile([]network.Instruction{in})).Run(); err != nil {
+		panic(err)
+	}
+	return network.Fetch(in.Out)
+}
+
+// Divergence is noticed only if no op turns NaN into a number.
+func TestWhatIsNotFiniteComesOutAsOnTheCPU(t *testing.T) {
+	useGPU(t)
+	device, host := open(t), cpu.New[float32](1)
+	nan, inf := float32(math.NaN()), float32(math.Inf(1))
+	x, ones := []float32{nan, 1, 1, nan, inf, 1, -inf, 1, 3e38, 3e38, 0, 0}, slices.Repeat([]float32{1}, 12)
+	pairs := ops.Window{N: 6, H: 1, W: 2, C: 1, KH: 1, KW: 2, Stride: 2, OH: 1, OW: 1}
+	for _, c := range []struct {
+		op   any
+		size int
+		in   [][]float32
+	}{
+		{ops.ReLUOp{}, 12, [][]float32{x}}, {ops.LogSoftmaxOp{Cols: 2}, 12, [][]float32{x}},
+		{ops.PoolMax{Window: pairs}, 6, [][]float32{x}}, {backend.Mistakes{}, 6, [][]float32{x, ones}},
+		{ops.MatMulOp{M: 6, N: 1, K: 2}, 6, [][]float32{x, ones[:2]}},
+		{backend.ClipFactor{Norm: 1}, 1, [][]float32{x}}, {backend.ClipFactor{Norm: 1e30}, 1, [][]float32{slices.Repeat([]float32{1e30}, 400)}},
+	} {
+		_, relu := c.op.(ops.MatMulOp)
+		got, want := runOp(device, c.op, relu, c.size, c.in...), runOp(host, c.op, relu, c.size, c.in...)
+		if fmt.Sprintf("%.4g", got) != fmt.Sprintf("%.4g", want) {
+			t.Errorf("%T gives %v, and on the CPU %v", c.op, got, want)
+		}
+	}
+}
+
+func TestCopiesOfAnySizeArriveInOrder(t *testing.T) {
+	useGPU(t)
+	device := open(t)
+	want := make([]float32, 2_500_003) // over twice the staging
+	buffer, other := must(device.Floats(len(want))), must(device.Floats(len(want)))
+	if !slices.Equal(network.Fetch(buffer), want) {
+		t.Fatal("a new buffer is not zeros")
+	}
+	for i := range want {
+		want[i] = float32(i)
+	}
+	buffer.Write(want)
+	for i := range 3000 { // with no wait between, these go round the staging
+		piece := want[i*700:][:900]
+		piece[0], piece[899] = -1, float32(-i)
+		buffer.Slice(i*700, len(want)).Write(piece)
+	}
+	other.Copy(buffer)
+	if !slices.Equal(network.Fetch(other), want) {
+		t.Error("what was read is not what was written")
+	}
+}

@@ -1,0 +1,138 @@
+package gpu
+
+import (
+	"cmp"
+	"runtime"
+
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/cpu"
+	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
+)
+
+type instruction = backend.Instruction[float32]
+
+// A sequence is a program: one graph, unless stock ops come between.
+type sequence []backend.Program
+
+func (s sequence) Run() error {
+	for _, part := range s {
+		if err := part.Run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Compile implements backend.Backend.
+func (b *Backend) Compile(code []instruction) (backend.Program, error) {
+	var parts sequence
+	for len(code) > 0 {
+		n := 0
+		for n < len(code) && !isStock(code[n]) {
+			n++
+		}
+		compile := b.capture
+		if n == 0 {
+			n, compile = 1, b.onHost
+		}
+		part, err := compile(code[:n])
+		if err != nil {
+			return nil, err
+		}
+		parts, code = append(parts, part), code[n:]
+	}
+	return parts, nil
+}
+
+func isStock(in instruction) bool {
+	_, stock := in.Op.(backend.Stock)
+	return stock
+}
+
+// A graph is instructions that the GPU replays from one launch.
+type graph struct {
+	*script
+	lease *lease
+	exec  nvidia.GraphExec
+}
+
+// graphBytes is what a graph is taken to hold, so that dead ones are collected too.
+const graphBytes = 1 << 20
+
+func (b *Backend) capture(code []instruction) (backend.Program, error) {
+	s := &script{Backend: b}
+	for _, in := range code {
+		if s.add(in); s.fault != nil {
+			return nil, s.fault
+		}
+	}
+	var exec nvidia.GraphExec
+	l, err := b.acquire(graphBytes, func() error { return s.record(&exec) }, func() { b.driver.DestroyExec(exec) })
+	return graph{s, l, exec}, err
+}
+
+// record plays the script into a graph, and not on the GPU.
+func (s *script) record(exec *nvidia.GraphExec) error {
+	const doing = "recording a graph"
+	d := s.driver
+	if err := d.Check(d.BeginCapture(s.stream, nvidia.CaptureThreadLocal), doing); err != nil {
+		return err
+	}
+	var recorded nvidia.Graph
+	err := s.play()
+	ended := d.Check(d.EndCapture(s.stream, &recorded), doing)
+	if ended == nil {
+		defer d.DestroyGraph(recorded)
+	}
+	if err = cmp.Or(err, ended); err != nil {
+		return err
+	}
+	return d.Check(d.Instantiate(exec, recorded, 0), doing)
+}
+
+func (g graph) Run() error {
+	defer runtime.KeepAlive(g)
+	return g.do(func() error {
+		if err := g.driver.Check(g.driver.LaunchGraph(g.exec, g.stream), "launching a graph"); err != nil {
+			return err
+		}
+		return g.wait()
+	})
+}
+
+// A detour runs one of gorgonia's own ops on the CPU, on copies.
+type detour struct {
+	owner         *Backend
+	onGPU, onHost instruction
+	program       backend.Program
+}
+
+func (b *Backend) onHost(code []instruction) (backend.Program, error) {
+	host := cpu.New[float32](1) // starts no thread, and never lacks memory
+	twin := func(of backend.Buffer[float32]) backend.Buffer[float32] {
+		buffer, _ := host.Floats(of.Len())
+		return buffer
+	}
+	d := detour{owner: b, onGPU: code[0], onHost: instruction{Op: code[0].Op, Out: twin(code[0].Out)}}
+	for _, in := range d.onGPU.In {
+		d.onHost.In = append(d.onHost.In, twin(in))
+	}
+	var err error
+	d.program, err = host.Compile([]instruction{d.onHost})
+	return d, err
+}
+
+func (d detour) Run() error {
+	for i, in := range d.onGPU.In {
+		move(d.onHost.In[i], in)
+	}
+	err := d.program.Run()
+	move(d.onGPU.Out, d.onHost.Out)
+	return cmp.Or(d.owner.err, err)
+}
+
+func move(to, from backend.Buffer[float32]) {
+	values := make([]float32, from.Len())
+	from.Read(values)
+	to.Write(values)
+}

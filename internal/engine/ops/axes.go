@@ -1,0 +1,155 @@
+package ops
+
+import (
+	"math"
+	"slices"
+)
+
+// Span views a tensor as [Outer, N, Inner], N being the axes that an op acts on.
+type Span struct{ Outer, N, Inner int }
+
+func span(shape []int, from, to int) Span {
+	if from < 0 || to < from || to > len(shape) {
+		fail("shape %v has no axes %d to %d", shape, from, to-1)
+	}
+	return Span{Size(shape[:from]), Size(shape[from:to]), Size(shape[to:])}
+}
+
+// reduced returns the place of element i in [Outer, Inner].
+func (s Span) reduced(i int) int { return i/(s.N*s.Inner)*s.Inner + i%s.Inner }
+
+// ReshapeOp has its input's elements in another shape.
+type ReshapeOp struct{}
+
+// Reshape returns x in another shape.
+func Reshape(x *Node, shape ...int) *Node {
+	if Size(shape) != Size(x.Shape()) {
+		fail("shape %v cannot become %v", x.Shape(), shape)
+	}
+	if slices.Equal(x.Shape(), shape) {
+		return x
+	}
+	return apply(ReshapeOp{}, shape, x)
+}
+
+func (ReshapeOp) eval(out []float64, in [][]float64)         { copy(out, in[0]) }
+func (ReshapeOp) derive(_ int, in []*Node, _, g *Node) *Node { return Reshape(g, in[0].Shape()...) }
+
+// Sum adds up the middle of its span.
+type Sum struct{ Span }
+
+// SumAxes sums over axes from … to−1, which are dropped.
+func SumAxes(x *Node, from, to int) *Node {
+	if from == to {
+		return x
+	}
+	s := span(x.Shape(), from, to)
+	return apply(Sum{s}, slices.Delete(x.Shape(), from, to), x)
+}
+
+// MeanAxes averages over axes from … to−1, which are dropped.
+func MeanAxes(x *Node, from, to int) *Node {
+	return Scale(SumAxes(x, from, to), 1/float64(span(x.Shape(), from, to).N))
+}
+
+func (s Sum) eval(out []float64, in [][]float64) {
+	for i, x := range in[0] {
+		out[s.reduced(i)] += x
+	}
+}
+
+func (s Sum) derive(_ int, in []*Node, _, g *Node) *Node { return apply(Repeat(s), in[0].Shape(), g) }
+
+// Repeat copies its input along the middle of its span.
+type Repeat struct{ Span }
+
+// Broadcast inserts an axis of n copies.
+func Broadcast(x *Node, axis, n int) *Node {
+	s := span(x.Shape(), axis, axis)
+	s.N = n
+	return apply(Repeat{s}, slices.Insert(x.Shape(), axis, n), x)
+}
+
+func (r Repeat) eval(out []float64, in [][]float64) {
+	for i := range out {
+		out[i] = in[0][r.reduced(i)]
+	}
+}
+
+func (r Repeat) derive(_ int, in []*Node, _, g *Node) *Node { return apply(Sum(r), in[0].Shape(), g) }
+
+// SliceOp takes Len places from the middle of its span, beginning at From.
+type SliceOp struct {
+	Span
+	From, Len int
+}
+
+// Slice returns places from … to−1 of an axis.
+func Slice(x *Node, axis, from, to int) *Node {
+	s, shape := span(x.Shape(), axis, axis+1), x.Shape()
+	if from < 0 || to <= from || to > s.N {
+		fail("axis %d of shape %v has no places %d to %d", axis, shape, from, to-1)
+	}
+	shape[axis] = to - from
+	return apply(SliceOp{s, from, to - from}, shape, x)
+}
+
+// inWhole returns the place in the whole of element i of the part.
+func (c SliceOp) inWhole(i int) int {
+	run := c.Len * c.Inner
+	return (i/run*c.N+c.From)*c.Inner + i%run
+}
+
+func (c SliceOp) eval(out []float64, in [][]float64) {
+	for i := range out {
+		out[i] = in[0][c.inWhole(i)]
+	}
+}
+
+func (c SliceOp) derive(_ int, in []*Node, _, g *Node) *Node { return apply(Pad(c), in[0].Shape(), g) }
+
+// Pad puts its input where the like SliceOp would take it from, among zeros.
+type Pad SliceOp
+
+// Concat joins two tensors along an axis.
+func Concat(axis int, a, b *Node) *Node {
+	first, second := span(a.Shape(), axis, axis+1), span(b.Shape(), axis, axis+1)
+	if first.Outer != second.Outer || first.Inner != second.Inner {
+		fail("shapes %v and %v cannot be joined along axis %d", a.Shape(), b.Shape(), axis)
+	}
+	whole, shape := Span{first.Outer, first.N + second.N, first.Inner}, a.Shape()
+	shape[axis] = whole.N
+	return Add(apply(Pad{whole, 0, first.N}, shape, a), apply(Pad{whole, first.N, second.N}, shape, b))
+}
+
+func (p Pad) eval(out []float64, in [][]float64) {
+	for i, x := range in[0] {
+		out[SliceOp(p).inWhole(i)] = x
+	}
+}
+
+func (p Pad) derive(_ int, in []*Node, _, g *Node) *Node { return apply(SliceOp(p), in[0].Shape(), g) }
+
+// LogSoftmaxOp subtracts ln Σ exp from each row of Cols elements.
+type LogSoftmaxOp struct{ Cols int }
+
+// LogSoftmax returns the logarithm of the softmax over the last axis.
+func LogSoftmax(x *Node) *Node { return apply(LogSoftmaxOp{x.Shape()[x.Dims()-1]}, x.Shape(), x) }
+
+func (l LogSoftmaxOp) eval(out []float64, in [][]float64) {
+	for start := 0; start < len(out); start += l.Cols {
+		row := in[0][start : start+l.Cols]
+		top, sum := slices.Max(row), 0.0
+		for _, x := range row {
+			sum += math.Exp(x - top)
+		}
+		for j, x := range row {
+			out[start+j] = x - top - math.Log(sum)
+		}
+	}
+}
+
+func (l LogSoftmaxOp) derive(_ int, _ []*Node, y, g *Node) *Node {
+	last := y.Dims() - 1
+	return Sub(g, Mul(Exp(y), Broadcast(SumAxes(g, last, last+1), last, l.Cols)))
+}

@@ -1,0 +1,86 @@
+package ops
+
+// Filters is the geometry of a convolution. Its three ops are the derivatives of
+// one trilinear form, Σ x[pixel, c]·w[tap, c, f]·y[place, f], by y, x and w; so
+// the derivative of each is made of the other two.
+type Filters struct {
+	Window
+	F int // output channels
+}
+
+// terms visits the indices of every term of the form.
+func (f Filters) terms(visit func(x, w, y int)) {
+	f.each(func(out, in, tap int) {
+		for c := range f.C {
+			for j := range f.F {
+				visit(in*f.C+c, (tap*f.C+c)*f.F+j, out*f.F+j)
+			}
+		}
+	})
+}
+
+func (f Filters) forward(x, w *Node) *Node { return apply(Conv{f}, f.outShape(f.F), x, w) }
+func (f Filters) byInput(y, w *Node) *Node { return apply(ConvGradInput{f}, f.inShape(), y, w) }
+func (f Filters) byWeight(x, y *Node) *Node {
+	return apply(ConvGradWeight{f}, []int{f.KH, f.KW, f.C, f.F}, x, y)
+}
+
+// Conv gives y from x, w and, if there is a third input, a bias.
+type Conv struct{ Filters }
+
+// Convolve correlates images with filters w of shape [height, width, in, out].
+// The bias may be nil.
+func Convolve(x, w, bias *Node, stride, pad int) *Node {
+	shape := w.Shape()
+	f := Filters{slide(x, shape[0], shape[1], stride, pad), shape[3]}
+	if shape[2] != f.C {
+		fail("filters of %d channels do not fit images of %d", shape[2], f.C)
+	}
+	return apply(Conv{f}, f.outShape(f.F), withBias(x, w, bias, f.F)...)
+}
+
+func (c Conv) eval(out []float64, in [][]float64) {
+	c.terms(func(x, w, y int) { out[y] += in[0][x] * in[1][w] })
+	addBias(out, in)
+}
+
+func (c Conv) derive(i int, in []*Node, _, g *Node) *Node {
+	switch i {
+	case 0:
+		return c.byInput(g, in[1])
+	case 1:
+		return c.byWeight(in[0], g)
+	}
+	if _, ok := Of(g).(PoolSpread); ok { // spreading keeps each channel's sum
+		g = Children(g)[0]
+	}
+	return SumAxes(g, 0, 3)
+}
+
+// ConvGradInput gives x from y and w.
+type ConvGradInput struct{ Filters }
+
+func (c ConvGradInput) eval(out []float64, in [][]float64) {
+	c.terms(func(x, w, y int) { out[x] += in[0][y] * in[1][w] })
+}
+
+func (c ConvGradInput) derive(i int, in []*Node, _, g *Node) *Node {
+	if i == 0 {
+		return c.forward(g, in[1])
+	}
+	return c.byWeight(g, in[0])
+}
+
+// ConvGradWeight gives w from x and y.
+type ConvGradWeight struct{ Filters }
+
+func (c ConvGradWeight) eval(out []float64, in [][]float64) {
+	c.terms(func(x, w, y int) { out[w] += in[0][x] * in[1][y] })
+}
+
+func (c ConvGradWeight) derive(i int, in []*Node, _, g *Node) *Node {
+	if i == 0 {
+		return c.byInput(in[1], g)
+	}
+	return c.forward(in[0], g)
+}

@@ -1,0 +1,71 @@
+package ops
+
+import (
+	"slices"
+
+	"gorgonia.org/gorgonia"
+)
+
+// Grad returns the gradients of the sum of cost's elements. Unlike gorgonia.Grad
+// it keeps nothing on the nodes, so it is right for a second cost on one graph
+// and for the gradient of a gradient.
+func Grad(cost *Node, by ...*Node) []*Node { return VJP(cost, Filled(cost, 1), by...) }
+
+// VJP returns the gradients of ⟨seed, out⟩, with the seed held constant.
+func VJP(out, seed *Node, by ...*Node) []*Node {
+	order := Ancestry(out)
+	varies := map[*Node]bool{}
+	for _, n := range by {
+		varies[n] = true
+	}
+	for _, n := range order {
+		varies[n] = varies[n] || slices.ContainsFunc(Children(n), func(c *Node) bool { return varies[c] })
+	}
+
+	grads := map[*Node]*Node{out: seed}
+	for _, n := range slices.Backward(order) {
+		children := Children(n)
+		if grads[n] == nil || !slices.ContainsFunc(children, func(c *Node) bool { return varies[c] }) {
+			continue
+		}
+		for i, part := range partials(n, children, grads[n]) {
+			if child := children[i]; part != nil && varies[child] {
+				part = Reshape(part, child.Shape()...)
+				if grads[child] != nil {
+					part = Add(grads[child], part)
+				}
+				grads[child] = part
+			}
+		}
+	}
+
+	result := make([]*Node, len(by))
+	for i, n := range by {
+		if result[i] = grads[n]; result[i] == nil {
+			result[i] = Filled(n, 0)
+		}
+	}
+	return result
+}
+
+// partials returns a node's share in the gradient of each child, or nil for none.
+func partials(n *Node, children []*Node, g *Node) []*Node {
+	op, ok := n.Op().(gorgonia.SDOp)
+	if !ok {
+		fail("the op %v has no derivative", n.Op())
+	}
+	differentiable := op.DiffWRT(len(children))
+	if !slices.Contains(differentiable, true) {
+		return nil
+	}
+	parts, err := op.SymDiff(children, n, g)
+	if err != nil {
+		fail("differentiating %v: %w", op, err)
+	}
+	for i := range parts {
+		if !differentiable[i] {
+			parts[i] = nil
+		}
+	}
+	return parts
+}

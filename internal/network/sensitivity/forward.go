@@ -1,0 +1,85 @@
+package sensitivity
+
+import (
+	"slices"
+
+	"github.com/gengap/gengap/internal/engine/kernel"
+)
+
+// A neuron is the linear piece on which one output of a block lies for one row.
+type neuron struct {
+	gain float64 // ∂(the block's output)/∂(the dense layer's output)
+	// scaling is Σ (∂gain/∂γ)² over the scales γ of the block's batch
+	// normalisations: through it, they too have a share of S.
+	scaling float64
+}
+
+func (u neuron) active() bool { return u.gain != 0 || u.scaling != 0 }
+
+func (u neuron) times(factor float64) neuron {
+	return neuron{u.gain * factor, u.scaling * factor * factor}
+}
+
+// respond takes output i of the dense layer, before its bias, through the block.
+func (b *block) respond(i int, z float64) (float64, neuron) {
+	if b.bias != nil {
+		z += b.bias[i]
+	}
+	u := neuron{gain: 1}
+	for k := range b.stages {
+		switch s := &b.stages[k]; {
+		case s.scale != nil:
+			byScale := u.gain / s.deviation[i]
+			z = s.scale[i]*(z-s.mean[i])/s.deviation[i] + s.shift[i]
+			u = u.times(s.scale[i] / s.deviation[i])
+			u.scaling += byScale * byScale
+		case z <= 0:
+			z, u = z*s.slope, u.times(s.slope)
+		}
+	}
+	return z, u
+}
+
+// A pass holds what the forward pass finds for a batch of rows.
+type pass struct {
+	multiplier kernel.Multiplier[float64]
+	outputs    []matrix   // for each block, [rows, out]
+	neurons    [][]neuron // for each block, row after row
+}
+
+func newPass(n network) pass {
+	return pass{outputs: make([]matrix, len(n)), neurons: make([][]neuron, len(n))}
+}
+
+func (p *pass) forward(n network, inputs matrix) {
+	for l := range n {
+		b, z := &n[l], &p.outputs[l]
+		p.product(z, inputs, b.weight.T())
+		p.neurons[l] = resized(p.neurons[l], len(z.Data))
+		for k := range z.Data {
+			z.Data[k], p.neurons[l][k] = b.respond(k%z.Cols, z.Data[k])
+		}
+		inputs = *z
+	}
+}
+
+// neuronsOf returns the neurons of block l for one row of the batch.
+func (p *pass) neuronsOf(l, row int) []neuron {
+	width := p.outputs[l].Cols
+	return p.neurons[l][row*width:][:width]
+}
+
+// product sets c to a·b, reusing its memory.
+func (p *pass) product(c *matrix, a, b matrix) {
+	reshape(c, a.Rows, b.Cols)
+	p.multiplier.Mul(*c, a, b)
+}
+
+// reshape makes m a row-major matrix of any contents, reusing its memory.
+func reshape(m *matrix, rows, cols int) {
+	*m = kernel.RowMajor(resized(m.Data, rows*cols), rows, cols)
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+func rowOf(m matrix, i int) []float64 { return m.Data[i*m.RowStride:][:m.Cols] }

@@ -1,0 +1,179 @@
+// Package linear treats each weight layer as the matrix A of x ↦ Ax + b, with
+// batch normalisation folded in, and takes that matrix's norms in float64.
+package linear
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/gengap/gengap/internal/engine/kernel"
+)
+
+// An Operator is a convolution on images of one size. A dense layer is a 1×1
+// convolution on a single pixel. Vectors are [channels, height, width], flattened.
+type Operator struct {
+	Name              string
+	IsConv            bool
+	In, Out           Image
+	Size, Stride, Pad int
+	Weight            []float64 // [Out.Channels, In.Channels, Size, Size]
+	Bias              []float64 // for each output channel; nil if there is none
+}
+
+// An Image is the shape of an operator's input or output.
+type Image struct{ Channels, Height, Width int }
+
+// Pixels is the number of values in one channel.
+func (i Image) Pixels() int { return i.Height * i.Width }
+
+// Len is the number of values in all.
+func (i Image) Len() int { return i.Channels * i.Pixels() }
+
+// Dense returns the operator of a row-major matrix, which it keeps.
+func Dense(rows, cols int, weight []float64) Operator {
+	return Operator{In: Image{cols, 1, 1}, Out: Image{rows, 1, 1}, Size: 1, Stride: 1, Weight: weight}
+}
+
+// Conv returns the operator of out square filters, which it keeps.
+func Conv(in Image, out, size, stride, pad int, weight []float64) Operator {
+	side := func(n int) int { return (n+2*pad-size)/stride + 1 }
+	return Operator{
+		IsConv: true, In: in, Out: Image{out, side(in.Height), side(in.Width)}, Size: size, Stride: stride, Pad: pad, Weight: weight,
+	}
+}
+
+// Minus returns the difference from a reference of the same shape.
+func (o Operator) Minus(reference Operator) Operator {
+	o.Weight = floats.SubTo(make([]float64, len(o.Weight)), o.Weight, reference.Weight)
+	if reference.Bias != nil {
+		bias := make([]float64, len(reference.Bias))
+		copy(bias, o.Bias)
+		floats.Sub(bias, reference.Bias)
+		o.Bias = bias
+	}
+	return o
+}
+
+// Map returns the operator with f applied to each weight and bias.
+func (o Operator) Map(f func(float64) float64) Operator {
+	o.Weight, o.Bias = slices.Clone(o.Weight), slices.Clone(o.Bias)
+	for _, values := range [][]float64{o.Weight, o.Bias} {
+		for i, v := range values {
+			values[i] = f(v)
+		}
+	}
+	return o
+}
+
+// Apply returns Ax, without the bias.
+func (o Operator) Apply(x []float64) []float64 {
+	y := make([]float64, o.Out.Len())
+	o.products().apply(y, x)
+	return y
+}
+
+// Transpose returns Aᵀy.
+func (o Operator) Transpose(y []float64) []float64 {
+	x := make([]float64, o.In.Len())
+	o.products().transpose(x, y)
+	return x
+}
+
+// Matrix returns A in row-major order: Out.Len() × In.Len() numbers.
+func (o Operator) Matrix() []float64 {
+	cols, places, taps := o.In.Len(), o.Out.Pixels(), o.Size*o.Size
+	a := make([]float64, o.Out.Len()*cols)
+	sources := o.sources()
+	for i, w := range o.Weight {
+		out, in, tap := i/taps/o.In.Channels, i/taps%o.In.Channels, i%taps
+		for place, pixel := range sources[tap*places:][:places] {
+			if pixel >= 0 {
+				a[(out*places+place)*cols+in*o.In.Pixels()+pixel] = w
+			}
+		}
+	}
+	return a
+}
+
+// sources returns, for each tap and each place of the output, the pixel that is
+// read, or −1 in the padding.
+func (o Operator) sources() []int {
+	sources := make([]int, 0, o.Size*o.Size*o.Out.Pixels())
+	for tap := range o.Size * o.Size {
+		for place := range o.Out.Pixels() {
+			y := place/o.Out.Width*o.Stride + tap/o.Size - o.Pad
+			x := place%o.Out.Width*o.Stride + tap%o.Size - o.Pad
+			if y < 0 || y >= o.In.Height || x < 0 || x >= o.In.Width {
+				y, x = 0, -1
+			}
+			sources = append(sources, y*o.In.Width+x)
+		}
+	}
+	return sources
+}
+
+// products holds the working memory of repeated products with one operator.
+type products struct {
+	filters, patches kernel.Matrix[float64]
+	in               Image
+	sources          []int
+	multiplier       kernel.Multiplier[float64]
+}
+
+func (o Operator) products() *products {
+	depth, places := o.In.Channels*o.Size*o.Size, o.Out.Pixels()
+	return &products{
+		filters: kernel.RowMajor(o.Weight, o.Out.Channels, depth),
+		patches: kernel.RowMajor(make([]float64, depth*places), depth, places),
+		in:      o.In, sources: o.sources(),
+	}
+}
+
+func (p *products) filter(i int) []float64 { return p.filters.Data[i*p.filters.Cols:][:p.filters.Cols] }
+
+func (p *products) apply(y, x []float64) {
+	for c := range p.in.Channels {
+		plane, patches := x[c*p.in.Pixels():], p.patches.Data[c*len(p.sources):]
+		for i, pixel := range p.sources {
+			if patches[i] = 0; pixel >= 0 {
+				patches[i] = plane[pixel]
+			}
+		}
+	}
+	if p.patches.Cols > 1 {
+		p.multiplier.Mul(kernel.RowMajor(y, p.filters.Rows, p.patches.Cols), p.filters, p.patches)
+		return
+	}
+	for i := range y {
+		y[i] = floats.Dot(p.filter(i), p.patches.Data)
+	}
+}
+
+func (p *products) transpose(x, y []float64) {
+	if p.patches.Cols > 1 {
+		p.multiplier.Mul(p.patches, p.filters.T(), kernel.RowMajor(y, p.filters.Rows, p.patches.Cols))
+	} else {
+		clear(p.patches.Data)
+		for i, v := range y {
+			floats.AddScaled(p.patches.Data, v, p.filter(i))
+		}
+	}
+	clear(x)
+	for c := range p.in.Channels {
+		plane, patches := x[c*p.in.Pixels():], p.patches.Data[c*len(p.sources):]
+		for i, pixel := range p.sources {
+			if pixel >= 0 {
+				plane[pixel] += patches[i]
+			}
+		}
+	}
+}
+
+// balanced returns the operator divided by 2^exponent, which is exact, so that
+// its largest weight is about 1 and no power of it overflows.
+func (o Operator) balanced() (_ Operator, exponent int) {
+	_, exponent = math.Frexp(floats.Norm(o.Weight, math.Inf(1)))
+	return o.Map(func(w float64) float64 { return math.Ldexp(w, -exponent) }), exponent
+}

@@ -1,0 +1,135 @@
+package wording
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/settings"
+	"github.com/gengap/gengap/measures"
+)
+
+// A Run is what the words about one are made from.
+type Run struct {
+	Model, Data                         string // their names
+	Classes                             int    // 0 in regression, and negative if it is not known
+	TrainRows, ValidationRows, TestRows int
+	Batch                               int
+	LabelNoise                          float64 // the fraction of training labels that were drawn at random
+	Loss                                Loss
+
+	Reason      hooks.Reason
+	Steps, Step int // those taken, and that of the final weights
+	Imported    bool
+	Values      []gengap.Record // the latest of each key, with its details
+	Extras      settings.Extras
+}
+
+// Value is undefined for a key that the run lacks.
+func (r Run) Value(key string) gengap.Record {
+	if i := slices.IndexFunc(r.Values, func(v gengap.Record) bool { return v.Key == key }); i >= 0 {
+		return r.Values[i]
+	}
+	return gengap.Record{Value: measures.Value{Key: key, Number: math.NaN(), Undefined: "the run did not record this key"}}
+}
+
+// Opening says what was trained, on what, and for how long.
+func (r Run) Opening() string {
+	if r.Imported {
+		return fmt.Sprintf("Imported %s, and ran it on %s.", r.Model, r.Data)
+	}
+	text := fmt.Sprintf("Trained %s on %s for %s", r.Model, r.Data, Counted(r.Steps, "step"))
+	if r.TrainRows > 0 && r.Batch > 0 {
+		epochs := float64(r.Steps) / math.Ceil(float64(r.TrainRows)/float64(r.Batch))
+		text += fmt.Sprintf(" (%s)", plural(strconv.FormatFloat(math.Round(100*epochs)/100, 'f', -1, 64), "epoch"))
+	}
+	switch r.Reason {
+	case hooks.Converged:
+		text += "; the condition to stop on was met"
+	case hooks.Stopped:
+		text += ", and stopped early"
+	}
+	if r.Step != r.Steps {
+		text += fmt.Sprintf("; these are the best weights, of step %s", Grouped(r.Step))
+	}
+	if steps := r.Value("adversarial_steps"); steps.Undefined == "" {
+		text += fmt.Sprintf(". Before that, %s on random labels left %s of them wrong",
+			Counted(int(steps.Number), "step"), Percent(r.Value("adversarial_error")))
+	}
+	return text + "."
+}
+
+// IsOwn is [ledger.IsOwn].
+func IsOwn(key string) bool { return ledger.IsOwn(key) }
+
+// IsRate reports whether a key is an error rate of the run itself, or a gap between two.
+func IsRate(key string, classifies bool) bool {
+	return ledger.IsOwn(key) && (strings.HasSuffix(key, "_error") || key == "gap" && classifies)
+}
+
+// Written gives an error rate as a percentage, R² to four decimals, and anything else as a figure.
+func (r Run) Written(v gengap.Record) string {
+	switch {
+	case IsRate(v.Key, r.Classes != 0):
+		return Percent(v)
+	case (v.Key == "test_r2" || v.Key == "baseline_r2") && v.Undefined == "" && v.Number > -10:
+		return fmt.Sprintf("%.4f", math.Round(1e4*v.Number)/1e4+0) // adding 0 drops the sign of −0
+	}
+	return Figure(v)
+}
+
+// MeasureName returns the start of a key, up to any slash.
+func MeasureName(key string) string {
+	name, _, _ := strings.Cut(key, "/")
+	return name
+}
+
+// ByMeasure groups the records that are not the run's own.
+func ByMeasure(records []gengap.Record) [][]gengap.Record {
+	records = slices.DeleteFunc(slices.Clone(records), func(r gengap.Record) bool { return ledger.IsOwn(r.Key) })
+	return GroupBy(records, func(r gengap.Record) string { return MeasureName(r.Key) })
+}
+
+// GroupBy keeps the order in which the groups first appear.
+func GroupBy[T any](items []T, key func(T) string) (groups [][]T) {
+	places := map[string]int{}
+	for _, item := range items {
+		k := key(item)
+		i, seen := places[k]
+		if !seen {
+			i, places[k], groups = len(groups), len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], item)
+	}
+	return groups
+}
+
+// Remarks gives each note of a measure's records once, with the keys that it is about.
+func Remarks(records []gengap.Record) (remarks []string) {
+	for _, group := range GroupBy(records, Remark) {
+		switch note := Remark(group[0]); {
+		case note == "":
+		case len(group) == len(records):
+			remarks = append(remarks, Sentence(note))
+		default:
+			remarks = append(remarks, Keys(group)+": "+strings.TrimSuffix(note, ".")+".")
+		}
+	}
+	return remarks
+}
+
+// Keys names two keys at most.
+func Keys(records []gengap.Record) string {
+	switch len(records) {
+	case 1:
+		return records[0].Key
+	case 2:
+		return records[0].Key + " and " + records[1].Key
+	}
+	return records[0].Key + " and " + Grouped(len(records)-1) + " more"
+}

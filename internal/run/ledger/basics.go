@@ -1,0 +1,176 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/run/store/migrate"
+	"github.com/gengap/gengap/internal/trainer"
+	"github.com/gengap/gengap/measures"
+)
+
+// Evaluate logs the basic keys of the step shown.
+func (b *Book) Evaluate(ctx context.Context) error {
+	for _, key := range b.basics {
+		if _, err := b.Value(ctx, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// basicOptions returns what the log has in place of options, for a basic key.
+func (b *Book) basicOptions(key string) string {
+	if set := b.scene.Recorder.Data; strings.HasSuffix(key, "gap") && set.Recipe().Options.LabelNoise > 0 && !gapIsNoisy(set) {
+		return migrate.FirstDefinition
+	}
+	return ""
+}
+
+// basic logs a basic key, and those that come from the same pass over a split.
+func (b *Book) basic(ctx context.Context, key string) error {
+	set := b.scene.Recorder.Data
+	switch split, _, _ := strings.Cut(strings.TrimPrefix(key, "clean_"), "_"); {
+	case key == "gap" && set.Classes() > 0:
+		return b.gap(ctx, key, "_error")
+	case key == "gap", key == "loss_gap":
+		return b.gap(ctx, key, "_loss")
+	case split == "noisy":
+		return b.scoreUnderNoise(ctx)
+	case split == "train":
+		return b.score(ctx, split, set.Train(), "")
+	case split == "test":
+		return b.score(ctx, split, set.Test(), measures.TestRows)
+	default:
+		return b.score(ctx, split, set.Validation(), measures.ValidationRows)
+	}
+}
+
+func (b *Book) gap(ctx context.Context, key, of string) error {
+	train, err := b.Value(ctx, "train"+of)
+	if err != nil {
+		return err
+	}
+	testKey := "test" + of
+	if gapIsNoisy(b.scene.Recorder.Data) {
+		testKey = "noisy_" + testKey
+	}
+	test, err := b.Value(ctx, testKey)
+	if err == nil {
+		b.Log.Add(b.step(), b.basicOptions(key), measures.Value{
+			Key: key, Number: test.Number - train.Number, Undefined: test.Undefined, Reads: measures.TestRows,
+		})
+	}
+	return err
+}
+
+func (b *Book) score(ctx context.Context, split string, rows *data.Rows, reads measures.Split) error {
+	s, err := b.scoresOf(ctx, split, rows)
+	if err != nil {
+		return err
+	}
+	loss, undefined := trainer.Mean(s.losses), ""
+	switch {
+	case rows.Len() == 0:
+		undefined = "there are no " + split + " rows"
+	case !kernel.Finite(loss) && split == "train":
+		return fmt.Errorf("%w: the loss over all rows is %v", trainer.ErrDiverged, loss)
+	case !kernel.Finite(loss):
+		undefined = "the network's outputs overflow on " + split + " rows"
+	}
+	add := func(v measures.Value) {
+		if v.Undefined, v.Reads = cmp.Or(undefined, v.Undefined), reads; slices.Contains(b.basics, v.Key) {
+			b.Log.Add(b.step(), "", v)
+		}
+	}
+	add(measures.Value{Key: split + "_loss", Number: loss})
+	add(measures.Value{Key: split + "_error", Number: errorRate(s.predictions, rows.Label)})
+	add(measures.Value{Key: "clean_" + split + "_error", Number: errorRate(s.predictions, rows.CleanLabel)})
+	if set := b.scene.Recorder.Data; split == "test" && set.Classes() == 0 {
+		rmse, r2 := regressionScores(split, rows, b.targetUnits(), func(row int) []float32 { return s.outputs[row*set.Outputs():] })
+		add(rmse)
+		add(r2)
+	}
+	return nil
+}
+
+// scoreUnderNoise logs the test rows' loss and error, in expectation over the noise that the training
+// labels had: with probability p a label is drawn anew, uniformly from the K classes. Any prediction
+// then misses with probability (K − 1)/K, and its loss is the mean of those against each class.
+func (b *Book) scoreUnderNoise(ctx context.Context) error {
+	loss, err := b.Value(ctx, "test_loss")
+	wrong, err2 := b.Value(ctx, "test_error")
+	set := b.scene.Recorder.Data
+	s, err3 := b.scoresOf(ctx, "test", set.Test())
+	if err := cmp.Or(err, err2, err3); err != nil {
+		return err
+	}
+	p, classes := set.Recipe().Options.LabelNoise, set.Classes()
+	drawn, err := b.meanLoss(ctx, &madeRows{
+		rows:   set.Test().Len() * classes,
+		output: func(row int, dst []float32) { copy(dst, s.outputs[row/classes*classes:][:classes]) },
+		target: func(row int, dst []float32) { dst[0] = float32(row % classes) },
+	})
+	if err != nil {
+		return err
+	}
+	loss.Key, loss.Number, loss.Undefined = "noisy_test_loss", (1-p)*loss.Number+p*drawn.Number, cmp.Or(loss.Undefined, drawn.Undefined)
+	wrong.Key, wrong.Number = "noisy_test_error", (1-p)*wrong.Number+p*float64(classes-1)/float64(classes)
+	b.Log.Add(b.step(), "", loss, wrong)
+	return nil
+}
+
+// regressionScores returns the root mean square error over all rows and targets, in the source's
+// units, and R² = 1 − Σ(y − ŷ)²/Σ(y − ȳ)², averaged over the targets as scikit-learn does.
+func regressionScores(prefix string, rows *data.Rows, units []float64, predicted func(row int) []float32) (rmse, r2 measures.Value) {
+	rmse.Key, r2.Key = prefix+"_rmse", prefix+"_r2"
+	mean, target := meanTargets(rows, len(units)), make([]float32, len(units))
+	residual, total := make([]float64, len(units)), make([]float64, len(units))
+	for row := range rows.Len() {
+		rows.Target(row, target)
+		for j, y := range target {
+			miss, spread := float64(y)-float64(predicted(row)[j]), float64(y)-mean[j]
+			residual[j] += miss * miss
+			total[j] += spread * spread
+		}
+	}
+	for j, unit := range units {
+		rmse.Number += residual[j] * unit * unit / float64(rows.Len()*len(units))
+		r2.Number += (1 - residual[j]/total[j]) / float64(len(units))
+		if total[j] == 0 {
+			r2.Undefined = "a target is the same in all test rows"
+		}
+	}
+	rmse.Number = math.Sqrt(rmse.Number)
+	return rmse, r2
+}
+
+func meanTargets(rows *data.Rows, outputs int) []float64 {
+	sums, target := make([]float64, outputs), make([]float32, outputs)
+	for row := range rows.Len() {
+		rows.Target(row, target)
+		for j, y := range target {
+			sums[j] += float64(y)
+		}
+	}
+	for j := range sums {
+		sums[j] /= float64(rows.Len())
+	}
+	return sums
+}
+
+func errorRate(predictions []int, label func(row int) int) float64 {
+	wrong := 0
+	for row, predicted := range predictions {
+		if predicted != label(row) {
+			wrong++
+		}
+	}
+	return float64(wrong) / float64(len(predictions))
+}

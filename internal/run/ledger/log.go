@@ -1,0 +1,191 @@
+// Package ledger decides which keys a run has, computes each at most once for a
+// step, and logs the values.
+package ledger
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/measures"
+)
+
+// A Log is a run's values in the order in which they were taken, and its
+// minibatch losses. The zero value is empty.
+type Log struct {
+	BatchLosses []float32 // one for each step
+
+	// A long run has millions of values, which differ in little but step and number. All else is a label.
+	entries []entry
+	labels  []store.Value
+	labelOf map[store.Value]int32
+
+	latest  map[string]int           // places in entries
+	details map[string]store.Details // of the latest values
+
+	// So much of it is in the run's folder.
+	savedLosses, savedValues int
+	savedBytes               int64
+	unsavedDetails           bool
+
+	// Unread says why the folder's details could not be read, which spoils no value.
+	Unread error
+}
+
+type entry struct {
+	step, label int32
+	number      float64
+}
+
+// ReadLog reads a folder's log, up to a limit in bytes if that is not negative.
+func ReadLog(f store.Folder, limit int64) (l *Log, err error) {
+	l = new(Log)
+	l.savedBytes, err = f.Log(limit, func(s store.Segment) {
+		l.BatchLosses = append(l.BatchLosses, s.BatchLosses...)
+		for _, v := range s.Values {
+			l.push(v)
+		}
+	})
+	l.savedLosses, l.savedValues = len(l.BatchLosses), l.Len()
+	l.readDetails(f)
+	return l, err
+}
+
+func (l *Log) push(v store.Value) {
+	if l.latest == nil {
+		l.latest, l.labelOf = map[string]int{}, map[store.Value]int32{}
+	}
+	label := v
+	label.Step, label.Number = 0, 0
+	if _, known := l.labelOf[label]; !known {
+		l.labelOf[label], l.labels = int32(len(l.labels)), append(l.labels, label)
+	}
+	l.latest[v.Key], l.entries = l.Len(), append(l.entries, entry{int32(v.Step), l.labelOf[label], v.Number})
+}
+
+// Len counts the values.
+func (l *Log) Len() int { return len(l.entries) }
+
+// At returns a value by its place.
+func (l *Log) At(place int) store.Value {
+	e := l.entries[place]
+	v := l.labels[e.label]
+	v.Step, v.Number = int(e.step), e.number
+	return v
+}
+
+// Between returns the values from one place up to another.
+func (l *Log) Between(from, to int) (values []store.Value) {
+	for place := from; place < to; place++ {
+		values = append(values, l.At(place))
+	}
+	return values
+}
+
+// Reword changes the notes, reasons and options of a log that is only to be shown.
+func (l *Log) Reword(change func(string) string) {
+	for i := range l.labels {
+		v := &l.labels[i]
+		v.Note, v.Undefined, v.Options = change(v.Note), change(v.Undefined), change(v.Options)
+	}
+}
+
+// Size returns how many bytes of the log are in the folder.
+func (l *Log) Size() int64 { return l.savedBytes }
+
+// segmentLength bounds the losses and the values in a segment, and so the memory of writing and reading one.
+const segmentLength = 1 << 14
+
+// Save appends what is new to the folder's log, and replaces its details.
+func (l *Log) Save(f store.Folder) (err error) {
+	if err := l.saveDetails(f); err != nil {
+		return err
+	}
+	for {
+		losses, values := min(len(l.BatchLosses), l.savedLosses+segmentLength), min(l.Len(), l.savedValues+segmentLength)
+		news := store.Segment{BatchLosses: l.BatchLosses[l.savedLosses:losses], Values: l.Between(l.savedValues, values)}
+		if l.savedBytes, err = f.Append(l.savedBytes, news); err != nil {
+			return err
+		}
+		if l.savedLosses, l.savedValues = losses, values; losses == len(l.BatchLosses) && values == l.Len() {
+			return nil
+		}
+	}
+}
+
+// Add logs values that were taken together. Their details replace those of their keys.
+func (l *Log) Add(step int, options string, values ...measures.Value) {
+	room := measures.MaxDetailBytes
+	for _, v := range values {
+		l.push(Logged(step, v, options))
+		l.setDetails(v.Key, stored(v.Details, &room))
+	}
+}
+
+// Logged returns a value as the log has it. A number that is not finite is undefined.
+func Logged(step int, v measures.Value, options string) store.Value {
+	if v.Undefined == "" && !(kernel.Finite(v.Number) && kernel.Finite(v.StdErr)) {
+		v.Undefined = "the result is not a finite number"
+	}
+	if v.Undefined != "" {
+		v.Number, v.StdErr = math.NaN(), 0
+	}
+	switch v.Kind {
+	case measures.Certificate:
+		v.On, v.Of = cmp.Or(v.On, measures.OnError), cmp.Or(v.Of, measures.Trained)
+	case measures.BoundTerm:
+		v.On, v.Of = cmp.Or(v.On, measures.OnGap), cmp.Or(v.Of, measures.Trained)
+	default:
+		v.On, v.Of, v.Delta = "", "", 0
+	}
+	if !kernel.Finite(v.Delta) { // a NaN would equal no label
+		v.Delta = 0
+	}
+	return store.Value{
+		Step: step, Key: v.Key, Number: v.Number, StdErr: v.StdErr, Undefined: v.Undefined,
+		Kind: string(cmp.Or(v.Kind, measures.Plain)), Note: v.Note, Options: options,
+		On: string(v.On), Of: string(v.Of), Delta: v.Delta, Reads: string(v.Reads),
+	}
+}
+
+// Latest returns the value of a key that was taken last.
+func (l *Log) Latest(key string) (store.Value, bool) {
+	if steps := len(l.BatchLosses); key == BatchLoss && steps > 0 {
+		return l.batchLoss(steps), true
+	}
+	if place, ok := l.latest[key]; ok {
+		return l.At(place), true
+	}
+	return store.Value{}, false
+}
+
+func (l *Log) batchLoss(step int) store.Value {
+	if step == 0 {
+		return Logged(0, measures.Value{Key: BatchLoss, Undefined: "no step has been taken"}, "")
+	}
+	return Logged(step, measures.Value{Key: BatchLoss, Number: float64(l.BatchLosses[step-1])}, "")
+}
+
+// Keys returns the keys in the order in which they first appeared.
+func (l *Log) Keys() []string {
+	var keys []string
+	seen := map[string]bool{}
+	for _, v := range l.labels {
+		if !seen[v.Key] {
+			keys, seen[v.Key] = append(keys, v.Key), true
+		}
+	}
+	if len(l.BatchLosses) > 0 {
+		keys = append(keys, BatchLoss)
+	}
+	return keys
+}
+
+// Public returns a logged value as measures give it.
+func Public(v store.Value) measures.Value {
+	return measures.Value{
+		Key: v.Key, Number: v.Number, StdErr: v.StdErr, Undefined: v.Undefined, Kind: measures.Kind(v.Kind), Note: v.Note,
+		On: measures.Target(v.On), Of: measures.Subject(v.Of), Delta: v.Delta, Reads: measures.Split(v.Reads),
+	}
+}

@@ -1,0 +1,86 @@
+package ledger
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/run/store/migrate"
+)
+
+// SeriesName names the values of a key that share their options, among runs that took the key
+// in so many ways. The run's own keys keep their plain names where they have no options, so that
+// gap stands beside gap[definition=1].
+func SeriesName(key, options string, ways int) string {
+	if ways < 2 || options == "" && IsOwn(key) {
+		return key
+	}
+	return fmt.Sprintf("%s[%s]", key, options)
+}
+
+// A Scale is what decides the unit of a run's losses. The zero value is a classifier's.
+type Scale struct {
+	regression bool
+	unit       string // written as options; empty for standardised targets
+}
+
+// ScaleOf reads the scale from a run's header.
+func ScaleOf(h store.Header) Scale {
+	if h.Sizes == nil || h.Sizes.Classes != 0 {
+		return Scale{}
+	}
+	var encoder struct {
+		Version int
+		Unit    float64
+		Targets []struct{}
+	}
+	switch err := json.Unmarshal([]byte(h.Encoder), &encoder); {
+	case err != nil || len(encoder.Targets) > 0:
+		return Scale{regression: true}
+	case encoder.Version <= 1:
+		return Scale{true, migrate.FirstDefinition}
+	}
+	return Scale{true, fmt.Sprintf("target-unit=%g", cmp.Or(encoder.Unit, 1))}
+}
+
+// regressionLosses are the keys that a regression gives in the unit of its loss.
+var regressionLosses = []string{"gap", "loss_gap", "train_loss", "test_loss", "validation_loss", "baseline_loss", "baseline_train_loss"}
+
+// Reconcile rewrites the Options of some runs' own values, so that two values of a key may be
+// pooled exactly if their Options are equal. runs[i] has the final values of a run whose scale is scales[i].
+//
+// A regression's losses are marked by their unit. The gap of a classifier without label noise is
+// the same under both definitions, so it takes the first one's mark if every run with noise has that.
+func Reconcile(runs []map[string]store.Value, scales []Scale) {
+	var classifiers, marked, unmarked bool
+	for i, values := range runs {
+		gap, hasGap := values["gap"]
+		if !hasGap || scales[i].regression {
+			continue
+		}
+		_, noisy := values["clean_train_error"]
+		classifiers = true
+		marked = marked || gap.Options == migrate.FirstDefinition
+		unmarked = unmarked || noisy && gap.Options != migrate.FirstDefinition
+	}
+	for i, values := range runs {
+		switch scale := scales[i]; {
+		case scale.regression && scale.unit == "" && classifiers:
+			setOptions(values, regressionLosses, "regression")
+		case scale.regression:
+			setOptions(values, regressionLosses, scale.unit)
+		case marked && !unmarked:
+			setOptions(values, []string{"gap", "loss_gap"}, migrate.FirstDefinition)
+		}
+	}
+}
+
+func setOptions(values map[string]store.Value, keys []string, options string) {
+	for _, key := range keys {
+		if v, ok := values[key]; ok {
+			v.Options = options
+			values[key] = v
+		}
+	}
+}

@@ -1,0 +1,74 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/measures"
+)
+
+// checkSource refuses a measure's own rows if the network cannot take them.
+func (v View) checkSource(source measures.Source) error {
+	if source == nil {
+		return errors.New("no rows were given")
+	}
+	if rows, ok := source.(measures.Rows); ok {
+		return v.checkRows(rows)
+	}
+	if source.Len() < 1 {
+		return measures.Undefined("there are no rows to evaluate")
+	}
+	set := v.scene.Recorder.Data
+	target := make([]float32, set.Outputs())
+	for row := 0; row < source.Len() && set.Classes() > 0; row++ {
+		source.Target(row, target)
+		if label := target[0]; !(label >= 0 && label < float32(set.Classes())) || label != float32(int(label)) {
+			return fmt.Errorf("row %d has the label %v, and the classes are 0 to %d", row, label, set.Classes()-1)
+		}
+	}
+	return nil
+}
+
+func (v View) Probe(ctx context.Context, p measures.Probe) (r measures.Response, err error) {
+	evaluator, err := v.scene.Evaluator()
+	if err = cmp.Or(err, v.checkSource(p.Rows)); err != nil {
+		return r, err
+	}
+	probe, names := network.Probe{Source: p.Rows, Stages: p.Layers, Mix: p.Mix}, append([]string{"", ""}, p.Layers...)
+	for _, s := range p.Shifts {
+		probe.Sites = append(probe.Sites, network.Site{Stage: s.Layer, RelativeTo: s.RelativeTo})
+		probe.Shifts, names = append(probe.Shifts, s.By), append(names, s.Layer)
+	}
+	values, shapes, err := evaluator.Probe(ctx, probe)
+	if err != nil {
+		return r, err
+	}
+	tensors := make([]measures.Tensor, len(values))
+	for i := range tensors {
+		tensors[i] = measures.Tensor{Name: names[i], Value: dense(values[i], append([]int{p.Rows.Len()}, shapes[i]...)...)}
+	}
+	r = measures.Response{Outputs: tensors[0].Value, Losses: tensors[1].Value}
+	r.Activations = append(r.Activations, tensors[2:][:len(p.Layers)]...)
+	r.Gradients = append(r.Gradients, tensors[2+len(p.Layers):]...)
+	return r, nil
+}
+
+var errOtherWeights = errors.New("weights given by a measure have no trajectory")
+
+func (v View) With(theta []float32) (measures.View, error) {
+	params := v.scene.network().Params
+	if err := cmp.Or(v.scene.unseen, sized("θ", theta, params.Size())); err != nil {
+		return nil, err
+	}
+	s := v.scene.beside(&v.scene.scratch)
+	if s.now.Weights == nil {
+		s.now.Weights, s.detached = make([]float32, len(theta)), errOtherWeights
+	}
+	params.CopyFromTorch(s.now.Weights, theta)
+	s.now.Statistics = append(s.now.Statistics[:0], v.scene.Now().Statistics...)
+	s.turnTo(v.Step())
+	return s.For(v.owner), nil
+}

@@ -1,0 +1,97 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/trainer"
+	"github.com/gengap/gengap/measures"
+)
+
+// ownRows makes any source comparable, as back ends need, and distinct from all others.
+type ownRows struct{ measures.Source }
+
+func (v View) Retrain(ctx context.Context, r measures.Retraining) (measures.View, error) {
+	past, err := v.otherPast(r)
+	if err != nil {
+		return nil, err
+	}
+	from, steps := v.scene.Recorder, cmp.Or(r.Steps, v.Step())
+	end, err := v.train(ctx, past, steps, func(*trainer.Trainer) error { return nil })
+	if err != nil {
+		return nil, err
+	}
+	s := v.scene.sibling(&replay.Recorder{Past: past, Data: from.Data, Device: from.Device, Threads: from.Threads, Memory: from.Memory, Final: steps})
+	s.Show(steps, end.Values)
+	return s.For(v.owner), nil
+}
+
+// otherPast returns the options and the start of a retraining.
+func (v View) otherPast(r measures.Retraining) (_ *replay.Past, err error) {
+	if err := v.scene.pastless(); err != nil {
+		return nil, err
+	}
+	if r.Steps < 0 {
+		return nil, fmt.Errorf("a retraining cannot take %d steps", r.Steps)
+	}
+	past := &replay.Past{Training: v.scene.Recorder.Past.Training, Initial: v.scene.Recorder.Past.Initial}
+	o := &past.Training
+	if r.Rows != nil {
+		if err := v.checkSource(r.Rows); err != nil {
+			return nil, err
+		}
+		o.Source, o.Batch = &ownRows{r.Rows}, min(o.Batch, r.Rows.Len())
+	}
+	o.Seed, o.Steps = o.Seed+r.Seed, cmp.Or(r.Steps, o.Steps)
+	if r.Seed != 0 && v.scene.Start.Draw != nil {
+		past.Initial.Values, err = v.scene.Start.Draw(o.Seed)
+	}
+	return past, cmp.Or(err, o.Schedule.Check(o.Length()))
+}
+
+// train takes steps from a past's start, and calls after when each is done.
+func (v View) train(ctx context.Context, past *replay.Past, steps int, after func(*trainer.Trainer) error) (end trainer.State, err error) {
+	t, err := trainer.New(v.scene.Recorder.Device, past.Training)
+	if err != nil {
+		return end, err
+	}
+	t.Load(past.Initial)
+	for finite := true; finite && t.Done() < steps; {
+		loss, err := t.Step()
+		if err = cmp.Or(err, ctx.Err()); err == nil {
+			err = after(t)
+		}
+		if err != nil {
+			return end, err
+		}
+		finite = kernel.Finite(loss)
+		measures.ReportProgress(ctx, t.Done(), steps)
+	}
+	if end = t.State(); end.Step < steps || !end.Finite() {
+		return end, measures.Undefined("the network diverged when it was trained again, by step %d", end.Step)
+	}
+	return end, nil
+}
+
+func (v View) Updates(ctx context.Context, visit func(measures.Update) error) error {
+	if err := cmp.Or(v.scene.pastless(), v.scene.Recorder.Past.Replayable()); err != nil {
+		return err
+	}
+	gradient := make([]float32, v.scene.network().Params.Size())
+	end, err := v.train(ctx, v.scene.Recorder.Past, v.Step(), func(t *trainer.Trainer) error {
+		pass := t.Minibatch()
+		pass.Gradients.Read(gradient)
+		return visit(measures.Update{
+			Step: t.Done(), Optimizer: optimiser(t.Options, t.Done()), Rows: len(pass.Rows), GradientNorm: math.Sqrt(kernel.SumSquares(gradient)),
+		})
+	})
+	if err == nil && !slices.Equal(end.Weights, v.scene.Now().Weights) {
+		return replay.ErrReplay
+	}
+	return err
+}

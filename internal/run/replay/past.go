@@ -1,0 +1,179 @@
+// Package replay gives the windows of a trajectory. An iterate is captured as
+// training passes it, if it is known to be wanted, and is otherwise replayed.
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/trainer"
+	"github.com/gengap/gengap/measures"
+)
+
+// ErrReplay says that a replay did not arrive at the weights it should have.
+var ErrReplay = errors.New("replaying the run does not reach its stored weights, as happens on another " +
+	"kind of CPU or GPU, or with another build; measure it where it was trained, with the same --device, or train it with --keep-trajectory")
+
+// A Past is all that a run keeps in order to revisit its iterates.
+type Past struct {
+	Training trainer.Options
+	Folder   store.Folder // empty if it has none
+	Initial  trainer.State
+	Anchors  []trainer.State // later states in memory
+	Kept     store.Trajectory
+	// Imported says that the weights were trained elsewhere. The run then has no
+	// iterates, and Initial is empty.
+	Imported bool
+	// Arithmetic is the version that it was trained under; 0 stands for this build's.
+	Arithmetic int
+}
+
+// Replayable refuses a run whose steps this build would round in another way. Its error matches ErrReplay.
+func (p *Past) Replayable() error {
+	if p.Arithmetic != 0 && p.Arithmetic != store.Arithmetic {
+		return otherArithmetic(p.Arithmetic)
+	}
+	return nil
+}
+
+type otherArithmetic int
+
+func (v otherArithmetic) Error() string {
+	return fmt.Sprintf("the run was trained under version %d of the arithmetic, and this gengap has version %d, so it cannot be replayed; "+
+		"measure it with the release that trained it, or train it again", int(v), store.Arithmetic)
+}
+
+func (otherArithmetic) Is(target error) bool { return target == ErrReplay }
+
+// lacks returns why there are not size iterates up to a step, if there are not.
+func (p *Past) lacks(size, step int) error {
+	switch {
+	case p.Imported:
+		return measures.ErrImported
+	case size > step+1:
+		return measures.Undefined("a window of %d needs %d steps, and there have been %d", size, size-1, step)
+	}
+	return nil
+}
+
+// StateOf reads the trainer's state from a checkpoint.
+func (p *Past) StateOf(c *store.Checkpoint) (s trainer.State, err error) {
+	n := p.Training.Network
+	if len(c.Moments) != backend.RuleOf(p.Training.Optimizer, 1, 1).Moments() {
+		return s, fault.Inputf("the stored moments do not fit the optimiser")
+	}
+	s.Step = c.Network.Step
+	s.Values, err = c.Network.Values(n)
+	for _, tensors := range c.Moments {
+		moment, failure := store.Flat(n.Params, tensors)
+		s.Moments, err = append(s.Moments, moment), errors.Join(err, failure)
+	}
+	return s, err
+}
+
+// before returns the latest known state at or before a step.
+func (p *Past) before(step int) (trainer.State, error) {
+	best := p.Initial
+	for _, anchor := range p.Anchors {
+		if anchor.Step <= step && anchor.Step > best.Step {
+			best = anchor
+		}
+	}
+	if p.Folder != "" {
+		// A damaged checkpoint only makes the replay longer.
+		if c, _ := p.Folder.Before(step); c != nil && c.Network.Step > best.Step {
+			return p.StateOf(c)
+		}
+	}
+	return best, nil
+}
+
+// A Visitor is shown an iterate, which is valid until it returns.
+type Visitor func(step int, v network.Values) error
+
+// A liveVisitor is a Visitor of iterates that stay on the device.
+type liveVisitor func(step int, s network.Storage) error
+
+// Walk visits the iterates from step first to the given one. It fails with
+// ErrReplay, afterwards, unless it arrives at exactly that one's values.
+func (r *Recorder) Walk(ctx context.Context, first int, last trainer.State, visit Visitor) error {
+	var values network.Values
+	return r.walk(ctx, first, last, func(step int, s network.Storage) error {
+		if s.ReadInto(&values); r.Device.Err() != nil {
+			return r.Device.Err()
+		}
+		return visit(step, values)
+	})
+}
+
+func (r *Recorder) walk(ctx context.Context, first int, last trainer.State, visit liveVisitor) error {
+	walk := r.replay
+	if r.Past.Kept.Holds(first, last.Step) {
+		walk = r.readKept
+	}
+	return walk(ctx, first, last.Step, func(step int, s network.Storage) error {
+		if step == last.Step {
+			if v := s.Read(); !slices.Equal(v.Weights, last.Weights) || !slices.Equal(v.Statistics, last.Statistics) {
+				return cmp.Or(r.Device.Err(), ErrReplay)
+			}
+		}
+		return visit(step, s)
+	})
+}
+
+// readKept turns to a replay where the file is damaged or missing.
+func (r *Recorder) readKept(ctx context.Context, first, last int, visit liveVisitor) error {
+	p := r.Past
+	storage, err := p.Training.Network.NewStorage(r.Device)
+	for step := first; step <= last && err == nil; step++ {
+		r.report(step-first, last-first)
+		v, unread := p.Folder.Iterate(p.Training.Network, p.Kept, step)
+		if unread != nil {
+			if err = r.replay(ctx, step, last, visit); errors.Is(err, ErrReplay) {
+				err = fmt.Errorf("%w; and %w", unread, err)
+			}
+			return err
+		}
+		if err = ctx.Err(); err == nil {
+			storage.Write(v)
+			err = visit(step, storage)
+		}
+	}
+	return err
+}
+
+func (r *Recorder) replay(ctx context.Context, first, last int, visit liveVisitor) error {
+	start, err := r.Past.before(first)
+	if err = cmp.Or(r.Past.Replayable(), err); err != nil {
+		return err
+	}
+	t, err := trainer.New(r.Device, r.Past.Training)
+	if err != nil {
+		return err
+	}
+	t.Load(start)
+	for {
+		r.report(t.Done()-start.Step, last-start.Step)
+		if t.Done() >= first {
+			if err := visit(t.Done(), t.Storage()); err != nil || t.Done() == last {
+				return err
+			}
+		}
+		if _, err := t.Step(); err != nil || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		}
+	}
+}
+
+func (r *Recorder) report(done, total int) {
+	if r.Replaying != nil {
+		r.Replaying(done, total)
+	}
+}

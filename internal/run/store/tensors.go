@@ -1,0 +1,45 @@
+package store
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/network"
+)
+
+// Tensors splits a flat vector into its named parts.
+func Tensors(layout network.Layout, flat []float32) []Tensor {
+	torch, tensors := layout.ToTorch(flat), make([]Tensor, len(layout))
+	for i, e := range layout {
+		tensors[i] = Tensor{e.Name, e.Shape, npy.Bytes(e.Of(torch))}
+	}
+	return tensors
+}
+
+// Flat undoes Tensors.
+func Flat(layout network.Layout, tensors []Tensor) ([]float32, error) {
+	if !slices.EqualFunc(layout, tensors, func(e network.Entry, t Tensor) bool {
+		return e.Name == t.Name && slices.Equal(e.Shape, t.Shape) && 4*e.Size() == len(t.Data)
+	}) {
+		return nil, fault.Inputf("the stored weights do not fit the model")
+	}
+	torch := make([]float32, 0, layout.Size())
+	for _, t := range tensors {
+		torch = append(torch, npy.Floats(t.Data)...)
+	}
+	return layout.FromTorch(torch), nil
+}
+
+// NewSnapshot records a network's values.
+func NewSnapshot(n *network.Network, step int, v network.Values) *Snapshot {
+	return &Snapshot{step, Tensors(n.Params, v.Weights), Tensors(n.Statistics, v.Statistics)}
+}
+
+// Values undoes NewSnapshot.
+func (s *Snapshot) Values(n *network.Network) (network.Values, error) {
+	weights, err := Flat(n.Params, s.Weights)
+	statistics, err2 := Flat(n.Statistics, s.Statistics)
+	return network.Values{Weights: weights, Statistics: statistics}, errors.Join(err, err2)
+}
