@@ -140,13 +140,15 @@ func TestLabelsThatAreMissingOrUnknownAndOverflow(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "rows.csv")
 	must(0, os.WriteFile(path, []byte("x,class\n"+strings.Repeat("0.001,a\n0.002,b\n", 10)), 0o666))
 	p := must(train(t, gengap.Config{Data: must(data.Load(t.Context(), path, data.Options{})), Model: models.Linear(), Steps: 200}).Predictor())
+	unscaled := must(data.Load(t.Context(), path, data.Options{Unscaled: true})) // so that no input is clipped
+	steep := must(train(t, gengap.Config{Data: unscaled, Model: models.Linear(), Init: gengap.Init{Scale: 1000}, Frozen: true, Steps: 1}).Predictor())
 	must(0, os.WriteFile(path, []byte("x,class\n0.001,a\n0.001,b\n0.002,\n0.002,c\n"), 0o666))
 	all := must(p.Predict(t.Context(), must(p.Encoder().Read(t.Context(), data.ReadOptions{}, path))))
 	same(t, "values", all.Values, []measures.Value{
 		{Key: "error", Number: 2.0 / 3, Kind: measures.Plain},
 		{Key: "loss", Number: math.NaN(), Kind: measures.Plain, Undefined: "some labels are none of the model's classes"},
 	})
-	_, err := p.Numbers(t.Context(), []float64{0}, []float64{1e38})
+	_, err := steep.Numbers(t.Context(), []float64{0}, []float64{1e38})
 	wantError(t, err, gengap.ErrInput, "overflow on row 2")
 	_, err = p.Predict(t.Context(), must(data.Digits().Encoder().Numbers()))
 	wantError(t, err, gengap.ErrInput, "this predictor's Encoder")
