@@ -13,26 +13,16 @@ import (
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/format/npy"
 	"github.com/gengap/gengap/internal/network"
+	loop "github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings/builtin"
-	"github.com/gengap/gengap/measures"
 )
 
 // builtIn has a value of each type that a run's folder can name without help.
 // Measures are listed in their catalogue.
-var builtIn = append(builtin.Types(),
-	hooks.Measure(hooks.AtEnd()), hooks.Until{}, hooks.Plateau{}, hooks.Patience{}, TensorBoard{},
-	measures.As("", nil), measures.IfApplicable(nil),
-)
-
-// running is the part of a Config that is stored but may change on a resume.
-type running struct {
-	CheckpointEvery int
-	KeepTrajectory  bool
-	Memory          int64
-}
+var builtIn = append(loop.StoredTypes(), TensorBoard{})
 
 func describe(c Config) store.Header {
 	encoder, _ := c.Data.Encoder().MarshalJSON() // its numbers are finite
@@ -40,7 +30,7 @@ func describe(c Config) store.Header {
 		Settings: spec.Describe(c), Data: describeData(c.Data), DataHash: c.Data.Hash(), Encoder: string(encoder),
 		Files:      locate.OfData(c.Data.Recipe()),
 		Sizes:      &store.Sizes{Train: c.Data.Train().Len(), Validation: c.Data.Validation().Len(), Test: c.Data.Test().Len(), Classes: c.Data.Classes()},
-		Running:    spec.Describe(running{c.CheckpointEvery, c.KeepTrajectory, c.Memory}),
+		Running:    spec.Describe(loop.Running{CheckpointEvery: c.CheckpointEvery, KeepTrajectory: c.KeepTrajectory, Memory: c.Memory}),
 		Arithmetic: store.Arithmetic,
 		Platform:   fmt.Sprintf("%s/%s %s %s %s", runtime.GOOS, runtime.GOARCH, kernel.Active(), runtime.Version(), c.Device),
 	}

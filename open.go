@@ -10,6 +10,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/weights/given"
 	"github.com/gengap/gengap/internal/network"
+	loop "github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/run/replay"
@@ -78,7 +79,7 @@ func (o Opener) rebuild(dir string, description, pointer any) error {
 }
 
 func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Config, err error) {
-	var r running
+	var r loop.Running
 	var recipe data.Recipe
 	if err := cmp.Or(o.rebuild(dir, h.Settings, &c), o.rebuild(dir, h.Running, &r), o.rebuild(dir, h.Data, &recipe)); err != nil {
 		return c, err

@@ -71,3 +71,11 @@ func ExamplePredictor_Rows() {
 	fmt.Println(answer.Rows[0].Class)
 	// Output: cherry
 }
+
+// must keeps the examples short. A real program handles its errors.
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

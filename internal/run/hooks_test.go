@@ -1,4 +1,4 @@
-package gengap_test
+package run_test
 
 import (
 	"context"

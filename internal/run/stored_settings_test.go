@@ -1,4 +1,4 @@
-package gengap_test
+package run_test
 
 import (
 	"fmt"
@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
@@ -31,7 +32,7 @@ const promises = "testdata/stored-settings.txt"
 
 func TestStoredSettingsKeepTheirNamesAndDefaults(t *testing.T) {
 	now := map[string]string{}
-	known := slices.Concat(gengap.StoredTypes, settings.Extras{}.Known(), []any{data.Recipe{}})
+	known := slices.Concat(run.StoredTypes(), settings.Extras{}.Known(), []any{gengap.Config{}, gengap.TensorBoard{}, run.Running{}, data.Recipe{}})
 	for _, v := range known {
 		addNames(now, reflect.TypeOf(v).String(), reflect.TypeOf(v))
 	}
