@@ -20,10 +20,10 @@ func (s *spy) Failed() bool                      { return s.said != "" }
 func TestAListingOnlyGrows(t *testing.T) {
 	for _, c := range []struct{ now, store, complaint, after string }{
 		{now: "c a"},
-		{now: "a", complaint: "add beside them:\nc"},
+		{now: "a", complaint: "keep them:\nc"},
 		{now: "a b c", complaint: record + "\nb"},
 		{now: "a b c b", store: "1", after: "a b c"},
-		{now: "a changed", store: "1", complaint: "add beside them:\nc"},
+		{now: "a changed", store: "1", complaint: "keep them:\nc"},
 	} {
 		t.Setenv("GENGAP_TEST_STORE", c.store)
 		path, s := filepath.Join(t.TempDir(), "listing.txt"), &spy{TB: t}
