@@ -74,7 +74,7 @@ func (e *Evaluator) markingPass() (*pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	mark := Instruction{Op: backend.Mistakes{}, In: []Buffer{buffers[1].Buffer, e.inputs[1].Buffer}, Out: buffers[0].Buffer}
+	mark := backend.Apply(backend.Mistakes{}, buffers[0].Buffer, buffers[1].Buffer, e.inputs[1].Buffer)
 	program, err := plan.Program(e.device, nil, append(e.network.Bind(e.graph, e.Storage), e.inputs...), buffers[1:], mark)
 	if err == nil {
 		e.marker = &pass{program: program, outputs: buffers[:1]}

@@ -100,7 +100,7 @@ func (n *Network) Gather(inputs backend.GatherInputs, x, target Buffer) []Instru
 		inputs.C, inputs.H, inputs.W = n.Input[0], n.Input[1], n.Input[2]
 	}
 	return []Instruction{
-		{Op: inputs, Out: x},
-		{Op: backend.GatherTargets{Source: inputs.Source, Rows: inputs.Rows, Classify: n.Classify}, Out: target},
+		backend.Apply(inputs, x),
+		backend.Apply(backend.GatherTargets{Source: inputs.Source, Rows: inputs.Rows, Classify: n.Classify}, target),
 	}
 }

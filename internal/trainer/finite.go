@@ -21,7 +21,7 @@ func newFiniteCheck(device network.Device, s network.Storage) (c finiteCheck, er
 	}
 	var code []network.Instruction
 	for i, values := range []network.Buffer{s.Weights, s.Statistics} {
-		code = append(code, network.Instruction{Op: backend.ClipFactor{Norm: 1e30}, In: []network.Buffer{values}, Out: c.factors.Slice(i, i+1)})
+		code = append(code, backend.Apply(backend.ClipFactor{Norm: 1e30}, c.factors.Slice(i, i+1), values))
 	}
 	c.program, err = device.Compile(code)
 	return c, err

@@ -30,10 +30,9 @@ func newNoise(t *Trainer) (*noise, error) {
 	}
 	add := func(layer, purpose string, stable bool, from, to int) {
 		draws := [2]backend.Draw{t.draw(purpose + "/angle"), t.draw(purpose + "/radius")}
-		n.code = append(n.code, network.Instruction{
-			Op: backend.AddNoise{Stable: stable, Draws: draws, First: from},
-			In: []network.Buffer{n.buffer.Slice(len(n.values), len(n.values)+2)}, Out: t.storage.Weights.Slice(from, to),
-		})
+		op := backend.AddNoise{Stable: stable, Draws: draws, First: from}
+		law := n.buffer.Slice(len(n.values), len(n.values)+2)
+		n.code = append(n.code, backend.Apply(op, t.storage.Weights.Slice(from, to), law))
 		n.layers, n.values = append(n.layers, layer), append(n.values, 0, 0)
 	}
 	if t.Noise.Langevin > 0 {

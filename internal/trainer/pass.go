@@ -85,7 +85,7 @@ func (t *Trainer) feed(p *pass, g *network.Graph) (inputs []network.Binding, cod
 	}, inputs[0].Buffer, inputs[1].Buffer)
 	for i, mask := range g.Masks {
 		op := backend.DropMask{P: mask.P, Draw: t.draw(fmt.Sprint("dropout/", i))}
-		code = append(code, network.Instruction{Op: op, Out: inputs[2+i].Buffer})
+		code = append(code, backend.Apply(op, inputs[2+i].Buffer))
 	}
 	return inputs, code, nil
 }
@@ -105,28 +105,23 @@ func (t *Trainer) collect(p *pass, g *network.Graph) (outputs []network.Binding,
 		}
 	}
 	for _, average := range g.Averages {
-		code = append(code, network.Instruction{
-			Op: backend.Blend{Weight: average.Weight}, In: []network.Buffer{keep(average.Node).Buffer},
-			Out: t.Network.Statistics[average.Statistic].Within(t.storage.Statistics),
-		})
+		running := t.Network.Statistics[average.Statistic].Within(t.storage.Statistics)
+		code = append(code, backend.Apply(backend.Blend{Weight: average.Weight}, running, keep(average.Node).Buffer))
 	}
 	return outputs, code, err
 }
 
 func (t *Trainer) update() (code []network.Instruction) {
 	if t.Clip > 0 {
-		code = append(code, network.Instruction{
-			Op: backend.ClipFactor{Norm: t.Clip}, In: []network.Buffer{t.gradients},
-			Out: t.coefficients.Slice(kernel.KClip, kernel.KClip+1),
-		})
+		factor := t.coefficients.Slice(kernel.KClip, kernel.KClip+1)
+		code = append(code, backend.Apply(backend.ClipFactor{Norm: t.Clip}, factor, t.gradients))
 	}
 	op := backend.Update{Rule: backend.RuleOf(t.Optimizer, 1, 1).Func}
 	for _, e := range t.Network.Params {
 		op.Starts = append(op.Starts, e.Offset)
 	}
-	return append(code, network.Instruction{
-		Op: op, In: append([]network.Buffer{t.coefficients, t.gradients}, t.moments...), Out: t.storage.Weights,
-	})
+	inputs := append([]network.Buffer{t.coefficients, t.gradients}, t.moments...)
+	return append(code, backend.Apply(op, t.storage.Weights, inputs...))
 }
 
 // A Minibatch shows the latest pass, until the next.

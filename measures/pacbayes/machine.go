@@ -65,8 +65,8 @@ func (m *machine) compile(r *randomised, values network.Values, more ...network.
 	}
 	draws := [2]backend.Draw{{Stream: m.stream("angle"), Clock: m.clock}, {Stream: m.stream("radius"), Clock: m.clock}}
 	feed := append(m.network.Gather(backend.GatherInputs{Source: m.source, Rows: m.rows}, x, target),
-		network.Instruction{Op: ops.Fill{}, Out: noise},
-		network.Instruction{Op: backend.AddNoise{Draws: draws}, In: []network.Buffer{unit}, Out: noise})
+		backend.Apply(ops.Fill{}, noise),
+		backend.Apply(backend.AddNoise{Draws: draws}, noise, unit))
 	var err error
 	m.program, err = plan.Program(m.device, feed, append(m.inputs, m.network.Bind(r.Graph, storage)...), m.outputs, more...)
 	return err

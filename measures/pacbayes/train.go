@@ -125,10 +125,8 @@ func (l *learner) bindParts(vector network.Buffer, a, b, r []*ops.Node) []networ
 }
 
 func (l *learner) update(rates network.Buffer, from, to int) network.Instruction {
-	return network.Instruction{
-		Op: backend.Update{Rule: backend.RuleOf(optim.Adam{}, 1, 1).Func}, Out: l.vectors[0].Slice(from, to),
-		In: []network.Buffer{rates, l.gradient.Slice(from, to), l.vectors[1].Slice(from, to), l.vectors[2].Slice(from, to)},
-	}
+	return backend.Apply(backend.Update{Rule: kernel.Adam}, l.vectors[0].Slice(from, to),
+		rates, l.gradient.Slice(from, to), l.vectors[1].Slice(from, to), l.vectors[2].Slice(from, to))
 }
 
 // batch returns the rows of the next step. An epoch's last batch is filled up with its first rows.

@@ -41,16 +41,17 @@ type Buffer[E any] interface {
 	Copy(src Buffer[E])
 }
 
-// An Instruction computes Out from In. Op is an op of package ops or of this
-// package. For an elementwise op, Out may be one of In.
+// An Instruction computes its outputs from its inputs. Op is an op of package ops, a part of a
+// training step (steps.go), or a fused op (fused.go). A back end that does not know an op
+// must fail to compile it. The output of an elementwise op may be one of its inputs.
 type Instruction[T kernel.Float] struct {
-	Op     any
-	In     []Buffer[T]
-	Out    Buffer[T]
-	ReLU   bool // apply ReLU to the result of a Product or Conv
-	Sparse bool // a hint that an input is mostly zeros
-	// Edition, unless it is nil, changes whenever In[0] does. Until then, work on that input may be reused.
-	Edition *int
+	Op      any
+	In, Out []Buffer[T]
+}
+
+// Apply returns an instruction with one output.
+func Apply[T kernel.Float](op any, out Buffer[T], in ...Buffer[T]) Instruction[T] {
+	return Instruction[T]{Op: op, In: in, Out: []Buffer[T]{out}}
 }
 
 // A Program runs its instructions in order, and returns when they are done.

@@ -2,29 +2,18 @@ package backend
 
 import "github.com/gengap/gengap/internal/engine/kernel"
 
-// A Rule is one update of an optimiser. The formulas that use its coefficients
-// stand beside kernel.KRate.
+// A Rule is one update of an optimiser: a kernel and its coefficients. The formulas that
+// use them are given with kernel.KRate.
 type Rule struct {
 	Func                                      kernel.Func
 	Rate, Decay, M, V, Epsilon, First, Second float64
-	// LR is the scheduled rate before any correction, which scales injected noise.
+	// LR is the scheduled learning rate, before any bias correction. It scales injected noise.
 	LR float64
 }
 
-// RuleOf gives update number step of an optim.Optimizer, with its rate multiplied by a factor.
-// Package optim sets it, which keeps rules out of the exported API.
-var RuleOf func(optimizer any, step int, factor float64) Rule
-
-// Moments returns how many vectors of state the rule keeps.
-func (r Rule) Moments() int {
-	switch r.Func {
-	case kernel.Descend:
-		return 0
-	case kernel.Momentum:
-		return 1
-	}
-	return 2
-}
+// Moments returns how many vectors of state the rule keeps: its operands, but for the
+// weights and the gradient.
+func (r Rule) Moments() int { return r.Func.Operands() - 2 }
 
 // Coefficients returns the first input of an Update, with no clipping.
 func (r Rule) Coefficients() [8]float32 {

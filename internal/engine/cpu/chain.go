@@ -2,166 +2,118 @@ package cpu
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// Elementwise ops, pooling and sums of large tensors wait for memory. A chain of them is
-// therefore run a slab of rows at a time, so that each finds its inputs in the cache.
-// That changes no bit.
-
-// In elements: the least tensor that is worth a chain, and the size of a slab.
 const (
-	leastChained = 1 << 17
-	slabSize     = 1 << 14
+	slabSize       = 1 << 14 // elements of each tensor; a few slabs fit in a core's cache
+	partsPerThread = 4       // the fewest that keep the threads about equally busy
 )
 
-type chain[T kernel.Float] struct {
-	links, after []backend.Instruction[T] // after has the small ops that were met between links
-	rows         int                      // every link can be cut into this many parts
+// chain runs the links of a backend.Chain a slab of rows at a time, which changes no bit.
+// Links that share slabs must all divide into the same number of equal parts. So the chain
+// is broken wherever that would leave too few parts for the threads.
+func (c call[T]) chain(links []backend.Instruction[T]) func() {
+	var steps []func()
+	totals := postponeTotals(links)
+	for len(links) > 0 {
+		n, parts := 1, partsOf(links[0])
+		for ; n < len(links) && gcd(parts, partsOf(links[n])) >= partsPerThread*c.pool.Threads(); n++ {
+			parts = gcd(parts, partsOf(links[n]))
+		}
+		if n == 1 {
+			steps = append(steps, c.compile(links[0], c.failure))
+		} else {
+			steps = append(steps, c.inSlabs(links[:n], parts))
+		}
+		links = links[n:]
+	}
+	return inOrder(append(steps, totals...)...)
 }
 
-// chainAt returns the longest chain that the code begins with. It leaves at least leastRows parts.
-func chainAt[T kernel.Float](code []backend.Instruction[T], leastRows int) (c chain[T]) {
-	for _, next := range code {
-		rows := rowsIn(next)
-		_, isTotal := next.Op.(addBlocks)
-		switch small := largest(next) < leastChained; {
-		case len(c.links) > 0 && (isTotal || small && rows > 0):
-			c.after = append(c.after, next)
-		case small || rows == 0 || gcd(c.rows, rows) < leastRows || !c.admits(next):
-			return c
-		default:
-			c.links, c.rows = append(c.links, next), gcd(c.rows, rows)
+// postponeTotals replaces each long sum by its first stage, whose blocks are independent.
+// It returns the second stages.
+func postponeTotals[T kernel.Float](links []backend.Instruction[T]) (totals []func()) {
+	for i, link := range links {
+		if s, ok := link.Op.(ops.Sum); ok && s.N > sumBlock && s.N%sumBlock == 0 {
+			blocks := s.N / sumBlock
+			sums := buffer[T](kernel.Aligned[T](blocks * s.Inner))
+			links[i] = backend.Apply(ops.Sum{Span: ops.Span{Outer: blocks, N: sumBlock, Inner: s.Inner}}, sums, link.In...)
+			totals = append(totals, addBlocks(link.Out[0].(buffer[T]), sums, ops.Span{Outer: 1, N: blocks, Inner: s.Inner}))
 		}
 	}
-	return c
+	return totals
 }
 
-// admits reports whether an instruction may overtake those put off, and later slabs of the links.
-func (c *chain[T]) admits(next backend.Instruction[T]) bool {
-	for i, earlier := range slices.Concat(c.links, c.after) {
-		for _, a := range operandsOf(earlier) {
-			for _, b := range operandsOf(next) {
-				inStep := i < len(c.links) && a.cut && b.cut && a.from == b.from && a.to == b.to
-				if (a.written || b.written) && a.from < b.to && b.from < a.to && !inStep {
-					return false
-				}
-			}
-		}
-	}
-	return true
-}
-
-// An operand is the memory of a buffer, and how an instruction uses it.
-type operand struct {
-	from, to     uintptr
-	cut, written bool
-}
-
-func operandsOf[T kernel.Float](in backend.Instruction[T]) (all []operand) {
-	for i, b := range append(slices.Clone(in.In), in.Out) {
-		x := b.(buffer[T])
-		from := uintptr(unsafe.Pointer(unsafe.SliceData(x)))
-		all = append(all, operand{from, from + uintptr(len(x))*unsafe.Sizeof(x[0]), !repeated(in, i), i == len(in.In)})
-	}
-	return all
-}
-
-// repeated reports whether every row of the result reads all of input i.
-func repeated[T kernel.Float](in backend.Instruction[T], i int) bool {
-	switch in.Op.(type) {
-	case ops.Binary, ops.Repeat:
-		return i < len(in.In) && in.In[i].Len() < in.Out.Len()
-	}
-	return false
-}
-
-// rowsIn returns the number of equal, independent parts that an instruction has, or 0 if it is no link.
-func rowsIn[T kernel.Float](in backend.Instruction[T]) int {
-	switch op := in.Op.(type) {
-	case ops.Unary, ops.Binary, ops.Gate, ops.ReLUOp:
-		if last := len(in.In) - 1; repeated(in, last) {
-			return in.Out.Len() / in.In[last].Len()
-		}
-		return in.Out.Len()
-	case ops.Repeat:
-		if op.Outer == 1 {
-			return op.N
-		}
-	case sumBlocks:
-		if op.Outer == 1 && op.N%sumBlock == 0 {
-			return op.N / sumBlock
-		}
-	case ops.PoolMax:
-		return op.N
-	case ops.PoolIndex:
-		return op.N
-	case ops.PoolSpread:
-		return op.N
-	}
-	return 0
-}
-
-// slab returns parts from … to−1 of a link that is cut into some parts.
-func slab[T kernel.Float](link backend.Instruction[T], from, to, parts int) backend.Instruction[T] {
-	cut := func(b backend.Buffer[T]) backend.Buffer[T] { return b.Slice(b.Len()/parts*from, b.Len()/parts*to) }
-	s := backend.Instruction[T]{Op: link.Op, In: slices.Clone(link.In), Out: cut(link.Out)}
-	for i, in := range s.In {
-		if !repeated(link, i) {
-			s.In[i] = cut(in)
-		}
-	}
-	shorten := func(n *int) { *n = *n / parts * (to - from) }
-	switch op := link.Op.(type) {
-	case ops.Repeat:
-		shorten(&op.N)
-		s.Op = op
-	case sumBlocks:
-		shorten(&op.N)
-		s.Op = op
-	case ops.PoolMax:
-		shorten(&op.N)
-		s.Op = op
-	case ops.PoolIndex:
-		shorten(&op.N)
-		s.Op = op
-	case ops.PoolSpread:
-		shorten(&op.N)
-		s.Op = op
-	}
-	return s
-}
-
-// runChain returns the step that runs a chain's links.
-func (b *Backend[T]) runChain(c chain[T]) func() {
-	size := largest(c.links[0])
-	height := max(1, slabSize/max(1, size/c.rows))
-	return b.spread(c.rows, 1, size, func(_, first, end int) func() {
-		alone := New[T](1)
+// inSlabs gives each thread a range of the parts, through which it goes one slab at a time.
+func (c call[T]) inSlabs(links []backend.Instruction[T], parts int) func() {
+	size := max(links[0].In[0].Len(), links[0].Out[0].Len())
+	height := max(1, slabSize/max(1, size/parts))
+	return c.spread(parts, 1, size, func(_, first, end int) func() {
+		oneThread := New[T](1)
 		var steps []func()
 		for from := first; from < end; from += height {
-			for _, link := range c.links {
-				steps = append(steps, alone.step(slab(link, from, min(from+height, end), c.rows), nil))
+			for _, link := range links {
+				steps = append(steps, oneThread.compile(slab(link, from, min(from+height, end), parts), c.failure))
 			}
 		}
-		return func() {
-			for _, step := range steps {
-				step()
-			}
-		}
+		return inOrder(steps...)
 	})
 }
 
-func largest[T kernel.Float](in backend.Instruction[T]) int {
-	size := in.Out.Len()
-	for _, b := range in.In {
-		size = max(size, b.Len())
+// slab returns the instruction for parts from … to−1 of a link that is divided into equal parts.
+func slab[T kernel.Float](link backend.Instruction[T], from, to, parts int) backend.Instruction[T] {
+	cut := func(b backend.Buffer[T]) backend.Buffer[T] { return b.Slice(b.Len()/parts*from, b.Len()/parts*to) }
+	inputs := slices.Clone(link.In)
+	for i, in := range inputs {
+		if !backend.Broadcasts(link.Op, in.Len(), link.Out[0].Len()) {
+			inputs[i] = cut(in)
+		}
 	}
-	return size
+	rows, withRows := leadingAxis(link)
+	return backend.Apply(withRows(rows/parts*(to-from)), cut(link.Out[0]), inputs...)
+}
+
+// partsOf returns the most equal, independent parts into which a link can be divided.
+func partsOf[T kernel.Float](link backend.Instruction[T]) int {
+	rows, _ := leadingAxis(link)
+	return rows
+}
+
+// leadingAxis returns a link's number of independent rows, and a function that gives its op
+// for another number. An op that is not listed has one row, and so is never divided.
+func leadingAxis[T kernel.Float](link backend.Instruction[T]) (rows int, withRows func(int) any) {
+	same := func(int) any { return link.Op }
+	switch op := link.Op.(type) {
+	case ops.Unary, ops.Binary, ops.Gate, ops.ReLUOp:
+		length, last := link.Out[0].Len(), link.In[len(link.In)-1].Len()
+		if last < length {
+			return length / last, same
+		}
+		return length, same
+	case ops.Repeat:
+		return resizable(&op, &op.N)
+	case ops.Sum:
+		return resizable(&op, &op.Outer)
+	case ops.PoolMax:
+		return resizable(&op, &op.N)
+	case ops.PoolIndex:
+		return resizable(&op, &op.N)
+	case ops.PoolSpread:
+		return resizable(&op, &op.N)
+	}
+	return 1, same
+}
+
+// resizable is leadingAxis for an op that holds its number of rows in a field.
+func resizable[Op any](op *Op, rows *int) (int, func(int) any) {
+	return *rows, func(n int) any {
+		*rows = n
+		return *op
+	}
 }
 
 func gcd(a, b int) int {

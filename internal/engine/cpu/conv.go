@@ -95,7 +95,7 @@ func (g *group[T]) paint(v *canvas, images []T) {
 }
 
 // slideFilters multiplies every patch of the first input by a matrix of filters.
-func (c call[T]) slideFilters(v canvas, images int, filters kernel.Matrix[T]) func() {
+func (c call[T]) slideFilters(v canvas, images int, filters kernel.Matrix[T], relu bool) func() {
 	work := len(c.out) * filters.Rows / multiplyAddsPerWork
 	result := kernel.RowMajor(c.out, images*v.places(), filters.Cols)
 	return c.spread(images, 1, work, func(thread, from, to int) func() {
@@ -105,23 +105,20 @@ func (c call[T]) slideFilters(v canvas, images int, filters kernel.Matrix[T]) fu
 				g.paint(&v, c.in[0])
 				c.multipliers[thread].Run(&kernel.Product[T]{
 					C: result.Slice(g.from*v.places(), g.to*v.places(), 0, result.Cols),
-					A: g.patches, B: filters, Bias: c.bias(), ReLU: c.relu,
+					A: g.patches, B: filters, Bias: c.bias(), ReLU: relu,
 				})
 			}
 		}
 	})
 }
 
-func (c call[T]) conv(f ops.Filters) func() {
-	return c.slideFilters(inputCanvas(f), f.N, kernel.RowMajor(c.in[1], f.Taps()*f.C, f.F))
+func (c call[T]) conv(f ops.Filters, relu bool) func() {
+	return c.slideFilters(inputCanvas(f), f.N, kernel.RowMajor(c.in[1], f.Taps()*f.C, f.F), relu)
 }
 
-func (c call[T]) convByInput(f ops.Filters) func() {
-	if c.skipsZeros(f) {
-		return c.sparseConvByInput(f)
-	}
+func (c call[T]) convGradInput(f ops.Filters) func() {
 	transposed := kernel.Aligned[T](len(c.in[1]))
-	slide := c.slideFilters(outputCanvas(f), f.N, kernel.RowMajor(transposed, f.Taps()*f.F, f.C))
+	slide := c.slideFilters(outputCanvas(f), f.N, kernel.RowMajor(transposed, f.Taps()*f.F, f.C), false)
 	return func() {
 		for tap := 0; tap < len(transposed); tap += f.C * f.F {
 			kernel.Transpose(kernel.RowMajor(transposed[tap:], f.F, f.C), kernel.RowMajor(c.in[1][tap:], f.C, f.F))
@@ -130,12 +127,9 @@ func (c call[T]) convByInput(f ops.Filters) func() {
 	}
 }
 
-// convByWeight has every thread go through all the images, for its own part of
+// convGradWeight has every thread go through all the images, for its own part of
 // the filters, so that no sum is split.
-func (c call[T]) convByWeight(f ops.Filters) func() {
-	if c.skipsZeros(f) {
-		return c.sparseConvByWeight(f)
-	}
+func (c call[T]) convGradWeight(f ops.Filters) func() {
 	v := inputCanvas(f)
 	result, outputs := kernel.RowMajor(c.out, len(v.taps), f.F), kernel.RowMajor(c.in[1], f.N*v.places(), f.F)
 	return c.spreadProduct(result.Rows, f.F, outputs.Rows, func(thread, i0, i1, j0, j1 int) func() {

@@ -15,9 +15,10 @@ const (
 	listedPlaces  = 112
 )
 
-// skipsZeros reports whether a line of a patch is long enough to repay a list.
-func (c call[T]) skipsZeros(f ops.Filters) bool {
-	return c.sparse && kernel.HasSparse[T]() && f.Stride == 1 && f.KW*f.C >= 48
+// worthListing reports whether there are sparse kernels, and a line of a patch is long enough
+// to repay listing the gradient's nonzero elements.
+func worthListing[T kernel.Float](f ops.Filters) bool {
+	return kernel.HasSparse[T]() && f.Stride == 1 && f.KW*f.C >= 48
 }
 
 // A sheet holds one image's gradient, and a canvas for its input.
@@ -59,7 +60,10 @@ func (s *sheet[T]) runs(y, from, to int) kernel.Matrix[T] {
 	return kernel.Matrix[T]{Data: s.canvas[y*s.line+from*s.C:], Rows: to - from, Cols: s.run, RowStride: s.C, ColStride: 1}
 }
 
-func (c call[T]) sparseConvByInput(f ops.Filters) func() {
+func (c call[T]) sparseConvGradInput(f ops.Filters) func() {
+	if !worthListing[T](f) {
+		return c.convGradInput(f)
+	}
 	run, size := f.KW*f.C, f.KW*f.C*f.F
 	turned := kernel.Aligned[T](len(c.in[1]) + kernel.SparseSlack) // [KH, F, run]
 	scatter := c.spread(f.N, 1, len(c.in[0])*f.KH*run/multiplyAddsPerWork, func(_, from, to int) func() {
@@ -87,8 +91,11 @@ func (c call[T]) sparseConvByInput(f ops.Filters) func() {
 	}
 }
 
-// sparseConvByWeight has every thread go through all the images, for its own filters.
-func (c call[T]) sparseConvByWeight(f ops.Filters) func() {
+// sparseConvGradWeight has every thread go through all the images, for its own filters.
+func (c call[T]) sparseConvGradWeight(f ops.Filters) func() {
+	if !worthListing[T](f) {
+		return c.convGradWeight(f)
+	}
 	result := kernel.RowMajor(c.out, f.Taps()*f.C, f.F)
 	return c.spread(f.F, cacheLine, len(c.in[1])*result.Rows/multiplyAddsPerWork, func(_, from, to int) func() {
 		s := newSheet[T](f, to-from)

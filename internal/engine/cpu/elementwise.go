@@ -26,6 +26,9 @@ func mapRows[T kernel.Float](f kernel.Func, k T, rows, cols int, x ...kernel.Ope
 // if it is shorter than the result.
 func (c call[T]) elementwise(f kernel.Func, k [8]T, operands ...[]T) func() {
 	operands = append([][]T{c.out}, operands...)
+	if err := f.Check(len(operands)); err != nil {
+		return c.fail(err)
+	}
 	cols := len(operands[len(operands)-1])
 	if cols == len(c.out) {
 		return c.spread(cols, cacheLine, cols, func(_, from, to int) func() {

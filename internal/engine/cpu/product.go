@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 )
@@ -15,13 +16,13 @@ func (c call[T]) bias() []T {
 	return nil
 }
 
-func (c call[T]) product(op ops.MatMulOp) func() {
-	a, b := ops.Factors(op, c.in[0], c.in[1])
-	whole := kernel.Product[T]{C: kernel.RowMajor(c.out, op.M, op.N), A: a.Gathered(), B: b, Bias: c.bias(), ReLU: c.relu}
+func (c call[T]) matMul(op backend.FusedMatMul) func() {
+	a, b := ops.Factors(op.Product, c.in[0], c.in[1])
+	whole := kernel.Product[T]{C: kernel.RowMajor(c.out, op.M, op.N), A: a.Gathered(), B: b, Bias: c.bias(), ReLU: op.ReLU}
 	return c.spreadProduct(op.M, op.N, op.K, func(thread, i0, i1, j0, j1 int) func() {
 		part := whole.Slice(i0, i1, j0, j1)
 		if kernel.WorthSkipping[T](op.N, op.K) {
-			kept := keeper[T](c.edition)
+			kept := keeper[T](op.Edition)
 			return func() { c.multipliers[thread].RunSkipping(&part, a, i0, kept()) }
 		}
 		return func() { c.multipliers[thread].Run(&part) }

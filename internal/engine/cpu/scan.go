@@ -44,12 +44,3 @@ func (c call[T]) scan(op ops.Scan) func() {
 		}
 	})
 }
-
-// sinusoid is for a layer's poles, which are few.
-func (c call[T]) sinusoid(op ops.Sinusoid) func() {
-	return func() {
-		for i, x := range c.in[0] {
-			c.out[i] = T(op.At(float64(x)))
-		}
-	}
-}

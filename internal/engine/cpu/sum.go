@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 )
@@ -10,37 +9,30 @@ import (
 // keeps the rounding error of a long sum small.
 const sumBlock = 128
 
-// A sum over rows is done by two ops: one adds up each block, and one the blocks.
-type (
-	sumBlocks ops.Span
-	addBlocks ops.Span
-)
-
-// splitSums leaves only those sums that are over neighbours.
-func splitSums[T kernel.Float](code []backend.Instruction[T]) (split []backend.Instruction[T]) {
-	for _, in := range code {
-		if s, ok := in.Op.(ops.Sum); ok && s.Inner > 1 {
-			in.Op = sumBlocks(s.Span)
-			if s.N = (s.N + sumBlock - 1) / sumBlock; s.N > 1 {
-				sums := buffer[T](kernel.Aligned[T](s.Outer * s.N * s.Inner))
-				split = append(split, backend.Instruction[T]{Op: in.Op, In: in.In, Out: sums})
-				in.Op, in.In = addBlocks(s.Span), []backend.Buffer[T]{sums}
-			}
-		}
-		split = append(split, in)
+// sum adds up the middle axis of a span. Rows are summed in two stages: first each block
+// of sumBlock rows, and then the blocks.
+func (c call[T]) sum(s ops.Span) func() {
+	if s.Inner == 1 {
+		return c.sumRuns(s.Outer, s.N)
 	}
-	return split
+	if s.N <= sumBlock {
+		return c.sumBlocks(c.out, s)
+	}
+	blocks := ops.Span{Outer: s.Outer, N: (s.N + sumBlock - 1) / sumBlock, Inner: s.Inner}
+	sums := kernel.Aligned[T](blocks.Outer * blocks.N * blocks.Inner)
+	return inOrder(c.sumBlocks(sums, s), addBlocks(c.out, sums, blocks))
 }
 
-// sumBlocks has threads share the blocks if there are many, so that each reads the rows that it wrote.
-func (c call[T]) sumBlocks(s ops.Span) func() {
+// sumBlocks writes the sum of each block to sums. If there are enough blocks, the threads
+// divide those, so that each reads the rows that it wrote. Otherwise they divide the columns.
+func (c call[T]) sumBlocks(sums []T, s ops.Span) func() {
 	blocks := (s.N + sumBlock - 1) / sumBlock
 	add := func(first, end, left, right int) func() {
 		return func() {
 			for block := first; block < end; block++ {
 				row := block % blocks * sumBlock
 				terms := c.in[0][(block/blocks*s.N+row)*s.Inner+left:]
-				addRows(c.out[block*s.Inner:][left:right], rowsOf(terms, s.Inner), min(sumBlock, s.N-row))
+				addRows(sums[block*s.Inner:][left:right], rowsOf(terms, s.Inner), min(sumBlock, s.N-row))
 			}
 		}
 	}
@@ -51,10 +43,11 @@ func (c call[T]) sumBlocks(s ops.Span) func() {
 	return c.spread(s.Inner, cacheLine, len(c.in[0]), func(_, from, to int) func() { return add(0, all, from, to) })
 }
 
-func (c call[T]) addBlocks(s ops.Span) func() {
+// addBlocks returns the step that adds up the blocks' sums, which have the span s.
+func addBlocks[T kernel.Float](total, sums []T, s ops.Span) func() {
 	return func() {
 		for i := range s.Outer {
-			addRows(c.out[i*s.Inner:][:s.Inner], rowsOf(c.in[0][i*s.N*s.Inner:], s.Inner), s.N)
+			addRows(total[i*s.Inner:][:s.Inner], rowsOf(sums[i*s.N*s.Inner:], s.Inner), s.N)
 		}
 	}
 }

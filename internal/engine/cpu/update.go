@@ -17,6 +17,9 @@ func (c call[T]) clipFactor(norm float64) func() {
 // computed, and still has in its cache.
 func (c call[T]) update(op backend.Update) func() {
 	coefficients, operands := c.in[0], append([][]T{c.out}, c.in[1:]...)
+	if err := op.Rule.Check(len(operands)); err != nil {
+		return c.fail(err)
+	}
 	edges := slices.Compact(slices.Concat([]int{0}, op.Starts, []int{len(c.out)}))
 	parts := max(1, min(c.pool.Threads(), len(c.out)/minWork))
 	return c.spread(parts, 1, len(c.out), func(part, _, _ int) func() {

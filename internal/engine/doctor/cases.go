@@ -9,11 +9,9 @@ import (
 
 // An opCase is one instruction, with the numbers that its buffers start with.
 type opCase struct {
-	name string
-	op   func(rows, clock words) any
-	out  []float32
-	in   [][]float32
-	relu bool
+	name    string
+	op      func(rows, clock words) any
+	in, out [][]float32
 }
 
 type words = backend.Buffer[uint32]
@@ -51,8 +49,16 @@ func (m *maker) whole(n, below int) []float32 {
 	return x
 }
 
+// outputs draws what the outputs of some lengths hold before an op runs.
+func (m *maker) outputs(lengths ...int) (all [][]float32) {
+	for _, n := range lengths {
+		all = append(all, m.signed(n))
+	}
+	return all
+}
+
 func (m *maker) of(name string, op any, out int, in ...[]float32) opCase {
-	return opCase{name: name, op: func(_, _ words) any { return op }, out: m.signed(out), in: in}
+	return opCase{name: name, op: func(_, _ words) any { return op }, out: m.outputs(out), in: in}
 }
 
 func (m *maker) elementwise() []opCase {
@@ -70,7 +76,7 @@ func (m *maker) elementwise() []opCase {
 		m.of("multiply by a row", ops.Binary{Func: kernel.Mul}, large, x, m.signed(channels)),
 		m.of("divide", ops.Binary{Func: kernel.Div}, large, x, positive),
 		m.of("leaky ReLU", ops.ReLUOp{Slope: 0.1}, large, x),
-		m.of("gate", ops.Gate{Binary: ops.Binary{Func: kernel.Gate, K: 0.1}}, large, x, m.whole(large, 2)),
+		m.of("gate", ops.Gate{Slope: 0.1}, large, x, m.whole(large, 2)),
 		m.of("blend", backend.Blend{Weight: 0.1}, large, x),
 	}
 }
@@ -92,26 +98,32 @@ func (m *maker) axes() []opCase {
 func (m *maker) products() []opCase {
 	const rows, in, out = 128, 784, 200
 	x, w, y := m.signed(rows*in), m.signed(in*out), m.signed(rows*out)
-	dense := m.of("product, bias and ReLU", ops.MatMulOp{M: rows, N: out, K: in}, rows*out, x, w, m.signed(out))
+	dense := backend.FusedMatMul{Product: ops.MatMulOp{M: rows, N: out, K: in}, ReLU: true}
 
 	f := ops.Filters{Window: ops.Window{N: batch, H: side, W: side, C: channels, KH: 3, KW: 3, Stride: 1, Pad: 1, OH: side, OW: side}, F: filters}
 	images, weights, maps := m.signed(large), m.signed(9*channels*filters), m.signed(pixels*filters)
-	conv := m.of("convolution, bias and ReLU", ops.Conv{Filters: f}, len(maps), images, weights, m.signed(filters))
-	dense.relu, conv.relu = true, true
 	return []opCase{
-		dense,
+		m.of("product, bias and ReLU", dense, rows*out, x, w, m.signed(out)),
 		m.of("product, by the input", ops.MatMulOp{M: rows, N: in, K: out, TransB: true}, rows*in, y, w),
 		m.of("product, by the weight", ops.MatMulOp{M: in, N: out, K: rows, TransA: true}, in*out, x, y),
-		conv,
+		m.of("convolution", ops.Conv{Filters: f}, len(maps), images, weights),
+		m.of("convolution, bias and ReLU", backend.ConvReLU{Filters: f}, len(maps), images, weights, m.signed(filters)),
 		m.of("convolution, by the input", ops.ConvGradInput{Filters: f}, large, maps, weights),
 		m.of("convolution, by the weight", ops.ConvGradWeight{Filters: f}, len(weights), images, maps),
+		m.of("convolution, sparse, by the input", backend.SparseConvGradInput{Filters: f}, large, m.whole(len(maps), 2), weights),
+		m.of("convolution, sparse, by the weight", backend.SparseConvGradWeight{Filters: f}, len(weights), images, m.whole(len(maps), 2)),
 	}
 }
 
 func (m *maker) pools() []opCase {
 	w := ops.Window{N: batch, H: side, W: side, C: channels, KH: 2, KW: 2, Stride: 2, OH: side / 2, OW: side / 2}
 	x, y, taps := m.signed(large), m.signed(pooled), m.whole(pooled, w.Taps())
+	chain := m.of("ReLU and max-pool, chained", backend.Chain{Links: []backend.Link{
+		{Op: ops.ReLUOp{}, Inputs: 1}, {Op: ops.PoolMax{Window: w}, Inputs: 1},
+	}}, large, x, m.signed(large))
+	chain.out = m.outputs(large, pooled)
 	return []opCase{
+		chain,
 		m.of("max-pool", ops.PoolMax{Window: w}, pooled, x),
 		m.of("max-pool, its index", ops.PoolIndex{Window: w}, pooled, m.whole(large, 3), m.whole(pooled, 3)),
 		m.of("max-pool, spreading", ops.PoolSpread{Window: w}, large, y, taps),
@@ -128,7 +140,7 @@ func (m *maker) scans() []opCase {
 	drive, poles, phases := m.signed(large), m.between(channels, -0.7, 0.7), m.between(pixels, -100, 100)
 	return []opCase{
 		m.of("scan", forwards, large, drive, poles), m.of("scan, backwards", backwards, large, drive, poles),
-		m.of("sine", ops.Sinusoid{}, pixels, phases), m.of("cosine", ops.Sinusoid{Cosine: true}, pixels, phases),
+		m.of("sine", ops.Unary{Func: kernel.Sin}, pixels, phases), m.of("cosine", ops.Unary{Func: kernel.Cos}, pixels, phases),
 	}
 }
 
@@ -163,19 +175,19 @@ func (m *maker) draws() []opCase {
 		return backend.Draw{Stream: random.New(1<<40+7, purpose), Clock: clock}
 	}
 	noise := func(name string, stable bool, law ...float32) opCase {
-		return opCase{name: name, out: m.signed(large), in: [][]float32{law}, op: func(_, clock words) any {
+		return opCase{name: name, out: m.outputs(large), in: [][]float32{law}, op: func(_, clock words) any {
 			return backend.AddNoise{Stable: stable, Draws: [2]backend.Draw{draw("angle", clock), draw("radius", clock)}, First: 5}
 		}}
 	}
 	return []opCase{
-		{name: "images, shifted and flipped", out: m.signed(batch * h * w * c), op: func(rows, clock words) any {
+		{name: "images, shifted and flipped", out: m.outputs(batch * h * w * c), op: func(rows, clock words) any {
 			return backend.GatherInputs{Source: labelled, Rows: rows, H: h, W: w, C: c, Crop: 4, Flip: true, Draw: draw("augment", clock)}
 		}},
-		{name: "classes", out: m.signed(batch * classes), op: func(rows, _ words) any {
+		{name: "classes", out: m.outputs(batch * classes), op: func(rows, _ words) any {
 			return backend.GatherTargets{Source: labelled, Rows: rows, Classify: true}
 		}},
-		{name: "targets", out: m.signed(batch * targets), op: func(rows, _ words) any { return backend.GatherTargets{Source: numbered, Rows: rows} }},
-		{name: "dropout", out: m.signed(large), op: func(_, clock words) any { return backend.DropMask{P: 0.3, Draw: draw("dropout", clock)} }},
+		{name: "targets", out: m.outputs(batch * targets), op: func(rows, _ words) any { return backend.GatherTargets{Source: numbered, Rows: rows} }},
+		{name: "dropout", out: m.outputs(large), op: func(_, clock words) any { return backend.DropMask{P: 0.3, Draw: draw("dropout", clock)} }},
 		noise("Gaussian noise", false, 0.7, 0), noise("stable noise, α = 1.5", true, -0.5, 1.5), noise("stable noise, α = 0.8", true, -0.5, 0.8),
 	}
 }

@@ -6,39 +6,74 @@ import (
 	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
+	"maps"
 	"math"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/cpu"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
 )
 
-// A new op of the CPU back end has to get a case, and so a kernel for the GPU.
-func TestEveryOpHasACase(t *testing.T) {
-	file, err := parser.ParseFile(token.NewFileSet(), "../cpu/cpu.go", nil, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
-	covered, found := map[string]bool{"backend.Stock": true}, 0 // stock ops run on the CPU
-	for _, c := range newMaker().cases() {
-		covered[fmt.Sprintf("%T", c.op(nil, nil))] = true
-	}
-	for node := range ast.Preorder(file) {
-		if clause, ok := node.(*ast.CaseClause); ok {
-			op, shared := clause.List[0].(*ast.SelectorExpr)
-			if !shared { // the CPU's own parts of an op
-				continue
+// opKinds returns the name of each type that package ops can evaluate, and of each that the CPU can run.
+func opKinds(t *testing.T) (kinds []string) {
+	paths, _ := filepath.Glob("../ops/*.go")
+	for _, path := range append(paths, "../cpu/ops.go") {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for node := range ast.Preorder(file) {
+			if f, ok := node.(*ast.FuncDecl); ok && f.Name.Name == "eval" {
+				kinds = append(kinds, "ops."+types.ExprString(f.Recv.List[0].Type))
 			}
-			if found++; !covered[fmt.Sprint(op.X, ".", op.Sel)] {
-				t.Errorf("%v.%v has no case", op.X, op.Sel)
+			if clause, ok := node.(*ast.CaseClause); ok && file.Name.Name == "cpu" {
+				for _, op := range clause.List {
+					kinds = append(kinds, types.ExprString(op))
+				}
 			}
 		}
 	}
-	if found != len(covered) {
-		t.Errorf("the CPU has %d ops, and the cases have %d", found, len(covered))
+	return kinds
+}
+
+// Every case is run on the CPU and on a GPU. So an op or a function that either lacks fails a test.
+func TestEveryOpAndFuncHasACase(t *testing.T) {
+	covered := map[string]bool{}
+	// A reshape has no instruction, and a stock op runs on the CPU.
+	for _, op := range []any{ops.ReshapeOp{}, backend.Stock{}} {
+		covered[fmt.Sprintf("%T", op)] = true
+	}
+	// These are reached only through an op of another name.
+	funcs := []kernel.Func{kernel.Fill, kernel.Blend, kernel.Gate, kernel.Max, kernel.Mark, kernel.Route}
+	for _, c := range newMaker().cases() {
+		op := c.op(nil, nil)
+		covered[fmt.Sprintf("%T", op)] = true
+		switch op := op.(type) {
+		case ops.Unary:
+			funcs = append(funcs, op.Func)
+		case ops.Binary:
+			funcs = append(funcs, op.Func)
+		case backend.Update:
+			funcs = append(funcs, op.Rule)
+		}
+	}
+	kinds := slices.Compact(slices.Sorted(slices.Values(opKinds(t))))
+	if want := slices.Sorted(maps.Keys(covered)); !slices.Equal(kinds, want) {
+		t.Errorf("the ops (-) and their cases (+) differ:\n%s", cmp.Diff(kinds, want))
+	}
+	for _, f := range kernel.Funcs() {
+		if !slices.Contains(funcs, f) {
+			t.Errorf("the function %v has no case", f)
+		}
 	}
 }
 

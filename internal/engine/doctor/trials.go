@@ -50,7 +50,7 @@ func (c opCase) prepare(_ context.Context, device network.Device) (func() error,
 	rows.Write(order[:batch])
 	clock.Write([]uint32{12345, 1})
 	var buffers []network.Buffer
-	for _, values := range append([][]float32{c.out}, c.in...) {
+	for _, values := range slices.Concat(c.out, c.in) {
 		buffer, err := device.Floats(len(values))
 		if err != nil {
 			return nil, nil, err
@@ -58,7 +58,7 @@ func (c opCase) prepare(_ context.Context, device network.Device) (func() error,
 		buffer.Write(values)
 		buffers = append(buffers, buffer)
 	}
-	program, err := device.Compile([]network.Instruction{{Op: c.op(rows, clock), Out: buffers[0], In: buffers[1:], ReLU: c.relu}})
+	program, err := device.Compile([]network.Instruction{{Op: c.op(rows, clock), Out: buffers[:len(c.out)], In: buffers[len(c.out):]}})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -34,9 +34,9 @@ func Source() string {
 	return text.String()
 }
 
-// KernelNames returns those that Source defines.
+// KernelNames returns the kernels that Source defines, by KERNEL or by the macros of elementwise.cu.
 func KernelNames() (names []string) {
-	for _, match := range regexp.MustCompile(`(?m)^KERNEL (\w+)`).FindAllStringSubmatch(Source(), -1) {
+	for _, match := range regexp.MustCompile(`(?m)^(?:KERNEL |UNARY\(|BINARY\()(\w+)`).FindAllStringSubmatch(Source(), -1) {
 		names = append(names, match[1])
 	}
 	return names

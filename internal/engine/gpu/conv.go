@@ -47,15 +47,15 @@ func (c call) rearrange(kernel string, out, in floats, w ops.Window) {
 	c.launch(kernel, count, out, in, geometry(w))
 }
 
-func (c call) conv(f ops.Filters) {
+func (c call) conv(f ops.Filters, relu bool) {
 	for _, g := range c.groups(f, c.in[0], c.out) {
 		c.rearrange("unfold", g.patches, g.inputs, g.Window)
 		c.multiply(product{MatMulOp: ops.MatMulOp{M: g.places, N: f.F, K: g.depth}, c: g.outputs, a: g.patches, b: c.in[1]})
 	}
-	c.finish(f.F)
+	c.finish(f.F, relu)
 }
 
-func (c call) convByInput(f ops.Filters) {
+func (c call) convGradInput(f ops.Filters) {
 	for _, g := range c.groups(f, c.out, c.in[0]) {
 		c.multiply(product{MatMulOp: ops.MatMulOp{M: g.places, N: g.depth, K: f.F, TransB: true}, c: g.patches, a: g.outputs, b: c.in[1]})
 		c.rearrange("fold", g.inputs, g.patches, g.Window)
@@ -69,7 +69,7 @@ const (
 	mostPartFloats  = 1 << 21
 )
 
-func (c call) convByWeight(f ops.Filters) {
+func (c call) convGradWeight(f ops.Filters) {
 	groups := c.groups(f, c.in[0], c.in[1])
 	parts := max(1, min(groups[0].places/leastPartPlaces, mostPartFloats/c.out.n, longestSum))
 	partial := c.borrow(partScratch, parts*c.out.n)

@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/cuda"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/doctor"
 	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
 	"github.com/gengap/gengap/internal/engine/ops"
@@ -98,7 +99,7 @@ func TestDeadBuffersMakeRoom(t *testing.T) {
 	device := open(t)
 	kept := must(device.Floats(1000)).Slice(10, 12)
 	kept.Write([]float32{1, 2})
-	program := must(device.Compile([]network.Instruction{{Op: ops.Fill{Value: 3}, Out: must(device.Floats(1e6))}}))
+	program := must(device.Compile([]network.Instruction{backend.Apply(ops.Fill{Value: 3}, must(device.Floats(1e6)))}))
 	for range 20 {
 		must(device.Floats(2e6))
 	}

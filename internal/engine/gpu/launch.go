@@ -60,6 +60,10 @@ const blockThreads = 128
 // launch runs a kernel on count threads. The arguments that follow the count are
 // buffers, int, bool, and values that have the C parameter's very layout.
 func (s *script) launch(kernel string, count int, args ...any) {
+	function, known := s.kernels[kernel]
+	if !known {
+		s.fail(fmt.Errorf("the CUDA back end: there is no kernel %s", kernel))
+	}
 	if count == 0 {
 		return
 	}
@@ -77,7 +81,7 @@ func (s *script) launch(kernel string, count int, args ...any) {
 		extra := []uintptr{
 			nvidia.LaunchBufferPointer, uintptr(unsafe.Pointer(&packed[0])), nvidia.LaunchBufferSize, uintptr(unsafe.Pointer(&size)), nvidia.LaunchEnd,
 		}
-		return s.driver.Check(s.driver.LaunchKernel(s.kernels[kernel], blocks, 1, 1, blockThreads, 1, 1, 0, s.stream, nil, &extra[0]), "launching "+kernel)
+		return s.driver.Check(s.driver.LaunchKernel(function, blocks, 1, 1, blockThreads, 1, 1, 0, s.stream, nil, &extra[0]), "launching "+kernel)
 	})
 }
 

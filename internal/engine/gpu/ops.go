@@ -15,9 +15,8 @@ type floats = *buffer[float32]
 // A call is an instruction being added to a script. Inputs that it lacks are nil.
 type call struct {
 	*script
-	in   [4]floats
-	out  floats
-	relu bool
+	in  [4]floats
+	out floats
 }
 
 // each launches a kernel with a thread for each element of the result, which is its first argument.
@@ -25,8 +24,15 @@ func (c call) each(kernel string, args ...any) {
 	c.launch(kernel, c.out.n, append([]any{c.out}, args...)...)
 }
 
+// add appends the launches that run an instruction.
 func (s *script) add(in instruction) {
-	c := call{script: s, out: in.Out.(floats), relu: in.ReLU}
+	if _, chain := in.Op.(backend.Chain); chain {
+		for _, link := range backend.Links(in) {
+			s.add(link)
+		}
+		return
+	}
+	c := call{script: s, out: in.Out[0].(floats)}
 	for i, buffer := range in.In {
 		c.in[i] = buffer.(floats)
 		s.narrow(c.in[i].n)
@@ -34,13 +40,13 @@ func (s *script) add(in instruction) {
 	x, y := c.in[0], c.in[1]
 	switch op := in.Op.(type) {
 	case ops.Fill:
-		c.each("unary", x, int(kernel.Fill), float32(op.Value), float32(0))
+		c.each("fill", float32(op.Value))
 	case ops.Unary:
-		c.each("unary", x, int(op.Func), float32(op.K[0]), float32(op.K[1]))
+		c.each("unary_"+op.Func.String(), x, float32(op.K[0]), float32(op.K[1]))
 	case ops.Binary:
 		c.binary(op.Func, x, y, 0, 0)
 	case ops.Gate:
-		c.binary(kernel.Gate, x, y, op.K, 0)
+		c.binary(kernel.Gate, x, y, op.Slope, 0)
 	case ops.ReLUOp:
 		c.binary(kernel.Gate, x, x, op.Slope, 0)
 	case ops.Sum:
@@ -53,19 +59,24 @@ func (s *script) add(in instruction) {
 		c.each("shift", x, op.N*op.Inner, op.Len*op.Inner, -op.From*op.Inner)
 	case ops.LogSoftmaxOp:
 		s.launch("log_softmax", x.n/op.Cols, c.out, x, op.Cols)
-	case ops.Sinusoid:
-		c.each("sinusoid", x, op.Cosine)
 	case ops.Scan:
 		s.launch("scan", op.Rows*op.States, c.out, x, y, op.Steps, op.States, op.Adjoint)
 	case ops.MatMulOp:
-		s.multiply(product{MatMulOp: op, c: c.out, a: x, b: y})
-		c.finish(op.N)
+		c.matMul(op, false)
+	case backend.FusedMatMul:
+		c.matMul(op.Product, op.ReLU)
 	case ops.Conv:
-		c.conv(op.Filters)
+		c.conv(op.Filters, false)
+	case backend.ConvReLU:
+		c.conv(op.Filters, true)
 	case ops.ConvGradInput:
-		c.convByInput(op.Filters)
+		c.convGradInput(op.Filters)
+	case backend.SparseConvGradInput:
+		c.convGradInput(op.Filters)
 	case ops.ConvGradWeight:
-		c.convByWeight(op.Filters)
+		c.convGradWeight(op.Filters)
+	case backend.SparseConvGradWeight:
+		c.convGradWeight(op.Filters)
 	case ops.PoolMax:
 		c.each("pool_max", x, geometry(op.Window))
 	case ops.PoolSum:
@@ -92,7 +103,7 @@ func (s *script) add(in instruction) {
 		s.reduce(c.out, x, ops.Span{Outer: 1, N: x.n, Inner: 1}, true)
 		c.each("clip_factor", c.out, op.Norm)
 	case backend.Update:
-		c.each("update", x, y, c.in[2], c.in[3], int(op.Rule))
+		c.each("update_"+op.Rule.String(), x, y, c.in[2], c.in[3])
 	case backend.AddNoise:
 		name := "add_gaussian"
 		if op.Stable {
@@ -100,18 +111,23 @@ func (s *script) add(in instruction) {
 		}
 		c.each(name, x, s.draw(op.Draws[0]), s.draw(op.Draws[1]), uint64(op.First))
 	default:
-		s.fail(fmt.Errorf("the CUDA back end has no op %T", op))
+		s.fail(fmt.Errorf("the CUDA back end: there is no kernel for the op %T", op))
 	}
 }
 
 func (c call) binary(f kernel.Func, a, b floats, k0, k1 float64) {
-	c.each("binary", a, b, b.n, int(f), float32(k0), float32(k1))
+	c.each("binary_"+f.String(), a, b, b.n, float32(k0), float32(k1))
 }
 
-// finish adds a product's bias and applies its ReLU.
-func (c call) finish(cols int) {
-	if c.in[2] != nil || c.relu {
-		c.each("finish", c.in[2], cols, c.relu)
+func (c call) matMul(op ops.MatMulOp, relu bool) {
+	c.multiply(product{MatMulOp: op, c: c.out, a: c.in[0], b: c.in[1]})
+	c.finish(op.N, relu)
+}
+
+// finish adds a product's bias, if it has one, and may apply ReLU.
+func (c call) finish(cols int, relu bool) {
+	if c.in[2] != nil || relu {
+		c.each("finish", c.in[2], cols, relu)
 	}
 }
 

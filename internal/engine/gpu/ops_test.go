@@ -18,6 +18,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/gpu"
 	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
 	"github.com/gengap/gengap/internal/engine/gpu/nvidia/nvidiatest"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/internal/network"
@@ -83,8 +84,8 @@ func TestAnyGeometryAgreesWithTheTapeMachine(t *testing.T) {
 	}
 }
 
-func runOp(device network.Device, op any, relu bool, size int, inputs ...[]float32) []float32 {
-	in := network.Instruction{Op: op, ReLU: relu, Out: must(device.Floats(size))}
+func runOp(device network.Device, op any, size int, inputs ...[]float32) []float32 {
+	in := backend.Apply(op, must(device.Floats(size)))
 	for i, values := range inputs {
 		in.In = append(in.In, must(device.Floats(len(values))))
 		in.In[i].Write(values)
@@ -92,7 +93,60 @@ func runOp(device network.Device, op any, relu bool, size int, inputs ...[]float
 	if err := must(device.Compile([]network.Instruction{in})).Run(); err != nil {
 		panic(err)
 	}
-	return network.Fetch(in.Out)
+	return network.Fetch(in.Out[0])
+}
+
+// Whatever function an op is given, each back end computes it as the other does, or names it in an error.
+func TestNoBackEndGuessesAtWhatItDoesNotKnow(t *testing.T) {
+	useGPU(t)
+	device, host := open(t), cpu.New[float32](1)
+	run := func(device network.Device, op any, inputs int) ([]float32, error) {
+		in := backend.Apply(op, must(device.Floats(8)))
+		in.Out[0].Write([]float32{8, 7, 6, 5, 4, 3, 2, 1})
+		for i := range inputs {
+			in.In = append(in.In, must(device.Floats(8)))
+			in.In[i].Write([]float32{0.5, 1, 0.25, 0.75, 0.125, 2, 3, float32(1 + i)})
+		}
+		program, err := device.Compile([]network.Instruction{in})
+		if err == nil {
+			err = program.Run()
+		}
+		return network.Fetch(in.Out[0]), err
+	}
+	type strange struct{}
+	for _, d := range []network.Device{device, host} {
+		_, err := run(d, strange{}, 1)
+		says(t, err, "no kernel", "strange")
+	}
+
+	all, agreed := kernel.Funcs(), 0
+	for _, f := range append(all, kernel.Func(len(all))) {
+		updateInputs := 4
+		if int(f) < len(all) {
+			updateInputs = f.Operands() // the coefficients in place of the weights
+		}
+		for _, c := range []struct {
+			op     any
+			inputs int
+		}{{ops.Unary{Func: f, K: [2]float64{-1.5, 0.25}}, 1}, {ops.Binary{Func: f}, 2}, {backend.Update{Rule: f}, updateInputs}} {
+			got, err := run(device, c.op, c.inputs)
+			want, hostErr := run(host, c.op, c.inputs)
+			if hostErr != nil {
+				says(t, hostErr, "no kernel", f.String())
+			}
+			if err != nil || hostErr != nil {
+				says(t, err, "no kernel", f.String())
+				continue
+			}
+			agreed++
+			if fmt.Sprintf("%.4g", got) != fmt.Sprintf("%.4g", want) {
+				t.Errorf("%+v gives %v, and on the CPU %v", c.op, got, want)
+			}
+		}
+	}
+	if agreed < 20 {
+		t.Errorf("only %d functions ran on both", agreed)
+	}
 }
 
 // Divergence is noticed only if no op turns NaN into a number.
@@ -109,11 +163,10 @@ func TestWhatIsNotFiniteComesOutAsOnTheCPU(t *testing.T) {
 	}{
 		{ops.ReLUOp{}, 12, [][]float32{x}}, {ops.LogSoftmaxOp{Cols: 2}, 12, [][]float32{x}},
 		{ops.PoolMax{Window: pairs}, 6, [][]float32{x}}, {backend.Mistakes{}, 6, [][]float32{x, ones}},
-		{ops.MatMulOp{M: 6, N: 1, K: 2}, 6, [][]float32{x, ones[:2]}},
+		{backend.FusedMatMul{Product: ops.MatMulOp{M: 6, N: 1, K: 2}, ReLU: true}, 6, [][]float32{x, ones[:2]}},
 		{backend.ClipFactor{Norm: 1}, 1, [][]float32{x}}, {backend.ClipFactor{Norm: 1e30}, 1, [][]float32{slices.Repeat([]float32{1e30}, 400)}},
 	} {
-		_, relu := c.op.(ops.MatMulOp)
-		got, want := runOp(device, c.op, relu, c.size, c.in...), runOp(host, c.op, relu, c.size, c.in...)
+		got, want := runOp(device, c.op, c.size, c.in...), runOp(host, c.op, c.size, c.in...)
 		if fmt.Sprintf("%.4g", got) != fmt.Sprintf("%.4g", want) {
 			t.Errorf("%T gives %v, and on the CPU %v", c.op, got, want)
 		}

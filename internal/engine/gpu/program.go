@@ -109,14 +109,14 @@ type detour struct {
 
 func (b *Backend) onHost(code []instruction) (backend.Program, error) {
 	host := cpu.New[float32](1) // starts no thread, and never lacks memory
-	twin := func(of backend.Buffer[float32]) backend.Buffer[float32] {
-		buffer, _ := host.Floats(of.Len())
-		return buffer
+	twins := func(buffers []backend.Buffer[float32]) (twins []backend.Buffer[float32]) {
+		for _, of := range buffers {
+			twin, _ := host.Floats(of.Len())
+			twins = append(twins, twin)
+		}
+		return twins
 	}
-	d := detour{owner: b, onGPU: code[0], onHost: instruction{Op: code[0].Op, Out: twin(code[0].Out)}}
-	for _, in := range d.onGPU.In {
-		d.onHost.In = append(d.onHost.In, twin(in))
-	}
+	d := detour{owner: b, onGPU: code[0], onHost: instruction{Op: code[0].Op, In: twins(code[0].In), Out: twins(code[0].Out)}}
 	var err error
 	d.program, err = host.Compile([]instruction{d.onHost})
 	return d, err
@@ -127,7 +127,7 @@ func (d detour) Run() error {
 		move(d.onHost.In[i], in)
 	}
 	err := d.program.Run()
-	move(d.onGPU.Out, d.onHost.Out)
+	move(d.onGPU.Out[0], d.onHost.Out[0])
 	return cmp.Or(d.owner.err, err)
 }
 

@@ -1,11 +1,15 @@
 package kernel
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 // A Func is an elementwise function of operands x0 … x3 and constants k0 … k7.
+// It writes x0.
 type Func uint8
 
-// The elementwise functions.
+// The elementwise functions. A new one needs an entry in funcs and a case in plain.
 const (
 	Fill      Func = iota // x0 = k0
 	Copy                  // x0 = x1
@@ -13,6 +17,8 @@ const (
 	Exp                   // x0 = exp x1
 	Log                   // x0 = ln x1
 	Rsqrt                 // x0 = 1/√x1
+	Sin                   // x0 = sin x1
+	Cos                   // x0 = cos x1
 	Sigmoid               // x0 = 1/(1 + exp −x1)
 	Tanh                  // x0 = tanh x1
 	NormalCDF             // x0 = Φ(x1)
@@ -23,30 +29,75 @@ const (
 	Blend                 // x0 = k0·x1 + k1·x2
 	Gate                  // x0 = k0·x1 if x2 ≤ 0, else x1
 	Max                   // x0 = max(x1, x2), NaN if either is
-	Mark                  // x0 = k0 if x1 = x2
+	Mark                  // x0 = k0 if x1 = x2, else x0 is left alone
 	Route                 // x0 = x3 + x1 if x2 = k0, else x3
-	Descend               // the optimisers' updates; see update.go
+	Descend               // This and the rest are the optimisers' updates, whose formulas are in update.go.
 	Momentum
 	Adam
 	RMSProp
 	funcCount
 )
 
-// operands returns how many operands the function has, x0 included.
-func (f Func) operands() int {
-	switch {
-	case f == Fill:
-		return 1
-	case f < Add || f == Descend:
-		return 2
-	case f < Route || f == Momentum:
-		return 3
-	}
-	return 4
+// funcs gives each function's name, and its number of operands with x0 included.
+var funcs = [funcCount]struct {
+	name     string
+	operands int
+}{
+	Fill:      {"Fill", 1},
+	Copy:      {"Copy", 2},
+	Affine:    {"Affine", 2},
+	Exp:       {"Exp", 2},
+	Log:       {"Log", 2},
+	Rsqrt:     {"Rsqrt", 2},
+	Sin:       {"Sin", 2},
+	Cos:       {"Cos", 2},
+	Sigmoid:   {"Sigmoid", 2},
+	Tanh:      {"Tanh", 2},
+	NormalCDF: {"NormalCDF", 2},
+	Add:       {"Add", 3},
+	Sub:       {"Sub", 3},
+	Mul:       {"Mul", 3},
+	Div:       {"Div", 3},
+	Blend:     {"Blend", 3},
+	Gate:      {"Gate", 3},
+	Max:       {"Max", 3},
+	Mark:      {"Mark", 3},
+	Route:     {"Route", 4},
+	Descend:   {"Descend", 2},
+	Momentum:  {"Momentum", 3},
+	Adam:      {"Adam", 4},
+	RMSProp:   {"RMSProp", 4},
 }
 
-// An Operand holds rows that begin Stride apart. With a stride of 0 one row
-// stands for all.
+// Funcs returns every elementwise function.
+func Funcs() (all []Func) {
+	for f := range funcCount {
+		all = append(all, f)
+	}
+	return all
+}
+
+// String returns the function's name, which is also that of its CUDA kernel.
+func (f Func) String() string {
+	if f >= funcCount || funcs[f].name == "" {
+		return fmt.Sprintf("Func(%d)", uint8(f))
+	}
+	return funcs[f].name
+}
+
+// Operands returns how many operands the function has, x0 included.
+func (f Func) Operands() int { return funcs[f].operands }
+
+// Check returns an error unless Map can apply f to so many operands, x0 included.
+func (f Func) Check(operands int) error {
+	if !plain(f, new([4][]float64), new([8]float64)) || f.Operands() != operands {
+		return fmt.Errorf("there is no kernel for the function %v of %d inputs", f, operands-1)
+	}
+	return nil
+}
+
+// An Operand holds rows that begin Stride elements apart. With a stride of 0, the
+// same row is used for every row of the block.
 type Operand[T Float] struct {
 	Data   []T
 	Stride int
@@ -63,18 +114,20 @@ type Block[T Float] struct {
 // A mapFunc is a Func in assembly. Strides are in bytes.
 type mapFunc func(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
-// Map applies a function to a block, row after row.
+// Map applies a function to a block, row after row. The function must pass Check.
 func Map[T Float](f Func, b *Block[T]) {
 	if b.Rows <= 0 || b.Cols <= 0 {
 		return
 	}
-	operands := b.X[:f.operands()]
+	operands := b.X[:f.Operands()]
 	if fast := active.maps[f]; fast != nil && sizeOf[T]() == 4 {
 		var x [4]*float32
 		var stride [4]int
 		for i, o := range operands {
+			// Assembly checks no bounds, so both ends of the last row are checked here.
 			_, _ = o.Data[(b.Rows-1)*o.Stride], o.Data[(b.Rows-1)*o.Stride+b.Cols-1]
-			x[i], stride[i] = address[float32](o.Data), 4*o.Stride
+			x[i] = address[float32](o.Data)
+			stride[i] = 4 * o.Stride
 		}
 		fast(x, stride, b.Rows, b.Cols, *address[[8]float32](b.K[:]))
 		return
@@ -84,76 +137,97 @@ func Map[T Float](f Func, b *Block[T]) {
 		for i, o := range operands {
 			x[i] = o.Data[row*o.Stride:][:b.Cols]
 		}
-		switch {
-		case f < Add:
-			unaryPlain(f, x[0], x[1], &b.K)
-		case f < Descend:
-			binaryPlain(f, &x, &b.K)
-		default:
-			updatePlain(f, &x, &b.K)
+		if !plain(f, &x, &b.K) {
+			panic("kernel: there is no kernel for the function " + f.String())
 		}
 	}
 }
 
-func unaryPlain[T Float](f Func, dst, src []T, k *[8]T) {
+// plain is the twin in Go of every mapFunc, for one row. It reports whether it knows f.
+func plain[T Float](f Func, x *[4][]T, k *[8]T) bool {
+	dst, a, b := x[0], x[1], x[2]
 	switch f {
 	case Fill:
 		for i := range dst {
 			dst[i] = k[0]
 		}
 	case Copy:
-		copy(dst, src)
+		copy(dst, a)
 	case Affine:
-		for i, x := range src {
-			dst[i] = k[0]*x + k[1]
+		for i := range dst {
+			dst[i] = k[0]*a[i] + k[1]
 		}
-	default:
-		curve := curves[f]
-		for i, x := range src {
-			dst[i] = T(curve(float64(x)))
+	case Exp:
+		inFloat64(dst, a, math.Exp)
+	case Log:
+		inFloat64(dst, a, math.Log)
+	case Rsqrt:
+		inFloat64(dst, a, func(x float64) float64 { return 1 / math.Sqrt(x) })
+	case Sin:
+		inFloat64(dst, a, math.Sin)
+	case Cos:
+		inFloat64(dst, a, math.Cos)
+	case Sigmoid:
+		inFloat64(dst, a, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) })
+	case Tanh:
+		inFloat64(dst, a, math.Tanh)
+	case NormalCDF:
+		inFloat64(dst, a, func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 })
+	case Add:
+		for i := range dst {
+			dst[i] = a[i] + b[i]
 		}
-	}
-}
-
-var curves = [...]func(float64) float64{
-	Exp:       math.Exp,
-	Log:       math.Log,
-	Rsqrt:     func(x float64) float64 { return 1 / math.Sqrt(x) },
-	Sigmoid:   func(x float64) float64 { return 1 / (1 + math.Exp(-x)) },
-	Tanh:      math.Tanh,
-	NormalCDF: func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 },
-}
-
-func binaryPlain[T Float](f Func, x *[4][]T, k *[8]T) {
-	dst := x[0]
-	for i, a := range x[1] {
-		switch b := x[2][i]; f {
-		case Add:
-			dst[i] = a + b
-		case Sub:
-			dst[i] = a - b
-		case Mul:
-			dst[i] = a * b
-		case Div:
-			dst[i] = a / b
-		case Blend:
-			dst[i] = k[0]*a + k[1]*b
-		case Gate:
-			if b <= 0 {
-				a = k[0]*a + 0 // adding 0 turns −0 into 0
+	case Sub:
+		for i := range dst {
+			dst[i] = a[i] - b[i]
+		}
+	case Mul:
+		for i := range dst {
+			dst[i] = a[i] * b[i]
+		}
+	case Div:
+		for i := range dst {
+			dst[i] = a[i] / b[i]
+		}
+	case Blend:
+		for i := range dst {
+			dst[i] = k[0]*a[i] + k[1]*b[i]
+		}
+	case Gate:
+		for i := range dst {
+			y := a[i]
+			if b[i] <= 0 {
+				y = k[0]*y + 0 // Adding 0 turns −0 into 0.
 			}
-			dst[i] = a
-		case Max:
-			dst[i] = max(a, b)
-		case Mark:
-			if a == b {
+			dst[i] = y
+		}
+	case Max:
+		for i := range dst {
+			dst[i] = max(a[i], b[i])
+		}
+	case Mark:
+		for i := range dst {
+			if a[i] == b[i] {
 				dst[i] = k[0]
 			}
-		case Route:
-			if b != k[0] {
-				a = 0
-			}
-			dst[i] = x[3][i] + a
 		}
+	case Route:
+		for i := range dst {
+			y := a[i]
+			if b[i] != k[0] {
+				y = 0
+			}
+			dst[i] = x[3][i] + y
+		}
+	default:
+		return updatePlain(f, x, k)
+	}
+	return true
+}
+
+// inFloat64 sets dst[i] = f(src[i]), rounding once.
+func inFloat64[T Float](dst, src []T, f func(float64) float64) {
+	for i, x := range src {
+		dst[i] = T(f(float64(x)))
 	}
 }

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/gengap/gengap/internal/random"
@@ -20,7 +21,7 @@ func checkMap(t *testing.T, f Func, b Block[float32], absolute, relative float64
 		for j, got := range widened(x.Data) {
 			want := twin.X[i].Data[j]
 			if got != float64(float32(want)) && !near(got, want, absolute+relative*math.Abs(want)) {
-				t.Fatalf("function %d on %d×%d: x%d[%d] = %v, want %v", f, b.Rows, b.Cols, i, j, got, want)
+				t.Fatalf("%v on %d×%d: x%d[%d] = %v, want %v", f, b.Rows, b.Cols, i, j, got, want)
 			}
 		}
 	}
@@ -72,4 +73,23 @@ func TestMaxAndGateLetNaNThrough(t *testing.T) {
 			checkMap(t, f, Block[float32]{Rows: 1, Cols: 3, X: x}, 0, 0)
 		}
 	})
+}
+
+func TestEveryFuncHasANameAndATwin(t *testing.T) {
+	names := map[string]bool{}
+	for _, f := range Funcs() {
+		if funcs[f].name == "" || names[f.String()] {
+			t.Errorf("%v has no name of its own", f)
+		}
+		names[f.String()] = true
+		if err := f.Check(f.Operands()); err != nil {
+			t.Error(err)
+		}
+		if err := f.Check(f.Operands() + 1); err == nil || !strings.Contains(err.Error(), f.String()) {
+			t.Errorf("%v with an operand too many gives the error %v", f, err)
+		}
+	}
+	if err := funcCount.Check(2); err == nil || !strings.Contains(err.Error(), funcCount.String()) {
+		t.Errorf("an unknown function gives the error %v", err)
+	}
 }

@@ -51,9 +51,6 @@ func (c Conv) derive(i int, in []*Node, _, g *Node) *Node {
 	case 1:
 		return c.byWeight(in[0], g)
 	}
-	if _, ok := Of(g).(PoolSpread); ok { // spreading keeps each channel's sum
-		g = Children(g)[0]
-	}
 	return SumAxes(g, 0, 3)
 }
 

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -47,16 +48,36 @@ func Tanh(x *Node) *Node { return unary(kernel.Tanh, x) }
 // NormalCDF returns Φ(x).
 func NormalCDF(x *Node) *Node { return unary(kernel.NormalCDF, x) }
 
+// Sin returns sin x.
+func Sin(x *Node) *Node { return unary(kernel.Sin, x) }
+
+// Cos returns cos x.
+func Cos(x *Node) *Node { return unary(kernel.Cos, x) }
+
+// evalFunc applies a kernel's function to one or two inputs. The last input is repeated
+// if it is shorter than out.
+func evalFunc(f kernel.Func, k [8]float64, out []float64, in ...[]float64) {
+	if err := f.Check(1 + len(in)); err != nil {
+		panic(err)
+	}
+	last := in[len(in)-1]
+	block := kernel.Block[float64]{Rows: len(out) / len(last), Cols: len(last), K: k}
+	block.X[0] = kernel.Operand[float64]{Data: out, Stride: len(last)}
+	block.X[1] = kernel.Operand[float64]{Data: in[0], Stride: len(last)}
+	block.X[2] = kernel.Operand[float64]{Data: last}
+	kernel.Map(f, &block)
+}
+
+func noDerivative(f kernel.Func) error { return fmt.Errorf("the function %v has no derivative", f) }
+
 func (u Unary) eval(out []float64, in [][]float64) {
-	kernel.Map(u.Func, &kernel.Block[float64]{
-		Rows: 1, Cols: len(out), X: [4]kernel.Operand[float64]{{Data: out}, {Data: in[0]}}, K: [8]float64{u.K[0], u.K[1]},
-	})
+	evalFunc(u.Func, [8]float64{u.K[0], u.K[1]}, out, in...)
 }
 
 func (u Unary) derive(_ int, in []*Node, y, g *Node) *Node {
 	x := in[0]
 	switch u.Func {
-	case kernel.Copy:
+	case kernel.Copy: // This is how a gradient is stopped.
 		return nil
 	case kernel.Affine:
 		return Scale(g, u.K[0])
@@ -66,38 +87,43 @@ func (u Unary) derive(_ int, in []*Node, y, g *Node) *Node {
 		return Div(g, x)
 	case kernel.Rsqrt:
 		return Mul(g, Scale(Div(y, x), -0.5))
+	case kernel.Sin:
+		return Mul(g, Cos(x))
+	case kernel.Cos:
+		return Mul(g, Scale(Sin(x), -1))
 	case kernel.Sigmoid:
 		return Mul(g, Mul(y, Affine(y, -1, 1)))
 	case kernel.Tanh:
 		return Mul(g, Affine(Mul(y, y), -1, 1))
-	default: // Φ′(x) = exp(−x²/2 − ln √2π)
+	case kernel.NormalCDF: // Φ′(x) = exp(−x²/2 − ln √2π)
 		return Mul(g, Exp(Affine(Mul(x, x), -0.5, -math.Log(2*math.Pi)/2)))
 	}
+	panic(noDerivative(u.Func))
 }
 
-// Binary applies a function of two operands to every element. The second has
-// the first's shape or the end of it, and is repeated as needed.
-type Binary struct {
-	Func kernel.Func
-	K    float64
-}
+// Binary applies a function of two operands to every element. The second operand has
+// the shape of the first, or only its last axes, and is then broadcast along the others.
+type Binary struct{ Func kernel.Func }
 
-func binary(op Binary, a, b *Node) *Node {
+func binary(f kernel.Func, a, b *Node) *Node {
 	long, short := a.Shape(), b.Shape()
 	if !endsWith(long, short) {
 		fail("shape %v is not the end of shape %v", short, long)
 	}
-	if commutes := op.Func == kernel.Add || op.Func == kernel.Mul; commutes && len(short) == len(long) && unrepeated(a) != a {
+	// Only the second operand can be broadcast, so a repeated row is put there if possible.
+	commutes := f == kernel.Add || f == kernel.Mul
+	if commutes && len(short) == len(long) && unrepeated(a) != a {
 		a, b = b, a
 	}
-	return apply(op, long, a, unrepeated(b))
+	return apply(Binary{f}, long, a, unrepeated(b))
 }
 
 func endsWith(long, short []int) bool {
 	return len(short) <= len(long) && slices.Equal(long[len(long)-len(short):], short)
 }
 
-// unrepeated returns the row that x is copies of, or else x. A Binary needs no copies.
+// unrepeated returns the row that x repeats, or x itself if it is not a repeated row.
+// A Binary broadcasts the row, so the copies need not be made.
 func unrepeated(x *Node) *Node {
 	if r, ok := Of(x).(Repeat); ok && r.Outer == 1 && r.Inner > 1 && endsWith(x.Shape(), Children(x)[0].Shape()) {
 		return Children(x)[0]
@@ -106,56 +132,53 @@ func unrepeated(x *Node) *Node {
 }
 
 // Add returns a + b.
-func Add(a, b *Node) *Node { return binary(Binary{Func: kernel.Add}, a, b) }
+func Add(a, b *Node) *Node { return binary(kernel.Add, a, b) }
 
 // Sub returns a − b.
-func Sub(a, b *Node) *Node { return binary(Binary{Func: kernel.Sub}, a, b) }
+func Sub(a, b *Node) *Node { return binary(kernel.Sub, a, b) }
 
 // Mul returns a·b.
-func Mul(a, b *Node) *Node { return binary(Binary{Func: kernel.Mul}, a, b) }
+func Mul(a, b *Node) *Node { return binary(kernel.Mul, a, b) }
 
 // Div returns a/b.
-func Div(a, b *Node) *Node { return binary(Binary{Func: kernel.Div}, a, b) }
+func Div(a, b *Node) *Node { return binary(kernel.Div, a, b) }
 
-func (op Binary) eval(out []float64, in [][]float64) {
-	cols := len(in[1])
-	kernel.Map(op.Func, &kernel.Block[float64]{
-		Rows: len(out) / cols, Cols: cols, K: [8]float64{op.K},
-		X: [4]kernel.Operand[float64]{{Data: out, Stride: cols}, {Data: in[0], Stride: cols}, {Data: in[1]}},
-	})
-}
+func (op Binary) eval(out []float64, in [][]float64) { evalFunc(op.Func, [8]float64{}, out, in...) }
 
 func (op Binary) derive(i int, in []*Node, y, g *Node) *Node {
 	a, b := in[0], in[1]
-	if i == 0 {
-		if op.Func == kernel.Add || op.Func == kernel.Sub {
-			return g
-		}
-		return binary(op, g, b)
+	// The gradient by b is summed over the axes along which b was broadcast.
+	sum := func(x *Node) *Node { return SumAxes(x, 0, a.Dims()-b.Dims()) }
+	switch f := op.Func; {
+	case i == 0 && (f == kernel.Add || f == kernel.Sub):
+		return g
+	case i == 0 && (f == kernel.Mul || f == kernel.Div):
+		return binary(f, g, b)
+	case f == kernel.Add:
+		return sum(g)
+	case f == kernel.Sub:
+		return Scale(sum(g), -1)
+	case f == kernel.Mul:
+		return sum(Mul(g, a))
+	case f == kernel.Div:
+		return Scale(Div(sum(Mul(g, y)), b), -1)
 	}
-	repeats := a.Dims() - b.Dims()
-	switch op.Func {
-	case kernel.Add:
-		return SumAxes(g, 0, repeats)
-	case kernel.Sub:
-		return Scale(SumAxes(g, 0, repeats), -1)
-	case kernel.Mul:
-		return SumAxes(Mul(g, a), 0, repeats)
-	default:
-		return Scale(Div(SumAxes(Mul(g, y), 0, repeats), b), -1)
-	}
+	panic(noDerivative(op.Func))
 }
 
-// Gate multiplies its first input by a slope where the second is not positive.
-type Gate struct{ Binary }
+// Gate multiplies its first input by Slope wherever the second is not positive. It is
+// the derivative of ReLU.
+type Gate struct{ Slope float64 }
+
+func gate(x, by *Node, slope float64) *Node { return apply(Gate{slope}, x.Shape(), x, by) }
+
+func (op Gate) eval(out []float64, in [][]float64) {
+	evalFunc(kernel.Gate, [8]float64{op.Slope}, out, in...)
+}
 
 func (Gate) differentiable() int { return 1 }
 
-func gate(x, by *Node, slope float64) *Node {
-	return apply(Gate{Binary{kernel.Gate, slope}}, x.Shape(), x, by)
-}
-
-func (op Gate) derive(_ int, in []*Node, _, g *Node) *Node { return gate(g, in[1], op.K) }
+func (op Gate) derive(_ int, in []*Node, _, g *Node) *Node { return gate(g, in[1], op.Slope) }
 
 // ReLUOp is ReLU, leaky if it has a slope. Its derivative at 0 is the slope.
 type ReLUOp struct{ Slope float64 }
@@ -168,21 +191,10 @@ func ReLU(x *Node, slope float64) *Node {
 	return apply(ReLUOp{slope}, x.Shape(), x)
 }
 
-func (r ReLUOp) eval(out []float64, in [][]float64) {
-	Binary{kernel.Gate, r.Slope}.eval(out, [][]float64{in[0], in[0]})
-}
+func (r ReLUOp) eval(out []float64, in [][]float64) { Gate(r).eval(out, [][]float64{in[0], in[0]}) }
 
-// The output has the input's sign, and using it lets a plan drop the input.
-func (r ReLUOp) derive(_ int, _ []*Node, y, g *Node) *Node {
-	if spread, ok := Of(g).(PoolSpread); ok {
-		// Only the maxima of y have a gradient, so it is enough to gate those.
-		pooled, index := Children(g)[0], Children(g)[1]
-		if from := Children(index); Of(index) == PoolIndex(spread) && from[0] == y {
-			return apply(spread, g.Shape(), gate(pooled, from[1], r.Slope), index)
-		}
-	}
-	return gate(g, y, r.Slope)
-}
+// The output y has the sign of the input. Gating by y lets a plan free the input early.
+func (r ReLUOp) derive(_ int, _ []*Node, y, g *Node) *Node { return gate(g, y, r.Slope) }
 
 // Fill is a constant.
 type Fill struct{ Value float64 }

@@ -78,10 +78,10 @@ func (a *adapter) Hashcode() uint32 {
 }
 
 // Do lets gorgonia's own machines run the op, in float64 whatever the type.
-func (a *adapter) Do(values ...gorgonia.Value) (gorgonia.Value, error) {
+func (a *adapter) Do(values ...gorgonia.Value) (_ gorgonia.Value, err error) {
+	defer catch(&err)
 	in := make([][]float64, len(values))
 	for i, v := range values {
-		var err error
 		if in[i], err = Elements[float64](v); err != nil {
 			return nil, err
 		}
@@ -110,7 +110,10 @@ func (a *adapter) SymDiff(in gorgonia.Nodes, out, g *Node) (grads gorgonia.Nodes
 	defer catch(&err)
 	grads = make(gorgonia.Nodes, len(in))
 	for i, differentiable := range a.DiffWRT(len(in)) {
-		if differentiable {
+		if !differentiable {
+			continue
+		}
+		if grads[i] = derivePooled(a.op, i, out, g); grads[i] == nil {
 			grads[i] = a.op.derive(i, in, out, g)
 		}
 	}

@@ -1,7 +1,5 @@
 package ops
 
-import "math"
-
 // Scan is the complex recurrence x[t] = λ·x[t−1] + b[t], from x[−1] = 0, with one pole λ
 // for each state. Its inputs are b, [Rows, Steps, 2, States], and λ, [2, States]: the real
 // parts, then the imaginary ones. With Adjoint set it runs from the last step to the
@@ -63,34 +61,4 @@ func (s Scan) derive(i int, in []*Node, x, g *Node) *Node {
 	earlier, later = Slice(earlier, 1, 0, s.Steps-1), Slice(later, 1, 1, s.Steps)
 	cross := func(a, b *Node) *Node { return SumAxes(Mul(Slice(a, 2, 0, 1), Slice(b, 2, 1, 2)), 0, 3) }
 	return Concat(0, SumAxes(Mul(earlier, later), 0, 3), Sub(cross(earlier, later), cross(later, earlier)))
-}
-
-// Sinusoid is the sine of each element, or its cosine.
-type Sinusoid struct{ Cosine bool }
-
-// Sin returns sin x.
-func Sin(x *Node) *Node { return apply(Sinusoid{}, x.Shape(), x) }
-
-// Cos returns cos x.
-func Cos(x *Node) *Node { return apply(Sinusoid{Cosine: true}, x.Shape(), x) }
-
-// At returns the function's value.
-func (s Sinusoid) At(x float64) float64 {
-	if s.Cosine {
-		return math.Cos(x)
-	}
-	return math.Sin(x)
-}
-
-func (s Sinusoid) eval(out []float64, in [][]float64) {
-	for i, x := range in[0] {
-		out[i] = s.At(x)
-	}
-}
-
-func (s Sinusoid) derive(_ int, in []*Node, _, g *Node) *Node {
-	if s.Cosine {
-		return Mul(g, Scale(Sin(in[0]), -1))
-	}
-	return Mul(g, Cos(in[0]))
 }

@@ -116,7 +116,7 @@ func (f *formula) compile(device backend.Backend[float32], source backend.Source
 		buffers[2+i].Buffer.Write(values)
 	}
 	gather := backend.GatherInputs{Source: source, Rows: rows, H: 1, W: 1, C: f.features()}
-	program, err := plan.Program(device, []backend.Instruction[float32]{{Op: gather, Out: buffers[1].Buffer}}, buffers[1:], buffers[:1])
+	program, err := plan.Program(device, []backend.Instruction[float32]{backend.Apply(gather, buffers[1].Buffer)}, buffers[1:], buffers[:1])
 	result := make([]float32, buffers[0].Buffer.Len())
 	return func(index []uint32) ([]float32, error) {
 		rows.Write(index)

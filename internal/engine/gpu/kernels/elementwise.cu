@@ -1,41 +1,44 @@
-// The values of kernel.Func, beside which their formulas stand.
-enum Func {
-  Fill, Copy, Affine, Exp, Log, Rsqrt, Sigmoid, Tanh, NormalCDF,
-  Add, Sub, Mul, Div, Blend, Gate, Max, Mark, Route,
-  Descend, Momentum, Adam, RMSProp,
-};
+// Each kernel.Func has a kernel of its own, which the back end looks up by the function's name.
+// So a function that is missing here is an error when a program is compiled.
 
-__device__ float curve(int f, float x, float k0, float k1) {
-  switch (f) {
-    case Affine: return k0 * x + k1;
-    case Exp: return expf(x);
-    case Log: return logf(x);
-    case Rsqrt: return 1 / sqrtf(x);
-    case Sigmoid: return 1 / (1 + expf(-x));
-    case Tanh: return tanhf(x);
-    case NormalCDF: return erfcf(x * -0.70710678118654752f) / 2;
-    default: return x;
-  }
-}
-
-KERNEL unary(int count, float *out, const float *x, int f, float k0, float k1) {
+KERNEL fill(int count, float *out, float value) {
   EACH(i, count);
-  out[i] = f == Fill ? k0 : curve(f, x[i], k0, k1);
+  out[i] = value;
 }
 
-// binary repeats b, which has a length of its own.
-KERNEL binary(int count, float *out, const float *a, const float *b, int length, int f, float k0, float k1) {
-  EACH(i, count);
-  const float x = a[i], y = b[length == count ? i : Digits(i).next(length)];
-  switch (f) {
-    case Add: out[i] = x + y; break;
-    case Sub: out[i] = x - y; break;
-    case Mul: out[i] = x * y; break;
-    case Div: out[i] = x / y; break;
-    case Blend: out[i] = k0 * x + k1 * y; break;
-    case Gate: out[i] = y <= 0 ? k0 * x + 0 : x; break;
+// UNARY defines the kernel of a formula in x and the constants k0 and k1.
+#define UNARY(name, formula)                                                \
+  KERNEL name(int count, float *out, const float *in, float k0, float k1) { \
+    EACH(i, count);                                                         \
+    const float x = in[i];                                                  \
+    out[i] = formula;                                                       \
   }
-}
+
+UNARY(unary_Copy, x)
+UNARY(unary_Affine, k0 * x + k1)
+UNARY(unary_Exp, expf(x))
+UNARY(unary_Log, logf(x))
+UNARY(unary_Rsqrt, 1 / sqrtf(x))
+UNARY(unary_Sin, sinf(x))
+UNARY(unary_Cos, cosf(x))
+UNARY(unary_Sigmoid, 1 / (1 + expf(-x)))
+UNARY(unary_Tanh, tanhf(x))
+UNARY(unary_NormalCDF, erfcf(x * -0.70710678118654752f) / 2)
+
+// BINARY defines the kernel of a formula in x, y, k0 and k1. b has its own length, and is broadcast.
+#define BINARY(name, formula)                                                                          \
+  KERNEL name(int count, float *out, const float *a, const float *b, int length, float k0, float k1) { \
+    EACH(i, count);                                                                                    \
+    const float x = a[i], y = b[length == count ? i : Digits(i).next(length)];                         \
+    out[i] = formula;                                                                                  \
+  }
+
+BINARY(binary_Add, x + y)
+BINARY(binary_Sub, x - y)
+BINARY(binary_Mul, x * y)
+BINARY(binary_Div, x / y)
+BINARY(binary_Blend, k0 * x + k1 * y)
+BINARY(binary_Gate, y <= 0 ? k0 * x + 0 : x)
 
 // finish adds a bias, unless it is null, to each row of a product, and may rectify it.
 KERNEL finish(int count, float *out, const float *bias, int cols, int relu) {
@@ -49,29 +52,37 @@ struct Rule {
   float rate, clip, decay, m, v, epsilon, first, second;
 };
 
-KERNEL update(int count, float *theta, const Rule *rule, const float *gradient, float *m, float *v, int f) {
+KERNEL update_Descend(int count, float *theta, const Rule *rule, const float *gradient, float *m, float *v) {
   EACH(i, count);
   const Rule k = *rule;
   const float g = k.clip * gradient[i] + k.decay * theta[i];
-  switch (f) {
-    case Descend:
-      theta[i] -= k.rate * g;
-      break;
-    case Momentum:
-      m[i] = k.m * m[i] + g;
-      theta[i] -= k.rate * (k.first * m[i] + k.second * g);
-      break;
-    case Adam:
-      m[i] += k.m * (g - m[i]);
-      v[i] += k.v * (g * g - v[i]);
-      theta[i] = k.first * theta[i] - k.rate * m[i] / (k.second * sqrtf(v[i]) + k.epsilon);
-      break;
-    case RMSProp:
-      v[i] += k.v * (g * g - v[i]);
-      m[i] = k.m * m[i] + g / (sqrtf(v[i]) + k.epsilon);
-      theta[i] -= k.rate * m[i];
-      break;
-  }
+  theta[i] -= k.rate * g;
+}
+
+KERNEL update_Momentum(int count, float *theta, const Rule *rule, const float *gradient, float *m, float *v) {
+  EACH(i, count);
+  const Rule k = *rule;
+  const float g = k.clip * gradient[i] + k.decay * theta[i];
+  m[i] = k.m * m[i] + g;
+  theta[i] -= k.rate * (k.first * m[i] + k.second * g);
+}
+
+KERNEL update_Adam(int count, float *theta, const Rule *rule, const float *gradient, float *m, float *v) {
+  EACH(i, count);
+  const Rule k = *rule;
+  const float g = k.clip * gradient[i] + k.decay * theta[i];
+  m[i] += k.m * (g - m[i]);
+  v[i] += k.v * (g * g - v[i]);
+  theta[i] = k.first * theta[i] - k.rate * m[i] / (k.second * sqrtf(v[i]) + k.epsilon);
+}
+
+KERNEL update_RMSProp(int count, float *theta, const Rule *rule, const float *gradient, float *m, float *v) {
+  EACH(i, count);
+  const Rule k = *rule;
+  const float g = k.clip * gradient[i] + k.decay * theta[i];
+  v[i] += k.v * (g * g - v[i]);
+  m[i] = k.m * m[i] + g / (sqrtf(v[i]) + k.epsilon);
+  theta[i] -= k.rate * m[i];
 }
 
 KERNEL clip_factor(int count, float *out, const float *norm, double most) {

@@ -14,8 +14,3 @@ KERNEL scan(int count, float *out, const float *drive, const float *poles, int s
     out[place + states] = im;
   }
 }
-
-KERNEL sinusoid(int count, float *out, const float *x, int cosine) {
-  EACH(i, count);
-  out[i] = cosine ? cosf(x[i]) : sinf(x[i]);
-}

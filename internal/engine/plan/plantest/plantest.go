@@ -63,9 +63,7 @@ func CompileOn[T kernel.Float](t testing.TB, device backend.Backend[T], inputs, 
 	Must(t, err)
 	out, err := plan.Allocate[T](device, outputs...)
 	Must(t, err)
-	code, err := plan.Compile[T](device, in, out)
-	Must(t, err)
-	program, err := device.Compile(code)
+	program, err := plan.Program(device, nil, in, out)
 	Must(t, err)
 	return func(values [][]float64) [][]float64 {
 		for i := range in {

@@ -1,0 +1,104 @@
+package cpu
+
+import (
+	"fmt"
+
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
+)
+
+// A call is an instruction being compiled. Its methods each return the closure that runs one op.
+type call[T kernel.Float] struct {
+	*Backend[T]
+	in      [][]T
+	out     []T    // the first output
+	failure *error // the program's
+}
+
+// fail records why the instruction cannot be compiled, and stands in for its closure.
+func (c call[T]) fail(err error) func() {
+	*c.failure = fmt.Errorf("the CPU back end: %w", err)
+	return nil
+}
+
+// compile returns the closure that runs an instruction, or else sets failure.
+func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error) func() {
+	c := call[T]{Backend: b, out: instruction.Out[0].(buffer[T]), failure: failure}
+	for _, in := range instruction.In {
+		c.in = append(c.in, in.(buffer[T]))
+	}
+	switch op := instruction.Op.(type) {
+	case ops.Fill:
+		return c.elementwise(kernel.Fill, [8]T{T(op.Value)})
+	case ops.Unary:
+		return c.elementwise(op.Func, [8]T{T(op.K[0]), T(op.K[1])}, c.in...)
+	case ops.Binary:
+		return c.elementwise(op.Func, [8]T{}, c.in...)
+	case ops.Gate:
+		return c.elementwise(kernel.Gate, [8]T{T(op.Slope)}, c.in...)
+	case ops.ReLUOp:
+		return c.elementwise(kernel.Gate, [8]T{T(op.Slope)}, c.in[0], c.in[0])
+	case ops.Sum:
+		return c.sum(op.Span)
+	case ops.Repeat:
+		return c.repeat(op.Span)
+	case ops.SliceOp:
+		return c.cut(op)
+	case ops.Pad:
+		return c.pad(op)
+	case ops.LogSoftmaxOp:
+		return c.logSoftmax(op.Cols)
+	case ops.Scan:
+		return c.scan(op)
+	case ops.MatMulOp:
+		return c.matMul(backend.FusedMatMul{Product: op})
+	case backend.FusedMatMul:
+		return c.matMul(op)
+	case ops.Conv:
+		return c.conv(op.Filters, false)
+	case backend.ConvReLU:
+		return c.conv(op.Filters, true)
+	case ops.ConvGradInput:
+		return c.convGradInput(op.Filters)
+	case backend.SparseConvGradInput:
+		return c.sparseConvGradInput(op.Filters)
+	case ops.ConvGradWeight:
+		return c.convGradWeight(op.Filters)
+	case backend.SparseConvGradWeight:
+		return c.sparseConvGradWeight(op.Filters)
+	case ops.PoolMax:
+		return c.poolReduce(op.Window, kernel.Max)
+	case ops.PoolSum:
+		return c.poolReduce(op.Window, kernel.Add)
+	case ops.PoolIndex:
+		return c.poolIndex(op.Window)
+	case ops.PoolPick:
+		return c.poolPick(op.Window)
+	case ops.PoolSpread:
+		return c.poolSpread(op.Window)
+	case ops.PoolShare:
+		return c.poolShare(op.Window)
+	case backend.Chain:
+		return c.chain(backend.Links(instruction))
+	case backend.GatherInputs:
+		return c.gatherInputs(op)
+	case backend.GatherTargets:
+		return c.gatherTargets(op)
+	case backend.DropMask:
+		return c.dropMask(op)
+	case backend.Mistakes:
+		return c.mistakes
+	case backend.Blend:
+		return c.elementwise(kernel.Blend, [8]T{T(1 - op.Weight), T(op.Weight)}, c.out, c.in[0])
+	case backend.ClipFactor:
+		return c.clipFactor(op.Norm)
+	case backend.Update:
+		return c.update(op)
+	case backend.AddNoise:
+		return c.addNoise(op)
+	case backend.Stock:
+		return func() { *failure = c.stock(op) }
+	}
+	return c.fail(fmt.Errorf("there is no kernel for the op %T", instruction.Op))
+}

@@ -1,0 +1,149 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/ops"
+)
+
+// fuse rewrites steps with the ops of backend/fused.go. Each rule is a function from steps to
+// steps. It may replace several steps by one, which lists as its outputs all their nodes that
+// are still read. A rule sees only the graph, so the bits do not depend on the threads.
+func (v values) fuse(steps []step) []step {
+	steps = v.foldReLU(steps)
+	steps = v.reuseLeftFactors(steps)
+	steps = skipPooledZeros(steps)
+	return chain(steps)
+}
+
+// foldReLU moves a ReLU into the matrix product or convolution before it, if nothing
+// else needs the values before the ReLU.
+func (v values) foldReLU(steps []step) (fused []step) {
+	writers := map[*ops.Node]int{} // indices in fused
+	for _, s := range steps {
+		if s.op == (ops.ReLUOp{}) && v.readers[s.in[0]] == 1 && !slices.Contains(v.outputs, s.in[0]) {
+			if i, computed := writers[s.in[0]]; computed && withReLU(fused[i].op) != nil {
+				fused[i].op = withReLU(fused[i].op)
+				fused[i].out = s.out
+				continue
+			}
+		}
+		writers[s.out[0]] = len(fused)
+		fused = append(fused, s)
+	}
+	return fused
+}
+
+// withReLU returns the op that is op followed by ReLU, or nil if there is none.
+func withReLU(op any) any {
+	switch op := op.(type) {
+	case ops.MatMulOp:
+		return backend.FusedMatMul{Product: op, ReLU: true}
+	case ops.Conv:
+		return backend.ConvReLU(op)
+	}
+	return nil
+}
+
+// reuseLeftFactors tells a matrix product when its left factor changes, if that is known.
+// The CPU can then keep the lists of nonzero elements of rows that are scored again and again.
+func (v values) reuseLeftFactors(steps []step) []step {
+	for i, s := range steps {
+		switch op := s.op.(type) {
+		case ops.MatMulOp:
+			steps[i].op = backend.FusedMatMul{Product: op, Edition: v.inputs[s.in[0]]}
+		case backend.FusedMatMul:
+			op.Edition = v.inputs[s.in[0]]
+			steps[i].op = op
+		}
+	}
+	return steps
+}
+
+// skipPooledZeros picks the sparse derivatives of a convolution for a gradient that has come back
+// through max-pooling. With a stride of 2 or more, at least three quarters of it are zeros.
+func skipPooledZeros(steps []step) []step {
+	sparse := func(n *ops.Node) bool {
+		spread, ok := ops.Of(n).(ops.PoolSpread)
+		return ok && spread.Stride > 1
+	}
+	for i, s := range steps {
+		if !slices.ContainsFunc(s.in, sparse) {
+			continue
+		}
+		switch op := s.op.(type) {
+		case ops.ConvGradInput:
+			steps[i].op = backend.SparseConvGradInput(op)
+		case ops.ConvGradWeight:
+			steps[i].op = backend.SparseConvGradWeight(op)
+		}
+	}
+	return steps
+}
+
+// minChained is the number of elements from which a tensor no longer stays in the cache
+// between two ops, and so is worth chaining.
+const minChained = 1 << 17
+
+// chain joins consecutive row-wise steps on large tensors into a backend.Chain. Such steps
+// wait for memory, and in a chain each finds its inputs in the cache. Small steps that come
+// between them, as in batch normalisation, are postponed until after the chain.
+func chain(steps []step) (fused []step) {
+	var links, postponed []step
+	flush := func() {
+		if len(links) > 1 {
+			links = []step{{links: links}}
+		}
+		fused = append(append(fused, links...), postponed...)
+		links, postponed = nil, nil
+	}
+	for _, s := range steps {
+		large := slices.ContainsFunc(slices.Concat(s.in, s.out), func(n *ops.Node) bool { return size(n) >= minChained })
+		switch {
+		case large && rowwise(s.op):
+			if !canFollow(s, links, postponed) {
+				flush()
+			}
+			links = append(links, s)
+		case !large && len(links) > 0:
+			postponed = append(postponed, s)
+		default:
+			flush()
+			fused = append(fused, s)
+		}
+	}
+	flush()
+	return fused
+}
+
+// rowwise reports whether an op may be a link of a backend.Chain.
+func rowwise(op any) bool {
+	switch op := op.(type) {
+	case ops.PoolMax, ops.PoolIndex, ops.PoolSpread:
+		return true
+	case ops.Repeat:
+		return op.Outer == 1
+	case ops.Sum:
+		return op.Outer == 1 && op.Inner > 1
+	}
+	return elementwise(op)
+}
+
+// canFollow reports whether each slab of s can run right after the same slab of the links.
+// It cannot if it reads a postponed step's result, a sum, or all the rows of a link's result.
+func canFollow(s step, links, postponed []step) bool {
+	for _, in := range s.in {
+		writes := func(earlier step) bool { return slices.Contains(earlier.out, in) }
+		_, sum := ops.Of(in).(ops.Sum)
+		if slices.ContainsFunc(postponed, writes) || (sum || s.broadcasts(in)) && slices.ContainsFunc(links, writes) {
+			return false
+		}
+	}
+	return true
+}
+
+// broadcasts reports whether every row of the step's result reads the whole of an input.
+func (s step) broadcasts(in *ops.Node) bool {
+	return backend.Broadcasts(s.op, size(in), size(s.out[0]))
+}
