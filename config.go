@@ -164,7 +164,7 @@ func (c Config) check() error {
 		return fmt.Errorf("the norm to clip at cannot be %v", c.Clip)
 	case c.LastBatch != ShareLastBatch && c.LastBatch != KeepLastBatch:
 		return fmt.Errorf("the last batch must be %q or %q, not %q", ShareLastBatch, KeepLastBatch, c.LastBatch)
-	case c.Frozen && backend.RuleOf(c.Optimizer, 1, 1).LR != 0:
+	case c.Frozen && c.Optimizer.Rule(1, 1).LR != 0:
 		return errors.New("a frozen run takes no rate")
 	case c.Memory < 0:
 		return errors.New("the memory budget cannot be negative")

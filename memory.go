@@ -40,7 +40,7 @@ func (s *lab) onHost(bytes float64) float64 {
 
 // stateCopies counts θ and the optimiser's moments.
 func (s *lab) stateCopies() int {
-	return 1 + backend.RuleOf(s.recorder.Past.Training.Optimizer, 1, 1).Moments()
+	return 1 + s.recorder.Past.Training.Optimizer.Rule(1, 1).Moments()
 }
 
 // trainerBytes covers a trainer's state, its gradient, and a batch's activations.

@@ -20,13 +20,18 @@ import (
 type Optimizer interface {
 	// Check reports options that make no sense.
 	Check() error
-	// rule gives update number step, counted from 1, with the rate multiplied by a schedule's factor.
-	rule(step int, factor float64) backend.Rule
+	// Rule returns update number step, counted from 1, with the learning rate multiplied by a
+	// schedule's factor. It is how a run asks what to compute, and its result may change in any release.
+	Rule(step int, factor float64) backend.Rule
+
+	// sealed keeps the interface free to gain methods.
+	sealed()
 }
 
-func init() {
-	backend.RuleOf = func(o any, step int, factor float64) backend.Rule { return o.(Optimizer).rule(step, factor) }
-}
+func (SGD) sealed()     {}
+func (Adam) sealed()    {}
+func (AdamW) sealed()   {}
+func (RMSProp) sealed() {}
 
 // SGD is stochastic gradient descent.
 type SGD struct {
@@ -44,7 +49,8 @@ func (o SGD) Check() error {
 	return cmp.Or(notNegative("rate", o.LR), belowOne("momentum", o.Momentum), notNegative("weight decay", o.WeightDecay))
 }
 
-func (o SGD) rule(_ int, factor float64) backend.Rule {
+// Rule implements Optimizer.
+func (o SGD) Rule(_ int, factor float64) backend.Rule {
 	rule := backend.Rule{Func: kernel.Momentum, LR: o.LR * factor, Rate: o.LR * factor, Decay: o.WeightDecay, M: o.Momentum, First: 1}
 	if o.Momentum == 0 {
 		rule.Func = kernel.Descend
@@ -70,7 +76,8 @@ func (o Adam) Check() error {
 		notNegative("epsilon", o.Epsilon), notNegative("weight decay", o.WeightDecay))
 }
 
-func (o Adam) rule(step int, factor float64) backend.Rule {
+// Rule implements Optimizer.
+func (o Adam) Rule(step int, factor float64) backend.Rule {
 	beta1, beta2 := cmp.Or(o.Beta1, defaults.Beta1), cmp.Or(o.Beta2, defaults.Beta2)
 	return backend.Rule{
 		Func: kernel.Adam, LR: o.LR * factor, Rate: o.LR * factor / (1 - math.Pow(beta1, float64(step))),
@@ -86,8 +93,9 @@ type AdamW Adam
 // Check implements Optimizer.
 func (o AdamW) Check() error { return Adam(o).Check() }
 
-func (o AdamW) rule(step int, factor float64) backend.Rule {
-	rule := Adam(o).rule(step, factor)
+// Rule implements Optimizer.
+func (o AdamW) Rule(step int, factor float64) backend.Rule {
+	rule := Adam(o).Rule(step, factor)
 	rule.Decay, rule.First = 0, 1-o.LR*factor*o.WeightDecay
 	return rule
 }
@@ -107,7 +115,8 @@ func (o RMSProp) Check() error {
 		notNegative("epsilon", o.Epsilon), notNegative("weight decay", o.WeightDecay))
 }
 
-func (o RMSProp) rule(_ int, factor float64) backend.Rule {
+// Rule implements Optimizer.
+func (o RMSProp) Rule(_ int, factor float64) backend.Rule {
 	return backend.Rule{
 		Func: kernel.RMSProp, LR: o.LR * factor, Rate: o.LR * factor, Decay: o.WeightDecay,
 		M: o.Momentum, V: 1 - cmp.Or(o.Alpha, defaults.RMSPropAlpha), Epsilon: cmp.Or(o.Epsilon, defaults.Epsilon),

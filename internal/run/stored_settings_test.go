@@ -14,7 +14,6 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/settings"
@@ -123,7 +122,7 @@ func addDefaults(t *testing.T, now map[string]string, known []any) {
 		name := fmt.Sprintf("%T", v)
 		switch v := v.(type) {
 		case optim.Optimizer:
-			now["the rule of "+name] = strings.Trim(fmt.Sprint(backend.RuleOf(v, 3, 1).Coefficients()), "[]")
+			now["the rule of "+name] = strings.Trim(fmt.Sprint(v.Rule(3, 1).Coefficients()), "[]")
 		case optim.Schedule:
 			if length := (optim.Length{StepsPerEpoch: 3, Steps: 10}); v.Check(length) == nil {
 				now["a factor of "+name] = fmt.Sprint(v.Factor(5, length))

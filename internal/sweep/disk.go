@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/run/window"
 	"github.com/gengap/gengap/measures"
 )
@@ -56,7 +55,7 @@ func (d *Disk) add(t *trial, need Need) {
 	if need == Measure {
 		return
 	}
-	weights, copies := 4*int64(t.setup.Params), int64(1+backend.RuleOf(t.config.Optimizer, 1, 1).Moments())
+	weights, copies := 4*int64(t.setup.Params), int64(1+t.config.Optimizer.Rule(1, 1).Moments())
 	if len(t.stoppers) > 0 {
 		copies++ // the best weights so far
 	}

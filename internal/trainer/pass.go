@@ -116,7 +116,7 @@ func (t *Trainer) update() (code []network.Instruction) {
 		factor := t.coefficients.Slice(kernel.KClip, kernel.KClip+1)
 		code = append(code, backend.Apply(backend.ClipFactor{Norm: t.Clip}, factor, t.gradients))
 	}
-	op := backend.Update{Rule: backend.RuleOf(t.Optimizer, 1, 1).Func}
+	op := backend.Update{Rule: t.Optimizer.Rule(1, 1).Func}
 	for _, e := range t.Network.Params {
 		op.Starts = append(op.Starts, e.Offset)
 	}

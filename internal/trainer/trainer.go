@@ -131,7 +131,7 @@ func (t *Trainer) allocate() (err error) {
 	}
 	t.clock, err = t.device.Words(len(t.clockWords))
 	t.gradients, t.coefficients = floats(t.Network.Params.Size()), floats(len(t.ruleWords))
-	for range backend.RuleOf(t.Optimizer, 1, 1).Moments() {
+	for range t.Optimizer.Rule(1, 1).Moments() {
 		t.moments = append(t.moments, floats(t.Network.Params.Size()))
 	}
 	return err
@@ -186,7 +186,7 @@ func (t *Trainer) Step() (loss float64, err error) {
 	}
 	t.clockWords = [2]uint32{uint32(step), uint32(uint64(step) >> 32)}
 	t.clock.Write(t.clockWords[:])
-	rule := backend.RuleOf(t.Optimizer, step, factor)
+	rule := t.Optimizer.Rule(step, factor)
 	t.ruleWords = rule.Coefficients()
 	t.coefficients.Write(t.ruleWords[:])
 	if err := t.noise.prepare(step, rule.LR); err != nil {

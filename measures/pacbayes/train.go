@@ -162,7 +162,7 @@ func (l *learner) look() error {
 }
 
 func adam(rate float64, step int) []float32 {
-	coefficients := backend.RuleOf(optim.Adam{LR: rate}, step, 1).Coefficients()
+	coefficients := optim.Adam{LR: rate}.Rule(step, 1).Coefficients()
 	return coefficients[:]
 }
 

@@ -12,7 +12,6 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/random"
@@ -179,7 +178,7 @@ func (v View) Optimizer() measures.Optimizer {
 }
 
 func optimiser(o trainer.Options, step int) measures.Optimizer {
-	rule := backend.RuleOf(o.Optimizer, step, o.Schedule.Factor(step-1, o.Length()))
+	rule := o.Optimizer.Rule(step, o.Schedule.Factor(step-1, o.Length()))
 	described := measures.Optimizer{
 		Rate: rule.LR, Batch: o.Batch, SGD: rule.Func == kernel.Descend || rule.Func == kernel.Momentum,
 		WeightDecay: rule.Decay, Clip: o.Clip, Langevin: o.Noise.Langevin, Stable: o.Noise.Stable, Augmented: o.Augment != data.Augment{},

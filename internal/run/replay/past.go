@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run/store"
@@ -66,7 +65,7 @@ func (p *Past) lacks(size, step int) error {
 // StateOf reads the trainer's state from a checkpoint.
 func (p *Past) StateOf(c *store.Checkpoint) (s trainer.State, err error) {
 	n := p.Training.Network
-	if len(c.Moments) != backend.RuleOf(p.Training.Optimizer, 1, 1).Moments() {
+	if len(c.Moments) != p.Training.Optimizer.Rule(1, 1).Moments() {
 		return s, fault.Inputf("the stored moments do not fit the optimiser")
 	}
 	s.Step = c.Network.Step
