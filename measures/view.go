@@ -46,6 +46,9 @@ type View interface {
 	// Tangent returns the tangent sensitivity ∂²f/∂θ∂x of one row, f being the
 	// sum of the outputs. The network must be a piecewise-linear MLP.
 	Tangent(ctx context.Context, from *data.Rows, row int) ([]TangentFactor, error)
+	// TangentNorms returns the Frobenius norm of each row's tangent sensitivity, for the same networks:
+	// with f the sum of the outputs, and as the mean over the outputs with each as f in turn.
+	TangentNorms(ctx context.Context, rows Rows) (summed, perOutput []float64, err error)
 
 	// The next three write a gradient by θ to dst, flattened in the order of Weights.
 

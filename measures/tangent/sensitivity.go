@@ -8,7 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/network/sensitivity"
 	"github.com/gengap/gengap/measures"
 )
@@ -72,16 +71,7 @@ func (s Sensitivity) Measure(ctx context.Context, v measures.View) ([]measures.V
 }
 
 func closedForm(ctx context.Context, v measures.View, rows measures.Rows) (summary, error) {
-	evaluator, err := sensitivity.NewEvaluator(v.Setup().Layers, v.Weights(), v.Statistics())
-	if err != nil {
-		return summary{}, err
-	}
-	var summed, perOutput []float64
-	if device := backend.AcceleratorOf(v); device != nil {
-		summed, perOutput, err = evaluator.NormsOn(ctx, device, rows, v.Threads())
-	} else {
-		summed, perOutput, err = evaluator.Norms(ctx, rows.Len(), sensitivity.Inputs(rows), v.Threads())
-	}
+	summed, perOutput, err := v.TangentNorms(ctx, rows)
 	if err != nil {
 		return summary{}, err
 	}

@@ -1,6 +1,7 @@
 package tangent
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -28,6 +29,15 @@ type still struct{ fakeview.View }
 func (still) Step() int           { return 0 }
 func (still) LoadState(any) error { return nil }
 func (still) SaveState(any) error { return nil }
+
+func (v still) TangentNorms(ctx context.Context, rows measures.Rows) (summed, perOutput []float64, err error) {
+	inputs := make([][]float32, rows.Len())
+	for i := range inputs {
+		inputs[i] = make([]float32, v.Data.Features())
+		rows.From.Input(rows.At(i), inputs[i])
+	}
+	return Norms(ctx, v.Layers, v.Weights(), v.Statistics(), inputs, v.Threads())
+}
 
 var to12Digits = cmpopts.EquateApprox(1e-12, 0)
 

@@ -21,12 +21,3 @@ type Vectors struct {
 	Width int
 	Rows  []uint32
 }
-
-// AcceleratorOf returns the accelerator behind a measure's view, or nil if it has none.
-func AcceleratorOf(view any) Accelerator {
-	if v, ok := view.(interface{ Backend() Backend[float32] }); ok {
-		accelerator, _ := v.Backend().(Accelerator)
-		return accelerator
-	}
-	return nil
-}

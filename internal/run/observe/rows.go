@@ -9,6 +9,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/network/sensitivity"
@@ -99,4 +100,18 @@ func (v View) Tangent(ctx context.Context, from *data.Rows, row int) ([]measures
 	x := make([]float32, v.scene.Recorder.Data.Features())
 	from.Input(row, x)
 	return sensitivity.Factors(v.Setup().Layers, v.Weights(), v.Statistics(), x)
+}
+
+func (v View) TangentNorms(ctx context.Context, rows measures.Rows) (summed, perOutput []float64, err error) {
+	if err := cmp.Or(v.scene.unseen, v.checkRows(rows)); err != nil {
+		return nil, nil, err
+	}
+	evaluator, err := sensitivity.NewEvaluator(v.Setup().Layers, v.Weights(), v.Statistics())
+	if err != nil {
+		return nil, nil, err
+	}
+	if device, ok := v.scene.Recorder.Device.(backend.Accelerator); ok {
+		return evaluator.NormsOn(ctx, device, rows, v.Threads())
+	}
+	return evaluator.Norms(ctx, rows.Len(), sensitivity.Inputs(rows), v.Threads())
 }
