@@ -82,7 +82,7 @@ func (n *Network) newEvaluator(device Device, batch int) (*Evaluator, error) {
 	if err := errors.Join(err, err2, err3); err != nil {
 		return nil, err
 	}
-	inputs[0].Edition = new(int)
+	inputs[0].Version = new(int)
 	return &Evaluator{
 		Storage: storage, network: n, device: device, graph: graph, inputs: inputs, rows: rows,
 		gathers: map[backend.Source]backend.Program{}, passes: map[string]*pass{},
@@ -134,7 +134,7 @@ func (e *Evaluator) batches(ctx context.Context, source backend.Source, index []
 		}
 		if e.heldSource != source || !slices.Equal(e.held, index[done:done+count]) {
 			e.rows.Write(rows) // a short batch is filled up by earlier rows
-			*e.inputs[0].Edition++
+			*e.inputs[0].Version++
 			e.heldSource, e.held, err = source, append(e.held[:0], index[done:done+count]...), gather.Run()
 		}
 		if err = cmp.Or(err, ctx.Err(), p.program.Run()); err == nil {

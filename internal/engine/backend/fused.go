@@ -13,9 +13,9 @@ type FusedMatMul struct {
 	ops.MatMulOp
 	// ReLU applies max(x, 0) to the result, after the bias.
 	ReLU bool
-	// Edition, unless it is nil, changes whenever the left factor's values do. Until then,
+	// Version, unless it is nil, changes whenever the left factor's values do. Until then,
 	// a back end may reuse work that it has done on that factor.
-	Edition *int
+	Version *int
 }
 
 // ConvReLU is a convolution, with any bias, followed by max(x, 0).

@@ -52,7 +52,7 @@ func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error)
 	case ops.Scan:
 		return c.scan(op)
 	case ops.MatMulOp:
-		return c.matMul(backend.FusedMatMul{Product: op})
+		return c.matMul(backend.FusedMatMul{MatMulOp: op})
 	case backend.FusedMatMul:
 		return c.matMul(op)
 	case ops.Conv:

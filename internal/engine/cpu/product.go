@@ -17,12 +17,12 @@ func (c call[T]) bias() []T {
 }
 
 func (c call[T]) matMul(op backend.FusedMatMul) func() {
-	a, b := ops.Factors(op.Product, c.in[0], c.in[1])
+	a, b := ops.Factors(op.MatMulOp, c.in[0], c.in[1])
 	whole := kernel.Product[T]{C: kernel.RowMajor(c.out, op.M, op.N), A: a.Gathered(), B: b, Bias: c.bias(), ReLU: op.ReLU}
 	return c.spreadProduct(op.M, op.N, op.K, func(thread, i0, i1, j0, j1 int) func() {
 		part := whole.Slice(i0, i1, j0, j1)
 		if kernel.WorthSkipping[T](op.N, op.K) {
-			kept := keeper[T](op.Edition)
+			kept := keeper[T](op.Version)
 			return func() { c.multipliers[thread].RunSkipping(&part, a, i0, kept()) }
 		}
 		return func() { c.multipliers[thread].Run(&part) }
@@ -30,17 +30,17 @@ func (c call[T]) matMul(op backend.FusedMatMul) func() {
 }
 
 // keeper returns what gives a product its kept lists: none, until it meets the same factor again.
-func keeper[T kernel.Float](edition *int) func() *kernel.Listed[T] {
+func keeper[T kernel.Float](version *int) func() *kernel.Listed[T] {
 	var kept kernel.Listed[T]
 	met, last := false, 0
 	return func() *kernel.Listed[T] {
-		if edition == nil {
+		if version == nil {
 			return nil
 		}
-		if met && *edition == last {
+		if met && *version == last {
 			return &kept
 		}
-		kept, met, last = kernel.Listed[T]{}, true, *edition
+		kept, met, last = kernel.Listed[T]{}, true, *version
 		return nil
 	}
 }

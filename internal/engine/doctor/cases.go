@@ -98,7 +98,7 @@ func (m *maker) axes() []opCase {
 func (m *maker) products() []opCase {
 	const rows, in, out = 128, 784, 200
 	x, w, y := m.signed(rows*in), m.signed(in*out), m.signed(rows*out)
-	dense := backend.FusedMatMul{Product: ops.MatMulOp{M: rows, N: out, K: in}, ReLU: true}
+	dense := backend.FusedMatMul{MatMulOp: ops.MatMulOp{M: rows, N: out, K: in}, ReLU: true}
 
 	f := ops.Filters{Window: ops.Window{N: batch, H: side, W: side, C: channels, KH: 3, KW: 3, Stride: 1, Pad: 1, OH: side, OW: side}, F: filters}
 	images, weights, maps := m.signed(large), m.signed(9*channels*filters), m.signed(pixels*filters)

@@ -64,7 +64,7 @@ func (s *script) add(in instruction) {
 	case ops.MatMulOp:
 		c.matMul(op, false)
 	case backend.FusedMatMul:
-		c.matMul(op.Product, op.ReLU)
+		c.matMul(op.MatMulOp, op.ReLU)
 	case ops.Conv:
 		c.conv(op.Filters, false)
 	case backend.ConvReLU:

@@ -163,7 +163,7 @@ func TestWhatIsNotFiniteComesOutAsOnTheCPU(t *testing.T) {
 	}{
 		{ops.ReLUOp{}, 12, [][]float32{x}}, {ops.LogSoftmaxOp{Cols: 2}, 12, [][]float32{x}},
 		{ops.PoolMax{Window: pairs}, 6, [][]float32{x}}, {backend.Mistakes{}, 6, [][]float32{x, ones}},
-		{backend.FusedMatMul{Product: ops.MatMulOp{M: 6, N: 1, K: 2}, ReLU: true}, 6, [][]float32{x, ones[:2]}},
+		{backend.FusedMatMul{MatMulOp: ops.MatMulOp{M: 6, N: 1, K: 2}, ReLU: true}, 6, [][]float32{x, ones[:2]}},
 		{backend.ClipFactor{Norm: 1}, 1, [][]float32{x}}, {backend.ClipFactor{Norm: 1e30}, 1, [][]float32{slices.Repeat([]float32{1e30}, 400)}},
 	} {
 		got, want := runOp(device, c.op, c.size, c.in...), runOp(host, c.op, c.size, c.in...)

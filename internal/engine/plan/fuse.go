@@ -39,7 +39,7 @@ func (v values) foldReLU(steps []step) (fused []step) {
 func withReLU(op any) any {
 	switch op := op.(type) {
 	case ops.MatMulOp:
-		return backend.FusedMatMul{Product: op, ReLU: true}
+		return backend.FusedMatMul{MatMulOp: op, ReLU: true}
 	case ops.Conv:
 		return backend.ConvReLU(op)
 	}
@@ -52,9 +52,9 @@ func (v values) reuseLeftFactors(steps []step) []step {
 	for i, s := range steps {
 		switch op := s.op.(type) {
 		case ops.MatMulOp:
-			steps[i].op = backend.FusedMatMul{Product: op, Edition: v.inputs[s.in[0]]}
+			steps[i].op = backend.FusedMatMul{MatMulOp: op, Version: v.inputs[s.in[0]]}
 		case backend.FusedMatMul:
-			op.Edition = v.inputs[s.in[0]]
+			op.Version = v.inputs[s.in[0]]
 			steps[i].op = op
 		}
 	}

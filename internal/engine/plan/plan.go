@@ -16,9 +16,9 @@ import (
 type Binding[T kernel.Float] struct {
 	Node   *ops.Node
 	Buffer backend.Buffer[T]
-	// Edition may be set for an input. Its owner must then change it whenever the buffer's
+	// Version may be set for an input. Its owner must then change it whenever the buffer's
 	// values change, and a back end may reuse work on them in between.
-	Edition *int
+	Version *int
 }
 
 // Allocate gives each node a new buffer.
@@ -51,7 +51,7 @@ func compile[T kernel.Float](device backend.Backend[T], inputs, outputs []Bindin
 	v := values{inputs: map[*ops.Node]*int{}, readers: map[*ops.Node]int{}}
 	buffers := map[*ops.Node]backend.Buffer[T]{}
 	for _, in := range inputs {
-		v.inputs[in.Node] = in.Edition
+		v.inputs[in.Node] = in.Version
 		buffers[in.Node] = in.Buffer
 	}
 	var copies []backend.Instruction[T]
