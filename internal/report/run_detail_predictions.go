@@ -94,7 +94,7 @@ func drawCommonestMistakes(d keptDetail) []drawnDetail {
 		return noteTable("confusion", title, "There are none.")
 	}
 	slices.SortStableFunc(mistakes, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
-	bars, pairs, shown := figure.Bars{Horizontal: true}, []string(nil), 0.0
+	bars, pairs, shown := figure.Bars{}, []string(nil), 0.0
 	for rank, i := range mistakes[:min(len(mistakes), mistakesInList)] {
 		bars.At, bars.Length, shown = append(bars.At, float64(rank)), append(bars.Length, counts[i]), shown+counts[i]
 		pairs = append(pairs, name(truths[i])+" → "+name(predictions[i]))

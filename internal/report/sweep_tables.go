@@ -41,8 +41,8 @@ func rankingFigure(a *study.Analysis) figure.Figure {
 		Caption: "τ is 1 if a key orders the runs as the gap does, −1 if it reverses them, and 0 if it tells nothing. Whiskers are 95% intervals. " +
 			wording.Sentence(a.Tally()),
 	}
-	keys := figure.Intervals{Style: figure.Style{Label: "key"}, Horizontal: true}
-	baselines := figure.Intervals{Style: figure.Style{Label: "baseline", Color: 1}, Horizontal: true}
+	keys := figure.Intervals{Style: figure.Style{Label: "key"}}
+	baselines := figure.Intervals{Style: figure.Style{Label: "baseline", Color: 1}}
 	for _, row := range wording.Places(a) {
 		mark := &keys
 		if row.Place == "" {

@@ -19,13 +19,6 @@ func (f Figure) WriteCSV(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for i, mark := range f.Marks {
-		if raster, is := mark.(Raster); is {
-			if all[i], err = raster.pixels(); err != nil {
-				return err
-			}
-		}
-	}
 	header, places := f.csvHeader(all)
 	hasText := slices.ContainsFunc(all, func(s series) bool { return len(s.texts) > 0 })
 	if hasText {

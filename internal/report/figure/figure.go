@@ -1,8 +1,8 @@
 // Package figure describes charts and tables as plain data, and writes them for a page, a paper
-// or a spreadsheet.
+// or a spreadsheet. Charts are laid out and drawn by gonum/plot.
 //
 // All text is plain Unicode, and each writer escapes it for its own format. A value that is not
-// finite, or that a logarithmic axis cannot show, is left out of the picture and counted in the
+// finite, or that a logarithmic axis cannot show, is left out of the chart and counted in the
 // caption. Long series are thinned for drawing only, so pass them whole. No writer changes a
 // figure, and all may be called from many goroutines.
 package figure
@@ -10,8 +10,8 @@ package figure
 // Figure is one chart.
 type Figure struct {
 	Name    string // the stem of its files, such as "loss"
-	Title   string // not drawn: it is the picture's name for screen readers, and in a file's properties
-	Caption string // not drawn either; FullCaption adds what was left out
+	Title   string // not drawn: screen readers announce it, and it is among a file's properties
+	Caption string // not drawn; FullCaption adds a count of what was left out
 
 	X, Y  Axis
 	Marks []Mark // drawn in order; those with a Label make the legend
@@ -40,15 +40,11 @@ type Axis struct {
 	NoTicks bool // for a position that means nothing, such as a barcode's rows
 }
 
-// Gradient maps numbers to colours: viridis from the least value to the greatest, by default.
+// Gradient maps numbers to the colours of viridis, from the least value to the greatest.
 type Gradient struct {
-	Label     string
-	Log       bool
-	Diverging bool    // blue through grey to red, symmetric about 0; it overrides Log
-	Min, Max  float64 // if Min < Max, a range that it covers at least
-	Percent   bool
-	Integer   bool
-	NoBar     bool // for cells that carry their numbers
+	Label    string
+	Log      bool
+	Min, Max float64 // if Min < Max, a range that it covers at least
 }
 
 // Style is how a mark looks. Its zero value is the palette's first colour, outside the legend.
@@ -82,5 +78,4 @@ const (
 	Solid
 	Dashed
 	Dotted
-	DashDot
 )

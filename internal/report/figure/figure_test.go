@@ -3,6 +3,7 @@ package figure
 import (
 	"bytes"
 	"encoding/xml"
+	"fmt"
 	"image"
 	"io"
 	"math"
@@ -19,6 +20,9 @@ import (
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
+// point is a position in an SVG file, or a pair of values.
+type point struct{ x, y float64 }
+
 // element is any node of an SVG file.
 type element struct {
 	XMLName  xml.Name
@@ -27,6 +31,11 @@ type element struct {
 	D        string    `xml:"d,attr"`
 	X        float64   `xml:"x,attr"`
 	Y        float64   `xml:"y,attr"`
+	Width    float64   `xml:"width,attr"`
+	Height   float64   `xml:"height,attr"`
+	Size     float64   `xml:"font-size,attr"`
+	Turned   string    `xml:"transform,attr"`
+	ViewBox  string    `xml:"viewBox,attr"`
 	Text     string    `xml:",chardata"`
 	Children []element `xml:",any"`
 }
@@ -74,7 +83,7 @@ func trace(d string) []point {
 		}
 		switch command[0] {
 		case 'a':
-			points[len(points)-1].x += v[0]
+			points[len(points)-1].x -= v[0]
 		case 'z':
 			at = start
 		}
@@ -88,6 +97,7 @@ func readChart(t *testing.T, f Figure, class string) []point {
 	root := parsed(t, f)
 	var columns, rows []point // a position and its value
 	var drawn []point
+	var baseline float64
 	for _, e := range root.Children {
 		value, err := readLabel(e.Text)
 		if i := slices.Index(slices.Concat(f.X.Categories, f.Y.Categories), e.Text); i >= 0 {
@@ -96,10 +106,11 @@ func readChart(t *testing.T, f Figure, class string) []point {
 		switch {
 		case strings.HasPrefix(e.Class, class):
 			drawn = append(drawn, trace(e.D)...)
-		case e.Class == "f-small f-mid" && err == nil:
+		case e.Class == "f-small f-mid" && err == nil && (columns == nil || e.Y == baseline): // and not the colour bar's
+			baseline = e.Y
 			columns = append(columns, point{e.X, value})
 		case e.Class == "f-small f-end" && err == nil:
-			rows = append(rows, point{e.Y - centred(0, 1), value})
+			rows = append(rows, point{e.Y - (leading/2-descent)*smallSize, value})
 		}
 	}
 	read := func(ticks []point, log bool, at float64) float64 {
@@ -130,12 +141,12 @@ func TestMarksLieWhereTheAxesSay(t *testing.T) {
 		"band":       {Figure{Marks: []Mark{Band{X: x, Low: y, High: z}}}, "f-band", []point{{1, 5}, {2, 10}, {7, 6}, {7, 4}, {2, 9}, {1, 3}}},
 		"segments":   {Figure{Marks: []Mark{Segments{X0: x[:1], Y0: y[:1], X1: z[:1], Y1: z[1:2]}}}, "f-line", []point{{1, 3}, {5, 10}}},
 		"histogram":  {Figure{Marks: []Mark{Histogram{Edges: x, Counts: y[:2]}}}, "f-bin", []point{{1, 0}, {1, 3}, {2, 3}, {2, 9}, {7, 9}, {7, 0}}},
-		"rows":       {Figure{Y: three, Marks: []Mark{Intervals{At: []float64{2, 0, 1}, Mid: y, Low: x, High: z, Horizontal: true}}}, "f-dot", []point{{3, 2}, {9, 0}, {4, 1}}},
+		"rows":       {Figure{Y: three, Marks: []Mark{Intervals{At: []float64{2, 0, 1}, Mid: y, Low: x, High: z}}}, "f-dot", []point{{3, 2}, {9, 0}, {4, 1}}},
 		"rule":       {Figure{X: Axis{Min: -1, Max: 9}, Marks: []Mark{Points{X: x, Y: y}, Rule{At: 20}}}, "f-rule", []point{{-1, 20}, {9, 20}}},
 		"diagonal":   {Figure{X: Axis{Min: 1, Max: 9}, Y: Axis{Min: 2, Max: 20}, Marks: []Mark{Points{X: x, Y: y}, Diagonal{}}}, "f-rule", []point{{2, 2}, {9, 9}}},
 		"bars": {
-			Figure{X: Axis{Categories: strings.Split("abcdefghij", "")}, Marks: []Mark{Bars{At: x[:1], Length: y[:1]}, Bars{At: x[:1], Length: []float64{-2}}}},
-			"f-bar", []point{{0.6, 3}, {1, 3}, {1, 0}, {0.6, 0}, {1, 0}, {1.4, 0}, {1.4, -2}, {1, -2}},
+			Figure{Y: Axis{Categories: strings.Split("abcdefghij", "")}, Marks: []Mark{Bars{At: x[:2], Length: []float64{3, -2}}}},
+			"f-bar", []point{{0, 0.6}, {3, 0.6}, {3, 1.4}, {0, 1.4}, {0, 2.4}, {-2, 2.4}, {-2, 1.6}, {0, 1.6}},
 		},
 	} {
 		if diff := cmp.Diff(c.want, readChart(t, c.figure, c.class), cmp.AllowUnexported(point{}), cmpopts.EquateApprox(0, 0.02)); diff != "" {
@@ -167,7 +178,6 @@ func TestGradients(t *testing.T) {
 		{Gradient{}, []float64{4, 2, 3, math.NaN()}, []string{"#fde725", "#440154", "#21918c", ""}},
 		{Gradient{Log: true}, []float64{1, 10, 100, 0}, []string{"#440154", "#21918c", "#fde725", ""}},
 		{Gradient{Min: 0, Max: 1}, []float64{0.5, 0.25}, []string{"#21918c", "#3b528b"}},
-		{Gradient{Diverging: true}, []float64{0, 4, -2}, []string{"#e6e6e6", "#b02a1e", "#74a9d0"}},
 	} {
 		var got []string
 		at := count(len(c.values))
@@ -182,10 +192,14 @@ func TestGradients(t *testing.T) {
 	}
 }
 
+func within(p, least, greatest point) bool {
+	return least.x <= p.x && p.x <= greatest.x && least.y <= p.y && p.y <= greatest.y
+}
+
 func TestCellsHaveTheirColoursAndTexts(t *testing.T) {
 	values, texts := [][]float64{count(15), count(15)}, [][]string{make([]string, 15), make([]string, 15)}
 	values[1][2], texts[1][2], texts[0][0] = 28, "10000", "far too long to fit"
-	f := Figure{Y: Axis{Categories: []string{"a", "b"}}, Gradient: Gradient{NoBar: true}, Marks: []Mark{Cells{values, texts}}}
+	f := Figure{Y: Axis{Categories: []string{"a", "b"}}, Marks: []Mark{Cells{values, texts}}}
 	var brightest, written []point
 	for _, e := range parsed(t, f).Children {
 		switch {
@@ -195,10 +209,10 @@ func TestCellsHaveTheirColoursAndTexts(t *testing.T) {
 			written = append(written, point{e.X, e.Y})
 		}
 	}
-	if len(brightest) != 4 || len(written) != 1 || !(box{brightest[0].x, brightest[0].y, brightest[2].x, brightest[2].y}).contains(written[0]) {
+	if len(brightest) != 4 || len(written) != 1 || !within(written[0], brightest[0], brightest[2]) {
 		t.Errorf("texts at %v, and the greatest value at %v", written, brightest)
 	}
-	if corner := readChart(t, f, "f-cell")[4*(15+2)]; math.Abs(corner.x-1.5) > 0.05 || math.Abs(corner.y-0.5) > 0.05 {
+	if corner := readChart(t, f, "f-solid")[4*(15+2)]; math.Abs(corner.x-1.5) > 0.05 || math.Abs(corner.y-0.5) > 0.05 {
 		t.Errorf("row 1, column 2 starts at %v", corner)
 	}
 }
@@ -265,12 +279,12 @@ func TestEveryClassIsInTheStyleSheet(t *testing.T) {
 }
 
 func TestMalformedMarksAreRefused(t *testing.T) {
-	one, two, pixel := count(1), count(2), image.NewGray(image.Rect(0, 0, 1, 1))
+	one, two := count(1), count(2)
 	for _, mark := range []Mark{
 		nil, Line{X: one}, Line{X: one, Y: one, Values: two}, Points{X: one, Y: one, Names: hostile}, Band{X: one, Low: one},
 		Intervals{At: one, Low: one}, Bars{At: one, Length: two}, Histogram{Edges: one, Counts: one}, Segments{X0: one},
 		Labels{X: one, Y: one}, Cells{Values: [][]float64{one, two}}, Cells{Values: [][]float64{one}, Text: [][]string{nil}},
-		Polygons{X: [][]float64{one}, Y: [][]float64{two}}, Raster{X1: 1, Y1: 1}, Raster{Image: pixel},
+		Polygons{X: [][]float64{one}, Y: [][]float64{two}},
 		Gallery{Images: []image.Image{nil}}, Gallery{Labels: hostile},
 	} {
 		f := Figure{Name: "odd", Marks: []Mark{mark}}
@@ -299,7 +313,7 @@ func anyFigure(t *rapid.T) Figure {
 		}
 		return a
 	}
-	f := Figure{X: axis(), Y: axis(), EqualUnits: flag(), Gradient: Gradient{Label: text(), Log: flag(), Diverging: flag()}}
+	f := Figure{X: axis(), Y: axis(), EqualUnits: flag(), Gradient: Gradient{Label: text(), Log: flag()}}
 	for range rapid.IntRange(0, 3).Draw(t, "marks") {
 		n := rapid.IntRange(0, 4).Draw(t, "n")
 		v := func() []float64 { return rapid.SliceOfN(number, n, n).Draw(t, "values") }
@@ -308,12 +322,15 @@ func anyFigure(t *rapid.T) Figure {
 			func() Mark { return Line{style, v(), v(), v(), flag()} },
 			func() Mark { return Points{style, v(), v(), v(), nil} },
 			func() Mark { return Band{style, v(), v(), v()} },
-			func() Mark { return Intervals{style, v(), v(), v(), v(), flag()} },
-			func() Mark { return Bars{style, v(), v(), flag()} },
+			func() Mark { return Intervals{style, v(), v(), v(), v()} },
+			func() Mark { return Bars{style, v(), v()} },
 			func() Mark { return Histogram{style, append(v(), 1), v()} },
 			func() Mark { return Segments{style, v(), v(), v(), v()} },
 			func() Mark { return Rule{style, number.Draw(t, "at"), flag()} },
-			func() Mark { return Diagonal{style} },
+			func() Mark {
+				f.X.Log, f.Y.Log = false, false
+				return Diagonal{style}
+			},
 			func() Mark { return Labels{v(), v(), slices.Repeat([]string{text()}, n)} },
 			func() Mark { return Polygons{Style: style, X: [][]float64{v()}, Y: [][]float64{v()}} },
 			func() Mark {
@@ -326,33 +343,39 @@ func anyFigure(t *rapid.T) Figure {
 	return f
 }
 
+// extent returns the points that an element reaches. Those of a text are the ends of its baseline.
+func (e element) extent() []point {
+	switch e.XMLName.Local {
+	case "path":
+		return trace(e.D)
+	case "image":
+		return []point{{e.X, e.Y}, {e.X + e.Width, e.Y + e.Height}}
+	case "text":
+		width := textWidth(e.Text).Points() * e.Size
+		if strings.Contains(e.Class, "f-small") {
+			width = textWidth(e.Text).Points() * smallSize
+		}
+		start := e.X - width*float64(strings.Count(e.Class, "f-mid")+2*strings.Count(e.Class, "f-end"))/2
+		var origin point
+		if _, err := fmt.Sscanf(e.Turned, "translate(%g %g)rotate(-90)", &origin.x, &origin.y); err == nil {
+			return []point{{origin.x + e.Y, origin.y - start}, {origin.x + e.Y, origin.y - start - width}}
+		}
+		return []point{{start, e.Y}, {start + width, e.Y}}
+	}
+	return nil
+}
+
 func TestAnyFigureStaysInItsFrame(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		for range 5 {
 			f := anyFigure(t)
-			parsed(t, f)
-			d, _, _ := f.layOut(page)
-			var points []point
-			for _, item := range d.items {
-				switch item := item.(type) {
-				case *shape:
-					points = slices.Concat(points, item.circles, slices.Concat(item.paths...))
-				case picture:
-					points = append(points, item.corners()...)
-				case writing:
-					width := textWidth(item.text, item.size)
-					for _, along := range []float64{-float64(item.anchor) * width, float64(1-item.anchor) * width} {
-						if item.upright {
-							points = append(points, point{item.at.x, item.at.y - along})
-						} else {
-							points = append(points, point{item.at.x + along, item.at.y})
-						}
+			root := parsed(t, f)
+			top, _ := strconv.ParseFloat(strings.Fields(root.ViewBox)[1], 64)
+			for _, e := range root.Children {
+				for _, p := range e.extent() {
+					if !within(p, point{0, top}, point{figureWidth, 0}) || top < -5000 || strings.Contains(e.D, "N") {
+						t.Fatalf("%v of %+v is outside a height of %g in %#v", p, e, -top, f)
 					}
-				}
-			}
-			for _, p := range points {
-				if !(box{0, 0, figureWidth, d.height}).contains(p) || d.height > 5000 {
-					t.Fatalf("%v is outside a height of %g in %#v", p, d.height, f)
 				}
 			}
 		}

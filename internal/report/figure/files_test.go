@@ -36,10 +36,10 @@ func decoded(t *testing.T, file string) image.Image {
 	return picture
 }
 
-// Poppler draws the PDF, and so checks the PNG's rasteriser and the PDF's writer against each other.
+// Poppler draws the PDF, and so checks the PDF canvas against gonum/plot's own for PNG.
 func TestPNGAndPDFLookAlike(t *testing.T) {
 	for _, f := range samples() {
-		if !strings.Contains("curves cells", f.Name) {
+		if !strings.Contains("curves cells diagram gallery", f.Name) {
 			continue
 		}
 		theirs := decoded(t, filter(t, written(t, f.WritePDF), "pdftoppm", "-png", "-r", "384", "-singlefile", "-"))
@@ -67,23 +67,17 @@ func TestPNGAndPDFLookAlike(t *testing.T) {
 	}
 }
 
-func TestRasterIsTheRightWayUp(t *testing.T) {
+func TestAnImageIsTheRightWayUp(t *testing.T) {
 	quarters := image.NewNRGBA(image.Rect(5, 5, 7, 7))
 	colours := []color.NRGBA{{255, 0, 0, 255}, {0, 255, 0, 255}, {0, 0, 255, 255}, {9, 9, 9, 255}}
 	for i, c := range colours {
 		quarters.SetNRGBA(5+i%2, 5+i/2, c)
 	}
-	f := Figure{Marks: []Mark{Raster{Image: quarters, X1: 4, Y1: 2}}}
-	picture := decoded(t, written(t, f.WritePNG))
-	size := picture.Bounds().Size()
+	drawn := decoded(t, written(t, Figure{Marks: []Mark{Gallery{Images: []image.Image{quarters}}}}.WritePNG))
 	for i, want := range colours {
-		if got := color.NRGBAModel.Convert(picture.At(size.X*(1+2*(i%2))/4, size.Y*(1+2*(i/2))/4)); got != want {
+		if got := color.NRGBAModel.Convert(drawn.At(70+120*(i%2), 70+120*(i/2))); got != want {
 			t.Errorf("quarter %d is %v, not %v", i, got, want)
 		}
-	}
-	want := "series,mark,x,y,text\n,raster,1,1.5,#ff0000\n,raster,3,1.5,#00ff00\n,raster,1,0.5,#0000ff\n,raster,3,0.5,#090909\n"
-	if diff := cmp.Diff(want, written(t, f.WriteCSV)); diff != "" {
-		t.Error(diff)
 	}
 }
 
@@ -108,7 +102,7 @@ func TestCSVHoldsAllTheData(t *testing.T) {
 		X: Axis{Label: "=1+1", Categories: []string{"@a", "b, c"}}, Y: Axis{Label: "=1+1", Log: true},
 		Marks: []Mark{
 			Line{Style: Style{Label: "-x"}, X: count(4), Y: []float64{-0.1234567890123, math.NaN(), math.Inf(-1), 1e6}},
-			Intervals{At: count(1), Low: []float64{1e-300}, High: []float64{2}},
+			Band{X: count(1), Low: []float64{1e-300}, High: []float64{2}},
 			Points{X: []float64{0.5}, Y: count(1), Values: []float64{7}, Names: []string{"+1"}},
 		},
 	}
@@ -117,7 +111,7 @@ func TestCSVHoldsAllTheData(t *testing.T) {
 '-x,line,"b, c",,,,,
 '-x,line,2,'-Inf,,,,
 '-x,line,3,1000000,,,,
-,intervals,'@a,,1e-300,2,,
+,band,'@a,,1e-300,2,,
 ,points,0.5,0,,,7,'+1
 `
 	if diff := cmp.Diff(want, written(t, f.WriteCSV)); diff != "" {

@@ -1,270 +1,281 @@
 package figure
 
 import (
+	"image"
 	"math"
-	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
+// Lengths are in CSS pixels, of 1/96 inch, which gonum/plot takes for points. Y grows upward.
 const (
-	edge       = 3.0   // kept clear round the figure
-	plotHeight = 220.0 // unless rows or equal units decide it
-	tallest    = 330.0 // with equal units
-	tickLength = 4.0
-	tickRoom   = tickLength + 3 // between the plot and a tick's label
-	nameWidth  = 165.0          // the most for a category's name
+	figureWidth = 420
+	edge        = 3   // kept clear round the figure
+	plotHeight  = 220 // unless rows or equal units decide it
+	tallest     = 330 // with equal units
+	nameWidth   = 165 // the most for a category's name
+	lineHeight  = leading * smallSize
 )
 
-// plot is a drawing with axes.
-type plot struct {
-	*drawing
-	box
-	figure  Figure
-	x, y    scale
-	shading shading
-	mark    int   // the index of the one being drawn
-	written []box // the places that labels have taken
+// medium is what a drawing is for.
+type medium struct {
+	grain   vg.Length // the width of a pixel column, to which long series are thinned
+	ownFont bool      // there is no other font to fall back on
 }
 
-// layOut returns the figure's drawing and full caption.
-func (f Figure) layOut(m medium) (*drawing, string, error) {
-	s, err := f.survey()
-	if err != nil {
-		return nil, "", err
+var (
+	page    = medium{grain: 1}
+	svgFile = medium{grain: 0.25}
+	paper   = medium{grain: 0.25, ownFont: true}
+)
+
+// panel is a strip across the figure, such as the legend, the plot or the colour bar.
+type panel struct {
+	height vg.Length
+	draw   func(draw.Canvas)
+}
+
+// drawing is a figure that has been laid out, as panels from the top down.
+type drawing struct {
+	panels  []panel
+	height  vg.Length
+	caption string // with the count of what is left out
+}
+
+func (d drawing) drawOn(c vg.Canvas) {
+	top := d.height - edge
+	for _, p := range d.panels {
+		p.draw(draw.Canvas{Canvas: c, Rectangle: rectangle(edge, top-p.height, figureWidth-edge, top)})
+		top -= p.height
 	}
-	d := &drawing{medium: m, height: edge}
-	p := &plot{drawing: d, figure: f, shading: f.Gradient.shading(s)}
+}
+
+func rectangle(left, bottom, right, top vg.Length) vg.Rectangle {
+	return vg.Rectangle{Min: vg.Point{X: left, Y: bottom}, Max: vg.Point{X: right, Y: top}}
+}
+
+func (f Figure) layOut(m medium) (drawing, error) {
+	found, err := f.survey()
+	if err != nil {
+		return drawing{}, err
+	}
+	d := drawing{caption: found.caption(f.Caption), height: 2 * edge}
 	switch {
 	case has[Gallery](f):
-		f.Marks[0].draw(p)
-	case s.spans[alongX].empty() || s.spans[alongY].empty():
-		d.write(writing{at: point{figureWidth / 2, 36}, size: textSize, anchor: atMiddle, paint: paint{color: Muted}}, "nothing to draw")
-		d.height = 60
+		d.panels = f.Marks[0].(Gallery).rows(m)
+	case found.spans[alongX].empty() || found.spans[alongY].empty():
+		style := m.text(textSize, figureWidth, 1)
+		style.Color = look{pen: solidPen, color: Muted}
+		d.panels = []panel{{57, func(c draw.Canvas) { c.FillText(style, c.Center(), "nothing to draw") }}}
 	default:
-		p.x, p.y = f.scales(s)
-		p.chart(s.series)
-		if !s.spans[alongGradient].empty() && !f.Gradient.NoBar {
-			p.gradientBar()
+		chart, data := f.chart(found, m)
+		d.panels = []panel{f.legend(found.series, m, data.Min.X), chart}
+		if !found.spans[alongGradient].empty() {
+			d.panels = append(d.panels, f.Gradient.bar(found, m, (data.Min.X+data.Max.X)/2))
 		}
 	}
-	d.height = math.Ceil(d.height + edge)
-	return d, s.caption(f.Caption), nil
+	for _, p := range d.panels {
+		d.height += p.height
+	}
+	d.height = vg.Length(math.Ceil(d.height.Points()))
+	return d, nil
 }
 
-// chart draws the legend, the axes and the marks.
-func (p *plot) chart(all []series) {
-	f := p.figure
-	height, aspect := p.proportions()
-	rows := p.rowLabels(&height, aspect > 0 || has[Cells](f))
-	title := wrap(p.legible(f.Y.Label), textSize, max(height, 90), 3)
+// plotterFunc adapts a function to plot.Plotter.
+type plotterFunc func(draw.Canvas, *plot.Plot)
 
-	p.box = box{left: edge + lineHeight*float64(len(title)) + 4 + rows.width + tickRoom, right: figureWidth - 12}
+func (f plotterFunc) Plot(c draw.Canvas, p *plot.Plot) { f(c, p) }
+
+// newPlot returns a plot over two scales, with a transparent ground and no ticks or labels yet.
+func newPlot(x, y scale) *plot.Plot {
+	p := plot.New()
+	p.BackgroundColor = nil
+	for axis, s := range map[*plot.Axis]scale{&p.X: x, &p.Y: y} {
+		axis.Min, axis.Max, axis.Scale = s.lo, s.hi, s
+		axis.LineStyle = look{pen: axisPen, color: Ink}.line()
+		axis.Padding = 0
+		axis.Tick.LineStyle = axis.LineStyle
+		axis.Tick.Length = 4
+		axis.Tick.Marker = plot.ConstantTicks{}
+	}
+	return p
+}
+
+// dataArea returns where the data lie in a plot whose outer edges are given.
+func dataArea(p *plot.Plot, left, right, height vg.Length) vg.Rectangle {
+	return p.DataCanvas(draw.Canvas{Rectangle: rectangle(left, 0, right, height)}).Rectangle
+}
+
+// plotPanel returns the panel in which a plot lies between left and right, and its data have the given height.
+func plotPanel(p *plot.Plot, left, right, dataHeight vg.Length) panel {
+	// The room that gonum/plot leaves for the top label depends a little on the height, so this iterates.
+	height := dataHeight + 200
+	for range 3 {
+		height += dataHeight - dataArea(p, left, right, height).Size().Y
+	}
+	const above, below = 5, 2
+	return panel{above + height + below, func(c draw.Canvas) {
+		c.Rectangle = rectangle(left, c.Min.Y+below, right, c.Max.Y-above)
+		p.Draw(c)
+	}}
+}
+
+// chart returns the panel with the axes and the marks, and where its data lie from left to right.
+func (f Figure) chart(found *survey, m medium) (panel, vg.Rectangle) {
+	x, y := f.scaleOf(alongX, found), f.scaleOf(alongY, found)
+	var aspect vg.Length // height / width, or 0 if that is free
+	height := vg.Length(plotHeight)
+	if f.EqualUnits && x.log == y.log && len(f.Y.Categories) == 0 {
+		flattest, steepest := 0.6, 1.0
+		if f.filled() {
+			flattest, steepest = 0.2, 2
+		}
+		aspect = vg.Length(equalise(&x, &y, flattest, steepest))
+		height = min(tallest, aspect*320) // an estimate, to choose ticks by
+	}
+	p := newPlot(x, y)
+	height = m.labelY(&p.Y, f.Y, y, height)
+
+	left, right := vg.Length(2*edge), vg.Length(figureWidth-2*edge)
+	width := dataArea(p, left, right, 2*height).Size().X
+	if aspect*width > tallest {
+		spare := width - tallest/aspect
+		left, right, width = left+spare/2, right-spare/2, width-spare
+	}
+	overhang := m.labelX(&p.X, f.X, x, width)
+	left += max(0, edge+overhang-(right-width))
+	data := dataArea(p, left, right, 2*height)
 	if aspect > 0 {
-		width := min(p.width(), tallest/aspect)
-		p.left += (p.width() - width) / 2
-		p.right, height = p.left+width, aspect*width
+		height = aspect * data.Size().X
 	}
-	p.legend(f, all, p.left)
-	overhang := max(0, widest(title, textSize)-height) / 2
-	p.top = p.drawing.height + max(6, overhang)
-	p.bottom = p.top + height
-	p.x.from, p.x.to = p.left, p.right
-	p.y.from, p.y.to = p.bottom, p.top
-	if len(f.Y.Categories) > 0 {
-		p.y.from, p.y.to = p.top, p.bottom
-	}
-	columns := p.columnLabels()
 
 	if !f.filled() {
-		p.grid(columns.ticks, rows.ticks)
+		line := look{pen: gridPen, color: Ink}.line()
+		grid := &plotter.Grid{Horizontal: line}
+		if len(f.X.Categories) == 0 {
+			grid.Vertical = line
+		}
+		p.Add(grid)
 	}
-	for i, mark := range f.Marks {
-		p.mark = i
-		mark.draw(p)
-	}
-	p.frame(columns.ticks, rows.ticks)
-	p.writeRows(rows)
-	p.write(writing{
-		at:   point{p.left - tickRoom - rows.width - 7 - lineHeight*float64(len(title)-1), (p.top + p.bottom) / 2},
-		size: textSize, anchor: atMiddle, upright: true, paint: ink,
-	}, title...)
-	below := p.writeColumns(columns)
-	p.drawing.height = max(p.title(f.X.Label, below), p.bottom+overhang)
+	p.Add(plotterFunc(func(c draw.Canvas, p *plot.Plot) {
+		a := &area{Canvas: c, medium: m, x: x, y: y, gradient: f.Gradient.scale(found)}
+		a.toX, a.toY = p.Transforms(&c)
+		for _, mark := range f.Marks {
+			mark.draw(a)
+		}
+	}))
+	return plotPanel(p, left, right, height), data
 }
 
-// title writes a label under the middle of the plot, and returns where it ends.
-func (p *plot) title(label string, top float64) float64 {
-	lines := wrap(p.legible(label), textSize, figureWidth-2*edge, 3)
-	if len(lines) == 0 {
-		return top
-	}
-	middle := inside((p.left+p.right)/2, widest(lines, textSize))
-	p.write(writing{at: point{middle, top + lineHeight}, size: textSize, anchor: atMiddle, paint: ink}, lines...)
-	return top + lineHeight*float64(len(lines)) + 3
-}
-
-// inside moves the middle of a text so that all of it lies in the figure.
-func inside(middle, width float64) float64 {
-	return max(width/2+1, min(figureWidth-width/2-1, middle))
-}
-
-// proportions returns the plot's height. With equal units that is an estimate, and the ratio of
-// height to width comes too.
-func (p *plot) proportions() (height, aspect float64) {
-	f := p.figure
-	if !f.EqualUnits || p.x.log != p.y.log {
-		return plotHeight, 0
-	}
-	if f.filled() {
-		aspect = equalise(&p.x, &p.y, 0.2, 2)
-	} else {
-		aspect = equalise(&p.x, &p.y, 0.6, 1)
-	}
-	return min(tallest, aspect*320), aspect
-}
-
-// labelled is an axis's ticks, with the lines of each label.
-type labelled struct {
-	ticks   []tick
-	lines   [][]string
-	width   float64
-	upright bool
-}
-
-func (l *labelled) add(t tick, lines ...string) {
-	l.ticks, l.lines = append(l.ticks, t), append(l.lines, lines)
-	l.width = max(l.width, widest(lines, smallSize))
-}
-
-// names labels every stride-th category.
-func (p *plot) names(categories []string, stride int, room float64, lines int) labelled {
-	var l labelled
+// namedTicks labels every stride-th category.
+func namedTicks(categories []string, stride int) (ticks plot.ConstantTicks) {
 	for i := 0; i < len(categories); i += stride {
-		name := p.legible(categories[i])
-		l.add(tick{float64(i), name + " "}, wrap(name, smallSize, room, lines)...) // the space keeps an empty name major
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: categories[i] + " "}) // an empty label would make a minor tick
 	}
-	return l
+	return ticks
 }
 
-// rowLabels labels the Y axis, and sets the height that its categories need. Compact rows may
-// get less than a line each, and then only some are named.
-func (p *plot) rowLabels(height *float64, compact bool) labelled {
-	axis := p.figure.Y
-	var l labelled
-	n := float64(len(axis.Categories))
-	switch {
+// largest returns the greatest width and the greatest height of the ticks' labels.
+func largest(style draw.TextStyle, ticks []plot.Tick) (width, height vg.Length) {
+	for _, t := range ticks {
+		width = max(width, style.Width(t.Label))
+		height = max(height, style.Height(t.Label))
+	}
+	return width, height
+}
+
+// labelY gives a Y axis its ticks and its label. It returns the height of the data, which is the
+// one given unless the axis has categories.
+func (m medium) labelY(to *plot.Axis, axis Axis, s scale, height vg.Length) vg.Length {
+	to.Tick.Label = m.text(smallSize, nameWidth, 2)
+	to.Tick.Label.XAlign = draw.XRight
+	switch rows := vg.Length(len(axis.Categories)); {
 	case axis.NoTicks:
-	case n == 0:
-		for _, t := range p.y.ticks(axis, max(2, min(7, int(*height/30)))) {
-			l.add(t, t.label)
-		}
-	case compact && (p.figure.EqualUnits || n > 60 && len(p.figure.X.Categories) > 60):
-		if !p.figure.EqualUnits {
-			*height = tallest
-		}
-		l = p.names(axis.Categories, int(math.Ceil(n*lineHeight / *height)), 0.6*nameWidth, 1)
+	case rows == 0:
+		to.Tick.Marker = s.ticks(axis, max(2, min(7, int(height/30))))
 	default:
-		l = p.names(axis.Categories, 1, nameWidth, 2)
-		row := 19.0
-		for _, lines := range l.lines {
-			row = max(row, lineHeight*float64(len(lines))+3)
-		}
-		*height = n * max(row, min(30, plotHeight/n))
-	}
-	return l
-}
-
-// columnLabels labels the X axis. Names that do not fit side by side stand upright.
-func (p *plot) columnLabels() labelled {
-	axis := p.figure.X
-	var l labelled
-	if axis.NoTicks {
-		return l
-	}
-	if len(axis.Categories) == 0 {
-		for _, t := range p.x.spacedTicks(axis, smallWidth) {
-			l.add(t, t.label)
-		}
-		return l
-	}
-	room := p.x.at(1) - p.x.at(0)
-	if l = p.names(axis.Categories, 1, nameWidth, 1); l.width <= room-2 {
-		return l
-	}
-	if l.width <= 2*smallSize && room < lineHeight {
-		return p.names(axis.Categories, int(math.Ceil((l.width+6)/room)), nameWidth, 1)
-	}
-	if room > 50 && l.width < 1.6*room {
-		return p.names(axis.Categories, 1, room-4, 3)
-	}
-	l = p.names(axis.Categories, int(math.Ceil(lineHeight/room)), 0.7*nameWidth, max(1, min(2, int(room/(lineHeight+2)))))
-	l.upright = true
-	return l
-}
-
-// hint returns a tick's whole name if its label is cut short.
-func (l labelled) hint(i int) string {
-	if strings.Contains(strings.Join(l.lines[i], ""), "…") {
-		return strings.TrimSpace(l.ticks[i].label)
-	}
-	return ""
-}
-
-func (p *plot) writeRows(l labelled) {
-	for i, t := range l.ticks {
-		w := small(p.left-tickRoom, centred(p.y.at(t.value), len(l.lines[i])), atEnd)
-		w.hint = l.hint(i)
-		p.write(w, l.lines[i]...)
-	}
-}
-
-// writeColumns returns where the labels end.
-func (p *plot) writeColumns(l labelled) float64 {
-	end := p.bottom + tickLength
-	for i, t := range l.ticks {
-		x, lines := p.x.at(t.value), l.lines[i]
-		w := small(inside(x, widest(lines, smallSize)), p.bottom+tickLength+smallSize+1, atMiddle)
-		depth := lineHeight * float64(len(lines))
-		if l.upright {
-			w = small(centred(x, len(lines)), p.bottom+tickRoom, atEnd)
-			w.upright, depth = true, l.width+2
-		}
-		w.hint = l.hint(i)
-		p.write(w, lines...)
-		end = max(end, p.bottom+tickLength+depth+2)
-	}
-	return end
-}
-
-func (p *plot) grid(columns, rows []tick) {
-	l := look{pen: gridPen, paint: ink}
-	for _, t := range columns {
-		if x := p.x.at(t.value); t.label != "" && len(p.figure.X.Categories) == 0 {
-			p.path(l, point{x, p.top}, point{x, p.bottom})
+		names := namedTicks(axis.Categories, 1)
+		to.Tick.Marker = names
+		to.Scale = plot.InvertedScale{Normalizer: s}
+		_, nameHeight := largest(to.Tick.Label, names)
+		height = rows * max(19, nameHeight+3, min(30, plotHeight/rows))
+		if axis.Label != "" {
+			height = max(height, 90)
 		}
 	}
-	for _, t := range rows {
-		if y := p.y.at(t.value); t.label != "" {
-			p.path(l, point{p.left, y}, point{p.right, y})
+	m.label(to, axis.Label, height)
+	to.Label.Padding += 3
+	return height
+}
+
+// labelX gives an X axis of the given width its label, and as many ticks as have room. Names that do not
+// fit side by side stand upright. It returns how far a tick's label may reach beyond the axis's start.
+func (m medium) labelX(to *plot.Axis, axis Axis, s scale, width vg.Length) (overhang vg.Length) {
+	m.label(to, axis.Label, width-2*edge)
+	style := m.text(smallSize, nameWidth, 1)
+	style.YAlign = draw.YTop
+	var ticks plot.ConstantTicks
+	longest, _ := largest(style, namedTicks(axis.Categories, 1))
+	switch room := width / vg.Length(len(axis.Categories)); {
+	case axis.NoTicks:
+	case len(axis.Categories) == 0:
+		for count := max(3, int(width/48)); count >= 2 && (ticks == nil || crowded(style, ticks, s, width)); count-- {
+			ticks = s.ticks(axis, count)
+		}
+		if len(ticks) > 0 {
+			overhang = style.Width(ticks[0].Label)/2 - width*vg.Length(s.Normalize(s.lo, s.hi, ticks[0].Value))
+		}
+	case longest <= room-2:
+		ticks = namedTicks(axis.Categories, 1)
+	case room > 50 && longest < 1.6*room:
+		ticks = namedTicks(axis.Categories, 1)
+		style.Handler = m.text(smallSize, room-4, 3).Handler
+	default:
+		ticks = namedTicks(axis.Categories, int(math.Ceil(float64(lineHeight/room))))
+		style = m.text(smallSize, 0.7*nameWidth, max(1, min(2, int(room/(lineHeight+2)))))
+		style.Rotation = math.Pi / 2
+		style.XAlign = draw.XRight
+		overhang = lineHeight
+		to.Label.Padding += 3
+	}
+	to.Tick.Label = style
+	to.Tick.Marker = ticks
+	return overhang
+}
+
+// crowded reports whether any two labels come too close on a horizontal axis of the given width.
+func crowded(style draw.TextStyle, ticks []plot.Tick, s scale, width vg.Length) bool {
+	for i := 1; i < len(ticks) && !ticks[i].IsMinor(); i++ {
+		apart := width * vg.Length(s.Normalize(s.lo, s.hi, ticks[i].Value)-s.Normalize(s.lo, s.hi, ticks[i-1].Value))
+		if apart < (style.Width(ticks[i].Label)+style.Width(ticks[i-1].Label))/2+10 {
+			return true
 		}
 	}
+	return false
 }
 
-func (t tick) length() float64 {
-	if t.label == "" {
-		return tickLength / 2
-	}
-	return tickLength
+func (m medium) label(to *plot.Axis, label string, room vg.Length) {
+	to.Label.Text = label
+	to.Label.Padding = 4
+	to.Label.TextStyle = m.text(textSize, room, 3)
+	to.Label.TextStyle.YAlign = draw.YBottom
 }
 
-func (p *plot) frame(columns, rows []tick) {
-	l := look{pen: axisPen, paint: ink}
-	p.path(l, point{p.left, p.top}, point{p.left, p.bottom}, point{p.right, p.bottom})
-	for _, t := range columns {
-		x := p.x.at(t.value)
-		p.path(l, point{x, p.bottom}, point{x, p.bottom + t.length()})
+// bar returns the panel with the colour scale: a second plot, whose data are an image of the gradient.
+func (g Gradient) bar(found *survey, m medium, middle vg.Length) panel {
+	const width = 250
+	strip := image.NewNRGBA(image.Rect(0, 0, 2*levels, 1))
+	for i := range 2 * levels {
+		strip.SetNRGBA(i, 0, viridisAt(float64((i+1)/2)/levels).withOpacity(1))
 	}
-	for _, t := range rows {
-		y := p.y.at(t.value)
-		p.path(l, point{p.left, y}, point{p.left - t.length(), y})
-	}
+	s := g.scale(found)
+	p := newPlot(s, s)
+	p.HideY()
+	m.labelX(&p.X, Axis{Label: g.Label}, s, width)
+	p.Add(plotterFunc(func(c draw.Canvas, _ *plot.Plot) { c.DrawImage(c.Rectangle, m.sharp(strip)) }))
+	left := min(middle-width/2, figureWidth-edge-width)
+	return plotPanel(p, left, left+width, 9)
 }

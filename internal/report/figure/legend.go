@@ -2,119 +2,106 @@ package figure
 
 import (
 	"fmt"
-	"image"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 const (
-	sampleWidth = 22.0
+	sampleWidth = 22
 	mostEntries = 30
+	columnGap   = 14
 )
 
-// legend draws an entry for each label, in rows across the top, from left if the entries allow.
-func (d *drawing) legend(f Figure, all []series, left float64) {
+// legend returns the panel with an entry for each label, in as few rows as fit the figure.
+// If there is room it starts at left, the edge of the data.
+func (f Figure) legend(all []series, m medium, left vg.Length) panel {
 	var labels []string
-	marks := map[string][]Mark{}
+	samples := map[string][]plot.Thumbnailer{}
 	for i, s := range all {
-		if s.Label == "" {
-			continue
+		label := strings.TrimSpace(oneLine(s.Label))
+		if label != "" && samples[label] == nil {
+			labels = append(labels, label)
 		}
-		if marks[s.Label] == nil {
-			labels = append(labels, s.Label)
+		if len(samples[label]) < 3 {
+			samples[label] = append(samples[label], sample{f.Marks[i], m})
 		}
-		marks[s.Label] = append(marks[s.Label], f.Marks[i])
 	}
-	if len(labels) == 0 {
-		return
+	if len(labels) > mostEntries+1 {
+		labels = append(labels[:mostEntries], fmt.Sprintf("and %d more", len(labels)-mostEntries))
 	}
-	longest := widest(mapped(labels, d.legible), smallSize)
-	if left > figureWidth/4 || left+sampleWidth+5+longest > figureWidth-edge {
-		left = edge
+
+	// A plot.Legend is one column, so several stand side by side.
+	blank := plot.Legend{Top: true, Left: true, Padding: 2, ThumbnailWidth: sampleWidth + 5}
+	blank.TextStyle = m.text(smallSize, figureWidth-2*edge-blank.ThumbnailWidth, 3)
+	blank.TextStyle.XAlign, blank.TextStyle.YAlign = draw.XLeft, draw.YBottom
+	blank.YPosition = draw.PosBottom
+	var columns []plot.Legend
+	var width, height vg.Length
+	for rows := 1; rows <= len(labels) && (rows == 1 || width > figureWidth-2*edge); rows++ {
+		columns, width, height = nil, -columnGap, 0
+		for chunk := range slices.Chunk(labels, rows) {
+			column := blank
+			column.XOffs = width + columnGap
+			for _, label := range chunk {
+				column.Add(label, samples[label]...)
+			}
+			size := column.Rectangle(draw.Canvas{}).Size()
+			columns = append(columns, column)
+			width = column.XOffs + size.X
+			height = max(height, size.Y)
+		}
 	}
-	x, depth := left, 0.0
-	for i, label := range labels[:min(len(labels), mostEntries+1)] {
-		samples := marks[label]
-		if i == mostEntries && len(labels) > i+1 {
-			label, samples = fmt.Sprintf("and %d more", len(labels)-i), nil
+	return panel{height, func(c draw.Canvas) {
+		c.Min.X = min(left, c.Max.X-width)
+		for _, column := range columns {
+			column.Draw(c)
 		}
-		lines := wrap(d.legible(label), smallSize, figureWidth-2*edge-sampleWidth-5, 3)
-		width := sampleWidth + 5 + widest(lines, smallSize)
-		if x > left && x+width > figureWidth-edge {
-			x, d.height, depth = left, d.height+depth, 0
-		}
-		middle := d.height + lineHeight/2
-		for _, mark := range samples[:min(len(samples), 3)] {
-			d.sample(mark, box{x, middle - 4.5, x + sampleWidth, middle + 4.5})
-		}
-		d.write(small(x+sampleWidth+5, centred(middle, 1), atStart), lines...)
-		x, depth = x+width+14, max(depth, lineHeight*float64(len(lines))+2)
-	}
-	d.height += depth
+	}}
 }
 
-// sample draws a little of a mark.
-func (d *drawing) sample(mark Mark, b box) {
-	middle := point{(b.left + b.right) / 2, (b.top + b.bottom) / 2}
-	across := []point{{b.left, middle.y}, {b.right, middle.y}}
-	switch m := mark.(type) {
+// sample is a mark as the legend shows it.
+type sample struct {
+	mark   Mark
+	medium medium
+}
+
+// Thumbnail implements plot.Thumbnailer.
+func (s sample) Thumbnail(c *draw.Canvas) {
+	middle := vg.Point{X: c.Min.X + sampleWidth/2, Y: c.Center().Y}
+	across := []vg.Point{{X: c.Min.X, Y: middle.Y}, {X: c.Min.X + sampleWidth, Y: middle.Y}}
+	box := corners(c.Min.X, middle.Y-4.5, c.Min.X+sampleWidth, middle.Y+4.5)
+	a := &area{Canvas: *c, medium: s.medium}
+	dot := func(style Style) { a.marker(style.look(dotPen, 0), style.Color.variant(), middle, dotRadius) }
+	switch m := s.mark.(type) {
 	case Line:
-		d.path(shadedAs(m.lineLook(), m.Values), across...)
+		a.stroke(m.lineLook(), across...)
 		if m.Dots || len(m.X) == 1 {
-			d.marker(shadedAs(m.dotLook(), m.Values), m.Color.cue(), middle, dotRadius, "")
+			dot(m.Style)
 		}
 	case Points:
-		d.marker(shadedAs(m.dotLook(), m.Values), m.Color.cue(), middle, dotRadius, "")
+		dot(m.Style)
 	case Intervals:
-		d.path(m.strokeLook(), across...)
+		a.stroke(m.look(linePen, 0), across...)
 		if m.Mid != nil {
-			d.marker(m.dotLook(), m.Color.cue(), middle, dotRadius, "")
+			dot(m.Style)
 		}
 	case Segments:
-		d.path(m.strokeLook(), across...)
+		a.stroke(m.look(linePen, 0), across...)
 	case Rule:
-		d.path(m.ruleLook(), across...)
+		a.stroke(m.ruleLook(), across...)
 	case Diagonal:
-		d.path(m.ruleLook(), across...)
+		a.stroke(m.ruleLook(), across...)
 	case Band:
-		d.path(m.areaLook(bandPen), b.corners()...)
+		a.fill(m.areaLook(bandPen), box)
 	case Bars:
-		d.path(m.areaLook(barPen), b.corners()...)
+		a.fill(m.areaLook(barPen), box)
 	case Histogram:
-		d.path(m.areaLook(binPen), b.corners()...)
-		d.path(m.outlineLook(), append(b.corners(), point{b.left, b.top})...)
+		m.steps(a, append(box, box[0]))
 	case Polygons:
-		d.path(m.areaLook(regionPen), b.corners()...)
+		a.fill(m.areaLook(regionPen), box)
 	}
-}
-
-// shadedAs makes a sample neutral if the gradient colours its mark.
-func shadedAs(l look, values []float64) look {
-	if values != nil {
-		l.paint = paint{color: Muted}
-	}
-	return l
-}
-
-// gradientBar draws the colour scale below what is there.
-func (p *plot) gradientBar() {
-	width, middle := 240.0, (p.left+p.right)/2
-	middle = inside(middle, width+40)
-	bar := box{middle - width/2, p.drawing.height + 7, middle + width/2, p.drawing.height + 16}
-	strip := image.NewNRGBA(image.Rect(0, 0, 2*levels, 1))
-	for i := range 2 * levels {
-		strip.SetNRGBA(i, 0, blend(p.shading.stops, float64((i+1)/2)/levels).opaque())
-	}
-	p.items = append(p.items, picture{bar, strip})
-
-	s := p.shading.scale
-	s.from, s.to = bar.left, bar.right
-	g := p.figure.Gradient
-	ticks := s.spacedTicks(Axis{Percent: g.Percent, Integer: g.Integer}, smallWidth)
-	for _, t := range ticks {
-		x := s.at(t.value)
-		p.path(look{pen: axisPen, paint: ink}, point{x, bar.bottom}, point{x, bar.bottom + t.length()})
-	}
-	for _, t := range ticks {
-		p.write(small(inside(s.at(t.value), smallWidth(t.label)), bar.bottom+tickLength+smallSize, atMiddle), t.label)
-	}
-	p.drawing.height = p.title(g.Label, bar.bottom+tickLength+lineHeight)
 }

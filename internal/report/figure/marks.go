@@ -6,7 +6,7 @@ import "image"
 // apart from optional ones left nil; a writer returns an error if they do not.
 type Mark interface {
 	data() (series, error)
-	draw(*plot)
+	draw(*area)
 }
 
 // Line joins points in order. It breaks at a point that cannot be shown, such as a NaN, and a
@@ -32,21 +32,19 @@ type Band struct {
 	X, Low, High []float64
 }
 
-// Intervals draws a whisker from Low to High at each position At, with a point at Mid. Either
-// is drawn without the other where its numbers are missing.
+// Intervals draws a horizontal whisker from Low to High at each Y = At, with a point at Mid.
+// Where one of the two cannot be shown, the other is drawn without it.
 type Intervals struct {
 	Style
 	At, Low, High []float64
 	Mid           []float64 // optional
-	Horizontal    bool      // At is on the Y axis
 }
 
-// Bars rise from 0, or from the edge of a logarithmic axis. Several Bars in a figure stand
-// side by side where they share a position.
+// Bars are horizontal, at the categories At of the Y axis. They start from 0, or from the edge of
+// a logarithmic axis.
 type Bars struct {
 	Style
 	At, Length []float64
-	Horizontal bool // At is on the Y axis
 }
 
 // Histogram draws Counts[i] between Edges[i] and Edges[i+1]. It is translucent, so several can overlap.
@@ -70,7 +68,7 @@ type Rule struct {
 	Vertical bool // at X = At
 }
 
-// Diagonal is the reference line y = x. It gives both axes the same range.
+// Diagonal is the reference line y = x. It gives both axes the same range, and they must be linear.
 type Diagonal struct{ Style }
 
 // Labels writes short texts beside positions.
@@ -91,14 +89,6 @@ type Polygons struct {
 	Style
 	X, Y   [][]float64 // the corners of each shape
 	Values []float64   // optional: colours each shape by the gradient
-	Colors []Color     // optional: or by the palette; a Points or Polygons with only a Style names one in the legend
-}
-
-// Raster stretches an image over a rectangle, with its top row at Y1. The axes must be linear.
-// They fit it with no margin, and never cut it off.
-type Raster struct {
-	Image          image.Image
-	X0, Y0, X1, Y1 float64
 }
 
 // Gallery is a grid of small images with labels, and must be its figure's only mark.

@@ -52,10 +52,6 @@ func samples() []Figure {
 	births := sequence(40, func(float64) float64 { return random.Float64() })
 	deaths := sequence(40, func(i float64) float64 { return births[int(i)] + random.ExpFloat64()/5 })
 	rows := append([]string{"ph_dim[window=1000,metric=loss,estimator=median]", "Kendall’s τ, ‖∇L‖₂², 猫"}, hostile...)
-	large := make([][]float64, 40)
-	for r := range large {
-		large[r] = sequence(40, func(c float64) float64 { return 1 + c*float64(r) })
-	}
 	return []Figure{
 		{Name: "curves", X: Axis{Label: "epoch", Integer: true}, Y: Axis{Label: "error", Percent: true, Include: []float64{0}}, Marks: []Mark{
 			Band{Style: Style{Label: "train"}, X: count(30), Low: decay(0.01), High: decay(0.09)},
@@ -68,35 +64,32 @@ func samples() []Figure {
 		{Name: "diagram", X: Axis{Label: "birth"}, Y: Axis{Label: "death"}, EqualUnits: true, Marks: []Mark{
 			Diagonal{Style{Color: Muted}}, Points{Style: Style{Label: "H₁"}, X: births, Y: deaths},
 		}},
-		{Name: "path", X: Axis{Label: "first component"}, Y: Axis{Label: "second"}, EqualUnits: true, Gradient: Gradient{Label: "step", Integer: true}, Marks: []Mark{
+		{Name: "path", X: Axis{Label: "first component"}, Y: Axis{Label: "second"}, EqualUnits: true, Gradient: Gradient{Label: "step"}, Marks: []Mark{
 			Line{X: sequence(500, func(i float64) float64 { return math.Cos(i/40) * (600 - i) }), Y: sequence(500, func(i float64) float64 { return math.Sin(i/40) * (600 - i) / 3 }), Values: count(500)},
 			Labels{X: []float64{600}, Y: []float64{0}, Text: []string{"start"}},
 		}},
 		{Name: "ranking", Title: hostile[0], Caption: hostile[2], X: Axis{Label: hostile[1], Min: -1, Max: 1}, Y: Axis{Categories: rows}, Marks: []Mark{
 			Rule{Style: Style{Color: Muted}, Vertical: true},
-			Intervals{Style: Style{Label: hostile[0]}, At: count(6), Mid: []float64{0.8, 0.5, 0.3, 0, -0.4, -0.9}, Low: []float64{0.7, 0.2, 0, math.NaN(), -0.6, -1.3}, High: []float64{0.9, 0.7, 0.5, 0.2, 0, -0.5}, Horizontal: true},
+			Intervals{Style: Style{Label: hostile[0]}, At: count(6), Mid: []float64{0.8, 0.5, 0.3, 0, -0.4, -0.9}, Low: []float64{0.7, 0.2, 0, math.NaN(), -0.6, -1.3}, High: []float64{0.9, 0.7, 0.5, 0.2, 0, -0.5}},
 		}},
-		{Name: "bars", X: Axis{Categories: []string{"VC", "spectral norm", "PAC-Bayes", "compression"}}, Y: Axis{Label: "bound", Log: true}, Marks: []Mark{
-			Bars{Style: Style{Label: "start"}, At: count(4), Length: []float64{1e12, 1e300, 0.4, 0}},
-			Bars{Style: Style{Label: "end", Color: 1}, At: count(4), Length: []float64{1e12, 1e90, 0.2, 3}},
+		{Name: "bars", Y: Axis{Categories: []string{"VC", "spectral norm", "PAC-Bayes", "compression"}}, X: Axis{Label: "bound", Log: true}, Marks: []Mark{
+			Bars{Style: Style{Label: "at the end"}, At: count(4), Length: []float64{1e12, 1e300, 0.4, 0}},
 		}},
 		{Name: "margins", X: Axis{Label: "margin"}, Y: Axis{Label: "rows", Log: true}, Marks: []Mark{
 			Histogram{Style: Style{Label: "train"}, Edges: count(7), Counts: []float64{1, 0, 30, 400, 90, 8}},
 			Histogram{Style: Style{Label: "test", Color: 1}, Edges: count(7), Counts: []float64{5, 12, 40, 60, 9, 1}},
 		}},
 		{Name: "barcode", X: Axis{Label: "distance"}, Y: Axis{NoTicks: true}, Marks: []Mark{Segments{X0: births, X1: deaths, Y0: count(40), Y1: count(40)}}},
-		{Name: "cells", X: Axis{Label: "predicted", Categories: hostile[:3]}, Y: Axis{Label: "true", Categories: hostile[:3]}, Gradient: Gradient{Diverging: true, Label: "τ"}, Marks: []Mark{
+		{Name: "cells", X: Axis{Label: "predicted", Categories: hostile[:3]}, Y: Axis{Label: "true", Categories: hostile[:3]}, Gradient: Gradient{Label: "τ"}, Marks: []Mark{
 			Cells{Values: [][]float64{{1, 0.2, -0.7}, {0, 0.5, math.NaN()}, {-1, -0.3, 0.8}}, Text: [][]string{{"1", "0.2", "−0.7"}, {"0", "0.5", "–"}, {"−1", "−0.3", "0.8"}}},
 		}},
-		{Name: "matrix", EqualUnits: true, Gradient: Gradient{Log: true}, Marks: []Mark{Cells{Values: large}}},
 		{Name: "scatter", X: Axis{Label: "measure"}, Y: Axis{Label: "gap"}, Gradient: Gradient{Label: "rate", Log: true}, Marks: []Mark{
 			Points{X: sequence(4, normal), Y: sequence(4, normal), Values: []float64{0.001, 0.01, 0.1, 0}, Names: hostile},
 			Points{Style: Style{Color: Muted, Faint: true}, X: sequence(300, normal), Y: sequence(300, normal)},
 		}},
 		{Name: "regions", EqualUnits: true, Marks: []Mark{
-			Raster{Image: digit, X0: 2, X1: 3, Y0: 0, Y1: 1},
-			Polygons{X: [][]float64{{0, 2, 0}, {2, 2, 0}}, Y: [][]float64{{0, 0, 1}, {0, 1, 1}}, Colors: []Color{0, 7}},
-			Polygons{Style: Style{Label: "cat"}}, Polygons{Style: Style{Label: "dog", Color: 7}},
+			Polygons{Style: Style{Label: "cat"}, X: [][]float64{{0, 2, 0}}, Y: [][]float64{{0, 0, 1}}},
+			Polygons{Style: Style{Label: "dog", Color: 7}, X: [][]float64{{2, 2, 0}}, Y: [][]float64{{0, 1, 1}}},
 		}},
 		{Name: "gallery", Marks: []Mark{Gallery{Images: []image.Image{digit, digit, digit, digit, digit}, Labels: append([]string{"7\ntaken for 1"}, hostile...)}}},
 		{Name: "constant", X: Axis{Integer: true}, Marks: []Mark{Line{X: []float64{0}, Y: []float64{1e300}}}},

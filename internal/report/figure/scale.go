@@ -6,40 +6,41 @@ import (
 )
 
 const (
-	margin    = 0.04   // of a range, added on each side
+	margin    = 0.04   // the fraction of a range that is added on each side
 	leastSpan = 1e-300 // narrower ranges would need ticks among the denormal numbers
-	farAway   = 1e9    // in lengths of an axis: keeps arithmetic on what is cut off finite
+	farAway   = 1e9    // in lengths of an axis: how far outside it a value is placed at most
 )
 
-// scale maps values to positions.
+// scale is what an axis or a gradient shows. Its span is in coordinates, which are the values
+// themselves or, on a logarithmic scale, their logarithms to base 10. gonum/plot sees only
+// coordinates, since on its own LogScale it misjudges where an axis's label lies, and shrinks the plot.
 type scale struct {
 	domain
-	span             // in view; of the logarithms to base 10, if log
-	from, to float64 // the positions of lo and hi
+	span
 }
 
-func (s *scale) transform(v float64) float64 {
+func (s scale) coordinate(v float64) float64 {
 	if s.log {
 		return math.Log10(v)
 	}
 	return v
 }
 
-// fraction is 0 at lo and 1 at hi. Halves keep the differences finite.
-func (s *scale) fraction(v float64) float64 {
-	return max(-farAway, min(farAway, (s.transform(v)/2-s.lo/2)/s.halfWidth()))
+// Normalize implements plot.Normalizer as (x − lo) / (hi − lo). Unlike plot.LinearScale, it
+// stays finite for all finite numbers.
+func (scale) Normalize(lo, hi, x float64) float64 {
+	return max(-farAway, min(farAway, (x/2-lo/2)/(hi/2-lo/2)))
 }
 
-func (s *scale) at(v float64) float64 { return s.from + s.fraction(v)*(s.to-s.from) }
+// fraction is 0 for the value at the scale's lower end, and 1 for that at its upper end.
+func (s scale) fraction(v float64) float64 { return s.Normalize(s.lo, s.hi, s.coordinate(v)) }
 
-func (s *scale) length() float64 { return math.Abs(s.to - s.from) }
-
-// base is where bars start: at 0, or at the edge nearest to it.
-func (s *scale) base() float64 {
+// base returns the coordinate from which bars start: 0, or the edge nearest to it.
+func (s scale) base() float64 {
 	if s.log {
-		return s.from
+		return s.lo
 	}
-	return s.at(max(s.lo, min(s.hi, 0)))
+	return max(s.lo, min(s.hi, 0))
 }
 
 func (s span) halfWidth() float64 { return s.hi/2 - s.lo/2 }
@@ -48,57 +49,50 @@ func (s span) widened(by float64) span {
 	return span{max(s.lo-by, -math.MaxFloat64), min(s.hi+by, math.MaxFloat64)}
 }
 
-// newScale views a range of values, and widens one that rounding could not tell from a point.
+// newScale returns the scale over a range of values. It widens a range that rounding could not tell from a point.
 func newScale(d domain, values span) scale {
 	s := scale{domain: d}
-	if values.empty() {
-		s.span = span{0, 1}
-		return s
-	}
-	s.span = span{s.transform(values.lo), s.transform(values.hi)}
+	s.span = span{s.coordinate(values.lo), s.coordinate(values.hi)}
 	size := max(math.Abs(s.lo), math.Abs(s.hi))
 	switch {
 	case d.log && s.hi-s.lo < 1e-9:
 		s.span = s.widened(0.5)
-	case d.log:
-	case size == 0:
+	case !d.log && size == 0:
 		s.span = span{-1, 1}
-	case s.hi-s.lo < max(1e-12*size, leastSpan):
+	case !d.log && s.hi-s.lo < max(1e-12*size, leastSpan):
 		s.span = s.widened(max(size/10, leastSpan))
 	}
 	return s
 }
 
-// scales chooses what the two axes show.
-func (f Figure) scales(s *survey) (x, y scale) {
-	axes := [2]Axis{f.X, f.Y}
-	spans := [2]span{s.spans[alongX], s.spans[alongY]}
-	for along, axis := range axes {
-		for _, v := range axis.Include {
-			if s.domains[along].places(v) {
-				spans[along].add(v)
-			}
-		}
-		if f.hasBars(dimension(along)) && !s.domains[along].log {
-			spans[along].add(0)
+// including extends a range to those of the values that the domain can place.
+func (d domain) including(values span, more ...float64) span {
+	for _, v := range more {
+		if d.places(v) {
+			values.add(v)
 		}
 	}
-	if has[Diagonal](f) {
-		for along := range spans {
-			other := spans[1-along]
-			for _, v := range []float64{other.lo, other.hi} {
-				if s.domains[along].places(v) {
-					spans[along].add(v)
-				}
-			}
-		}
-	}
-	return f.fit(alongX, f.X, s.domains[alongX], spans[alongX]), f.fit(alongY, f.Y, s.domains[alongY], spans[alongY])
+	return values
 }
 
-func (f Figure) fit(along dimension, axis Axis, d domain, values span) scale {
+// scaleOf chooses the range of the X or the Y axis.
+func (f Figure) scaleOf(along dimension, found *survey) scale {
+	axes := [2]Axis{f.X, f.Y}
+	axis, d := axes[along], found.domains[along]
 	if !d.window.empty() {
 		return newScale(d, d.window)
+	}
+	values := d.including(found.spans[along], axis.Include...)
+	if has[Diagonal](f) {
+		other := found.domains[1-along].including(found.spans[1-along], axes[1-along].Include...)
+		values = d.including(values, other.lo, other.hi)
+	}
+	barred := along == alongX && has[Bars](f) || along == alongY && has[Histogram](f)
+	if barred {
+		values = d.including(values, 0)
+	}
+	if has[Cells](f) {
+		values = values.widened(0.5)
 	}
 	if axis.Integer && !d.log && values.lo == values.hi {
 		values = values.widened(1)
@@ -107,72 +101,42 @@ func (f Figure) fit(along dimension, axis Axis, d domain, values span) scale {
 	if f.filled() {
 		return s
 	}
-	if gap := f.spacing(along, &s); gap > 0 {
-		s.span = s.widened(gap / 2)
-	}
 	s.span = s.widened(2 * margin * s.halfWidth())
-	switch grounded := f.hasBars(along) || slices.Contains(axis.Include, 0); {
-	case d.log && f.hasBars(along):
+
+	// An axis that was asked to reach 0 gets no margin there.
+	grounded := !d.log && (barred || slices.Contains(axis.Include, 0))
+	switch {
+	case d.log && barred:
 		s.lo = math.Floor(s.lo - 0.1) // so that the least bar has a length
-	case d.log || !grounded || f.spacing(along, &s) > 0:
-	case values.lo == 0:
+	case grounded && values.lo == 0:
 		s.lo = 0
-	case values.hi == 0:
+	case grounded && values.hi == 0:
 		s.hi = 0
 	}
 	return s
 }
 
+// scale returns the range of values that the gradient colours.
+func (g Gradient) scale(found *survey) scale {
+	d, values := found.domains[alongGradient], found.spans[alongGradient]
+	if g.Min < g.Max {
+		values = d.including(values, g.Min, g.Max)
+	}
+	return newScale(d, values)
+}
+
 func has[M Mark](f Figure) bool {
-	return slices.ContainsFunc(f.Marks, func(mark Mark) bool { _, is := mark.(M); return is })
+	return slices.ContainsFunc(f.Marks, func(mark Mark) bool {
+		_, ok := mark.(M)
+		return ok
+	})
 }
 
 // filled reports whether the marks cover the plot, which then needs neither margin nor grid.
-func (f Figure) filled() bool {
-	return has[Cells](f) || has[Raster](f) || slices.ContainsFunc(f.Marks, func(mark Mark) bool {
-		polygons, is := mark.(Polygons)
-		return is && len(polygons.X) > 0
-	})
-}
+func (f Figure) filled() bool { return has[Cells](f) || has[Polygons](f) }
 
-// hasBars reports whether any bar's length lies along a dimension.
-func (f Figure) hasBars(along dimension) bool {
-	return along == alongY && has[Histogram](f) || slices.ContainsFunc(f.Marks, func(mark Mark) bool {
-		bars, is := mark.(Bars)
-		return is && bars.Horizontal == (along == alongX)
-	})
-}
-
-// spacing returns the least distance between the bars that stand on an axis, in the scale's own
-// units. It is 0 if there are none, and a third of the range if there is one.
-func (f Figure) spacing(along dimension, s *scale) float64 {
-	var positions []float64
-	for _, mark := range f.Marks {
-		if bars, is := mark.(Bars); is && bars.Horizontal == (along == alongY) {
-			for _, v := range bars.At {
-				if s.places(v) {
-					positions = append(positions, s.transform(v))
-				}
-			}
-		}
-	}
-	slices.Sort(positions)
-	positions = slices.Compact(positions)
-	switch len(positions) {
-	case 0:
-		return 0
-	case 1:
-		return s.halfWidth() / 1.5
-	}
-	least := math.MaxFloat64
-	for i := 1; i < len(positions); i++ {
-		least = min(least, positions[i]-positions[i-1])
-	}
-	return least
-}
-
-// equalise widens one range if the plot would be too flat or too tall, and returns the ratio of
-// height to width at which a unit has the same length on both axes.
+// equalise widens one range if height / width would lie outside [flattest, tallest]. It returns
+// the ratio of height to width at which a unit has the same length on both axes.
 func equalise(x, y *scale, flattest, tallest float64) float64 {
 	aspect := y.halfWidth() / x.halfWidth()
 	switch {
@@ -181,39 +145,5 @@ func equalise(x, y *scale, flattest, tallest float64) float64 {
 	case aspect > tallest && x.window.empty():
 		x.span = x.widened(y.halfWidth()/tallest - x.halfWidth())
 	}
-	return max(0.05, min(5, y.halfWidth()/x.halfWidth()))
-}
-
-// shading maps values to a gradient's colours.
-type shading struct {
-	scale
-	stops []rgb
-}
-
-// levels is how many colours a gradient has. Neighbours of one colour share an SVG element.
-const levels = 64
-
-func (g Gradient) shading(s *survey) shading {
-	d, values := s.domains[alongGradient], s.spans[alongGradient]
-	for _, v := range []float64{g.Min, g.Max} {
-		if g.Min < g.Max && d.places(v) {
-			values.add(v)
-		}
-	}
-	if !g.Diverging {
-		return shading{newScale(d, values), viridis}
-	}
-	if !values.empty() {
-		reach := max(-values.lo, values.hi)
-		values = span{-reach, reach}
-	}
-	return shading{newScale(d, values), diverging}
-}
-
-// paint is grey for a value that the gradient cannot show.
-func (s *shading) paint(v float64) paint {
-	if !s.places(v) {
-		return paint{color: Muted}
-	}
-	return fixed(blend(s.stops, math.Round(max(0, min(1, s.fraction(v)))*levels)/levels))
+	return max(0.2, min(3, y.halfWidth()/x.halfWidth()))
 }

@@ -26,20 +26,22 @@ const (
 	alongGradient
 )
 
+// column is one list of a mark's numbers.
 type column struct {
-	along  dimension
-	part   string // "", or one of parts
-	values []float64
-	loose  bool // the rest of a row is drawn without this value
+	along    dimension
+	part     string // one of parts
+	values   []float64
+	optional bool // the rest of a row is drawn even if this value cannot be
 }
 
 // parts are the roles that a number can have besides a plain position.
 var parts = []string{"", "low", "high", "end"}
 
+// newSeries checks that the columns have equal lengths, and drops the optional ones that are nil.
 func newSeries(kind string, style Style, texts []string, columns ...column) (series, error) {
 	s := series{Style: style, kind: kind, rows: len(columns[0].values), texts: texts}
 	for _, c := range columns {
-		if c.values == nil && (c.loose || c.along == alongGradient) {
+		if c.values == nil && (c.optional || c.along == alongGradient) {
 			continue
 		}
 		if len(c.values) != s.rows {
@@ -59,14 +61,6 @@ func onY(values []float64) column { return column{along: alongY, values: values}
 
 func shades(values []float64) column { return column{along: alongGradient, values: values} }
 
-// oriented returns the dimensions of a bar's or an interval's position and of its length.
-func oriented(horizontal bool) (position, length dimension) {
-	if horizontal {
-		return alongY, alongX
-	}
-	return alongX, alongY
-}
-
 func (m Line) data() (series, error) {
 	return newSeries("line", m.Style, nil, onX(m.X), onY(m.Y), shades(m.Values))
 }
@@ -80,17 +74,15 @@ func (m Band) data() (series, error) {
 }
 
 func (m Intervals) data() (series, error) {
-	position, length := oriented(m.Horizontal)
 	if len(m.Low) != len(m.High) {
 		return series{}, fmt.Errorf("intervals with %d low ends and %d high ones", len(m.Low), len(m.High))
 	}
-	return newSeries("intervals", m.Style, nil, column{along: position, values: m.At},
-		column{length, "", m.Mid, true}, column{length, "low", m.Low, true}, column{length, "high", m.High, true})
+	return newSeries("intervals", m.Style, nil, onY(m.At),
+		column{alongX, "", m.Mid, true}, column{alongX, "low", m.Low, true}, column{alongX, "high", m.High, true})
 }
 
 func (m Bars) data() (series, error) {
-	position, length := oriented(m.Horizontal)
-	return newSeries("bars", m.Style, nil, column{along: position, values: m.At}, column{along: length, values: m.Length})
+	return newSeries("bars", m.Style, nil, onY(m.At), onX(m.Length))
 }
 
 func (m Histogram) data() (series, error) {
@@ -110,8 +102,10 @@ func (m Segments) data() (series, error) {
 }
 
 func (m Rule) data() (series, error) {
-	along, _ := oriented(!m.Vertical)
-	return newSeries("rule", m.Style, nil, column{along: along, values: []float64{m.At}})
+	if m.Vertical {
+		return newSeries("rule", m.Style, nil, onX([]float64{m.At}))
+	}
+	return newSeries("rule", m.Style, nil, onY([]float64{m.At}))
 }
 
 func (m Diagonal) data() (series, error) { return series{Style: m.Style, kind: "diagonal"}, nil }
@@ -143,8 +137,8 @@ func (m Cells) data() (series, error) {
 // data has a row for each corner, whose text numbers the shape.
 func (m Polygons) data() (series, error) {
 	n := len(m.X)
-	if len(m.Y) != n || m.Values != nil && len(m.Values) != n || m.Colors != nil && len(m.Colors) != n {
-		return series{}, fmt.Errorf("%d polygons with %d lists of Y, %d values and %d colours", n, len(m.Y), len(m.Values), len(m.Colors))
+	if len(m.Y) != n || m.Values != nil && len(m.Values) != n {
+		return series{}, fmt.Errorf("%d polygons with %d lists of Y and %d values", n, len(m.Y), len(m.Values))
 	}
 	var values []float64
 	var texts []string
@@ -152,45 +146,14 @@ func (m Polygons) data() (series, error) {
 		if len(m.Y[i]) != len(corners) {
 			return series{}, fmt.Errorf("polygon %d has %d X and %d Y", i, len(corners), len(m.Y[i]))
 		}
-		name := "shape " + strconv.Itoa(i)
-		if m.Colors != nil {
-			name += " in group " + strconv.Itoa(int(m.Colors[i]))
-		}
 		for range corners {
-			texts = append(texts, name)
+			texts = append(texts, "shape "+strconv.Itoa(i))
 			if m.Values != nil {
 				values = append(values, m.Values[i])
 			}
 		}
 	}
 	return newSeries("polygons", m.Style, texts, onX(slices.Concat(m.X...)), onY(slices.Concat(m.Y...)), shades(values))
-}
-
-// data holds the corners only; pixels has the rest.
-func (m Raster) data() (series, error) {
-	if blank(m.Image) {
-		return series{}, errors.New("raster with no pixels")
-	}
-	if !(m.X0 < m.X1 && m.Y0 < m.Y1) || !finite(m.X1-m.X0) || !finite(m.Y1-m.Y0) {
-		return series{}, fmt.Errorf("raster over (%g, %g) to (%g, %g), which is no rectangle", m.X0, m.Y0, m.X1, m.Y1)
-	}
-	return newSeries("raster", Style{}, nil, onX([]float64{m.X0, m.X1}), onY([]float64{m.Y0, m.Y1}))
-}
-
-// pixels has a row for the centre of each pixel, with its colour as text.
-func (m Raster) pixels() (series, error) {
-	bounds := m.Image.Bounds()
-	var x, y []float64
-	var colours []string
-	for r := range bounds.Dy() {
-		for c := range bounds.Dx() {
-			x = append(x, m.X0+(float64(c)+0.5)/float64(bounds.Dx())*(m.X1-m.X0))
-			y = append(y, m.Y1-(float64(r)+0.5)/float64(bounds.Dy())*(m.Y1-m.Y0))
-			red, green, blue, _ := m.Image.At(bounds.Min.X+c, bounds.Min.Y+r).RGBA()
-			colours = append(colours, rgb(red>>8<<16|green>>8<<8|blue>>8).String())
-		}
-	}
-	return newSeries("raster", Style{}, colours, onX(x), onY(y))
 }
 
 func (m Gallery) data() (series, error) {
@@ -203,7 +166,7 @@ func (m Gallery) data() (series, error) {
 	return series{kind: "gallery", rows: len(m.Images), texts: m.Labels}, nil
 }
 
-func blank(picture image.Image) bool { return picture == nil || picture.Bounds().Empty() }
+func blank(img image.Image) bool { return img == nil || img.Bounds().Empty() }
 
 // series checks the marks, and returns the data of each.
 func (f Figure) series() ([]series, error) {
@@ -217,9 +180,9 @@ func (f Figure) series() ([]series, error) {
 			if len(f.Marks) > 1 {
 				err = errors.New("a gallery among other marks")
 			}
-		case Cells, Raster:
+		case Cells, Diagonal:
 			if f.X.logarithmic() || f.Y.logarithmic() {
-				err = errors.New("cells or a raster on a logarithmic axis")
+				err = errors.New("cells or a diagonal on a logarithmic axis")
 			}
 		}
 		if err == nil {

@@ -14,17 +14,13 @@ var noSpan = span{math.Inf(1), math.Inf(-1)}
 func (s span) empty() bool { return s.lo > s.hi }
 
 func (s *span) add(v float64) {
-	if v < s.lo {
-		s.lo = v
-	}
-	if v > s.hi {
-		s.hi = v
-	}
+	s.lo = min(s.lo, v)
+	s.hi = max(s.hi, v)
 }
 
-func finite(v float64) bool { return v-v == 0 }
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
-// omission is why a value is not in the picture. Where a row has several, the greatest counts.
+// omission is why a value is not in the chart. A row with several is counted once, under the last in this list.
 type omission int
 
 const (
@@ -37,7 +33,7 @@ const (
 // domain is the values that an axis or a gradient can show.
 type domain struct {
 	log    bool
-	window span // empty if it follows the data
+	window span // the fixed range of an axis, or empty if the axis fits its data
 }
 
 func (d domain) judge(v float64) omission {
@@ -83,17 +79,7 @@ func (f Figure) survey() (*survey, error) {
 		return nil, err
 	}
 	s := &survey{series: all, spans: [3]span{noSpan, noSpan, noSpan}}
-	s.domains = [3]domain{f.X.domain(), f.Y.domain(), {log: f.Gradient.Log && !f.Gradient.Diverging, window: noSpan}}
-	for _, mark := range f.Marks {
-		if raster, ok := mark.(Raster); ok {
-			s.uncover(alongX, span{raster.X0, raster.X1})
-			s.uncover(alongY, span{raster.Y0, raster.Y1})
-		}
-		if cells, ok := mark.(Cells); ok && len(cells.Values) > 0 {
-			s.uncover(alongX, span{-0.5, float64(len(cells.Values[0])) - 0.5})
-			s.uncover(alongY, span{-0.5, float64(len(cells.Values)) - 0.5})
-		}
-	}
+	s.domains = [3]domain{f.X.domain(), f.Y.domain(), {log: f.Gradient.Log, window: noSpan}}
 	for _, data := range all {
 		for row := range data.rows {
 			s.addRow(&data, row)
@@ -102,16 +88,7 @@ func (f Figure) survey() (*survey, error) {
 	return s, nil
 }
 
-// uncover keeps a range in view, even beyond an axis's own limits.
-func (s *survey) uncover(along dimension, reach span) {
-	s.spans[along].add(reach.lo)
-	s.spans[along].add(reach.hi)
-	if window := &s.domains[along].window; !window.empty() {
-		window.add(reach.lo)
-		window.add(reach.hi)
-	}
-}
-
+// addRow extends the spans by one row of a series, or counts the row as left out.
 func (s *survey) addRow(data *series, row int) {
 	worst, placed := shown, true
 	for i := range data.columns {
@@ -124,7 +101,7 @@ func (s *survey) addRow(data *series, row int) {
 			verdict = shown // an empty bin looks the same on any axis
 		}
 		worst = max(worst, verdict)
-		placed = placed && (c.loose || verdict <= beyond)
+		placed = placed && (c.optional || verdict <= beyond)
 	}
 	for i := 0; placed && i < len(data.columns); i++ {
 		c := &data.columns[i]
@@ -132,19 +109,19 @@ func (s *survey) addRow(data *series, row int) {
 		switch verdict := s.domains[c.along].judge(v); {
 		case verdict <= beyond:
 			s.spans[c.along].add(v)
-		case c.along != alongGradient:
-		case data.kind == "cells":
+		case c.along != alongGradient: // counted above
+		case data.kind == "cells": // left empty, which a NaN asks for
 			if !math.IsNaN(v) {
 				worst = max(worst, verdict)
 			}
-		case data.kind != "polygons" || row == 0 || data.texts[row] != data.texts[row-1]:
+		case data.kind != "polygons" || row == 0 || data.texts[row] != data.texts[row-1]: // once for a polygon's corners
 			s.uncoloured++
 		}
 	}
 	s.omitted[worst]++
 }
 
-// caption adds to a caption what the picture leaves out.
+// caption adds to a caption what the chart leaves out.
 func (s *survey) caption(given string) string {
 	var counts []string
 	for _, kind := range []struct {

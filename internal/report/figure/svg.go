@@ -3,227 +3,272 @@ package figure
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"html"
+	"image"
+	"image/color"
+	"image/png"
 	"math"
 	"strconv"
 	"strings"
+
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
-// svgWriter writes a drawing with classes for a page, or with plain attributes for a file, which
-// editors and converters read more surely than a style sheet.
-type svgWriter struct {
-	bytes.Buffer
-	inline bool
-	steps  float64 // of a coordinate, in one unit
+var errCurve = errors.New("no mark draws Bézier curves, so this format has none")
 
-	pen [2]int64 // where the path has got to, in steps
+// svgCanvas is a vg.Canvas that writes compact SVG. For a page it writes each look as classes, which
+// follow the theme. For a file it writes plain attributes, which editors read more surely than a style sheet.
+// SVG's y grows downward, so each y is negated, and the view box lies above the origin.
+type svgCanvas struct {
+	out    bytes.Buffer
+	err    error
+	inline bool
+	steps  float64 // coordinates are rounded to 1/steps
+
+	svgState
+	saved []svgState
+
+	open    string   // the attributes of the path that is being written, which later shapes may join
+	at      [2]int64 // where that path has got to, in steps
+	implied byte     // the command that its next step may leave unsaid
 }
 
-func (w *svgWriter) printf(format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) } // a buffer cannot fail
+type svgState struct {
+	color     color.Color
+	width     vg.Length
+	dashes    []vg.Length
+	transform string
+}
 
-func escaped(text string) string { return html.EscapeString(oneLine(text)) }
-
+// svg returns an <svg> element, and the full caption.
 func (f Figure) svg(m medium) ([]byte, string, error) {
-	d, caption, err := f.layOut(m)
+	d, err := f.layOut(m)
 	if err != nil {
 		return nil, "", err
 	}
-	w := &svgWriter{inline: m == page, steps: 100}
-	if w.inline {
-		w.steps = 10
-		w.printf(`<svg class="fig" viewBox="0 0 %v %v" role="img"><title>%s</title>`, figureWidth, d.height, escaped(f.Title))
+	c := &svgCanvas{inline: m == page, steps: 100}
+	if c.inline {
+		c.steps = 10
+		c.printf(`<svg class="fig" viewBox="0 -%[2]v %[1]v %[2]v" role="img"><title>%[3]s</title>`, figureWidth, d.height, escaped(f.Title))
 	} else {
-		w.printf(`<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="%v" height="%v" viewBox="0 0 %[1]v %[2]v"`, figureWidth, d.height)
-		w.printf(` role="img" font-family="%s" stroke-linecap="round" stroke-linejoin="round">`, fontFamily)
-		w.printf("\n<title>%s</title>\n<desc>%s</desc>\n", escaped(f.Title), escaped(caption))
-		w.printf(`<rect width="%v" height="%v" fill="%v"/>`, figureWidth, d.height, white)
+		c.printf(`<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" width="%v" height="%v" viewBox="0 -%[2]v %[1]v %[2]v"`, figureWidth, d.height)
+		c.printf(` role="img" font-family="%s" stroke-linecap="round" stroke-linejoin="round">`, fontFamily)
+		c.printf("\n<title>%s</title>\n<desc>%s</desc>\n", escaped(f.Title), escaped(d.caption))
+		c.printf(`<rect y="-%[2]v" width="%[1]v" height="%[2]v" fill="#ffffff"/>`, figureWidth, d.height)
 	}
-	for _, item := range d.items {
-		if !w.inline {
-			w.WriteByte('\n')
-		}
-		switch item := item.(type) {
-		case *shape:
-			w.shape(item)
-		case writing:
-			w.text(item)
-		case picture:
-			if err := w.picture(item); err != nil {
-				return nil, "", fmt.Errorf("figure %q: %w", f.Name, err)
-			}
-		}
-	}
-	w.WriteString("</svg>")
-	return w.Bytes(), caption, nil
+	d.drawOn(c)
+	c.begin("/svg>")
+	return c.out.Bytes(), d.caption, c.err
 }
 
-// number writes v to the writer's precision, in as few characters as it can.
-func (w *svgWriter) number(v float64) string {
-	text := strconv.FormatFloat(math.Round(v*w.steps)/w.steps, 'f', -1, 64)
-	switch {
-	case text == "-0":
-		return "0"
-	case strings.HasPrefix(text, "-0."):
-		return "-" + text[2:]
-	case strings.HasPrefix(text, "0."):
-		return text[1:]
+func escaped(text string) string { return html.EscapeString(oneLine(text)) }
+
+func (c *svgCanvas) printf(format string, args ...any) { fmt.Fprintf(&c.out, format, args...) }
+
+// begin ends the open path, if there is one, and starts a tag.
+func (c *svgCanvas) begin(tag string) {
+	if c.open != "" {
+		c.out.WriteString(`"/>`)
+		c.open = ""
 	}
-	return text
+	if !c.inline {
+		c.out.WriteByte('\n')
+	}
+	c.out.WriteString("<" + tag)
 }
 
-// classes writes an inline element's classes and its paint.
-func (w *svgWriter) classes(p paint, names ...string) {
-	switch {
-	case p.fixed:
-		w.printf(` color="%v"`, p.rgb)
-	case p.color >= 0:
-		names = append(names, "f-c"+strconv.Itoa(int(p.color%PaletteSize)))
-	case p.color != Ink:
-		names = append(names, "f-muted")
+// number writes a length to the canvas's precision, in as few characters as it can.
+func (c *svgCanvas) number(v vg.Length) string {
+	text := strconv.FormatFloat(math.Abs(math.Round(v.Points()*c.steps))/c.steps, 'f', -1, 64)
+	if text == "0" {
+		return text
 	}
-	if len(names) > 0 {
-		w.printf(` class="%s"`, strings.Join(names, " "))
+	if v < 0 {
+		return "-" + strings.TrimPrefix(text, "0")
 	}
+	return strings.TrimPrefix(text, "0")
 }
 
-func (w *svgWriter) look(l look) {
-	if w.inline {
-		names := []string{l.pen.class}
-		if l.dash > 0 {
-			names = append(names, "f-d"+strconv.Itoa(l.dash))
-		}
-		if l.faint {
-			names = append(names, "f-faint")
-		}
-		w.classes(l.paint, names...)
-		return
+func (c *svgCanvas) SetColor(to color.Color) { c.color = to }
+
+func (c *svgCanvas) SetLineWidth(width vg.Length) { c.width = width }
+
+func (c *svgCanvas) SetLineDash(dashes []vg.Length, _ vg.Length) { c.dashes = dashes }
+
+func (c *svgCanvas) Rotate(angle float64) {
+	c.transform += fmt.Sprintf("rotate(%.4g)", -angle*180/math.Pi)
+}
+
+func (c *svgCanvas) Scale(x, y float64) { c.transform += fmt.Sprintf("scale(%g %g)", x, y) }
+
+func (c *svgCanvas) Translate(by vg.Point) {
+	c.transform += fmt.Sprintf("translate(%s %s)", c.number(by.X), c.number(-by.Y))
+}
+
+func (c *svgCanvas) Push() { c.saved = append(c.saved, c.svgState) }
+
+func (c *svgCanvas) Pop() {
+	last := len(c.saved) - 1
+	c.svgState, c.saved = c.saved[last], c.saved[:last]
+}
+
+// attributes returns the current transform and colour, for a property that is "fill" or "stroke".
+// On a page the element gets the given classes and those of its look.
+func (c *svgCanvas) attributes(property string, classes ...string) (text string) {
+	if c.transform != "" {
+		text = ` transform="` + c.transform + `"`
 	}
-	for _, property := range l.pen.properties(l.paint.onPaper().String()) {
-		w.printf(` %s="%s"`, property[0], property[1])
+	l, themed := c.color.(look)
+	if !themed || !c.inline {
+		plain := color.NRGBAModel.Convert(c.color).(color.NRGBA)
+		text += fmt.Sprintf(` %s="#%02x%02x%02x" %[1]s-opacity="%.2[5]g"`, property, plain.R, plain.G, plain.B, float64(plain.A)/255)
+		if property == "stroke" {
+			text += fmt.Sprintf(` fill="none" stroke-width="%v" stroke-dasharray="%s"`, c.width, dashArray(c.dashes))
+		}
+		return text
 	}
 	if l.dash > 0 {
-		w.printf(` stroke-dasharray="%s"`, dashArray(l.dash))
+		classes = append(classes, "f-d"+strconv.Itoa(l.dash))
 	}
 	if l.faint {
-		w.printf(` opacity="%v"`, faintOpacity)
+		classes = append(classes, "f-faint")
+	}
+	switch {
+	case l.fixed:
+		text += ` color="` + l.rgb.String() + `"`
+	case l.color >= 0:
+		classes = append(classes, "f-c"+strconv.Itoa(int(l.color%PaletteSize)))
+	case l.color != Ink:
+		classes = append(classes, "f-muted")
+	}
+	return text + ` class="` + strings.TrimSpace(strings.Join(classes, " ")) + `"`
+}
+
+func (c *svgCanvas) Fill(path vg.Path) { c.path("fill", path) }
+
+func (c *svgCanvas) Stroke(path vg.Path) {
+	if c.width > 0 {
+		c.path("stroke", path)
 	}
 }
 
-// step writes a move or a line relative to the last point. The differences are of rounded
-// positions, so errors do not add up. It returns the command that a next step may leave unsaid.
-func (w *svgWriter) step(command, implied byte, to point) byte {
-	x, y := int64(math.Round(to.x*w.steps)), int64(math.Round(to.y*w.steps))
-	moves := []int64{x - w.pen[0], y - w.pen[1]}
-	w.pen = [2]int64{x, y}
+// path writes a shape, as part of the one before if they look alike and have no hint.
+func (c *svgCanvas) path(property string, path vg.Path) {
+	l, themed := c.color.(look)
+	if !themed {
+		l.pen = solidPen
+	}
+	if attributes := c.attributes(property, l.pen.class); attributes != c.open || l.hint != "" {
+		c.begin("path" + attributes + ` d="`)
+		c.open, c.at = attributes, [2]int64{}
+	}
+	var start [2]int64
+	for _, part := range path {
+		switch part.Type {
+		case vg.MoveComp:
+			c.step('m', "", part.Pos)
+			start, c.implied = c.at, 'l'
+		case vg.LineComp:
+			c.step('l', "", part.Pos)
+		case vg.ArcComp: // in two halves, since one arc of SVG's cannot be a circle
+			shape := fmt.Sprintf("%[1]s %[1]s 0 0 %[2]v", c.number(part.Radius), (1-math.Copysign(1, part.Angle))/2) // 1 is clockwise
+			for _, angle := range []float64{part.Start + part.Angle/2, part.Start + part.Angle} {
+				sin, cos := math.Sincos(angle)
+				c.step('a', shape, part.Pos.Add(vg.Point{X: vg.Length(cos), Y: vg.Length(sin)}.Scale(part.Radius)))
+			}
+		case vg.CloseComp:
+			c.out.WriteByte('z')
+			c.at, c.implied = start, 0
+		default:
+			c.err = errCurve
+		}
+	}
+	if l.hint != "" {
+		c.printf(`"><title>%s</title></path>`, escaped(l.hint))
+		c.open = ""
+	}
+}
+
+// step writes a command that goes to a point, relative to the last one. The differences are those
+// of rounded positions, so errors do not add up.
+func (c *svgCanvas) step(command byte, arguments string, to vg.Point) {
+	x, y := int64(math.Round(to.X.Points()*c.steps)), int64(math.Round(-to.Y.Points()*c.steps))
+	moves := []int64{x - c.at[0], y - c.at[1]}
 	switch {
-	case command == 'm':
-	case moves[1] == 0:
+	case command == 'l' && moves[1] == 0:
 		command, moves = 'h', moves[:1]
-	case moves[0] == 0:
+	case command == 'l' && moves[0] == 0:
 		command, moves = 'v', moves[1:]
 	}
-	if command != implied {
-		w.WriteByte(command)
+	separate := command == c.implied && command != 'm'
+	if !separate {
+		c.out.WriteByte(command)
 	}
-	for i, move := range moves {
-		if move >= 0 && (i > 0 || command == implied) {
-			w.WriteByte(' ')
+	write := func(text string) {
+		if separate && text[0] != '-' {
+			c.out.WriteByte(' ')
 		}
-		w.WriteString(w.number(float64(move) / w.steps))
+		c.out.WriteString(text)
+		separate = true
 	}
-	if command == 'm' {
-		return 'l'
+	if arguments != "" {
+		write(arguments)
 	}
-	return command
+	for _, move := range moves {
+		write(c.number(vg.Length(float64(move) / c.steps)))
+	}
+	c.at, c.implied = [2]int64{x, y}, command
 }
 
-func (w *svgWriter) shape(s *shape) {
-	w.WriteString("<path")
-	w.look(s.look)
-	w.WriteString(` d="`)
-	w.pen = [2]int64{}
-	for _, path := range s.paths {
-		implied := w.step('m', 0, path[0])
-		start := w.pen
-		for _, to := range path[1:] {
-			implied = w.step('l', implied, to)
-		}
-		if s.pen.fill > 0 {
-			w.WriteByte('z')
-			w.pen = start
-		}
-	}
-	arcs := fmt.Sprintf("a%[1]s %[1]s 0 0 1 %[2]s 0 %[1]s %[1]s 0 0 1-%[2]s 0z", w.number(s.radius), w.number(2*s.radius))
-	for _, centre := range s.circles {
-		w.step('m', 0, point{centre.x - s.radius, centre.y})
-		w.WriteString(arcs)
-	}
-	if s.hint == "" {
-		w.WriteString(`"/>`)
+// FillString writes a line as one element. It is anchored as its look says, so that it keeps its place in any font.
+func (c *svgCanvas) FillString(face font.Face, start vg.Point, line string) {
+	l, _ := c.color.(look)
+	size := face.Font.Size
+	width := size * textWidth(line)
+	anchor := map[draw.XAlignment][2]string{draw.XCenter: {"f-mid", "middle"}, draw.XRight: {"f-end", "end"}}[l.anchor]
+	c.begin("text")
+	c.printf(` x="%s" y="%s"`, c.number(start.X-vg.Length(l.anchor)*width), c.number(-start.Y))
+	if c.inline && size == smallSize {
+		c.out.WriteString(c.attributes("fill", "f-small", anchor[0]))
 	} else {
-		w.printf(`"><title>%s</title></path>`, escaped(s.hint))
+		c.printf(`%s font-size="%s"`, c.attributes("fill", anchor[0]), c.number(size))
 	}
-}
-
-func (w *svgWriter) text(t writing) {
-	if t.upright {
-		w.printf(`<text transform="translate(%s %s) rotate(-90)"`, w.number(t.at.x), w.number(t.at.y))
-	} else {
-		w.printf(`<text x="%s" y="%s"`, w.number(t.at.x), w.number(t.at.y))
+	if !c.inline && anchor[1] != "" {
+		c.printf(` text-anchor="%s"`, anchor[1])
 	}
-	class, name := "f-mid", "middle"
-	if t.anchor == atEnd {
-		class, name = "f-end", "end"
+	// A browser without the font may use a wider one, in which a long name would leave its room.
+	if c.inline && width > 5*size && len(runsOf(line)) == 1 && spelled(line) == line {
+		c.printf(` textLength="%s" lengthAdjust="spacingAndGlyphs"`, c.number(width))
 	}
-	if w.inline {
-		var names []string
-		if t.size == smallSize {
-			names = append(names, "f-small")
-		} else if t.size != textSize {
-			w.printf(` font-size="%s"`, w.number(t.size))
-		}
-		if t.anchor != atStart {
-			names = append(names, class)
-		}
-		w.classes(t.paint, names...)
-		// A browser without the font may use a wider one, in which a long name would leave its room.
-		if width := textWidth(t.text, t.size); width > 5*t.size && len(runsOf(t.text)) == 1 && spelled(t.text) == t.text {
-			w.printf(` textLength="%s" lengthAdjust="spacingAndGlyphs"`, w.number(width))
-		}
-	} else {
-		w.printf(` font-size="%s" fill="%v"`, w.number(t.size), t.paint.onPaper())
-		if t.anchor != atStart {
-			w.printf(` text-anchor="%s"`, name)
-		}
-	}
-	w.WriteByte('>')
-	raised := 0.0
-	for _, r := range runsOf(t.text) {
-		size, rise := r.metrics(t.size)
+	c.out.WriteByte('>')
+	var raised vg.Length
+	for _, r := range runsOf(line) {
+		scale, rise := r.metrics()
 		if rise == raised {
-			w.WriteString(escaped(r.text))
-			continue
+			c.out.WriteString(escaped(r.text))
+		} else {
+			c.printf(`<tspan dy="%s" font-size="%s">%s</tspan>`, c.number(size*(raised-rise)), c.number(size*scale), escaped(r.text))
 		}
-		w.printf(`<tspan dy="%s" font-size="%s">%s</tspan>`, w.number(raised-rise), w.number(size), escaped(r.text))
 		raised = rise
 	}
-	if t.hint != "" {
-		w.printf("<title>%s</title>", escaped(t.hint))
+	if l.hint != "" {
+		c.printf("<title>%s</title>", escaped(l.hint))
 	}
-	w.WriteString("</text>")
+	c.out.WriteString("</text>")
 }
 
-func (w *svgWriter) picture(p picture) error {
-	source, link := p.image, "href"
-	if !w.inline {
-		source, link = enlarged(source), `image-rendering="optimizeSpeed" xlink:href`
-	}
+func (c *svgCanvas) DrawImage(in vg.Rectangle, img image.Image) {
 	var encoded bytes.Buffer
-	if err := pngEncoder.Encode(&encoded, source); err != nil {
-		return err
+	c.err = errors.Join(c.err, png.Encode(&encoded, img))
+	link := "href"
+	if !c.inline {
+		link = `image-rendering="optimizeSpeed" xlink:href`
 	}
-	w.printf(`<image x="%s" y="%s" width="%s" height="%s" preserveAspectRatio="none" %s="data:image/png;base64,%s"/>`,
-		w.number(p.left), w.number(p.top), w.number(p.width()), w.number(p.height()), link, base64.StdEncoding.EncodeToString(encoded.Bytes()))
-	return nil
+	c.begin("image")
+	c.printf(` x="%s" y="%s" width="%s" height="%s" preserveAspectRatio="none" %s="data:image/png;base64,%s"/>`,
+		c.number(in.Min.X), c.number(-in.Max.Y), c.number(in.Size().X), c.number(in.Size().Y), link, base64.StdEncoding.EncodeToString(encoded.Bytes()))
 }

@@ -57,12 +57,12 @@ func (t Table) WriteCSV(w io.Writer) error {
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-func mapped[T any](list []T, write func(T) string) []string {
-	texts := make([]string, len(list))
+func mapped[From, To any](list []From, convert func(From) To) []To {
+	converted := make([]To, len(list))
 	for i, item := range list {
-		texts[i] = write(item)
+		converted[i] = convert(item)
 	}
-	return texts
+	return converted
 }
 
 // markdown escapes what could start markup inside a line. Entities serve for HTML's own

@@ -6,56 +6,116 @@ import (
 	"sync"
 	"unicode"
 
-	"codeberg.org/go-fonts/liberation/liberationsansregular"
-	"golang.org/x/image/font"
-	"golang.org/x/image/font/sfnt"
-	fixedpoint "golang.org/x/image/math/fixed"
 	"golang.org/x/text/unicode/norm"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
-// typeface is the one font that is linked, and is parsed on first use.
-var typeface = sync.OnceValue(func() *sfnt.Font {
-	parsed, err := sfnt.Parse(liberationsansregular.TTF)
-	if err != nil {
-		panic("figure: the linked font is damaged: " + err.Error())
+// In ems: the distance between lines, and that of a baseline from the bottom of its line.
+const leading, descent = 1.2, 0.24
+
+// sans is the one font that figures use, at size 1. Package plot has put it in the cache.
+var sans = font.DefaultCache.Lookup(font.Font{Typeface: "Liberation", Variant: "Sans"}, 1)
+
+// text returns the style of a text in ink, centred on its position. The text is wrapped to a width
+// and cut to a number of lines.
+func (m medium) text(size, width vg.Length, lines int) draw.TextStyle {
+	return draw.TextStyle{
+		Color: look{pen: solidPen, color: Ink}, Font: font.From(sans.Font, size),
+		XAlign: draw.XCenter, YAlign: draw.YCenter, Handler: typesetter{m, width / size, lines},
 	}
-	return parsed
-})
-
-// em is the size at which glyphs are asked for: the font's own units.
-const em = 2048
-
-type glyph struct {
-	index   sfnt.GlyphIndex // 0 if the font lacks it
-	advance float64         // in ems
 }
 
-func findGlyph(r rune) glyph {
-	var buffer sfnt.Buffer
-	index, err := typeface().GlyphIndex(&buffer, r)
-	if err != nil || index == 0 {
-		return glyph{advance: 1} // as a browser draws most scripts that the font lacks
-	}
-	advance, err := typeface().GlyphAdvance(&buffer, index, fixedpoint.I(em), font.HintingNone)
-	if err != nil {
-		return glyph{advance: 1}
-	}
-	return glyph{index, float64(advance) / 64 / em}
+// typesetter is the text.Handler by which gonum/plot measures and draws all text. Unlike text.Plain it
+// wraps, sets superscripts and subscripts, and spells out the characters that the font lacks.
+type typesetter struct {
+	medium
+	width vg.Length // in ems
+	lines int
 }
 
-var asciiGlyphs = sync.OnceValue(func() *[128]glyph {
-	var glyphs [128]glyph
-	for r := range glyphs {
-		glyphs[r] = findGlyph(rune(r))
+func (typesetter) Cache() *font.Cache { return font.DefaultCache }
+
+// Extents declares no descent, so that gonum/plot aligns whole lines. Draw places the baseline within each.
+func (typesetter) Extents(f font.Font) font.Extents {
+	return font.Extents{Ascent: leading * f.Size, Height: leading * f.Size}
+}
+
+func (typesetter) Box(line string, f font.Font) (width, height, depth vg.Length) {
+	return f.Size * textWidth(line), leading * f.Size, 0
+}
+
+func (t typesetter) Lines(text string) []string {
+	text = oneLine(text)
+	if t.ownFont {
+		text = spelled(text)
 	}
-	return &glyphs
+	return wrap(text, t.width, t.lines)
+}
+
+// Draw hands the SVG canvas whole lines, and the other canvases one run at a time.
+func (t typesetter) Draw(c vg.Canvas, text string, style draw.TextStyle, at vg.Point) {
+	if style.Rotation != 0 {
+		c.Push()
+		defer c.Pop()
+		c.Translate(at)
+		c.Rotate(style.Rotation)
+		at = vg.Point{}
+	}
+	// gonum/plot leaves no gap between a tick and its label, which ends at it or hangs from it.
+	if style.XAlign == draw.XRight {
+		at.X -= 3
+	}
+	if style.YAlign == draw.YTop {
+		at.Y -= 1.5
+	}
+	lines, size := t.Lines(text), style.Font.Size
+	l, _ := style.Color.(look)
+	l.anchor = style.XAlign
+	if strings.Contains(strings.Join(lines, ""), "…") {
+		l.hint = strings.TrimSpace(text)
+	}
+	c.SetColor(l)
+	at.Y += size * (descent + leading*vg.Length(len(lines))*vg.Length(1+style.YAlign))
+	for _, line := range lines {
+		at.Y -= leading * size
+		x := at.X + vg.Length(style.XAlign)*size*textWidth(line)
+		runs := []run{{text: line}}
+		if t.ownFont {
+			runs = runsOf(line)
+		}
+		for _, r := range runs {
+			scale, rise := r.metrics()
+			c.FillString(font.Face{Font: font.From(style.Font, scale*size), Face: sans.Face}, vg.Point{X: x, Y: at.Y + rise*size}, r.text)
+			x += size * r.width()
+		}
+	}
+}
+
+func inFont(r rune) bool {
+	index, err := sans.Face.GlyphIndex(nil, r)
+	return err == nil && index != 0
+}
+
+// asciiWidths spares a search of the font's tables, which gonum/plot would repeat many times for each label.
+var asciiWidths = sync.OnceValue(func() (widths *[128]vg.Length) {
+	widths = new([128]vg.Length)
+	for r := range widths {
+		widths[r] = sans.Width(string(rune(r)))
+	}
+	return widths
 })
 
-func glyphOf(r rune) glyph {
-	if r < 128 {
-		return asciiGlyphs()[r]
+// runeWidth returns a character's width in ems.
+func runeWidth(r rune) vg.Length {
+	switch {
+	case r < 128:
+		return asciiWidths()[r]
+	case inFont(r):
+		return sans.Width(string(r))
 	}
-	return findGlyph(r)
+	return 1 // as a browser draws most scripts that the font lacks
 }
 
 // oneLine replaces control characters, and whatever else XML or TeX would refuse.
@@ -75,7 +135,6 @@ func oneLine(text string) string {
 const (
 	superscripts = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ᵃᵇᶜᵈᵉⁱʲᵏˡᵐⁿᵒᵖʳˢᵗʷˣʸᵀ"
 	subscripts   = "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑᵢⱼₖₗₘₙₒₚᵣₛₜₓ"
-	scriptSize   = 0.75
 )
 
 // unscripted returns the ordinary form of r, and 1 for a superscript, −1 for a subscript or else 0.
@@ -93,9 +152,10 @@ func unscripted(r rune) (string, int) {
 // run is a stretch of text on one baseline.
 type run struct {
 	text  string
-	level int
+	level int // as unscripted returns it
 }
 
+// runsOf splits a text where its baseline changes.
 func runsOf(text string) []run {
 	var runs []run
 	start := 0
@@ -120,36 +180,33 @@ func runsOf(text string) []run {
 	return runs
 }
 
-// metrics returns the run's font size, and how far its baseline is raised.
-func (r run) metrics(size float64) (own, rise float64) {
+// metrics returns, in ems, the run's font size and how far its baseline is raised.
+func (r run) metrics() (size, rise vg.Length) {
 	switch r.level {
 	case 1:
-		return scriptSize * size, 0.38 * size
+		return 0.75, 0.38
 	case -1:
-		return scriptSize * size, -0.2 * size
+		return 0.75, -0.2
 	}
-	return size, 0
+	return 1, 0
 }
 
-func (r run) width(size float64) float64 {
-	size, _ = r.metrics(size)
-	total := 0.0
+func (r run) width() (ems vg.Length) {
+	size, _ := r.metrics()
 	for _, c := range r.text {
-		total += glyphOf(c).advance * size
+		ems += size * runeWidth(c)
 	}
-	return total
+	return ems
 }
 
-func textWidth(text string, size float64) float64 {
-	total := 0.0
+func textWidth(text string) (ems vg.Length) {
 	for _, r := range runsOf(text) {
-		total += r.width(size)
+		ems += r.width()
 	}
-	return total
+	return ems
 }
 
-func smallWidth(text string) float64 { return textWidth(text, smallSize) }
-
+// standIns replace common symbols that the font lacks.
 var standIns = map[rune]string{'∇': "grad ", '⟨': "‹", '⟩': "›", '∥': "‖", '∣': "|", '⋅': "·", '∗': "*", '∼': "~", '∈': "in", 'ϵ': "ε"}
 
 // spelled rewrites the characters that the font lacks, so that two names never look the same.
@@ -157,7 +214,7 @@ func spelled(text string) string {
 	var out strings.Builder
 	for _, r := range norm.NFC.String(text) {
 		switch _, level := unscripted(r); {
-		case level != 0 || glyphOf(r).index != 0:
+		case level != 0 || r < 128 || inFont(r):
 			out.WriteRune(r)
 		case standIns[r] != "":
 			out.WriteString(standIns[r])
@@ -170,18 +227,18 @@ func spelled(text string) string {
 
 func codePoint(r rune) string { return fmt.Sprintf("[U+%04X]", r) }
 
-// wrap breaks text into lines no wider than room. If they are too few, the last keeps the
-// text's end, since names often differ only there.
-func wrap(text string, size, room float64, most int) []string {
+// wrap breaks text into lines no wider than room ems. If it needs more than the most allowed, the last
+// line keeps the text's end after an ellipsis, since names often differ only there.
+func wrap(text string, room vg.Length, most int) []string {
 	var lines []string
 	for rest := []rune(strings.TrimSpace(text)); len(rest) > 0; {
-		n := fitting(rest, size, room, false)
+		n := fitting(rest, room, false)
 		if n == len(rest) {
 			return append(lines, string(rest))
 		}
 		if len(lines) == most-1 {
-			half := (room - size) / 2 // an ellipsis is an em wide
-			head, tail := fitting(rest, size, half, false), fitting(rest, size, half, true)
+			half := (room - 1) / 2 // an ellipsis is an em wide
+			head, tail := fitting(rest, half, false), fitting(rest, half, true)
 			return append(lines, string(rest[:head])+"…"+string(rest[len(rest)-tail:]))
 		}
 		n = max(n, 1)
@@ -197,25 +254,17 @@ func wrap(text string, size, room float64, most int) []string {
 	return lines
 }
 
-// fitting counts the characters that fit in room, from the start or from the end.
-func fitting(text []rune, size, room float64, fromEnd bool) int {
+// fitting counts the characters that fit in room ems, from the start or from the end.
+func fitting(text []rune, room vg.Length, fromEnd bool) int {
 	for n := range text {
 		r := text[n]
 		if fromEnd {
 			r = text[len(text)-1-n]
 		}
 		plain, level := unscripted(r)
-		if room -= (run{plain, level}).width(size); room < -1e-9 {
+		if room -= (run{plain, level}).width(); room < -1e-9 {
 			return n
 		}
 	}
 	return len(text)
-}
-
-func widest(lines []string, size float64) float64 {
-	width := 0.0
-	for _, line := range lines {
-		width = max(width, textWidth(line, size))
-	}
-	return width
 }

@@ -4,121 +4,106 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/plot/vg"
 )
 
 // vertex is a point of a line, and the row that it came from.
 type vertex struct {
-	point
-	row    int
-	starts bool // a gap lies before it
+	vg.Point
+	row      int
+	afterGap bool
 }
 
-// thinner shortens a line as its points arrive. Of each stay in a pixel column it keeps the
-// highest point and the lowest, and the first and last too where the line jumps from or to
-// another place. A gap within a column could not be seen, and is closed.
-type thinner struct {
-	grain float64
-	kept  []vertex
+func byX(a, b vertex) int { return cmp.Compare(a.X, b.X) }
 
-	open                   bool // there is a current column
-	column                 float64
-	first, last, low, high vertex
-	jumped                 bool // into the current column
-}
+func byY(a, b vertex) int { return cmp.Compare(a.Y, b.Y) }
 
-func (t *thinner) add(v vertex) {
-	column := math.Floor(v.x / t.grain)
-	if t.open && column == t.column {
-		v.starts = false
-		if v.y < t.low.y {
-			t.low = v
+func byRow(a, b vertex) int { return a.row - b.row }
+
+// thinned returns the vertices of a line through n rows, given each row's place if it has one.
+//
+// A line with more rows than the figure has pixel columns is shortened. Of each visit to a column it
+// keeps the highest point and the lowest, and also the first or the last if the line jumps there from or to
+// a column that is not the next. A gap within a column could not be seen, and is closed.
+func thinned(n int, grain vg.Length, place func(row int) (vg.Point, bool)) []vertex {
+	column := func(v vertex) float64 { return math.Floor(float64(v.X / grain)) }
+	var kept, visit []vertex
+	jumpedIn := true
+	leave := func(jumps bool) {
+		chosen := []vertex{slices.MinFunc(visit, byY), slices.MaxFunc(visit, byY)}
+		if jumpedIn {
+			chosen = append(chosen, visit[0])
 		}
-		if v.y > t.high.y {
-			t.high = v
+		if jumps {
+			chosen = append(chosen, visit[len(visit)-1])
 		}
-		t.last = v
-		return
+		slices.SortFunc(chosen, byRow)
+		kept = append(kept, slices.Compact(chosen)...)
+		visit, jumpedIn = visit[:0], jumps
 	}
-	jumps := v.starts || math.Abs(column-t.column) > 1
-	t.flush(jumps)
-	t.open, t.column, t.jumped = true, column, jumps
-	t.first, t.last, t.low, t.high = v, v, v, v
+	short, gap := vg.Length(n) <= figureWidth/grain, true
+	for row := range n {
+		at, ok := place(row)
+		v := vertex{at, row, gap}
+		gap = !ok
+		if !ok {
+			continue
+		}
+		if len(visit) > 0 {
+			if apart := math.Abs(column(v) - column(visit[0])); short || apart > 0 {
+				leave(v.afterGap || apart > 1)
+			} else {
+				v.afterGap = false
+			}
+		}
+		visit = append(visit, v)
+	}
+	if len(visit) > 0 {
+		leave(true)
+	}
+	return outlined(kept, int(2*figureWidth/grain))
 }
 
-func (t *thinner) flush(leaves bool) {
-	if !t.open {
-		return
+// outlined shortens a path that wanders to and fro, and so gains little from columns. It cuts the
+// path into stretches, and keeps its two ends and each stretch's extremes in both directions.
+func outlined(path []vertex, stretches int) (kept []vertex) {
+	if len(path) <= 4*stretches {
+		return path
 	}
-	early, late := t.low, t.high
-	if late.row < early.row {
-		early, late = late, early
-	}
-	for i, v := range [...]vertex{t.first, early, late, t.last} {
-		wanted := (i > 0 || t.jumped) && (i < 3 || leaves)
-		if wanted && (len(t.kept) == 0 || t.kept[len(t.kept)-1].row < v.row) {
-			t.kept = append(t.kept, v)
-		}
-	}
-}
-
-// finish returns the points kept. A path that wanders to and fro gains little from columns, so
-// its stretches are then cut down to their extremes in both directions.
-func (t *thinner) finish() []vertex {
-	t.flush(true)
-	stretches := int(2 * figureWidth / t.grain)
-	if len(t.kept) <= 4*stretches {
-		return t.kept
-	}
-	var out []vertex
 	gap := false
 	for s := range stretches {
-		stretch := t.kept[s*len(t.kept)/stretches : (s+1)*len(t.kept)/stretches]
-		byX := func(a, b vertex) int { return cmp.Compare(a.x, b.x) }
-		byY := func(a, b vertex) int { return cmp.Compare(a.y, b.y) }
-		rows := []int{
-			t.kept[0].row, t.kept[len(t.kept)-1].row,
-			slices.MinFunc(stretch, byX).row, slices.MaxFunc(stretch, byX).row,
-			slices.MinFunc(stretch, byY).row, slices.MaxFunc(stretch, byY).row,
+		stretch := path[s*len(path)/stretches : (s+1)*len(path)/stretches]
+		chosen := []vertex{
+			path[0], path[len(path)-1],
+			slices.MinFunc(stretch, byX), slices.MaxFunc(stretch, byX),
+			slices.MinFunc(stretch, byY), slices.MaxFunc(stretch, byY),
 		}
 		for _, v := range stretch {
-			if gap = gap || v.starts; slices.Contains(rows, v.row) {
-				v.starts, gap = gap, false
-				out = append(out, v)
+			gap = gap || v.afterGap
+			if slices.Contains(chosen, v) {
+				kept = append(kept, vertex{v.Point, v.row, gap})
+				gap = false
 			}
 		}
 	}
-	return out
-}
-
-// thinned returns the vertices of a line through n rows, given each row's place if it has one.
-func thinned(n int, grain float64, place func(row int) (point, bool)) []vertex {
-	t := thinner{grain: grain}
-	short := float64(n) <= figureWidth/grain
-	gap := true
-	for row := range n {
-		at, ok := place(row)
-		switch {
-		case !ok:
-		case short:
-			t.kept = append(t.kept, vertex{at, row, gap})
-		default:
-			t.add(vertex{at, row, gap})
-		}
-		gap = !ok
-	}
-	return t.finish()
+	return kept
 }
 
 // unbroken splits a line at its gaps.
-func unbroken(line []vertex) [][]vertex {
-	var pieces [][]vertex
+func unbroken(line []vertex) (pieces [][]vertex) {
 	start := 0
 	for i := 1; i <= len(line); i++ {
-		if i == len(line) || line[i].starts {
-			pieces, start = append(pieces, line[start:i]), i
+		if i == len(line) || line[i].afterGap {
+			pieces = append(pieces, line[start:i])
+			start = i
 		}
 	}
 	return pieces
+}
+
+func positions(line []vertex) []vg.Point {
+	return mapped(line, func(v vertex) vg.Point { return v.Point })
 }
 
 // crowd is more marks than can be told apart.
@@ -127,26 +112,24 @@ const crowd = 1500
 // sieve drops, from a crowd, each mark that would fall on an earlier one. A mark that stands
 // apart always stays. The nil sieve keeps all.
 type sieve struct {
-	mesh float64
-	seen map[[4]int32]bool
+	mesh vg.Length
+	seen map[[4]int64]bool
 }
 
-func newSieve(marks int, mesh float64) *sieve {
+func newSieve(marks int, mesh vg.Length) *sieve {
 	if marks <= crowd {
 		return nil
 	}
-	return &sieve{mesh, map[[4]int32]bool{}}
+	return &sieve{mesh, map[[4]int64]bool{}}
 }
 
-// keeps judges a mark by its two ends, which lie in the plot.
-func (s *sieve) keeps(a, b point) bool {
+// keeps reports whether the mark with these two ends is the first to fall in their cells of the mesh.
+func (s *sieve) keeps(a, b vg.Point) bool {
 	if s == nil {
 		return true
 	}
-	key := [4]int32{int32(a.x / s.mesh), int32(a.y / s.mesh), int32(b.x / s.mesh), int32(b.y / s.mesh)}
-	if s.seen[key] {
-		return false
-	}
+	key := [4]int64{int64(a.X / s.mesh), int64(a.Y / s.mesh), int64(b.X / s.mesh), int64(b.Y / s.mesh)}
+	seen := s.seen[key]
 	s.seen[key] = true
-	return true
+	return !seen
 }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"testing"
 
+	"gonum.org/v1/plot/vg"
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/testutil/property"
@@ -15,35 +16,35 @@ func TestThinningKeepsEachColumnsExtremes(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		gaps := rapid.SampledFrom([]float64{0, 0.01, 0.5}).Draw(t, "gaps")
-		all := make([]point, rapid.IntRange(500, 5000).Draw(t, "n"))
+		all := make([]vg.Point, rapid.IntRange(500, 5000).Draw(t, "n"))
 		x := 0.0
 		for i := range all {
 			x += math.Pow(random.Float64(), 40) * 4000 / float64(len(all))
-			if all[i] = (point{x, random.NormFloat64()}); random.Float64() < gaps {
-				all[i].y = math.NaN()
+			if all[i] = (vg.Point{X: vg.Length(x), Y: vg.Length(random.NormFloat64())}); random.Float64() < gaps {
+				all[i].Y = vg.Length(math.NaN())
 			}
 		}
-		extremes := func(points []point) map[int]span {
+		extremes := func(points []vg.Point) map[int]span {
 			columns := map[int]span{}
 			for _, p := range points {
-				reach, seen := columns[int(p.x)]
+				reach, seen := columns[int(p.X)]
 				if !seen {
 					reach = noSpan
 				}
-				if !math.IsNaN(p.y) {
-					reach.add(p.y)
-					columns[int(p.x)] = reach
+				if !math.IsNaN(p.Y.Points()) {
+					reach.add(p.Y.Points())
+					columns[int(p.X)] = reach
 				}
 			}
 			return columns
 		}
-		kept := thinned(len(all), 1, func(row int) (point, bool) { return all[row], !math.IsNaN(all[row].y) })
+		kept := thinned(len(all), 1, func(row int) (vg.Point, bool) { return all[row], !math.IsNaN(all[row].Y.Points()) })
 		if want := extremes(all); !reflect.DeepEqual(extremes(positions(kept)), want) || len(kept) > 4*len(want) {
 			t.Fatalf("kept %d points in %d columns, or lost an extreme", len(kept), len(want))
 		}
 		// What crosses an empty column is a segment of the line itself.
 		for i := 1; i < len(kept); i++ {
-			if from, to := kept[i-1], kept[i]; int(to.x)-int(from.x) > 1 && to.starts != (to.row > from.row+1) {
+			if from, to := kept[i-1], kept[i]; int(to.X)-int(from.X) > 1 && to.afterGap != (to.row > from.row+1) {
 				t.Fatalf("from %+v to %+v", from, to)
 			}
 		}

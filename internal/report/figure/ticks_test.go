@@ -2,10 +2,12 @@ package figure
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"gonum.org/v1/plot"
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/testutil/property"
@@ -28,17 +30,11 @@ func readLabel(label string) (float64, error) {
 	return strconv.ParseFloat(mantissa+"e"+strconv.Itoa(exponent), 64)
 }
 
-func labelsOf(axis Axis, count int, values ...float64) (*scale, []tick) {
+func labelsOf(axis Axis, count int, values ...float64) (scale, []plot.Tick) {
 	f := Figure{Y: axis, Marks: []Mark{Points{X: values, Y: values}}}
-	s, _ := f.survey()
-	_, y := f.scales(s)
-	var labelled []tick
-	for _, t := range y.ticks(axis, count) {
-		if t.label != "" {
-			labelled = append(labelled, t)
-		}
-	}
-	return &y, labelled
+	found, _ := f.survey()
+	y := f.scaleOf(alongY, found)
+	return y, slices.DeleteFunc(y.ticks(axis, count), plot.Tick.IsMinor)
 }
 
 func TestTicks(t *testing.T) {
@@ -61,7 +57,7 @@ func TestTicks(t *testing.T) {
 		{Axis{Log: true}, 1e-300, 1e300, "10⁻³⁰⁰ 10⁻²⁰⁰ 10⁻¹⁰⁰ 10⁰ 10¹⁰⁰ 10²⁰⁰ 10³⁰⁰"},
 	} {
 		_, ticks := labelsOf(c.axis, 7, c.lo, c.hi)
-		if got := strings.Join(mapped(ticks, func(t tick) string { return t.label }), " "); got != c.want {
+		if got := strings.Join(mapped(ticks, func(t plot.Tick) string { return t.Label }), " "); got != c.want {
 			t.Errorf("%g to %g on %+v: got %s, want %s", c.lo, c.hi, c.axis, got, c.want)
 		}
 	}
@@ -93,8 +89,10 @@ func TestAnyRangeHasTrueTicks(t *testing.T) {
 				t.Fatalf("%g to %g: %v", a, b, ticks)
 			}
 			for i, tick := range ticks {
-				read, err := readLabel(tick.label)
-				if at := s.fraction(tick.value); err != nil || read != tick.value || !(at > -1e-3 && at < 1+1e-3) || i > 0 && tick.value <= ticks[i-1].value {
+				read, err := readLabel(tick.Label)
+				at := s.fraction(read)
+				inPlace := max(s.lo, min(s.hi, s.coordinate(read))) == tick.Value // rounding may put it just outside
+				if err != nil || !inPlace || !(at > -1e-3 && at < 1+1e-3) || i > 0 && tick.Value <= ticks[i-1].Value {
 					t.Fatalf("%g to %g: tick %d of %v reads as %g (%v), at %g of the axis", a, b, i, ticks, read, err, at)
 				}
 			}

@@ -1,7 +1,6 @@
 package figure
 
 import (
-	"fmt"
 	"html/template"
 	"io"
 )
@@ -14,8 +13,8 @@ func (f Figure) Inline() (svg template.HTML, caption string, err error) {
 	return template.HTML(element), caption, err
 }
 
-// FullCaption returns the caption, followed by a count of what the picture leaves out.
-// Each picture's file has it among its properties.
+// FullCaption returns the caption, followed by a count of what the chart leaves out.
+// Each SVG, PNG and PDF file has it among its properties.
 func (f Figure) FullCaption() string {
 	s, err := f.survey()
 	if err != nil {
@@ -26,34 +25,10 @@ func (f Figure) FullCaption() string {
 
 // WriteSVG writes a file that stands alone, on a white ground.
 func (f Figure) WriteSVG(w io.Writer) error {
-	element, _, err := f.svg(file)
+	element, _, err := f.svg(svgFile)
 	if err != nil {
 		return err
 	}
 	_, err = w.Write(append(element, '\n'))
 	return err
-}
-
-// WritePNG writes an image 1680 pixels wide, which is 111 mm at the 384 to the inch that it declares.
-// A character that the font lacks is written as its code point, here and in a PDF.
-func (f Figure) WritePNG(w io.Writer) error {
-	d, caption, err := f.layOut(paper)
-	if err != nil {
-		return err
-	}
-	encoded, err := d.png(f.Title, caption)
-	if err != nil {
-		return fmt.Errorf("figure %q: %w", f.Name, err)
-	}
-	_, err = w.Write(encoded)
-	return err
-}
-
-// WritePDF writes one page, 111 mm wide, with 9-point text in an embedded font.
-func (f Figure) WritePDF(w io.Writer) error {
-	d, caption, err := f.layOut(paper)
-	if err != nil {
-		return err
-	}
-	return d.pdf(w, f.Title, caption)
 }
