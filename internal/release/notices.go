@@ -15,7 +15,7 @@ const preface = `Beside its own code, the gengap command holds:
 - the digits of E. Alpaydin and C. Kaynak, from the UCI Machine Learning Repository, as scikit-learn
   ships them, under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/);
 - the Liberation fonts, whose licence is LICENSE-SIL of go-fonts/liberation below;
-- the Go fonts of Bigelow & Holmes, which come with x/image below, on the same terms;
+- the Go fonts, copyright © 2016 Bigelow & Holmes Inc., on the terms of x/image below;
 - the rasteriser of Freetype-Go, under the FreeType License and not the GPL: portions of this
   software are copyright © 2010 The FreeType Project (www.freetype.org). All rights reserved;
 - parts of Go and of the following modules, under these licences.
