@@ -207,7 +207,7 @@ func (m medium) labelY(to *plot.Axis, axis Axis, s scale, height vg.Length) vg.L
 		}
 	}
 	m.label(to, axis.Label, height)
-	to.Label.Padding += 3
+	to.Label.Padding += 4
 	return height
 }
 

@@ -56,7 +56,9 @@ func (f Figure) legend(all []series, m medium, left vg.Length) panel {
 		}
 	}
 	return panel{height, func(c draw.Canvas) {
-		c.Min.X = min(left, c.Max.X-width)
+		if left+width+columnGap <= c.Max.X {
+			c.Min.X = left
+		}
 		for _, column := range columns {
 			column.Draw(c)
 		}

@@ -125,7 +125,10 @@ func (c *svgCanvas) attributes(property string, classes ...string) (text string)
 	l, themed := c.color.(look)
 	if !themed || !c.inline {
 		plain := color.NRGBAModel.Convert(c.color).(color.NRGBA)
-		text += fmt.Sprintf(` %s="#%02x%02x%02x" %[1]s-opacity="%.2[5]g"`, property, plain.R, plain.G, plain.B, float64(plain.A)/255)
+		text += fmt.Sprintf(` %s="#%02x%02x%02x"`, property, plain.R, plain.G, plain.B)
+		if plain.A < 255 {
+			text += fmt.Sprintf(` opacity="%.2g"`, float64(plain.A)/255)
+		}
 		if property == "stroke" {
 			text += fmt.Sprintf(` fill="none" stroke-width="%v" stroke-dasharray="%s"`, c.width, dashArray(c.dashes))
 		}
