@@ -15,7 +15,6 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/internal/trainer"
@@ -189,7 +188,7 @@ func (c Config) prepare() (Config, *network.Network, error) {
 		return c, nil, fault.Inputf("the config has no Data")
 	}
 	c = c.withDefaults()
-	if err := ledger.Guard(c.check); err != nil {
+	if err := fault.Guard(c.check); err != nil {
 		return c, nil, fault.Inputf("%w", err)
 	}
 	rows := max(c.Data.Train().Len(), c.Data.Validation().Len(), c.Data.Test().Len())

@@ -8,8 +8,9 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/observe"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
@@ -21,7 +22,7 @@ func (r *run) end(ctx, patient context.Context, err error) (*Result, error) {
 	if diverged := r.show(); diverged != nil && !errors.Is(err, ErrDiverged) {
 		err = diverged
 	} else if err == nil {
-		err = ledger.Guard(func() error { return r.conclude(patient) })
+		err = fault.Guard(func() error { return r.conclude(patient) })
 	}
 	now := r.scene.Now()
 	err = cmp.Or(r.device.Err(), err)
@@ -29,7 +30,7 @@ func (r *run) end(ctx, patient context.Context, err error) (*Result, error) {
 		err = interruption{ctx.Err()} // whatever it broke off is not at fault
 	}
 	if errors.Is(err, ErrDiverged) {
-		for _, key := range ledger.BasicKeys(r.Data) {
+		for _, key := range observe.BasicKeys(r.Data) {
 			r.book.Log.Add(r.shown, "", measures.Value{Key: key, Undefined: fmt.Sprint("the run diverged at step ", r.shown)})
 		}
 	}
@@ -99,7 +100,7 @@ func (r *run) conclude(ctx context.Context) error {
 	r.recorder.Final = step
 	if r.converges {
 		met := r.control.Converged && step >= r.control.SearchEnd
-		r.book.Log.Add(step, "", measures.Value{Key: ledger.Converged, Number: indicator(met)})
+		r.book.Log.Add(step, "", measures.Value{Key: store.Converged, Number: indicator(met)})
 		if !met {
 			r.note("The condition to stop on was not met within %d steps.", min(r.limit(), step))
 		}
@@ -160,7 +161,7 @@ func (r *run) store(res *Result, cause error) error {
 	if res.Reason == hooks.Diverged {
 		// Weights can be finite and their loss not, which the next step is the first to see.
 		good := res.Step - 1
-		if res.Value(ledger.BatchLoss).Undefined != "" {
+		if res.Value(store.BatchLoss).Undefined != "" {
 			good--
 		}
 		if err := r.folder().Rewind(max(good, 0)); err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/weights/given"
 	"github.com/gengap/gengap/internal/format/weights/weightfile"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/store"
@@ -93,7 +92,7 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 	}
 	res := &Result{
 		Config: c, Reason: hooks.Completed, Imported: true, Notes: append(notes, t.inputNotes(source)...), origin: rows,
-		log: new(ledger.Log), values: &values, past: &replay.Past{Training: c.training(n), Folder: store.Folder(c.Dir), Imported: true},
+		log: new(store.Log), values: &values, past: &replay.Past{Training: c.training(n), Folder: store.Folder(c.Dir), Imported: true},
 	}
 	if err := res.score(ctx); err != nil || c.Dir == "" {
 		return orNil(res, err)
@@ -183,7 +182,7 @@ func (r *Result) storeImport(header store.Header) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
-	if stored, err := ledger.ReadRun(f); err == nil {
+	if stored, err := store.ReadRun(f); err == nil {
 		r.log = stored.Log
 		return nil
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/observe"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/store"
@@ -21,13 +20,13 @@ type lab struct {
 	device   network.Device
 	recorder *replay.Recorder
 	scene    *observe.Scene
-	book     *ledger.Book
+	book     *observe.Registry
 	notes    []string
-	costed   []*ledger.Entry // whose cost has been told
+	costed   []*observe.Entry // whose cost has been told
 	reported time.Time
 }
 
-func newLab(c Config, past *replay.Past, log *ledger.Log) (*lab, error) {
+func newLab(c Config, past *replay.Past, log *store.Log) (*lab, error) {
 	device, err := c.Device.Open(c.Threads)
 	if err != nil {
 		return nil, err
@@ -39,7 +38,7 @@ func newLab(c Config, past *replay.Past, log *ledger.Log) (*lab, error) {
 	}
 	s.scene = observe.NewScene(s.recorder)
 	s.scene.Start = s.start()
-	s.book = ledger.NewBook(s.scene, log)
+	s.book = observe.NewRegistry(s.scene, log)
 	s.book.Taking = func(name string, done, total int) {
 		s.report(Progress{Phase: "measuring " + name, Done: done, Total: total})
 	}
@@ -78,7 +77,7 @@ func (s *lab) report(p Progress) {
 }
 
 // enter adds measures to the book, and returns those that apply, with their windows.
-func (s *lab) enter(ms []measures.Measure, when hooks.Schedule) (entries []*ledger.Entry, needs []replay.Need, err error) {
+func (s *lab) enter(ms []measures.Measure, when hooks.Schedule) (entries []*observe.Entry, needs []replay.Need, err error) {
 	for _, m := range ms {
 		e, err := s.book.Enter(m)
 		if err != nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/fault/limit"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/observe"
 )
 
 // Go ends a process whose allocation fails with a dump of its goroutines, and a container's limit
@@ -51,7 +51,7 @@ func (s *lab) trainerBytes() float64 {
 // compileIfItFits is compile, for a run that the process has the memory for. It checks again
 // afterwards, when the trainer's own buffers need no estimate.
 func (r *run) compileIfItFits() error {
-	var entries []*ledger.Entry
+	var entries []*observe.Entry
 	for _, w := range r.watchers {
 		entries = append(entries, w.entries...)
 	}
@@ -84,7 +84,7 @@ func (r *run) footprint() (f footprint) {
 }
 
 // checkMeasuring refuses measures of a finished run that the process lacks the memory for.
-func (s *lab) checkMeasuring(entries []*ledger.Entry) error {
+func (s *lab) checkMeasuring(entries []*observe.Entry) error {
 	f := footprint{held: s.onHost(s.bytesOf(1))} // the evaluator's copy
 	if s.recorder.Resident() > 0 && !s.recorder.Past.Imported {
 		f.held += s.bytesOf(s.stateCopies()) + s.trainerBytes() // a replay from a checkpoint
@@ -94,7 +94,7 @@ func (s *lab) checkMeasuring(entries []*ledger.Entry) error {
 
 // checkMemory refuses work that does not fit, and blames the first of these that is too much:
 // the network alone, its windows, or a measure. Measures are taken one at a time.
-func (s *lab) checkMemory(work string, f footprint, entries []*ledger.Entry) error {
+func (s *lab) checkMemory(work string, f footprint, entries []*observe.Entry) error {
 	network, windows := fmt.Sprintf("%s a model of %s parameters", work, limit.Grouped(s.network.Params.Size())), s.recorder.Resident()
 	check := func(subject string, bytes float64, advice string) error {
 		if err := limit.CheckMemory(subject, bytes); err != nil {

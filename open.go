@@ -11,7 +11,6 @@ import (
 	"github.com/gengap/gengap/internal/format/weights/given"
 	"github.com/gengap/gengap/internal/network"
 	loop "github.com/gengap/gengap/internal/run"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/spec"
@@ -111,7 +110,7 @@ func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Confi
 // load reads the result of a prepared config from its folder.
 func load(c Config, n *network.Network) (*Result, error) {
 	f := store.Folder(c.Dir)
-	run, err := ledger.ReadRun(f)
+	run, err := store.ReadRun(f)
 	if err != nil {
 		return nil, err
 	}

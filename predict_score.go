@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gengap/gengap/data"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -45,7 +45,7 @@ func (all *Predictions) score(rows *data.Encoded, losses []float32) {
 }
 
 // public gives a value the form that a run's own have.
-func public(v measures.Value) measures.Value { return ledger.Public(ledger.Logged(0, v, "")) }
+func public(v measures.Value) measures.Value { return store.Public(store.Logged(0, v, "")) }
 
 // lossUnits says what a difference of 1 stands for in a regression's loss, unless that is 1 in the source too.
 func lossUnits(e *data.Encoder) string {

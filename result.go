@@ -11,7 +11,6 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/seen"
 	"github.com/gengap/gengap/internal/run/store"
@@ -33,7 +32,7 @@ type Result struct {
 	Imported bool
 	Notes    []string // what a reader of the values should know
 
-	log    *ledger.Log
+	log    *store.Log
 	past   *replay.Past
 	states map[string][]byte // of the measures
 	values *network.Values   // nil after divergence, or a failure of the device
@@ -47,7 +46,7 @@ type Record struct {
 	Options string // the measure's, as key=value,…
 }
 
-func recordOf(v store.Value) Record { return Record{ledger.Public(v), v.Step, v.Options} }
+func recordOf(v store.Value) Record { return Record{store.Public(v), v.Step, v.Options} }
 
 func (r *Result) detailed(v store.Value) Record {
 	record := recordOf(v)
@@ -61,7 +60,7 @@ func (r *Result) Value(key string) Record {
 	if v, ok := r.log.Latest(key); ok {
 		return r.detailed(v)
 	}
-	return recordOf(ledger.Logged(0, measures.Value{
+	return recordOf(store.Logged(0, measures.Value{
 		Key: key, Undefined: "the run did not record this key" + fault.Suggest(key, r.log.Keys()),
 	}, ""))
 }
@@ -113,7 +112,7 @@ func (r *Result) Inspect(look func(v measures.View) error) error {
 	if err != nil {
 		return err
 	}
-	err = ledger.Guard(func() error { return look(s.scene.For("")) })
+	err = fault.Guard(func() error { return look(s.scene.For("")) })
 	return errors.Join(cmp.Or(s.device.Err(), err), s.close())
 }
 
@@ -135,7 +134,7 @@ func (r *Result) Measure(ctx context.Context, ms ...measures.Measure) (records [
 		return nil, err
 	}
 	before := r.log.Len()
-	err = errors.Join(ledger.Guard(func() error { return s.measureAgain(ctx, ms) }), s.close())
+	err = errors.Join(fault.Guard(func() error { return s.measureAgain(ctx, ms) }), s.close())
 	r.Notes = append(r.Notes, s.notes...)
 	for _, v := range r.log.Between(before, r.log.Len()) {
 		records = append(records, r.detailed(v))
@@ -157,7 +156,7 @@ func (r *Result) claim(folder store.Folder) (unlock func() error, err error) {
 		return nil, err
 	}
 	folder.Tidy()
-	log, err := ledger.ReadLog(folder, -1)
+	log, err := store.ReadLog(folder, -1)
 	if err == nil && log.Size() < end.LogSize {
 		err = folder.DamagedLog()
 	}

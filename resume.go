@@ -9,7 +9,6 @@ import (
 	"math"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/trainer"
@@ -23,7 +22,7 @@ func (r *run) resume(ctx context.Context) (resumed bool, err error) {
 		return false, fmt.Errorf("resuming %s: %w", r.Dir, err)
 	}
 	if !resumed {
-		r.book.Log, r.control, r.kept, r.notes = new(ledger.Log), store.Control{}, nil, notes
+		r.book.Log, r.control, r.kept, r.notes = new(store.Log), store.Control{}, nil, notes
 		clear(r.scene.States)
 		maps.Copy(r.scene.States, states)
 	}
@@ -85,7 +84,7 @@ func (r *run) restoreBefore(step int) (_ *trainer.State, damage, err error) {
 // restore puts the run back as it was at a checkpoint.
 func (r *run) restore(c *store.Checkpoint) (trainer.State, error) {
 	state, err := r.recorder.Past.StateOf(c)
-	log, err2 := ledger.ReadLog(r.folder(), c.LogSize)
+	log, err2 := store.ReadLog(r.folder(), c.LogSize)
 	if err := errors.Join(err, err2); err != nil {
 		return state, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/tensorboard"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -50,14 +50,14 @@ func (r *run) enlistBoard(h hooks.Hook) error {
 	return nil
 }
 
-func (b *boards) syncIfDue(log *ledger.Log) error {
+func (b *boards) syncIfDue(log *store.Log) error {
 	if len(b.writers) == 0 || time.Since(b.synced) < boardInterval {
 		return nil
 	}
 	return b.sync(log)
 }
 
-func (b *boards) sync(log *ledger.Log) error {
+func (b *boards) sync(log *store.Log) error {
 	for _, w := range b.writers {
 		if err := w.Sync(log); err != nil {
 			return fmt.Errorf("writing for TensorBoard: %w", err)

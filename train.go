@@ -10,7 +10,6 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings/builtin"
@@ -33,13 +32,13 @@ func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err er
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
-	if err := ledger.Guard(func() error { return r.plan(hs) }); err != nil {
+	if err := fault.Guard(func() error { return r.plan(hs) }); err != nil {
 		return nil, err
 	}
-	if err := ledger.Guard(r.compileIfItFits); err != nil {
+	if err := fault.Guard(r.compileIfItFits); err != nil {
 		return nil, err
 	}
-	if err := ledger.Guard(func() (err error) {
+	if err := fault.Guard(func() (err error) {
 		res, err = r.begin(ctx)
 		return err
 	}); err != nil {
@@ -48,7 +47,7 @@ func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err er
 	if res == nil {
 		patient, release := withGrace(ctx)
 		defer release()
-		res, err = r.end(ctx, patient, ledger.Guard(func() error { return r.loop(ctx, patient) }))
+		res, err = r.end(ctx, patient, fault.Guard(func() error { return r.loop(ctx, patient) }))
 	}
 	return res, cmp.Or(err, r.boards.sync(res.log))
 }
@@ -63,7 +62,7 @@ func Check(c Config, hs ...hooks.Hook) (_ Config, err error) {
 		return c, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
-	err = ledger.Guard(func() (err error) {
+	err = fault.Guard(func() (err error) {
 		if err = r.plan(hs); err == nil && r.Init.File != "" {
 			_, err = r.Init.values(r.network, r.Seed)
 		}
@@ -80,7 +79,7 @@ func newRun(c Config) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.lab, err = newLab(c, &replay.Past{Training: c.training(n), Folder: store.Folder(c.Dir)}, new(ledger.Log)); err != nil {
+	if r.lab, err = newLab(c, &replay.Past{Training: c.training(n), Folder: store.Folder(c.Dir)}, new(store.Log)); err != nil {
 		return nil, err
 	}
 	r.book.Excused = replay.ErrReplay

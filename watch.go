@@ -9,7 +9,6 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/observe"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/trainer"
@@ -22,7 +21,7 @@ type watcher struct {
 	hook    hooks.Hook
 	name    string // as errors give it
 	owner   string // of its state
-	entries []*ledger.Entry
+	entries []*observe.Entry
 }
 
 // enlist checks the hooks.
@@ -74,7 +73,7 @@ func (r *run) watcher(i int, h hooks.Hook) (watcher, error) {
 	if !ok {
 		return w, nil
 	}
-	err := ledger.Guard(func() (err error) {
+	err := fault.Guard(func() (err error) {
 		w.Plan, err = planner.Plan(r.scene.For(w.owner).Setup())
 		return err
 	})
@@ -160,7 +159,7 @@ func (r *run) call(ctx context.Context, w *watcher, kind hooks.Kind, reason hook
 	}
 	e := &event{View: r.scene.For(w.owner), run: r, hook: w, kind: kind, reason: reason}
 	r.book.BeginHook()
-	err := ledger.Guard(func() error { return w.hook.On(ctx, e) })
+	err := fault.Guard(func() error { return w.hook.On(ctx, e) })
 	if err = cmp.Or(r.device.Err(), errors.Join(err, e.err)); err != nil {
 		return fmt.Errorf("%s: %w", w.name, err)
 	}

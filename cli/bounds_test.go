@@ -6,7 +6,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -23,7 +23,7 @@ func TestTheTableSetsBoundsInOrder(t *testing.T) {
 		{Key: "stability", Number: 0.375, Kind: measures.BoundTerm},
 		{Key: "ph_bound/loss", Number: 0.03125, Kind: measures.BoundTerm},
 	} {
-		run.Values = append(run.Values, gengap.Record{Value: ledger.Public(ledger.Logged(0, v, ""))})
+		run.Values = append(run.Values, gengap.Record{Value: store.Public(store.Logged(0, v, ""))})
 	}
 	var got strings.Builder
 	summary{&console{w: &got, width: widest}, run}.ladders()

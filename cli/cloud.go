@@ -15,8 +15,8 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/numeric/homology/rips"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
@@ -124,7 +124,7 @@ func (a *app) cloudRequests(given settings.Value, file *cloud.File) ([]cloud.Req
 func (o *cloudOutcome) take(ctx context.Context, r cloud.Request, c trajectory.Cloud) error {
 	values, diagrams, err := r.Take(ctx, c, o.metric)
 	for _, v := range values {
-		record := gengap.Record{Value: ledger.Public(ledger.Logged(0, v, "")), Options: spec.Options(r.Measure)}
+		record := gengap.Record{Value: store.Public(store.Logged(0, v, "")), Options: spec.Options(r.Measure)}
 		o.records = append(o.records, record)
 		o.put(record)
 	}

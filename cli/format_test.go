@@ -18,7 +18,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 )
 
@@ -101,7 +100,7 @@ func wantStoredValues(t *testing.T, what string, got, want keyed) {
 	t.Helper()
 	maps.DeleteFunc(got.Values, func(key string, _ *float64) bool {
 		_, stored := want.Values[key]
-		return !stored && ledger.IsOwn(key)
+		return !stored && store.IsOwn(key)
 	})
 	if diff := cmp.Diff(want.Values, got.Values, cmpopts.EquateApprox(1e-4, 1e-6)) + cmp.Diff(want.Options, got.Options); diff != "" || len(want.Values) < 5 {
 		t.Errorf("%s (-stored +now):\n%s", what, diff)

@@ -17,7 +17,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/testutil/exact"
 )
@@ -114,7 +113,7 @@ func phaseOf(f store.Folder, command string, ticks int) string {
 // contentOfRun returns all that a run's folder says of it.
 func contentOfRun(t *testing.T, dir string) map[string]any {
 	t.Helper()
-	run, err := ledger.ReadRun(store.Folder(dir))
+	run, err := store.ReadRun(store.Folder(dir))
 	if err != nil {
 		t.Fatal(err)
 	}

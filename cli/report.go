@@ -17,7 +17,6 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/files/protect"
 	"github.com/gengap/gengap/internal/report"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
 )
@@ -234,7 +233,7 @@ func (a *app) keepReport(dir string) (path string, notes []string) {
 	if _, err := os.Stat(path); err != nil && withinSweep(dir) {
 		return "", nil
 	}
-	err := ledger.Guard(func() error {
+	err := fault.Guard(func() error {
 		r, err := a.readReport(context.Background(), []string{dir}, nil) // what was interrupted has a page too
 		if err != nil {
 			return err

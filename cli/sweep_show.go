@@ -13,7 +13,6 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/sweep"
 )
@@ -234,7 +233,7 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 func sweptRunOf(r sweep.Run) sweptRun {
 	o := sweptRun{r.ID, r.Dir, r.Settings, r.Status, r.Reason, r.Unfitted, r.Steps, r.Seconds, newKeyed()}
 	for _, v := range r.Values {
-		o.put(gengap.Record{Value: ledger.Public(v), Step: v.Step, Options: v.Options})
+		o.put(gengap.Record{Value: store.Public(v), Step: v.Step, Options: v.Options})
 	}
 	return o
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/format/table"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 )
 
@@ -70,7 +70,7 @@ func readCSV(path string, c Columns) (*Table, error) {
 // the sweep whose folder the table lies in, or else as far as its own columns tell.
 func (t *Table) learnFacts(dir string, cells *table.Table) {
 	for i, run := range t.Runs {
-		t.Runs[i].Unfitted = ledger.Unfitted(run.value)
+		t.Runs[i].Unfitted = store.Unfitted(run.value)
 	}
 	if !slices.ContainsFunc(cells.Columns, func(c *table.Column) bool { return c.Name == "steps_taken" }) {
 		return // another program wrote it, and may mean something else by a name such as path_norm

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/sweep"
 	"github.com/gengap/gengap/measures"
 )
@@ -48,8 +48,8 @@ func (t *Table) add(run sweep.Run, variants map[string][]string) {
 		row.Unfinished = string(run.Status)
 	}
 	for key := range run.Values {
-		if key != ledger.Converged {
-			row.Values[ledger.SeriesName(key, run.Variant(key), len(variants[key]))] = run.Number(key)
+		if key != store.Converged {
+			row.Values[store.SeriesName(key, run.Variant(key), len(variants[key]))] = run.Number(key)
 		}
 	}
 	t.Runs = append(t.Runs, row)

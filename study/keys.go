@@ -10,7 +10,7 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/random"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/study/internal/stats"
 )
@@ -65,7 +65,7 @@ func (f *frame) setAside(name string) string {
 	switch reads, known := f.reads[name]; {
 	case slices.Contains(rankedOwnKeys, key):
 		return ""
-	case ledger.IsOwn(key):
+	case store.IsOwn(key):
 		return cmp.Or(whySetAside(key), "is no measure of the network")
 	case !known:
 		return whySetAside(f.origin(name))

@@ -10,7 +10,6 @@ import (
 	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/numeric/homology/barcode"
 	"github.com/gengap/gengap/internal/numeric/homology/rips"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
 )
@@ -65,7 +64,7 @@ func (r Request) Take(ctx context.Context, c trajectory.Cloud, metric measures.M
 }
 
 func (r Request) measure(ctx context.Context, c trajectory.Cloud, stem string) (values []measures.Value, err error) {
-	err = ledger.Guard(func() (err error) {
+	err = fault.Guard(func() (err error) {
 		values, err = r.Measure.OfCloud(ctx, c)
 		return err
 	})

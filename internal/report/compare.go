@@ -10,7 +10,6 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 )
@@ -50,14 +49,14 @@ func OfRuns(dirs []string, extras settings.Extras) (*Report, error) {
 
 // reconcile gives the runs' own values the options that say which of them may be set side by side.
 func (c comparison) reconcile(entries []runRecord) {
-	values, scales := make([]map[string]store.Value, len(entries)), make([]ledger.Scale, len(entries))
+	values, scales := make([]map[string]store.Value, len(entries)), make([]store.Scale, len(entries))
 	for i, e := range entries {
-		values[i], scales[i] = map[string]store.Value{}, ledger.ScaleOf(c.runs[i].Header)
+		values[i], scales[i] = map[string]store.Value{}, store.ScaleOf(c.runs[i].Header)
 		for _, v := range e.latest {
 			values[i][v.Key] = v
 		}
 	}
-	ledger.Reconcile(values, scales)
+	store.Reconcile(values, scales)
 	for i, e := range entries {
 		for j, v := range e.latest {
 			e.latest[j] = values[i][v.Key]
@@ -150,7 +149,7 @@ func (c comparison) overview() figure.Table {
 	}
 	for i, s := range c.runs {
 		status := statusOf(c.Runs[i])
-		if status == finished && ledger.Unfitted(func(key string) float64 { return s.told.Value(key).Number }) {
+		if status == finished && store.Unfitted(func(key string) float64 { return s.told.Value(key).Number }) {
 			status = learntNothing
 		}
 		row := []figure.Cell{figure.Text(s.name), figure.Text(status), figure.Number(float64(s.Steps))}

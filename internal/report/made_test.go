@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
@@ -41,7 +40,7 @@ type madeRun struct {
 // put adds values at a step.
 func (m *madeRun) put(step int, values ...measures.Value) *madeRun {
 	for _, v := range values {
-		m.values = append(m.values, ledger.Logged(step, v, ""))
+		m.values = append(m.values, store.Logged(step, v, ""))
 	}
 	return m
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"slices"
 
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/version"
 )
@@ -70,7 +69,7 @@ func newRecord(of string, runs []runRecord) record {
 			}
 		}
 	}
-	nameOf := func(key, options string) string { return ledger.SeriesName(key, options, len(variants[key])) }
+	nameOf := func(key, options string) string { return store.SeriesName(key, options, len(variants[key])) }
 	for i, k := range r.Keys {
 		r.Keys[i].Name = nameOf(k.Key, k.Options)
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/run/detail"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
@@ -43,7 +42,7 @@ type drawnDetail struct {
 type keptDetail struct {
 	measures.Detail
 	value store.Value
-	run   *ledger.Run
+	run   *store.Run
 }
 
 func (d keptDetail) numbers(column string) []float64 { return d.Column(column).Numbers }
@@ -90,7 +89,7 @@ var detailDrawers = map[string]detailDrawer{
 }
 
 // drawDetails returns the pictures of a run's details, in the order in which to show them.
-func drawDetails(run *ledger.Run) (all []drawnDetail) {
+func drawDetails(run *store.Run) (all []drawnDetail) {
 	names := map[string]int{}
 	for _, group := range detailGroups(run) {
 		d, drawer := group[0], drawerOf(group[0])
@@ -119,7 +118,7 @@ func drawerOf(d keptDetail) detailDrawer {
 
 // detailGroups gathers the layers of a measure, leaves out a window's plane or tree that
 // another of its measures has too, and puts test rows before training rows.
-func detailGroups(run *ledger.Run) (groups [][]keptDetail) {
+func detailGroups(run *store.Run) (groups [][]keptDetail) {
 	keys := run.Keys()
 	place := func(key string) int {
 		return slices.Index([]string{"train_loss", "train_error", "test_loss", "test_error"}, key)

@@ -16,7 +16,6 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/report/figure"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
@@ -29,7 +28,7 @@ import (
 )
 
 // detailedRun trains briefly, and returns the run with its pictures by name.
-func detailedRun(t *testing.T, set *data.Set, ms ...measures.Measure) (*ledger.Run, map[string]drawnDetail) {
+func detailedRun(t *testing.T, set *data.Set, ms ...measures.Measure) (*store.Run, map[string]drawnDetail) {
 	t.Helper()
 	c := gengap.Config{Data: set, Model: models.MLP(12, 12), Steps: 120, Batch: 8, Threads: 1, Dir: t.TempDir(), Evaluate: hooks.AtEnd()}
 	var hs []hooks.Hook
@@ -40,7 +39,7 @@ func detailedRun(t *testing.T, set *data.Set, ms ...measures.Measure) (*ledger.R
 	if err != nil {
 		t.Fatal(err)
 	}
-	run, err := ledger.ReadRun(store.Folder(c.Dir))
+	run, err := store.ReadRun(store.Folder(c.Dir))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +48,7 @@ func detailedRun(t *testing.T, set *data.Set, ms ...measures.Measure) (*ledger.R
 
 var detailStem = regexp.MustCompile(`^detail-[a-z0-9_-]+$`)
 
-func writableDetails(t interface{ Fatal(...any) }, run *ledger.Run) map[string]drawnDetail {
+func writableDetails(t interface{ Fatal(...any) }, run *store.Run) map[string]drawnDetail {
 	byName := map[string]drawnDetail{}
 	for _, d := range drawDetails(run) {
 		var name string
@@ -158,7 +157,7 @@ func TestAnyDetailCanBeDrawn(t *testing.T) {
 			}
 			v.Details = append(v.Details, d)
 		}
-		run := &ledger.Run{Log: new(ledger.Log)}
+		run := &store.Run{Log: new(store.Log)}
 		run.Add(0, "", v, measures.Value{Key: "m/trace"})
 		if drawn := writableDetails(t, run); drawn["detail-"+strings.ReplaceAll(v.Key, "/", "-")+"-mine"].Key != v.Key {
 			t.Fatal("the user's own detail is not among ", slices.Collect(maps.Keys(drawn)))

@@ -8,7 +8,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -47,7 +47,7 @@ func (s *storedRun) measures(details []drawnDetail) []block {
 	}
 	var hint string
 	if len(cards)+len(brief) > 0 && s.Imported == nil && !slices.ContainsFunc(s.told.Values, func(r gengap.Record) bool {
-		return !ledger.IsOwn(r.Key) && slices.ContainsFunc(s.series[r.Key], func(t timeline) bool { return len(t.steps) > 1 })
+		return !store.IsOwn(r.Key) && slices.ContainsFunc(s.series[r.Key], func(t timeline) bool { return len(t.steps) > 1 })
 	}) {
 		hint = "Each was taken once. One that is asked for as --measure NAME@epoch is drawn through time."
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -23,7 +23,7 @@ func (s *storedRun) verdict() []block {
 		return []block{alert(s.ending()), termsOf(wording.Term{Name: "What ended it", Text: s.cause()}), paragraphOf(s.told.Opening(), s.lastSeen()), notes}
 	}
 	var unmet string
-	if met := s.told.Value(ledger.Converged); met.Undefined == "" && met.Number == 0 {
+	if met := s.told.Value(store.Converged); met.Undefined == "" && met.Number == 0 {
 		unmet = "The run ended before its condition to stop on was met."
 	}
 	warning, finding := "", s.told.Verdict()

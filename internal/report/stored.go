@@ -12,7 +12,6 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/run/detail"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
@@ -20,7 +19,7 @@ import (
 
 // A storedRun is a run's folder, read, and with no path left in what may be shown.
 type storedRun struct {
-	*ledger.Run
+	*store.Run
 	name   string
 	told   wording.Run
 	setup  setup
@@ -31,7 +30,7 @@ type storedRun struct {
 
 func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 	folder := store.Folder(dir)
-	run, err := ledger.ReadRun(folder)
+	run, err := store.ReadRun(folder)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +39,7 @@ func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 	run.Reword(s.censor.cached())
 	if run.Reason.Finished() && run.Size() > run.End.LogSize {
 		own := 0
-		if _, err := folder.Log(run.End.LogSize, func(part store.Segment) { own += len(part.Values) }); err != nil {
+		if _, err := folder.Segments(run.End.LogSize, func(part store.Segment) { own += len(part.Values) }); err != nil {
 			return nil, err
 		}
 		s.later = run.Between(own, run.Len())
@@ -52,7 +51,7 @@ func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 		LabelNoise: numberLeaf(run.Data, "options", "label_noise"), Loss: lossOf(run.Header),
 	}
 	for _, v := range s.latest() {
-		record := gengap.Record{Value: ledger.Public(v), Step: v.Step, Options: v.Options}
+		record := gengap.Record{Value: store.Public(v), Step: v.Step, Options: v.Options}
 		record.Details = s.Details(v.Key)
 		s.told.Values = append(s.told.Values, record)
 	}
@@ -71,7 +70,7 @@ func lossOf(h store.Header) wording.Loss {
 
 func (s *storedRun) latest() (values []store.Value) {
 	for _, key := range s.Keys() {
-		if v, _ := s.Latest(key); key != ledger.BatchLoss {
+		if v, _ := s.Latest(key); key != store.BatchLoss {
 			values = append(values, v)
 		}
 	}

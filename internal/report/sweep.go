@@ -14,7 +14,6 @@ import (
 	"github.com/gengap/gengap/internal/parallel"
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
@@ -203,7 +202,7 @@ func (p *sweepPage) gapKey() string {
 
 func (p *sweepPage) keyNames() (names []string) {
 	for _, k := range p.Keys {
-		if k.Key != ledger.Converged {
+		if k.Key != store.Converged {
 			names = append(names, k.Name)
 		}
 	}
@@ -224,7 +223,7 @@ func (p *sweepPage) classifies() bool {
 
 // statusOf tells a run that did not converge from the others that finished.
 func statusOf(run runRecord) string {
-	if met := run.Values[ledger.Converged]; run.Status == finished && met != nil && *met == 0 {
+	if met := run.Values[store.Converged]; run.Status == finished && met != nil && *met == 0 {
 		return "not converged"
 	}
 	return run.Status
@@ -298,5 +297,5 @@ func (p *sweepPage) isRate(name string) bool {
 // isShare is isRate for the run's own keys alone, which are shown as percentages wherever they appear.
 func (p *sweepPage) isShare(name string) bool {
 	key, _, _ := strings.Cut(name, "[")
-	return ledger.IsOwn(key) && p.isRate(name)
+	return store.IsOwn(key) && p.isRate(name)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/study"
 )
@@ -147,7 +147,7 @@ func (p *sweepPage) newCharts() (*charts, error) {
 // isScore reports whether a key is one of the run's own errors and losses, which show that it learnt nothing.
 func isScore(name string) bool {
 	key, _, _ := strings.Cut(name, "[")
-	return ledger.IsOwn(key) && key != "gap" && key != "loss_gap"
+	return store.IsOwn(key) && key != "gap" && key != "loss_gap"
 }
 
 func (p *sweepPage) trainRows(places []int) (rows []int) {

@@ -10,7 +10,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gengap/gengap/internal/report/figure"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/run/store/migrate"
 	"github.com/gengap/gengap/internal/settings"
@@ -129,7 +128,7 @@ func TestAScatterShowsAKeyAsItIsScored(t *testing.T) {
 // noisy gives a run label noise, and its gap some options.
 func noisy(run *madeRun, options string) *madeRun {
 	run.put(10, measures.Value{Key: "clean_train_error"})
-	run.values = append(run.values, ledger.Logged(10, measures.Value{Key: "gap", Number: -0.3}, options))
+	run.values = append(run.values, store.Logged(10, measures.Value{Key: "gap", Number: -0.3}, options))
 	return run
 }
 

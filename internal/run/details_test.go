@@ -12,7 +12,6 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
@@ -41,7 +40,7 @@ func (m tabled) Measure(_ context.Context, v measures.View) ([]measures.Value, e
 }
 
 func detailsIn(dir, key string) []measures.Detail {
-	return must(ledger.ReadRun(store.Folder(dir))).Details(key)
+	return must(store.ReadRun(store.Folder(dir))).Details(key)
 }
 
 func TestTheFolderKeepsTheLatestDetailAndTheLogNone(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 )
@@ -48,7 +47,7 @@ type Run struct {
 	Reason string
 	// Unconverged says that a finished run waited for a condition, and used up its steps first.
 	Unconverged bool
-	// Unfitted says that a finished run learnt nothing, by the rule of ledger.Unfitted.
+	// Unfitted says that a finished run learnt nothing, by the rule of store.Unfitted.
 	Unfitted  bool
 	TrainRows int // of a finished run; 0 if its folder does not say
 	Steps     int
@@ -61,7 +60,7 @@ type Run struct {
 	// Untracked has the keys whose values are of format 1, which did not record the rows that a measure read.
 	Untracked map[string]bool
 
-	scale ledger.Scale
+	scale store.Scale
 }
 
 // Origin returns a key as its measure names it.
@@ -116,11 +115,11 @@ func (f Folder) Read() (*Table, error) {
 
 // reconcile marks the runs' own values that must not be pooled, and only those.
 func (t *Table) reconcile() {
-	values, scales := make([]map[string]Value, len(t.Runs)), make([]ledger.Scale, len(t.Runs))
+	values, scales := make([]map[string]Value, len(t.Runs)), make([]store.Scale, len(t.Runs))
 	for i, r := range t.Runs {
 		values[i], scales[i] = r.Values, r.scale
 	}
-	ledger.Reconcile(values, scales)
+	store.Reconcile(values, scales)
 }
 
 // Variants returns, for each key, the sorted options with which the runs took it.
@@ -140,16 +139,16 @@ func (t *Table) Variants() map[string][]string {
 }
 
 // ownKeys are the keys that every evaluation of a run may log.
-var ownKeys = slices.DeleteFunc(slices.Clone(ledger.OwnKeys), func(key string) bool {
+var ownKeys = slices.DeleteFunc(slices.Clone(store.OwnKeys), func(key string) bool {
 	return strings.HasPrefix(key, "baseline_") || strings.HasPrefix(key, "adversarial_")
 })
 
 // rank puts the run's own keys in their order, and all others after them.
 func rank(key string) int {
-	if i := slices.Index(ledger.OwnKeys, key); i >= 0 {
+	if i := slices.Index(store.OwnKeys, key); i >= 0 {
 		return i
 	}
-	return len(ledger.OwnKeys)
+	return len(store.OwnKeys)
 }
 
 // readRun believes the run's own folder first, as it may have been resumed or measured by hand.
@@ -164,9 +163,9 @@ func (f Folder) readRun(id string) Run {
 	case err == nil && end != nil && end.Network != nil:
 		r.Status, r.Steps = Finished, end.Steps
 		r.Values, r.Untracked, err = finalValues(folder, end)
-		converged, waited := r.Values[ledger.Converged]
+		converged, waited := r.Values[store.Converged]
 		r.Unconverged = waited && converged.Number == 0
-		r.Unfitted, r.scale = err == nil && r.learntNothing(header), ledger.ScaleOf(header)
+		r.Unfitted, r.scale = err == nil && r.learntNothing(header), store.ScaleOf(header)
 		if header.Sizes != nil {
 			r.TrainRows = header.Sizes.Train
 		}
@@ -186,7 +185,7 @@ func (f Folder) readRun(id string) Run {
 // finalValues leaves out a key that was last given for other weights than the result's.
 func finalValues(folder store.Folder, end *store.End) (values map[string]Value, untracked map[string]bool, err error) {
 	values, untracked = map[string]Value{}, map[string]bool{}
-	size, err := folder.Log(-1, func(s store.Segment) {
+	size, err := folder.Segments(-1, func(s store.Segment) {
 		for _, v := range s.Values {
 			if v.Step == end.Network.Step || strings.HasPrefix(v.Key, "adversarial_") {
 				values[v.Key] = v

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/format/table"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // Collect writes results.csv from the runs' folders. Any process may call it at any time.
@@ -44,7 +44,7 @@ func (t *Table) series() (all []series) {
 	variants := t.Variants()
 	for _, key := range t.Keys {
 		for _, options := range variants[key] {
-			s := series{ledger.SeriesName(key, options, len(variants[key])), key, options}
+			s := series{store.SeriesName(key, options, len(variants[key])), key, options}
 			if slices.Contains(taken, key) {
 				s.heading = fmt.Sprintf("%s[%s]", key, options)
 			}

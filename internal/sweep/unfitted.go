@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gengap/gengap/internal/run/detail"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 )
 
@@ -19,18 +18,18 @@ func (r Run) Number(key string) float64 {
 	return math.NaN()
 }
 
-// learntNothing applies ledger.Unfitted to a finished run. A run of format 1 did not record how
+// learntNothing applies store.Unfitted to a finished run. A run of format 1 did not record how
 // the best constant does on its training rows, so an upper limit on that stands in: a run that
 // learnt nothing may then be missed, but one that learnt is not taken for it.
 func (r Run) learntNothing(h store.Header) bool {
 	if _, recorded := r.Values["baseline_train_loss"]; recorded || h.Sizes == nil {
-		return ledger.Unfitted(r.Number)
+		return store.Unfitted(r.Number)
 	}
 	baselineKey, limit := "baseline_train_error", r.limitOnConstantError
 	if h.Sizes.Classes == 0 {
 		baselineKey, limit = "baseline_train_loss", r.limitOnConstantLoss
 	}
-	return ledger.Unfitted(func(key string) float64 {
+	return store.Unfitted(func(key string) float64 {
 		if key == baselineKey || key == "baseline_error" && h.Sizes.Classes > 0 {
 			return limit(h)
 		}

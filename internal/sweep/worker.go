@@ -15,7 +15,6 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/files/atomicfile"
 	"github.com/gengap/gengap/internal/files/filelock"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 )
@@ -53,7 +52,7 @@ func (w *Worker) do(ctx context.Context, id string, only *Measuring) (_ Run, err
 		return w.Folder.readRun(id), nil
 	}
 	began := time.Now()
-	failure := ledger.Guard(func() error {
+	failure := fault.Guard(func() error {
 		if only != nil {
 			return a.measureOnly(ctx, e, only)
 		}

@@ -10,7 +10,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -92,7 +92,7 @@ func checkDetails(values []measures.Value) error {
 	total := 0
 	for _, v := range values {
 		for _, d := range v.Details {
-			size, err := ledger.DetailSize(d)
+			size, err := store.DetailSize(d)
 			if err != nil {
 				return fmt.Errorf("in the detail %q of %s, %w", d.Name, v.Key, err)
 			}

@@ -13,7 +13,6 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/run/ledger"
 )
 
 // A sampler gives the outputs of a batch of rows, each under weights of its own.
@@ -152,9 +151,9 @@ func (j *job) share(work func(leads bool) error) error {
 	}
 	var others sync.WaitGroup
 	for i := 1; i < len(failures); i++ {
-		others.Go(func() { failures[i] = ledger.Guard(func() error { return work(false) }) })
+		others.Go(func() { failures[i] = fault.Guard(func() error { return work(false) }) })
 	}
-	failures[0] = ledger.Guard(func() error { return work(true) })
+	failures[0] = fault.Guard(func() error { return work(true) })
 	others.Wait()
 	for _, err := range failures {
 		if err != nil {

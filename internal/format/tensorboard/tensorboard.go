@@ -13,7 +13,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 )
 
@@ -45,7 +44,7 @@ type moment struct {
 // Sync writes what the log has gained since the last call. TensorBoard takes a step that
 // does not rise for a restart, and drops later ones. So on the first call, and when a value
 // belongs before one that is written, a new file gets all values, and the former ones are emptied.
-func (w *Writer) Sync(log *ledger.Log) error {
+func (w *Writer) Sync(log *store.Log) error {
 	if steps := len(log.BatchLosses); w.syncs == nil || steps > w.syncs[len(w.syncs)-1].step {
 		w.syncs = append(w.syncs, moment{steps, time.Now()})
 	}
@@ -62,7 +61,7 @@ func (w *Writer) passed(v store.Value) bool {
 	return ok && v.Step <= step
 }
 
-func (w *Writer) replace(log *ledger.Log) error {
+func (w *Writer) replace(log *store.Log) error {
 	if err := os.MkdirAll(w.Dir, 0o777); err != nil {
 		return err
 	}
@@ -101,7 +100,7 @@ func holdsEvents(path string) bool {
 }
 
 // write adds some events, and then all that is not yet written, by step.
-func (w *Writer) write(log *ledger.Log, flags int, first []message) error {
+func (w *Writer) write(log *store.Log, flags int, first []message) error {
 	file, err := os.OpenFile(w.path, os.O_WRONLY|flags, 0o666)
 	if err != nil {
 		return err

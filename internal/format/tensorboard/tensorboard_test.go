@@ -23,7 +23,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/format/tensorboard"
 	"github.com/gengap/gengap/internal/report/export"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
@@ -190,7 +190,7 @@ func TestEventsHaveTheValuesOfMetrics(t *testing.T) {
 				t.Errorf("%s (-want +got):\n%s", when, diff)
 			}
 			for _, dir := range dirs {
-				must(0, (&tensorboard.Writer{Dir: dir}).Sync(&ledger.Log{BatchLosses: []float32{7}}))
+				must(0, (&tensorboard.Writer{Dir: dir}).Sync(&store.Log{BatchLosses: []float32{7}}))
 				want[dir] = board{"batch_loss": {{Step: 1, Scalar: 7}}}
 			}
 		}
@@ -221,7 +221,7 @@ func TestAWriterAppendsAndLeavesOtherFilesAlone(t *testing.T) {
 	w, names := tensorboard.Writer{Dir: t.TempDir()}, map[string]bool{}
 	foreign := filepath.Join(w.Dir, "events.out.tfevents.1700000000.host")
 	must(0, os.WriteFile(foreign, []byte("theirs"), 0o666))
-	log := new(ledger.Log)
+	log := new(store.Log)
 	for step := 1; step <= 3; step++ {
 		log.BatchLosses = append(log.BatchLosses, 0.5)
 		log.Add(step, "", measures.Value{Key: "k", Number: 2})
@@ -235,14 +235,14 @@ func TestAWriterAppendsAndLeavesOtherFilesAlone(t *testing.T) {
 	if len(names) != 1 || len(readPlainly(t, w.Dir)["k"]) != 3 {
 		t.Errorf("three steps went to the files %v", names)
 	}
-	must(0, (&tensorboard.Writer{Dir: w.Dir}).Sync(new(ledger.Log)))
+	must(0, (&tensorboard.Writer{Dir: w.Dir}).Sync(new(store.Log)))
 	if must(0, w.Sync(log)); len(readPlainly(t, w.Dir)["batch_loss"]) != 3 {
 		t.Error("the values did not come back after an export to the same folder")
 	}
 }
 
 func BenchmarkAMillionSteps(b *testing.B) {
-	log, dir := &ledger.Log{BatchLosses: make([]float32, 1e6)}, b.TempDir()
+	log, dir := &store.Log{BatchLosses: make([]float32, 1e6)}, b.TempDir()
 	for b.Loop() {
 		must(0, (&tensorboard.Writer{Dir: dir}).Sync(log))
 	}

@@ -8,13 +8,12 @@ import (
 	"strconv"
 
 	"github.com/gengap/gengap/internal/format/table"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 )
 
 // metrics reads the log itself, as a Result's history is too large a copy of a long one.
 func (j *job) metrics(_ context.Context, w io.Writer) (string, error) {
-	run, err := ledger.ReadRun(store.Folder(j.run.Config.Dir))
+	run, err := store.ReadRun(store.Folder(j.run.Config.Dir))
 	if err != nil {
 		return "", err
 	}
@@ -35,7 +34,7 @@ func (j *job) metrics(_ context.Context, w io.Writer) (string, error) {
 
 func cells(r store.Value) []string {
 	bits := 64
-	if r.Key == ledger.BatchLoss {
+	if r.Key == store.BatchLoss {
 		bits = 32
 	}
 	var value, stdErr string

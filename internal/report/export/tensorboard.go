@@ -13,7 +13,6 @@ import (
 	"github.com/gengap/gengap/internal/files/filename"
 	"github.com/gengap/gengap/internal/format/tensorboard"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/ledger"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/sweep"
 )
@@ -54,7 +53,7 @@ func Events(ctx context.Context, dir, to string) (written Written, err error) {
 }
 
 func writeEvents(dir, to string) (steps int, err error) {
-	run, err := ledger.ReadRun(store.Folder(dir))
+	run, err := store.ReadRun(store.Folder(dir))
 	if err != nil {
 		return 0, err
 	}

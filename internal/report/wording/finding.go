@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/gengap/gengap/internal/run/detail"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // A Finding says whether a run learnt. It is empty if the run's values do not tell.
@@ -27,7 +27,7 @@ func (f Finding) Warns() bool { return f == Unfitted || f == Constant || f == No
 
 // Unfitted reports whether the run learnt nothing, and whether its values tell at all.
 func (r Run) Unfitted() (unfitted, known bool) {
-	return ledger.Unfitted(r.number), !math.IsNaN(r.number("baseline_train_" + r.Scored()))
+	return store.Unfitted(r.number), !math.IsNaN(r.number("baseline_train_" + r.Scored()))
 }
 
 // Scored is the end of the keys that the gap is taken from.

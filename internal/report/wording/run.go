@@ -9,7 +9,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/run/ledger"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 )
@@ -64,12 +64,12 @@ func (r Run) Opening() string {
 	return text + "."
 }
 
-// IsOwn is [ledger.IsOwn].
-func IsOwn(key string) bool { return ledger.IsOwn(key) }
+// IsOwn is [store.IsOwn].
+func IsOwn(key string) bool { return store.IsOwn(key) }
 
 // IsRate reports whether a key is an error rate of the run itself, or a gap between two.
 func IsRate(key string, classifies bool) bool {
-	return ledger.IsOwn(key) && (strings.HasSuffix(key, "_error") || key == "gap" && classifies)
+	return store.IsOwn(key) && (strings.HasSuffix(key, "_error") || key == "gap" && classifies)
 }
 
 // Written gives an error rate as a percentage, R² to four decimals, and anything else as a figure.
@@ -91,7 +91,7 @@ func MeasureName(key string) string {
 
 // ByMeasure groups the records that are not the run's own.
 func ByMeasure(records []gengap.Record) [][]gengap.Record {
-	records = slices.DeleteFunc(slices.Clone(records), func(r gengap.Record) bool { return ledger.IsOwn(r.Key) })
+	records = slices.DeleteFunc(slices.Clone(records), func(r gengap.Record) bool { return store.IsOwn(r.Key) })
 	return GroupBy(records, func(r gengap.Record) string { return MeasureName(r.Key) })
 }
 

@@ -1,93 +1,176 @@
 package store
 
 import (
+	"cmp"
 	"errors"
-	"io/fs"
-	"math"
+	"fmt"
+	"image"
+	"image/color"
+	"maps"
+	"slices"
 
-	"github.com/vmihailenco/msgpack/v5"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/measures"
 )
 
-// Details are the small tables behind one value of the log.
-type Details struct {
-	Key  string `msgpack:"key"`
-	Step int    `msgpack:"step"`
-	// Place counts the log's values before that one. A kill or a resume can leave
-	// details whose value is not the key's latest, and these are to be passed over.
-	Place  int     `msgpack:"place"`
-	Tables []Table `msgpack:"tables"`
+// Details returns a copy of those of a key's latest value.
+func (l *Log) Details(key string) []measures.Detail {
+	var details []measures.Detail
+	for _, table := range l.details[key].Tables {
+		d := measures.Detail{Name: table.Name, Facts: maps.Clone(table.Facts), Note: table.Note}
+		for _, c := range table.Columns {
+			column := measures.Column{Name: c.Name, Numbers: slices.Clone(c.Numbers), Text: slices.Clone(c.Text)}
+			for _, picture := range c.Images {
+				column.Images = append(column.Images, imageOf(picture))
+			}
+			d.Columns = append(d.Columns, column)
+		}
+		details = append(details, d)
+	}
+	return details
 }
 
-// A Table is one detail.
-type Table struct {
-	Name    string             `msgpack:"name"`
-	Columns []Column           `msgpack:"columns"`
-	Facts   map[string]float64 `msgpack:"facts,omitempty"`
-	Note    string             `msgpack:"note,omitempty"`
+// Attach gives a key's latest value other details.
+func (l *Log) Attach(key string, details []measures.Detail) {
+	room := measures.MaxDetailBytes
+	l.setDetails(key, stored(details, &room))
 }
 
-// A Column has numbers, text or images.
-type Column struct {
-	Name    string   `msgpack:"name"`
-	Numbers Numbers  `msgpack:"numbers,omitempty"`
-	Text    []string `msgpack:"text,omitempty"`
-	Images  []Image  `msgpack:"images,omitempty"`
+// setDetails gives a key's latest value its details.
+func (l *Log) setDetails(key string, tables []Table) {
+	if _, had := l.details[key]; !had && len(tables) == 0 {
+		return
+	}
+	l.unsavedDetails = true
+	if len(tables) == 0 {
+		delete(l.details, key)
+		return
+	}
+	if l.details == nil {
+		l.details = map[string]Details{}
+	}
+	place := l.latest[key]
+	l.details[key] = Details{Key: key, Step: l.At(place).Step, Place: place, Tables: tables}
 }
 
-// An Image has its rows from the top, and for each pixel a grey, or a red, a green and a blue.
-type Image struct {
-	Width  int    `msgpack:"width"`
-	Height int    `msgpack:"height"`
-	Pixels []byte `msgpack:"pixels"`
-}
-
-// Numbers are each written in the shortest form that loses nothing.
-type Numbers []float64
-
-// EncodeMsgpack implements msgpack.CustomEncoder.
-func (n Numbers) EncodeMsgpack(e *msgpack.Encoder) error {
-	err := e.EncodeArrayLen(len(n))
-	for i := 0; i < len(n) && err == nil; i++ {
-		switch x := n[i]; sizeOf(x) {
-		case 1, 3:
-			err = e.EncodeInt(int64(x))
-		case 5:
-			err = e.EncodeFloat32(float32(x))
-		default:
-			err = e.EncodeFloat64(x)
+func (l *Log) readDetails(f Folder) {
+	all, err := f.Details()
+	for _, d := range all {
+		if place, ok := l.latest[d.Key]; ok && place == d.Place && l.At(place).Step == d.Step {
+			l.setDetails(d.Key, d.Tables)
 		}
 	}
+	l.Unread, l.unsavedDetails = err, err != nil || len(l.details) < len(all)
+}
+
+func (l *Log) saveDetails(f Folder) error {
+	if !l.unsavedDetails {
+		return nil
+	}
+	err := f.WriteDetails(slices.SortedFunc(maps.Values(l.details), func(a, b Details) int { return a.Place - b.Place }))
+	l.unsavedDetails = err != nil
 	return err
 }
 
-// Size returns the most bytes that the numbers take.
-func (n Numbers) Size() (bytes int) {
-	for _, x := range n {
-		bytes += sizeOf(x)
+// stored copies details for the log, and takes their size off the room that is left.
+func stored(details []measures.Detail, room *int) (tables []Table) {
+	for _, d := range details {
+		var table Table
+		if err := fault.Guard(func() error { // an image's methods are a user's code
+			size, err := DetailSize(d)
+			if err == nil && size > *room {
+				err = fmt.Errorf("it has %d bytes, and %d were left of a measure's %d", size, *room, measures.MaxDetailBytes)
+			}
+			if err == nil {
+				table, *room = tableOf(d), *room-size
+			}
+			return err
+		}); err != nil {
+			table = Table{Name: d.Name, Note: fmt.Sprintf("This detail was not kept: %v.", err)}
+		}
+		tables = append(tables, table)
 	}
-	return bytes
+	return tables
 }
 
-func sizeOf(x float64) int {
-	switch whole := x == math.Trunc(x); {
-	case whole && -32 <= x && x <= math.MaxInt8:
+// DetailSize checks a detail, and returns what it counts towards MaxDetailBytes.
+func DetailSize(d measures.Detail) (int, error) {
+	size := len(d.Name) + len(d.Note)
+	for name, x := range d.Facts {
+		if size += len(name) + 9; !kernel.Finite(x) {
+			return 0, errors.New("one of its facts is not finite")
+		}
+	}
+	for _, c := range d.Columns {
+		switch first := d.Columns[0]; {
+		case len(c.Numbers)+len(c.Text)+len(c.Images) != c.Len():
+			return 0, fmt.Errorf("the column %q has more than one of numbers, text and images", c.Name)
+		case c.Len() != first.Len():
+			return 0, fmt.Errorf("the column %q has %d rows, and %q has %d", c.Name, c.Len(), first.Name, first.Len())
+		case slices.ContainsFunc(c.Numbers, func(x float64) bool { return !kernel.Finite(x) }):
+			return 0, fmt.Errorf("the column %q has a number that is not finite", c.Name)
+		case slices.Contains(c.Images, nil):
+			return 0, fmt.Errorf("the column %q has an image that is nil", c.Name)
+		}
+		size += len(c.Name) + Numbers(c.Numbers).Size()
+		for _, text := range c.Text {
+			size += cmp.Or(len(text), 1)
+		}
+		for _, picture := range c.Images {
+			size += cmp.Or(picture.Bounds().Dx()*picture.Bounds().Dy()*channels(picture), 1)
+		}
+	}
+	return size, nil
+}
+
+func tableOf(d measures.Detail) Table {
+	table := Table{Name: d.Name, Note: d.Note}
+	if len(d.Facts) > 0 {
+		table.Facts = maps.Clone(d.Facts)
+	}
+	for _, c := range d.Columns {
+		column := Column{Name: c.Name, Numbers: append(Numbers(nil), c.Numbers...), Text: append([]string(nil), c.Text...)}
+		for _, picture := range c.Images {
+			column.Images = append(column.Images, pixelsOf(picture))
+		}
+		table.Columns = append(table.Columns, column)
+	}
+	return table
+}
+
+func channels(picture image.Image) int {
+	if _, grey := picture.(*image.Gray); grey {
 		return 1
-	case whole && math.MinInt16 <= x && x <= math.MaxUint16:
-		return 3
-	case x == float64(float32(x)):
-		return 5
 	}
-	return 9
+	return 3
 }
 
-// Details returns those that the folder has, which may be none.
-func (f Folder) Details() ([]Details, error) {
-	var all []Details
-	if err := f.read(&all, detailsFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+func pixelsOf(picture image.Image) Image {
+	box, depth := picture.Bounds(), channels(picture)
+	pixels := make([]byte, 0, box.Dx()*box.Dy()*depth)
+	for y := box.Min.Y; y < box.Max.Y; y++ {
+		for x := box.Min.X; x < box.Max.X; x++ {
+			r, g, b, _ := picture.At(x, y).RGBA()
+			pixels = append(pixels, []byte{byte(r >> 8), byte(g >> 8), byte(b >> 8)}[:depth]...)
+		}
 	}
-	return all, nil
+	return Image{Width: box.Dx(), Height: box.Dy(), Pixels: pixels}
 }
 
-// WriteDetails replaces the folder's details.
-func (f Folder) WriteDetails(all []Details) error { return f.write(all, detailsFile) }
+// imageOf undoes pixelsOf. The image is empty if the pixels do not fill it.
+func imageOf(p Image) image.Image {
+	box := image.Rect(0, 0, p.Width, p.Height)
+	switch area := p.Width * p.Height; {
+	case min(p.Width, p.Height) <= 0 || max(p.Width, p.Height) > len(p.Pixels):
+	case len(p.Pixels) == area:
+		return &image.Gray{Pix: slices.Clone(p.Pixels), Stride: p.Width, Rect: box}
+	case len(p.Pixels) == 3*area:
+		picture := image.NewRGBA(box)
+		for i := range area {
+			picture.SetRGBA(i%p.Width, i/p.Width, color.RGBA{R: p.Pixels[3*i], G: p.Pixels[3*i+1], B: p.Pixels[3*i+2], A: 255})
+		}
+		return picture
+	}
+	return new(image.Gray)
+}

@@ -38,12 +38,12 @@ func TestAppendReplacesATornSegment(t *testing.T) {
 	torn, err := f.Append(size, Segment{BatchLosses: []float32{2, 3, 4, 5}})
 	check(t, err)
 	check(t, os.Truncate(f.Path(logFile), torn-1))
-	whole, err := f.Log(-1, func(Segment) {})
+	whole, err := f.Segments(-1, func(Segment) {})
 	check(t, err)
 	_, err = f.Append(whole, Segment{BatchLosses: []float32{6}})
 	check(t, err)
 	var losses []float32
-	if _, err := f.Log(-1, func(s Segment) { losses = append(losses, s.BatchLosses...) }); err != nil || !slices.Equal(losses, []float32{1, 6}) {
+	if _, err := f.Segments(-1, func(s Segment) { losses = append(losses, s.BatchLosses...) }); err != nil || !slices.Equal(losses, []float32{1, 6}) {
 		t.Errorf("got %v, %v", losses, err)
 	}
 }

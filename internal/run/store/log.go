@@ -2,73 +2,188 @@ package store
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
-	"os"
+	"math"
 
-	"github.com/gengap/gengap/internal/files/atomicfile"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/measures"
 )
 
-// Log visits the log's segments, up to the first that is not whole, and returns their size
-// in bytes. A limit that is not negative reads only that many bytes.
-func (f Folder) Log(limit int64, visit func(Segment)) (size int64, err error) {
-	upgrade := f.segmentUpgrader()
-	var unread error // of the header, which is no end of the log
-	err = f.open([]string{logFile}, func(records *frames) error {
-		if limit >= 0 {
-			records.size = min(records.size, limit)
-		}
-		for s := (Segment{}); ; s = (Segment{}) {
-			if err := records.next(&s); err != nil {
-				return err
-			}
-			if unread = upgrade(&s); unread != nil {
-				return nil
-			}
-			visit(s)
-			size = records.at
+// A Log is a run's values in the order in which they were taken, and its
+// minibatch losses. The zero value is empty.
+type Log struct {
+	BatchLosses []float32 // one for each step
+
+	// A long run has millions of values, which differ in little but step and number. All else is a label.
+	entries []entry
+	labels  []Value
+	labelOf map[Value]int32
+
+	latest  map[string]int     // places in entries
+	details map[string]Details // of the latest values
+
+	// So much of it is in the run's folder.
+	savedLosses, savedValues int
+	savedBytes               int64
+	unsavedDetails           bool
+
+	// Unread says why the folder's details could not be read, which spoils no value.
+	Unread error
+}
+
+type entry struct {
+	step, label int32
+	number      float64
+}
+
+// ReadLog reads a folder's log, up to a limit in bytes if that is not negative.
+func ReadLog(f Folder, limit int64) (l *Log, err error) {
+	l = new(Log)
+	l.savedBytes, err = f.Segments(limit, func(s Segment) {
+		l.BatchLosses = append(l.BatchLosses, s.BatchLosses...)
+		for _, v := range s.Values {
+			l.push(v)
 		}
 	})
-	if errors.Is(err, ErrDamaged) || errors.Is(err, fs.ErrNotExist) { // its end, or a write that a kill cut short
-		err = nil
-	}
-	return size, cmp.Or(err, unread)
+	l.savedLosses, l.savedValues = len(l.BatchLosses), l.Len()
+	l.readDetails(f)
+	return l, err
 }
 
-// LogSize returns the size of the log's file, with any part that cannot be read.
-func (f Folder) LogSize() int64 {
-	info, err := os.Stat(f.Path(logFile))
-	if err != nil {
-		return 0
+func (l *Log) push(v Value) {
+	if l.latest == nil {
+		l.latest, l.labelOf = map[string]int{}, map[Value]int32{}
 	}
-	return info.Size()
+	label := v
+	label.Step, label.Number = 0, 0
+	if _, known := l.labelOf[label]; !known {
+		l.labelOf[label], l.labels = int32(len(l.labels)), append(l.labels, label)
+	}
+	l.latest[v.Key], l.entries = l.Len(), append(l.entries, entry{int32(v.Step), l.labelOf[label], v.Number})
 }
 
-// Append cuts the log to a size, adds a segment, and returns the new size.
-func (f Folder) Append(size int64, s Segment) (int64, error) {
-	s.Format = Format
-	content, err := frame(s)
-	if err != nil {
-		return size, err
+// Len counts the values.
+func (l *Log) Len() int { return len(l.entries) }
+
+// At returns a value by its place.
+func (l *Log) At(place int) Value {
+	e := l.entries[place]
+	v := l.labels[e.label]
+	v.Step, v.Number = int(e.step), e.number
+	return v
+}
+
+// Between returns the values from one place up to another.
+func (l *Log) Between(from, to int) (values []Value) {
+	for place := from; place < to; place++ {
+		values = append(values, l.At(place))
 	}
-	var file *os.File
-	if err := atomicfile.Retry(func() (err error) {
-		file, err = os.OpenFile(f.Path(logFile), os.O_WRONLY|os.O_CREATE, 0o666)
+	return values
+}
+
+// Reword changes the notes, reasons and options of a log that is only to be shown.
+func (l *Log) Reword(change func(string) string) {
+	for i := range l.labels {
+		v := &l.labels[i]
+		v.Note, v.Undefined, v.Options = change(v.Note), change(v.Undefined), change(v.Options)
+	}
+}
+
+// Size returns how many bytes of the log are in the folder.
+func (l *Log) Size() int64 { return l.savedBytes }
+
+// segmentLength bounds the losses and the values in a segment, and so the memory of writing and reading one.
+const segmentLength = 1 << 14
+
+// Save appends what is new to the folder's log, and replaces its details.
+func (l *Log) Save(f Folder) (err error) {
+	if err := l.saveDetails(f); err != nil {
 		return err
-	}); err != nil {
-		return size, err
 	}
-	if err = file.Truncate(size); err == nil {
-		_, err = file.WriteAt(content, size)
+	for {
+		losses, values := min(len(l.BatchLosses), l.savedLosses+segmentLength), min(l.Len(), l.savedValues+segmentLength)
+		news := Segment{BatchLosses: l.BatchLosses[l.savedLosses:losses], Values: l.Between(l.savedValues, values)}
+		if l.savedBytes, err = f.Append(l.savedBytes, news); err != nil {
+			return err
+		}
+		if l.savedLosses, l.savedValues = losses, values; losses == len(l.BatchLosses) && values == l.Len() {
+			return nil
+		}
 	}
-	if err = cmp.Or(err, atomicfile.Sync(file)); err != nil {
-		_ = file.Truncate(size) // half a segment would be taken for damage
+}
+
+// Add logs values that were taken together. Their details replace those of their keys.
+func (l *Log) Add(step int, options string, values ...measures.Value) {
+	room := measures.MaxDetailBytes
+	for _, v := range values {
+		l.push(Logged(step, v, options))
+		l.setDetails(v.Key, stored(v.Details, &room))
 	}
-	if err = cmp.Or(err, file.Close()); err != nil {
-		return size, err
+}
+
+// Logged returns a value as the log has it. A number that is not finite is undefined.
+func Logged(step int, v measures.Value, options string) Value {
+	if v.Undefined == "" && !(kernel.Finite(v.Number) && kernel.Finite(v.StdErr)) {
+		v.Undefined = "the result is not a finite number"
 	}
-	if size == 0 {
-		atomicfile.SyncName(file.Name())
+	if v.Undefined != "" {
+		v.Number, v.StdErr = math.NaN(), 0
 	}
-	return size + int64(len(content)), nil
+	switch v.Kind {
+	case measures.Certificate:
+		v.On, v.Of = cmp.Or(v.On, measures.OnError), cmp.Or(v.Of, measures.Trained)
+	case measures.BoundTerm:
+		v.On, v.Of = cmp.Or(v.On, measures.OnGap), cmp.Or(v.Of, measures.Trained)
+	default:
+		v.On, v.Of, v.Delta = "", "", 0
+	}
+	if !kernel.Finite(v.Delta) { // a NaN would equal no label
+		v.Delta = 0
+	}
+	return Value{
+		Step: step, Key: v.Key, Number: v.Number, StdErr: v.StdErr, Undefined: v.Undefined,
+		Kind: string(cmp.Or(v.Kind, measures.Plain)), Note: v.Note, Options: options,
+		On: string(v.On), Of: string(v.Of), Delta: v.Delta, Reads: string(v.Reads),
+	}
+}
+
+// Latest returns the value of a key that was taken last.
+func (l *Log) Latest(key string) (Value, bool) {
+	if steps := len(l.BatchLosses); key == BatchLoss && steps > 0 {
+		return l.BatchLoss(steps), true
+	}
+	if place, ok := l.latest[key]; ok {
+		return l.At(place), true
+	}
+	return Value{}, false
+}
+
+// BatchLoss returns the loss of a step's minibatch.
+func (l *Log) BatchLoss(step int) Value {
+	if step == 0 {
+		return Logged(0, measures.Value{Key: BatchLoss, Undefined: "no step has been taken"}, "")
+	}
+	return Logged(step, measures.Value{Key: BatchLoss, Number: float64(l.BatchLosses[step-1])}, "")
+}
+
+// Keys returns the keys in the order in which they first appeared.
+func (l *Log) Keys() []string {
+	var keys []string
+	seen := map[string]bool{}
+	for _, v := range l.labels {
+		if !seen[v.Key] {
+			keys, seen[v.Key] = append(keys, v.Key), true
+		}
+	}
+	if len(l.BatchLosses) > 0 {
+		keys = append(keys, BatchLoss)
+	}
+	return keys
+}
+
+// Public returns a logged value as measures give it.
+func Public(v Value) measures.Value {
+	return measures.Value{
+		Key: v.Key, Number: v.Number, StdErr: v.StdErr, Undefined: v.Undefined, Kind: measures.Kind(v.Kind), Note: v.Note,
+		On: measures.Target(v.On), Of: measures.Subject(v.Of), Delta: v.Delta, Reads: measures.Split(v.Reads),
+	}
 }

@@ -1,4 +1,4 @@
-package ledger
+package observe
 
 import (
 	"cmp"
@@ -12,20 +12,20 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/parallel/progress"
-	"github.com/gengap/gengap/internal/run/observe"
 	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
 )
 
-// A Book holds the measures of a run, and takes them of its scene.
-type Book struct {
-	Log *Log
+// A Registry holds the measures of a run, and takes them of its scene.
+type Registry struct {
+	Log *store.Log
 	// Excused is an error of a measure that only makes its values undefined.
 	Excused error
 	// Taking is told the name of each measure as it begins, and how far it is.
 	Taking func(name string, done, total int)
 
-	scene   *observe.Scene
+	scene   *Scene
 	basics  []string
 	entries []*Entry
 	scores  map[string]scores // the latest of each split
@@ -42,26 +42,26 @@ type Entry struct {
 	watched []string // the keys that decided the run's end when it was last taken
 }
 
-// NewBook returns a book that knows the basic keys.
-func NewBook(scene *observe.Scene, log *Log) *Book {
+// NewRegistry returns a registry that knows the basic keys.
+func NewRegistry(scene *Scene, log *store.Log) *Registry {
 	set := scene.Recorder.Data
-	return &Book{
+	return &Registry{
 		Log: log, scene: scene, basics: BasicKeys(set), scores: map[string]scores{},
 		targetUnits: sync.OnceValue(func() []float64 { return set.Encoder().TargetUnits() }),
 	}
 }
 
-func (b *Book) step() int { return b.scene.Step() }
+func (r *Registry) step() int { return r.scene.Step() }
 
 // Enter checks a measure and adds it. Asked for twice, a measure has one entry.
 // If the entry's Skip is set, it has not been added.
-func (b *Book) Enter(m measures.Measure) (*Entry, error) {
-	if Guard(func() error { _ = m.Name(); return nil }) != nil {
+func (r *Registry) Enter(m measures.Measure) (*Entry, error) {
+	if fault.Guard(func() error { _ = m.Name(); return nil }) != nil {
 		return nil, fault.Inputf("a measure is nil, or has no name")
 	}
-	e := &Entry{Measure: m, watched: b.scene.Watched()}
-	if err := Guard(func() (err error) {
-		e.Plan, err = measures.PlanOf(m, b.scene.For("").Setup())
+	e := &Entry{Measure: m, watched: r.scene.Watched()}
+	if err := fault.Guard(func() (err error) {
+		e.Plan, err = measures.PlanOf(m, r.scene.For("").Setup())
 		return err
 	}); err != nil {
 		return nil, fault.Inputf("measure %s: %w", m.Name(), err)
@@ -74,9 +74,9 @@ func (b *Book) Enter(m measures.Measure) (*Entry, error) {
 	}
 	e.options = spec.Options(e.Options)
 	for _, key := range e.Keys {
-		other := b.declaring(key)
+		other := r.declaring(key)
 		switch {
-		case b.reserved(key):
+		case r.reserved(key):
 			return nil, fault.Inputf("measure %s: the key %s belongs to the run itself", m.Name(), key)
 		case other != nil && reflect.DeepEqual(other.Options, e.Options):
 			return other, nil
@@ -85,17 +85,17 @@ func (b *Book) Enter(m measures.Measure) (*Entry, error) {
 				key, other.options, e.options)
 		}
 	}
-	b.entries = append(b.entries, e)
+	r.entries = append(r.entries, e)
 	return e, nil
 }
 
-func (b *Book) reserved(key string) bool {
-	return key == BatchLoss || key == Converged || strings.HasPrefix(key, "adversarial_") ||
-		slices.Contains(b.basics, key) || (IsOwn(key) && strings.HasPrefix(key, "baseline_"))
+func (r *Registry) reserved(key string) bool {
+	return key == store.BatchLoss || key == store.Converged || strings.HasPrefix(key, "adversarial_") ||
+		slices.Contains(r.basics, key) || (store.IsOwn(key) && strings.HasPrefix(key, "baseline_"))
 }
 
-func (b *Book) declaring(key string) *Entry {
-	for _, e := range b.entries {
+func (r *Registry) declaring(key string) *Entry {
+	for _, e := range r.entries {
 		if slices.Contains(e.Keys, key) {
 			return e
 		}
@@ -104,91 +104,91 @@ func (b *Book) declaring(key string) *Entry {
 }
 
 // Windows returns those that a key's measure reads.
-func (b *Book) Windows(key string) []measures.Window {
-	if e := b.declaring(key); e != nil {
+func (r *Registry) Windows(key string) []measures.Window {
+	if e := r.declaring(key); e != nil {
 		return e.Windows
 	}
 	return nil
 }
 
 // Check refuses a key that Value cannot give.
-func (b *Book) Check(key string) error {
-	known := append(slices.Clone(b.basics), BatchLoss)
-	for _, e := range b.entries {
+func (r *Registry) Check(key string) error {
+	known := append(slices.Clone(r.basics), store.BatchLoss)
+	for _, e := range r.entries {
 		known = append(known, e.Keys...)
 	}
 	switch {
 	case slices.Contains(known, key):
 		return nil
-	case strings.HasPrefix(key, "validation_") && b.scene.Recorder.Data.Validation().Len() == 0:
+	case strings.HasPrefix(key, "validation_") && r.scene.Recorder.Data.Validation().Len() == 0:
 		return fault.Inputf("the key %s needs validation rows (--validation)", key)
 	}
 	return fault.Inputf("this run has no key %q%s; it has %s", key, fault.Suggest(key, known), strings.Join(known, ", "))
 }
 
 // current returns a key's value if it has been taken of the step shown.
-func (b *Book) current(key, options string) (measures.Value, bool) {
-	v, ok := b.Log.Latest(key)
-	return Public(v), ok && v.Step == b.step() && v.Options == options
+func (r *Registry) current(key, options string) (measures.Value, bool) {
+	v, ok := r.Log.Latest(key)
+	return store.Public(v), ok && v.Step == r.step() && v.Options == options
 }
 
 // Value returns a key's value at the step shown, taking it if need be.
-func (b *Book) Value(ctx context.Context, key string) (measures.Value, error) {
+func (r *Registry) Value(ctx context.Context, key string) (measures.Value, error) {
 	var err error
 	options := ""
-	switch e := b.declaring(key); {
+	switch e := r.declaring(key); {
 	case e != nil:
-		options, err = e.options, b.Take(ctx, e)
-	case key == BatchLoss:
-		return Public(b.Log.batchLoss(b.step())), nil
-	case !slices.Contains(b.basics, key):
-		err = b.Check(key)
+		options, err = e.options, r.Take(ctx, e)
+	case key == store.BatchLoss:
+		return store.Public(r.Log.BatchLoss(r.step())), nil
+	case !slices.Contains(r.basics, key):
+		err = r.Check(key)
 	default:
-		options = b.basicOptions(key)
-		if _, taken := b.current(key, options); !taken {
-			err = b.basic(ctx, key)
+		options = r.basicOptions(key)
+		if _, taken := r.current(key, options); !taken {
+			err = r.basic(ctx, key)
 		}
 	}
 	if err != nil {
 		return measures.Value{}, err
 	}
-	v, _ := b.current(key, options)
-	b.reads = b.reads.With(v.Reads)
+	v, _ := r.current(key, options)
+	r.reads = r.reads.With(v.Reads)
 	return v, nil
 }
 
 // Take logs a measure's values at the step shown, unless it already has. A certificate
 // is taken again if a hook has since turned out to decide the run's end, which may void it.
-func (b *Book) Take(ctx context.Context, e *Entry) error {
-	watched := b.scene.Watched()
-	if v, taken := b.current(e.Keys[0], e.options); taken && (v.Kind != measures.Certificate || slices.Equal(e.watched, watched)) {
+func (r *Registry) Take(ctx context.Context, e *Entry) error {
+	watched := r.scene.Watched()
+	if v, taken := r.current(e.Keys[0], e.options); taken && (v.Kind != measures.Certificate || slices.Equal(e.watched, watched)) {
 		return nil
 	}
 	e.watched = watched
-	return b.Retake(ctx, e)
+	return r.Retake(ctx, e)
 }
 
 // Retake logs a measure's values at the step shown: one for each of its keys, and
 // any others under its name.
-func (b *Book) Retake(ctx context.Context, e *Entry) error {
+func (r *Registry) Retake(ctx context.Context, e *Entry) error {
 	name := e.Measure.Name()
-	b.Taking(name, 0, 0)
-	ctx = progress.With(ctx, func(done, total int) { b.Taking(name, done, total) })
-	b.rewindState(e)
+	r.Taking(name, 0, 0)
+	ctx = progress.With(ctx, func(done, total int) { r.Taking(name, done, total) })
+	r.rewindState(e)
 	var values []measures.Value
-	b.reads = b.reads.With(b.scene.Reads()) // those were a hook's, if it is one that asks for this value
-	err := Guard(func() (err error) {
-		values, err = e.Measure.Measure(ctx, b.scene.For(e.owner()))
+	r.reads = r.reads.With(r.scene.Reads()) // those were a hook's, if it is one that asks for this value
+	err := fault.Guard(func() (err error) {
+		values, err = e.Measure.Measure(ctx, r.scene.For(e.owner()))
 		return err
 	})
-	reads := b.scene.Reads().With(b.readBefore(e.Keys[0], e.options))
-	err = cmp.Or(b.scene.Recorder.Device.Err(), err) // what a broken device gave is no result
+	reads := r.scene.Reads().With(r.readBefore(e.Keys[0], e.options))
+	err = cmp.Or(r.scene.Recorder.Device.Err(), err) // what a broken device gave is no result
 	missing := "the measure gave no value for this key"
-	if errors.Is(err, measures.ErrUndefined) || (err != nil && errors.Is(err, b.Excused)) {
+	if errors.Is(err, measures.ErrUndefined) || (err != nil && errors.Is(err, r.Excused)) {
 		values, missing, err = onlyDetails(values, e.Keys, err.Error()), err.Error(), nil
 	}
 	for _, v := range values {
-		foreign := v.Key != name && !strings.HasPrefix(v.Key, name+"/") || b.declaring(v.Key) != nil
+		foreign := v.Key != name && !strings.HasPrefix(v.Key, name+"/") || r.declaring(v.Key) != nil
 		if err == nil && foreign && !slices.Contains(e.Keys, v.Key) {
 			err = fmt.Errorf("it gave the key %q, where its own are %s and %s/…", v.Key, name, name)
 		}
@@ -198,41 +198,55 @@ func (b *Book) Retake(ctx context.Context, e *Entry) error {
 	}
 	for _, key := range e.Keys {
 		if !slices.ContainsFunc(values, func(v measures.Value) bool { return v.Key == key }) {
-			b.Log.Add(b.step(), e.options, measures.Value{Key: key, Undefined: missing, Reads: reads})
+			r.Log.Add(r.step(), e.options, measures.Value{Key: key, Undefined: missing, Reads: reads})
 		}
 	}
 	values = slices.Clone(values)
 	for i := range values {
 		values[i].Reads = values[i].Reads.With(reads)
 	}
-	b.Log.Add(b.step(), e.options, values...)
+	r.Log.Add(r.step(), e.options, values...)
 	return nil
 }
 
+// onlyDetails keeps the details that came with a measure's error, as undefined values.
+func onlyDetails(values []measures.Value, keys []string, why string) (kept []measures.Value) {
+	if !slices.ContainsFunc(values, func(v measures.Value) bool { return len(v.Details) > 0 }) {
+		return nil
+	}
+	for _, key := range keys {
+		kept = append(kept, measures.Value{Key: key, Undefined: why})
+		if i := slices.IndexFunc(values, func(v measures.Value) bool { return v.Key == key }); i >= 0 {
+			kept[len(kept)-1].Details = values[i].Details
+		}
+	}
+	return kept
+}
+
 // readBefore returns the held-out rows behind a key's latest value, of which its owner may have kept something.
-func (b *Book) readBefore(key, options string) measures.Split {
-	if v, ok := b.Log.Latest(key); ok && v.Options == options {
+func (r *Registry) readBefore(key, options string) measures.Split {
+	if v, ok := r.Log.Latest(key); ok && v.Options == options {
 		return measures.Split(v.Reads)
 	}
 	return ""
 }
 
 // BeginHook starts the record of the held-out rows that a hook reads, itself or through values.
-func (b *Book) BeginHook() {
-	b.scene.Reads()
-	b.reads = ""
+func (r *Registry) BeginHook() {
+	r.scene.Reads()
+	r.reads = ""
 }
 
 // Record logs a hook's own value.
-func (b *Book) Record(v measures.Value) error {
-	if v.Key == "" || b.reserved(v.Key) || b.declaring(v.Key) != nil {
+func (r *Registry) Record(v measures.Value) error {
+	if v.Key == "" || r.reserved(v.Key) || r.declaring(v.Key) != nil {
 		return fmt.Errorf("it recorded the key %q, which is empty or not its own", v.Key)
 	}
-	if err := b.scene.Recorder.Device.Err(); err != nil {
+	if err := r.scene.Recorder.Device.Err(); err != nil {
 		return err
 	}
-	b.reads = b.reads.With(b.scene.Reads())
-	v.Reads = v.Reads.With(b.reads).With(b.readBefore(v.Key, ""))
-	b.Log.Add(b.step(), "", v)
+	r.reads = r.reads.With(r.scene.Reads())
+	v.Reads = v.Reads.With(r.reads).With(r.readBefore(v.Key, ""))
+	r.Log.Add(r.step(), "", v)
 	return nil
 }

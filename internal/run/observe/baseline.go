@@ -1,4 +1,4 @@
-package ledger
+package observe
 
 import (
 	"cmp"
@@ -16,11 +16,11 @@ import (
 
 // baseline logs how the best constant does, which is what a network has to beat. It is fitted to
 // the training rows: their commonest class, or their mean.
-func (b *Book) baseline(ctx context.Context) error {
-	set := b.scene.Recorder.Data
-	fit := b.meanBaseline
+func (r *Registry) baseline(ctx context.Context) error {
+	set := r.scene.Recorder.Data
+	fit := r.meanBaseline
 	if set.Classes() > 0 {
-		fit = b.classBaseline
+		fit = r.classBaseline
 	}
 	onTrain, onTest, err := fit(ctx, set)
 	for i := range onTest {
@@ -29,24 +29,24 @@ func (b *Book) baseline(ctx context.Context) error {
 		}
 	}
 	if err == nil {
-		b.Log.Add(b.step(), "", append(onTest, onTrain...)...)
+		r.Log.Add(r.step(), "", append(onTest, onTrain...)...)
 	}
 	return err
 }
 
-func (b *Book) meanBaseline(ctx context.Context, set *data.Set) (onTrain, onTest []measures.Value, err error) {
+func (r *Registry) meanBaseline(ctx context.Context, set *data.Set) (onTrain, onTest []measures.Value, err error) {
 	mean := float32s(meanTargets(set.Train(), set.Outputs()), func(m float64) float64 { return m })
-	train, err := b.meanLoss(ctx, constantOn(set.Train(), mean))
-	test, err2 := b.meanLoss(ctx, constantOn(set.Test(), mean))
+	train, err := r.meanLoss(ctx, constantOn(set.Train(), mean))
+	test, err2 := r.meanLoss(ctx, constantOn(set.Test(), mean))
 	train.Key, test.Key = "baseline_train_loss", "baseline_loss"
-	rmse, r2 := regressionScores("baseline", set.Test(), b.targetUnits(), func(int) []float32 { return mean })
+	rmse, r2 := regressionScores("baseline", set.Test(), r.targetUnits(), func(int) []float32 { return mean })
 	return []measures.Value{train}, []measures.Value{test, rmse, r2}, cmp.Or(err, err2)
 }
 
 // classBaseline tries three constant outputs, and keeps the one with the lowest training loss: the
 // logarithms of the classes' frequencies, which minimise the cross-entropy; the frequencies themselves,
 // which minimise the squared error; and, for the hinge, 1 for the commonest class and 0 for the others.
-func (b *Book) classBaseline(ctx context.Context, set *data.Set) (onTrain, onTest []measures.Value, err error) {
+func (r *Registry) classBaseline(ctx context.Context, set *data.Set) (onTrain, onTest []measures.Value, err error) {
 	const never = -1e30 // stands for ln 0, as an infinite output would make every loss NaN
 	frequencies := make([]float64, set.Classes())
 	for row := range set.Train().Len() {
@@ -61,7 +61,7 @@ func (b *Book) classBaseline(ctx context.Context, set *data.Set) (onTrain, onTes
 		func(f float64) float64 { return math.Floor(f / frequencies[commonest]) },
 	} {
 		constant := float32s(frequencies, output)
-		loss, err := b.meanLoss(ctx, constantOn(set.Train(), constant))
+		loss, err := r.meanLoss(ctx, constantOn(set.Train(), constant))
 		if err != nil {
 			return nil, nil, err
 		}
@@ -69,7 +69,7 @@ func (b *Book) classBaseline(ctx context.Context, set *data.Set) (onTrain, onTes
 			best, train = constant, loss
 		}
 	}
-	test, err := b.meanLoss(ctx, constantOn(set.Test(), best))
+	test, err := r.meanLoss(ctx, constantOn(set.Test(), best))
 	if train.Key, test.Key = "baseline_train_loss", "baseline_loss"; test.Number > math.Sqrt(-never) {
 		test.Undefined = "a class of the test rows has no training row, so its loss is infinite"
 	}
@@ -102,10 +102,10 @@ func constantOn(rows *data.Rows, output []float32) *madeRows {
 }
 
 // meanLoss returns the mean of the run's own loss over some outputs, as a value without a key.
-func (b *Book) meanLoss(ctx context.Context, outputs *madeRows) (measures.Value, error) {
+func (r *Registry) meanLoss(ctx context.Context, outputs *madeRows) (measures.Value, error) {
 	device := cpu.New[float32](1)
 	defer device.Close()
-	losses, err := b.scene.Recorder.Past.Training.Network.LossesOf(ctx, device, outputs)
+	losses, err := r.scene.Recorder.Past.Training.Network.LossesOf(ctx, device, outputs)
 	if errors.Is(err, network.ErrTrainedLoss) {
 		return measures.Value{Undefined: err.Error()}, nil
 	}

@@ -1,11 +1,10 @@
-package ledger
+package store
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
 
-	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/run/store/migrate"
 )
 
@@ -26,7 +25,7 @@ type Scale struct {
 }
 
 // ScaleOf reads the scale from a run's header.
-func ScaleOf(h store.Header) Scale {
+func ScaleOf(h Header) Scale {
 	if h.Sizes == nil || h.Sizes.Classes != 0 {
 		return Scale{}
 	}
@@ -52,7 +51,7 @@ var regressionLosses = []string{"gap", "loss_gap", "train_loss", "test_loss", "v
 //
 // A regression's losses are marked by their unit. The gap of a classifier without label noise is
 // the same under both definitions, so it takes the first one's mark if every run with noise has that.
-func Reconcile(runs []map[string]store.Value, scales []Scale) {
+func Reconcile(runs []map[string]Value, scales []Scale) {
 	var classifiers, marked, unmarked bool
 	for i, values := range runs {
 		gap, hasGap := values["gap"]
@@ -76,7 +75,7 @@ func Reconcile(runs []map[string]store.Value, scales []Scale) {
 	}
 }
 
-func setOptions(values map[string]store.Value, keys []string, options string) {
+func setOptions(values map[string]Value, keys []string, options string) {
 	for _, key := range keys {
 		if v, ok := values[key]; ok {
 			v.Options = options

@@ -1,11 +1,10 @@
-package ledger
+package store
 
 import (
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/run/store/migrate"
 )
 
@@ -22,18 +21,18 @@ func TestOnlyGapsOfOneDefinitionAndUnitShareAName(t *testing.T) {
 		"tens standardised":     "gap[target-unit=10] gap",
 		"clean standardised":    "gap gap[regression]",
 	} {
-		var runs []map[string]store.Value
+		var runs []map[string]Value
 		var scales []Scale
 		for kind := range strings.FieldsSeq(kinds) {
-			values, h := map[string]store.Value{"gap": {}}, store.Header{Sizes: &store.Sizes{}, Encoder: encoders[kind]}
+			values, h := map[string]Value{"gap": {}}, Header{Sizes: &Sizes{}, Encoder: encoders[kind]}
 			if h.Encoder == "" {
 				h.Sizes.Classes = 2
 			}
 			if strings.HasSuffix(kind, "noisy") {
-				values["clean_train_error"] = store.Value{}
+				values["clean_train_error"] = Value{}
 			}
 			if kind == "old-noisy" {
-				values["gap"] = store.Value{Options: migrate.FirstDefinition}
+				values["gap"] = Value{Options: migrate.FirstDefinition}
 			}
 			runs, scales = append(runs, values), append(scales, ScaleOf(h))
 		}

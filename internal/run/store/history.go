@@ -1,34 +1,32 @@
-package ledger
+package store
 
 import (
 	"cmp"
 	"iter"
 	"slices"
-
-	"github.com/gengap/gengap/internal/run/store"
 )
 
 // History gives the values by step, leaving out any that was taken again with the same options.
-func (l *Log) History() iter.Seq[store.Value] {
-	return l.byStep(0, func(v store.Value) identity { return identity{v.Key, v.Options} })
+func (l *Log) History() iter.Seq[Value] {
+	return l.byStep(0, func(v Value) identity { return identity{v.Key, v.Options} })
 }
 
 // Since gives the values from a place on by step, and of those with one step and key only the last.
-func (l *Log) Since(place int) iter.Seq[store.Value] {
-	return l.byStep(place, func(v store.Value) identity { return identity{key: v.Key} })
+func (l *Log) Since(place int) iter.Seq[Value] {
+	return l.byStep(place, func(v Value) identity { return identity{key: v.Key} })
 }
 
 type identity struct{ key, options string }
 
 // byStep puts a step's last value of each identity in the place of its first.
-func (l *Log) byStep(from int, identify func(store.Value) identity) iter.Seq[store.Value] {
-	return func(yield func(store.Value) bool) {
+func (l *Log) byStep(from int, identify func(Value) identity) iter.Seq[Value] {
+	return func(yield func(Value) bool) {
 		places := make([]int32, l.Len()-from)
 		for i := range places {
 			places[i] = int32(from + i)
 		}
 		slices.SortFunc(places, func(a, b int32) int { return int(cmp.Or(l.entries[a].step-l.entries[b].step, a-b)) })
-		var values []store.Value
+		var values []Value
 		seen := map[identity]int{}
 		for i, place := range places {
 			v := l.At(int(place))
@@ -51,11 +49,11 @@ func (l *Log) byStep(from int, identify func(store.Value) identity) iter.Seq[sto
 }
 
 // WithLosses puts the minibatch losses after some steps among values that are ordered by step.
-func (l *Log) WithLosses(done int, values iter.Seq[store.Value]) iter.Seq[store.Value] {
-	return func(yield func(store.Value) bool) {
+func (l *Log) WithLosses(done int, values iter.Seq[Value]) iter.Seq[Value] {
+	return func(yield func(Value) bool) {
 		step := done
 		lossesUpTo := func(last int) (more bool) {
-			for more = true; more && step < min(last, len(l.BatchLosses)); more = yield(l.batchLoss(step)) {
+			for more = true; more && step < min(last, len(l.BatchLosses)); more = yield(l.BatchLoss(step)) {
 				step++
 			}
 			return more

@@ -1,12 +1,10 @@
-package ledger
+package observe
 
 import (
 	"bytes"
 	"encoding/binary"
 	"maps"
 	"strings"
-
-	"github.com/gengap/gengap/internal/run/observe"
 )
 
 // A measure can be taken twice of one step: when the best weights come back, or
@@ -20,9 +18,9 @@ const (
 func (e *Entry) owner() string { return statePrefix + e.Keys[0] + ":" + e.options }
 
 // rewindState sets a measure's state to what it was before the step shown.
-func (b *Book) rewindState(e *Entry) {
-	states, owner := b.scene.States, e.owner()
-	step := binary.LittleEndian.AppendUint64(nil, uint64(b.step()))
+func (r *Registry) rewindState(e *Entry) {
+	states, owner := r.scene.States, e.owner()
+	step := binary.LittleEndian.AppendUint64(nil, uint64(r.step()))
 	state, again := bytes.CutPrefix(states[owner+beforeSuffix], step)
 	switch {
 	case !again:
@@ -35,20 +33,20 @@ func (b *Book) rewindState(e *Entry) {
 }
 
 // States returns a copy of the state of every measure, and of the keys that end the run.
-func (b *Book) States() map[string][]byte {
-	states := maps.Clone(b.scene.States)
+func (r *Registry) States() map[string][]byte {
+	states := maps.Clone(r.scene.States)
 	maps.DeleteFunc(states, func(owner string, _ []byte) bool {
-		return !strings.HasPrefix(owner, statePrefix) && owner != observe.WatchedOwner
+		return !strings.HasPrefix(owner, statePrefix) && owner != WatchedOwner
 	})
 	return states
 }
 
 // SetStates puts back what States returned. Keys that have been watched stay so.
-func (b *Book) SetStates(states map[string][]byte) {
-	maps.DeleteFunc(b.scene.States, func(owner string, _ []byte) bool { return strings.HasPrefix(owner, statePrefix) })
+func (r *Registry) SetStates(states map[string][]byte) {
+	maps.DeleteFunc(r.scene.States, func(owner string, _ []byte) bool { return strings.HasPrefix(owner, statePrefix) })
 	for owner, state := range states {
-		if _, kept := b.scene.States[owner]; !kept {
-			b.scene.States[owner] = state
+		if _, kept := r.scene.States[owner]; !kept {
+			r.scene.States[owner] = state
 		}
 	}
 }

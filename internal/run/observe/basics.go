@@ -1,4 +1,4 @@
-package ledger
+package observe
 
 import (
 	"cmp"
@@ -15,10 +15,38 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
+// BasicKeys returns the keys that every run on a set records each time it is evaluated.
+func BasicKeys(set *data.Set) []string {
+	keys, validated := []string{"train_loss", "test_loss"}, set.Validation().Len() > 0
+	if validated {
+		keys = append(keys, "validation_loss")
+	}
+	if set.Classes() == 0 {
+		return append(keys, "test_rmse", "test_r2", "gap", "loss_gap")
+	}
+	if keys = append(keys, "train_error", "test_error"); validated {
+		keys = append(keys, "validation_error")
+	}
+	if set.Recipe().Options.LabelNoise > 0 {
+		keys = append(keys, "clean_train_error")
+	}
+	if gapIsNoisy(set) {
+		keys = append(keys, "noisy_test_loss", "noisy_test_error")
+	}
+	return append(keys, "gap", "loss_gap")
+}
+
+// gapIsNoisy reports whether the gap is taken with the training labels' noise put on the test labels too.
+// A run of format 1 goes on with the definition that it began with, so that its sweep has only one.
+func gapIsNoisy(set *data.Set) bool {
+	o := set.Recipe().Options
+	return o.LabelNoise > 0 && o.Version != 1
+}
+
 // Evaluate logs the basic keys of the step shown.
-func (b *Book) Evaluate(ctx context.Context) error {
-	for _, key := range b.basics {
-		if _, err := b.Value(ctx, key); err != nil {
+func (r *Registry) Evaluate(ctx context.Context) error {
+	for _, key := range r.basics {
+		if _, err := r.Value(ctx, key); err != nil {
 			return err
 		}
 	}
@@ -26,52 +54,52 @@ func (b *Book) Evaluate(ctx context.Context) error {
 }
 
 // basicOptions returns what the log has in place of options, for a basic key.
-func (b *Book) basicOptions(key string) string {
-	if set := b.scene.Recorder.Data; strings.HasSuffix(key, "gap") && set.Recipe().Options.LabelNoise > 0 && !gapIsNoisy(set) {
+func (r *Registry) basicOptions(key string) string {
+	if set := r.scene.Recorder.Data; strings.HasSuffix(key, "gap") && set.Recipe().Options.LabelNoise > 0 && !gapIsNoisy(set) {
 		return migrate.FirstDefinition
 	}
 	return ""
 }
 
 // basic logs a basic key, and those that come from the same pass over a split.
-func (b *Book) basic(ctx context.Context, key string) error {
-	set := b.scene.Recorder.Data
+func (r *Registry) basic(ctx context.Context, key string) error {
+	set := r.scene.Recorder.Data
 	switch split, _, _ := strings.Cut(strings.TrimPrefix(key, "clean_"), "_"); {
 	case key == "gap" && set.Classes() > 0:
-		return b.gap(ctx, key, "_error")
+		return r.gap(ctx, key, "_error")
 	case key == "gap", key == "loss_gap":
-		return b.gap(ctx, key, "_loss")
+		return r.gap(ctx, key, "_loss")
 	case split == "noisy":
-		return b.scoreUnderNoise(ctx)
+		return r.scoreUnderNoise(ctx)
 	case split == "train":
-		return b.score(ctx, split, set.Train(), "")
+		return r.score(ctx, split, set.Train(), "")
 	case split == "test":
-		return b.score(ctx, split, set.Test(), measures.TestRows)
+		return r.score(ctx, split, set.Test(), measures.TestRows)
 	default:
-		return b.score(ctx, split, set.Validation(), measures.ValidationRows)
+		return r.score(ctx, split, set.Validation(), measures.ValidationRows)
 	}
 }
 
-func (b *Book) gap(ctx context.Context, key, of string) error {
-	train, err := b.Value(ctx, "train"+of)
+func (r *Registry) gap(ctx context.Context, key, of string) error {
+	train, err := r.Value(ctx, "train"+of)
 	if err != nil {
 		return err
 	}
 	testKey := "test" + of
-	if gapIsNoisy(b.scene.Recorder.Data) {
+	if gapIsNoisy(r.scene.Recorder.Data) {
 		testKey = "noisy_" + testKey
 	}
-	test, err := b.Value(ctx, testKey)
+	test, err := r.Value(ctx, testKey)
 	if err == nil {
-		b.Log.Add(b.step(), b.basicOptions(key), measures.Value{
+		r.Log.Add(r.step(), r.basicOptions(key), measures.Value{
 			Key: key, Number: test.Number - train.Number, Undefined: test.Undefined, Reads: measures.TestRows,
 		})
 	}
 	return err
 }
 
-func (b *Book) score(ctx context.Context, split string, rows *data.Rows, reads measures.Split) error {
-	s, err := b.scoresOf(ctx, split, rows)
+func (r *Registry) score(ctx context.Context, split string, rows *data.Rows, reads measures.Split) error {
+	s, err := r.scoresOf(ctx, split, rows)
 	if err != nil {
 		return err
 	}
@@ -85,15 +113,15 @@ func (b *Book) score(ctx context.Context, split string, rows *data.Rows, reads m
 		undefined = "the network's outputs overflow on " + split + " rows"
 	}
 	add := func(v measures.Value) {
-		if v.Undefined, v.Reads = cmp.Or(undefined, v.Undefined), reads; slices.Contains(b.basics, v.Key) {
-			b.Log.Add(b.step(), "", v)
+		if v.Undefined, v.Reads = cmp.Or(undefined, v.Undefined), reads; slices.Contains(r.basics, v.Key) {
+			r.Log.Add(r.step(), "", v)
 		}
 	}
 	add(measures.Value{Key: split + "_loss", Number: loss})
 	add(measures.Value{Key: split + "_error", Number: errorRate(s.predictions, rows.Label)})
 	add(measures.Value{Key: "clean_" + split + "_error", Number: errorRate(s.predictions, rows.CleanLabel)})
-	if set := b.scene.Recorder.Data; split == "test" && set.Classes() == 0 {
-		rmse, r2 := regressionScores(split, rows, b.targetUnits(), func(row int) []float32 { return s.outputs[row*set.Outputs():] })
+	if set := r.scene.Recorder.Data; split == "test" && set.Classes() == 0 {
+		rmse, r2 := regressionScores(split, rows, r.targetUnits(), func(row int) []float32 { return s.outputs[row*set.Outputs():] })
 		add(rmse)
 		add(r2)
 	}
@@ -103,16 +131,16 @@ func (b *Book) score(ctx context.Context, split string, rows *data.Rows, reads m
 // scoreUnderNoise logs the test rows' loss and error, in expectation over the noise that the training
 // labels had: with probability p a label is drawn anew, uniformly from the K classes. Any prediction
 // then misses with probability (K − 1)/K, and its loss is the mean of those against each class.
-func (b *Book) scoreUnderNoise(ctx context.Context) error {
-	loss, err := b.Value(ctx, "test_loss")
-	wrong, err2 := b.Value(ctx, "test_error")
-	set := b.scene.Recorder.Data
-	s, err3 := b.scoresOf(ctx, "test", set.Test())
+func (r *Registry) scoreUnderNoise(ctx context.Context) error {
+	loss, err := r.Value(ctx, "test_loss")
+	wrong, err2 := r.Value(ctx, "test_error")
+	set := r.scene.Recorder.Data
+	s, err3 := r.scoresOf(ctx, "test", set.Test())
 	if err := cmp.Or(err, err2, err3); err != nil {
 		return err
 	}
 	p, classes := set.Recipe().Options.LabelNoise, set.Classes()
-	drawn, err := b.meanLoss(ctx, &madeRows{
+	drawn, err := r.meanLoss(ctx, &madeRows{
 		rows:   set.Test().Len() * classes,
 		output: func(row int, dst []float32) { copy(dst, s.outputs[row/classes*classes:][:classes]) },
 		target: func(row int, dst []float32) { dst[0] = float32(row % classes) },
@@ -122,7 +150,7 @@ func (b *Book) scoreUnderNoise(ctx context.Context) error {
 	}
 	loss.Key, loss.Number, loss.Undefined = "noisy_test_loss", (1-p)*loss.Number+p*drawn.Number, cmp.Or(loss.Undefined, drawn.Undefined)
 	wrong.Key, wrong.Number = "noisy_test_error", (1-p)*wrong.Number+p*float64(classes-1)/float64(classes)
-	b.Log.Add(b.step(), "", loss, wrong)
+	r.Log.Add(r.step(), "", loss, wrong)
 	return nil
 }
 

@@ -1,4 +1,4 @@
-package ledger
+package store
 
 import (
 	"errors"
@@ -6,14 +6,13 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/run/store"
 )
 
 // A Run is what a folder says of its run, read with no data and no knowledge of its types.
 type Run struct {
 	// Header has the settings, the hooks and the data's recipe as trees of plain
 	// data. Its Imported is set if the weights were trained elsewhere.
-	store.Header
+	Header
 	// Log gives Keys, Latest, History, Details and BatchLosses.
 	*Log
 	// Reason is Interrupted also for a run that was killed, or is still going.
@@ -24,11 +23,11 @@ type Run struct {
 	Step  int
 	Notes []string
 	// End is the folder's record, or one made up for a run that has none.
-	End *store.End
+	End *End
 }
 
 // ReadRun reads a run's folder, however the run ended, and if it has not.
-func ReadRun(f store.Folder) (*Run, error) {
+func ReadRun(f Folder) (*Run, error) {
 	header, err := f.Header()
 	if err != nil {
 		return nil, err
@@ -42,7 +41,7 @@ func ReadRun(f store.Folder) (*Run, error) {
 		return nil, fault.Inputf("the import into %s did not finish; import the weights again", f)
 	}
 	if end == nil {
-		end = &store.End{Reason: string(hooks.Interrupted), Steps: len(log.BatchLosses)}
+		end = &End{Reason: string(hooks.Interrupted), Steps: len(log.BatchLosses)}
 	}
 	if len(log.BatchLosses) != end.Steps || log.Size() < end.LogSize {
 		return nil, f.DamagedLog()

@@ -1,10 +1,6 @@
-package ledger
+package store
 
-import (
-	"slices"
-
-	"github.com/gengap/gengap/data"
-)
+import "slices"
 
 // Keys that the run records itself.
 const (
@@ -22,34 +18,6 @@ var OwnKeys = []string{
 
 // IsOwn reports whether a key is of the run itself, and not of a measure or a hook.
 func IsOwn(key string) bool { return slices.Contains(OwnKeys, key) }
-
-// BasicKeys returns the keys that every run on a set records each time it is evaluated.
-func BasicKeys(set *data.Set) []string {
-	keys, validated := []string{"train_loss", "test_loss"}, set.Validation().Len() > 0
-	if validated {
-		keys = append(keys, "validation_loss")
-	}
-	if set.Classes() == 0 {
-		return append(keys, "test_rmse", "test_r2", "gap", "loss_gap")
-	}
-	if keys = append(keys, "train_error", "test_error"); validated {
-		keys = append(keys, "validation_error")
-	}
-	if set.Recipe().Options.LabelNoise > 0 {
-		keys = append(keys, "clean_train_error")
-	}
-	if gapIsNoisy(set) {
-		keys = append(keys, "noisy_test_loss", "noisy_test_error")
-	}
-	return append(keys, "gap", "loss_gap")
-}
-
-// gapIsNoisy reports whether the gap is taken with the training labels' noise put on the test labels too.
-// A run of format 1 goes on with the definition that it began with, so that its sweep has only one.
-func gapIsNoisy(set *data.Set) bool {
-	o := set.Recipe().Options
-	return o.LabelNoise > 0 && o.Version != 1
-}
 
 // fittedBelow is the fraction of the best constant's error that a network must get below on its training rows.
 const fittedBelow = 0.9

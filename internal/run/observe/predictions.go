@@ -1,4 +1,4 @@
-package ledger
+package observe
 
 import (
 	"context"
@@ -18,11 +18,11 @@ type scores struct {
 }
 
 // scoresOf passes over a split, unless it has at the step shown.
-func (b *Book) scoresOf(ctx context.Context, split string, rows *data.Rows) (scores, error) {
-	if s, ok := b.scores[split]; ok && s.step == b.step() {
+func (r *Registry) scoresOf(ctx context.Context, split string, rows *data.Rows) (scores, error) {
+	if s, ok := r.scores[split]; ok && s.step == r.step() {
 		return s, nil
 	}
-	evaluator, err := b.scene.Evaluator()
+	evaluator, err := r.scene.Evaluator()
 	if err != nil {
 		return scores{}, err
 	}
@@ -30,44 +30,44 @@ func (b *Book) scoresOf(ctx context.Context, split string, rows *data.Rows) (sco
 	if err != nil {
 		return scores{}, err
 	}
-	s := scores{step: b.step(), losses: values[0]}
-	if classes := b.scene.Recorder.Data.Classes(); classes > 0 {
+	s := scores{step: r.step(), losses: values[0]}
+	if classes := r.scene.Recorder.Data.Classes(); classes > 0 {
 		s.predictions = network.Classes(values[1], classes)
 	}
 	if split == "test" {
 		s.outputs = values[1]
 	}
-	b.scores[split] = s
+	r.scores[split] = s
 	return s, nil
 }
 
 // Explain logs the basic keys of the step shown and the baseline's, with details: the worst-fitted
 // rows, and the predictions on the test rows, or on the training rows if there are none.
-func (b *Book) Explain(ctx context.Context) error {
-	if err := b.Evaluate(ctx); err != nil {
+func (r *Registry) Explain(ctx context.Context) error {
+	if err := r.Evaluate(ctx); err != nil {
 		return err
 	}
-	if err := b.baseline(ctx); err != nil {
+	if err := r.baseline(ctx); err != nil {
 		return err
 	}
-	set := b.scene.Recorder.Data
-	if err := b.explain(ctx, "train", set.Train(), set.Test().Len() == 0); err != nil {
+	set := r.scene.Recorder.Data
+	if err := r.explain(ctx, "train", set.Train(), set.Test().Len() == 0); err != nil {
 		return err
 	}
-	return b.explain(ctx, "test", set.Test(), true)
+	return r.explain(ctx, "test", set.Test(), true)
 }
 
-func (b *Book) explain(ctx context.Context, split string, rows *data.Rows, withPredictions bool) error {
-	if loss, _ := b.Log.Latest(split + "_loss"); loss.Undefined != "" {
+func (r *Registry) explain(ctx context.Context, split string, rows *data.Rows, withPredictions bool) error {
+	if loss, _ := r.Log.Latest(split + "_loss"); loss.Undefined != "" {
 		return nil
 	}
-	s, err := b.scoresOf(ctx, split, rows)
+	s, err := r.scoresOf(ctx, split, rows)
 	if err != nil {
 		return err
 	}
-	set := b.scene.Recorder.Data
+	set := r.scene.Recorder.Data
 	worst := measures.Rows{From: rows, Index: detail.Highest(s.losses)}
-	outputs, err := b.outputs(ctx, worst)
+	outputs, err := r.outputs(ctx, worst)
 	if err != nil {
 		return err
 	}
@@ -75,21 +75,21 @@ func (b *Book) explain(ctx context.Context, split string, rows *data.Rows, withP
 	switch {
 	case !withPredictions:
 	case set.Classes() > 0:
-		b.Log.attach(split+"_error", detail.ConfusionOf(set, rows, s.predictions))
+		r.Log.Attach(split+"_error", detail.ConfusionOf(set, rows, s.predictions))
 	default:
 		some := detail.Scattered(set, rows)
-		if outputs, err = b.outputs(ctx, some); err != nil {
+		if outputs, err = r.outputs(ctx, some); err != nil {
 			return err
 		}
 		ofLoss = append(ofLoss, detail.PredictedOf(set, some, outputs))
 	}
-	b.Log.attach(split+"_loss", ofLoss)
-	return b.scene.Recorder.Device.Err()
+	r.Log.Attach(split+"_loss", ofLoss)
+	return r.scene.Recorder.Device.Err()
 }
 
 // outputs asks for the losses too, so that it runs the plan that scoring has compiled.
-func (b *Book) outputs(ctx context.Context, rows measures.Rows) ([]float32, error) {
-	evaluator, err := b.scene.Evaluator()
+func (r *Registry) outputs(ctx context.Context, rows measures.Rows) ([]float32, error) {
+	evaluator, err := r.scene.Evaluator()
 	if err != nil {
 		return nil, err
 	}
