@@ -83,12 +83,6 @@ func completeArguments(each ...cobra.CompletionFunc) cobra.CompletionFunc {
 
 var completeFolder = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 
-// otherNames are what other tools call some flags.
-var otherNames = map[string]string{
-	"learning-rate": "lr", "batch-size": "batch", "optimizer": "optim", "optimiser": "optim", "scheduler": "schedule",
-	"dataset": "data", "output": "out", "wd": "weight-decay", "eps": "epsilon", "alpha": "rmsprop-alpha", "gpu": "device",
-}
-
 // flagError rewords pflag's errors, with a suggestion for a flag that is not known.
 func flagError(cmd *cobra.Command, err error) error {
 	if stray := cmd.Flags().Args(); len(stray) > 0 && cmd.HasSubCommands() {
@@ -110,7 +104,7 @@ func flagError(cmd *cobra.Command, err error) error {
 }
 
 func flagAdvice(cmd *cobra.Command, name string) string {
-	if ours := otherNames[strings.ReplaceAll(name, "_", "-")]; cmd.Flags().Lookup(ours) != nil {
+	if ours := settings.OurName(name); cmd.Flags().Lookup(ours) != nil {
 		name = ours
 	}
 	if _, err := settings.Find(name); err == nil && cmd.Flags().Lookup(name) == nil {

@@ -117,7 +117,7 @@ func (p Patience) On(ctx context.Context, e Event) error {
 	if ok && (!state.Best.Made || number < state.Best.Number-p.MinChange) {
 		state.Best.Number, state.Waited = number, 0
 		e.KeepWeights()
-	} else if state.Waited++; state.Waited >= cmp.Or(p.Checks, 5) {
+	} else if state.Waited++; state.Waited >= cmp.Or(p.Checks, defaults.PatienceChecks) {
 		e.Stop()
 	}
 	state.Best.Made, state.Best.Step = true, e.Step()

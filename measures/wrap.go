@@ -17,6 +17,9 @@ type renamed struct {
 
 func (r renamed) Name() string { return r.As }
 
+// Unwrap returns the measure that was renamed.
+func (r renamed) Unwrap() Measure { return r.Inner }
+
 func (r renamed) key(inner string) string { return r.As + strings.TrimPrefix(inner, r.Inner.Name()) }
 
 func (r renamed) Plan(s Setup) (Plan, error) {

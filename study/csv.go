@@ -160,7 +160,7 @@ func isSetting(cells *table.Table, column string) bool {
 
 func shapesTraining(flag string) bool {
 	f, err := settings.Find(flag)
-	return err == nil && f.Group != settings.Measuring && f.Group != settings.Running
+	return err == nil && f.ShapesTraining()
 }
 
 func (t *Table) readSetting(column *table.Column) {

@@ -21,6 +21,16 @@ func Inputf(format string, args ...any) error {
 	return inputError{fmt.Errorf(format, args...)}
 }
 
+// A HookError says which of the hooks that were passed to Train an error is about.
+type HookError struct {
+	Index int // among the hooks, from 0
+	Hook  any
+	Err   error
+}
+
+func (e *HookError) Error() string { return fmt.Sprintf("hook %d (%T): %v", e.Index+1, e.Hook, e.Err) }
+func (e *HookError) Unwrap() error { return e.Err }
+
 // Pathless takes the path off an error of the file system, for a caller that names the file itself.
 func Pathless(err error) error {
 	if named, ok := errors.AsType[*fs.PathError](err); ok {

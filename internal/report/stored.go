@@ -162,7 +162,7 @@ func setupOf(h store.Header, extras settings.Extras, c censor) setup {
 		s.cells = map[string]string{"data": s.data, "model": s.model}
 		return s
 	}
-	flags, err := settings.Written(h, extras)
+	flags, err := settings.Command(h, extras)
 	if err != nil {
 		s.whyNot = c.text(err.Error())
 		for name, tree := range map[string]any{"config": h.Settings, "recipe": h.Data, "hooks": h.Hooks} {

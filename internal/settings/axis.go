@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/gengap/gengap/internal/fault/limit"
 )
@@ -23,7 +22,7 @@ func choicesOf(name string, value any) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !f.shapesTraining() {
+	if !f.ShapesTraining() {
 		return nil, fmt.Errorf("%s does not shape training, so it tells no runs apart: move it above the first table", name)
 	}
 	items, isList := value.([]any)
@@ -69,12 +68,13 @@ func (f Flag) rangeOf(table map[string]any) ([]float64, error) {
 	var from, to float64
 	var count int
 	var log bool
-	known := options{"from": number(&from, finite), "to": number(&to, finite), "count": whole(&count, 2), "log": boolean(&log)}
+	known := options{{"from", number(&from, finite)}, {"to", number(&to, finite)}, {"count", whole(&count, 2)}, {"log", boolean(&log)}}
 	for _, key := range slices.Sorted(maps.Keys(table)) {
-		if known[key] == nil {
-			return nil, Unknown("key", key, []string{"from", "to", "count", "log"})
+		option, ok := known.find(key)
+		if !ok {
+			return nil, Unknown("key", key, known.names())
 		}
-		if err := known[key](fmt.Sprint(table[key])); err != nil {
+		if err := option.set(fmt.Sprint(table[key])); err != nil {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
 	}
@@ -123,18 +123,10 @@ func numberText(x float64) string {
 	return strconv.FormatFloat(x, 'g', -1, 64)
 }
 
-var flagsByName = sync.OnceValue(func() map[string]Flag {
-	byName := map[string]Flag{}
-	for _, f := range Flags(Extras{}) {
-		byName[f.Name] = f
-	}
-	return byName
-})
-
 // Cell returns a flag's value as a table shows it: a number or a switch in one spelling, and
 // otherwise the text as it was written. For a flag that is not set it is the default, which may be empty.
 func (v Values) Cell(name string) string {
-	f := flagsByName()[name]
+	f := lookUp(name)
 	text := cmp.Or(strings.Join(v[name].Texts, " "), f.Default)
 	if f.Arg == "" {
 		on, _ := strconv.ParseBool(text)

@@ -2,9 +2,7 @@ package settings
 
 import (
 	"context"
-	"errors"
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -51,7 +49,7 @@ func CertifyFlags(extras Extras) []Flag {
 		case f.Name == "seed":
 			f.Group, f.Help = Model, "fixes the initial weights, and all that is random in training"
 			first = append(first, f)
-		case trainsPrior(f):
+		case f.trainsPrior():
 			f.Name, f.Group, f.Help = priorPrefix+f.Name, learning, inPriorFlags(f.Help)
 			trained = append(trained, f)
 		case slices.Contains([]string{"out", "threads", "device"}, f.Name):
@@ -61,47 +59,40 @@ func CertifyFlags(extras Extras) []Flag {
 	return slices.Concat(first, c.priorFlags(), trained, c.posteriorFlags(), c.certificateFlags(), last)
 }
 
-func trainsPrior(f Flag) bool {
+// trainsPrior reports whether certify has the flag under a prefix, for the training of a prior.
+func (f Flag) trainsPrior() bool {
 	return (f.Group == Training || f.Group == Stopping) && f.Name != "seed"
 }
 
 var flagName = regexp.MustCompile(`--[a-z][a-z0-9-]*`)
 
-// inPriorFlags gives the flags of a text about train the names that they have in certify.
+// inPriorFlags gives the flags in the help of train the names that they have in certify.
 func inPriorFlags(text string) string {
 	return flagName.ReplaceAllStringFunc(text, func(flag string) string {
-		if f, err := Find(flag[2:]); err == nil && trainsPrior(f) {
+		if f, err := Find(flag[2:]); err == nil && f.trainsPrior() {
 			return "--" + priorPrefix + f.Name
 		}
 		return flag
 	})
 }
 
-// InPriorFlags is InFlags for an error of pacbayes.Certify.
-func InPriorFlags(err error) error {
-	if !errors.Is(err, fault.ErrInput) {
-		return err
-	}
-	rest, aboutPrior := strings.CutPrefix(err.Error(), "learning the prior: ")
-	if !aboutPrior {
-		return err
-	}
-	return fault.Inputf("learning the prior: %s", inPriorFlags(InFlags(fault.Inputf("%s", rest)).Error()))
-}
+// InPriorFlags is InFlags for an error of pacbayes.Certify, whose only hooks are those that train the prior.
+func InPriorFlags(err error) error { return inFlags(err, "learning the prior: --"+priorPrefix) }
 
 func (c *Certification) priorFlags() []Flag {
 	o := &c.Options
 	return in(prior, []Flag{
-		{Name: "prior-share", Arg: "P", set: number(&c.priorShare, belowOne),
+		{Name: "prior-share", Arg: "P", value: number(&c.priorShare, belowOne),
 			Help: "the share of the training rows that the prior and the preprocessing are learnt on, and the certificate " +
 				"does not count (default 0.5 for a table; for images 0, which is a prior at the initial weights, and inputs that are not standardised)"},
 		{Name: "prior-sigma", Arg: "X|fit", Words: []string{"fit"},
-			set: func(text string) error {
-				if o.FitSigma = text == "fit"; o.FitSigma {
+			value: binding{set: func(text string) error {
+				o.FitSigma = text == "fit"
+				if o.FitSigma {
 					return nil
 				}
-				return number(&o.Sigma, interval{"a number above 0, or fit", positive.contains})(text)
-			},
+				return number(&o.Sigma, interval{"a number above 0, or fit", positive.contains}).set(text)
+			}},
 			Help: "the prior's deviation, as a multiple of 1/√(3·fan-in); fit chooses one of 64 for each tensor, and pays for " +
 				"that (default fit; 0.03 for a learnt prior)"},
 	})
@@ -111,15 +102,15 @@ func (c *Certification) posteriorFlags() []Flag {
 	o := &c.Options
 	return in(posterior, []Flag{
 		{Name: "epochs", Arg: "N",
-			set: func(text string) error {
-				err := whole(&o.Epochs, 0)(text)
+			value: binding{set: func(text string) error {
+				err := whole(&o.Epochs, 0).set(text)
 				o.Untrained = o.Epochs == 0
 				return err
-			},
+			}},
 			Help: "the most passes of training over the certificate's rows; 0 keeps the prior (default 10, or 3000 steps if that is more)"},
-		{Name: "steps", Arg: "N", set: whole(&o.Steps, 1), Help: "the most updates"},
-		{Name: "batch", Arg: "N", set: whole(&o.Batch, 1), Help: "the rows in a minibatch (default 128)"},
-		{Name: "lr", Arg: "X", set: number(&o.Rate, positive),
+		{Name: "steps", Arg: "N", value: whole(&o.Steps, 1), Help: "the most updates"},
+		{Name: "batch", Arg: "N", value: whole(&o.Batch, 1), Help: "the rows in a minibatch (default 128)"},
+		{Name: "lr", Arg: "X", value: number(&o.Rate, positive),
 			Help: "Adam's first rate, in the prior's deviations; it falls as a cosine (default 0.03; 0.001 for a learnt prior)"},
 	})
 }
@@ -127,14 +118,14 @@ func (c *Certification) posteriorFlags() []Flag {
 func (c *Certification) certificateFlags() []Flag {
 	o := &c.Options
 	return in(certificate, []Flag{
-		{Name: "passes", Arg: "N", set: whole(&o.Passes, 1),
+		{Name: "passes", Arg: "N", value: whole(&o.Passes, 1),
 			Help: "how often each row is classified with fresh weights (default enough for 300,000 draws)"},
-		{Name: "sample-seed", Arg: "N", Default: "0", set: seed(&o.SampleSeed), Help: "fixes those weights"},
-		{Name: "delta", Arg: "P", Default: "0.025", set: number(&o.Delta, inside01), Help: "δ, the chance that the rows mislead"},
-		{Name: "sample-delta", Arg: "P", Default: "0.01", set: number(&o.SampleDelta, inside01), Help: "δ′, the chance that the draws mislead"},
-		{Name: "tried-priors", Arg: "N", Default: "1", set: whole(&o.Priors, 1),
+		{Name: "sample-seed", Arg: "N", Default: "0", value: seed(&o.SampleSeed), Help: "fixes those weights"},
+		{Name: "delta", Arg: "P", Default: "0.025", value: number(&o.Delta, inside01), Help: "δ, the chance that the rows mislead"},
+		{Name: "sample-delta", Arg: "P", Default: "0.01", value: number(&o.SampleDelta, inside01), Help: "δ′, the chance that the draws mislead"},
+		{Name: "tried-priors", Arg: "N", Default: "1", value: whole(&o.Priors, 1),
 			Help: "how many priors you chose among with these rows in sight, which share δ; another model, seed or --prior flag is another prior"},
-		{Name: "tried-estimates", Arg: "N", set: whole(&o.Estimates, 1),
+		{Name: "tried-estimates", Arg: "N", value: whole(&o.Estimates, 1),
 			Help: "how many sampled certificates you chose among, which share δ′ (default as many as priors)"},
 	})
 }
@@ -143,10 +134,8 @@ func (c *Certification) certificateFlags() []Flag {
 func ParseCertify(given Values, extras Extras) (*Certification, error) {
 	c, forTrain := &Certification{priorShare: tablePriorShare}, maps.Clone(given)
 	for _, f := range slices.Concat(c.priorFlags(), c.posteriorFlags(), c.certificateFlags()) {
-		for _, text := range given[f.Name].Texts {
-			if err := f.set(text); err != nil {
-				return nil, given[f.Name].blame(f.Name, text, err)
-			}
+		if err := given[f.Name].apply(f.Name, f); err != nil {
+			return nil, err
 		}
 		delete(forTrain, f.Name)
 	}
@@ -160,9 +149,9 @@ func ParseCertify(given Values, extras Extras) (*Certification, error) {
 		}
 	}
 	forTrain["measure"], forTrain["eval-every"] = Value{Texts: []string{none}}, Value{Texts: []string{"end"}}
-	var err error
-	if c.Run, err = Parse(forTrain, extras); err != nil {
-		return nil, fault.Inputf("%s", inPriorFlags(err.Error()))
+	c.Run = &Run{given: forTrain, extras: extras, prefix: priorPrefix}
+	if err := c.parse(); err != nil {
+		return nil, err
 	}
 	c.Data.Reserved = 1 - c.priorShare
 	return c, nil
@@ -195,8 +184,7 @@ func (c *Certification) Load(ctx context.Context, loader data.Loader, given Valu
 	if c.priorShare > 0 && set.Reserved() == set.Train().Len() {
 		return gengap.Config{}, nil, fault.Inputf("--prior-share %v of %d training rows leaves the prior none", c.priorShare, set.Train().Len())
 	}
-	config, measuring, stopping := c.On(set)
-	hs := append(measuring, stopping...)
+	config, hs := c.On(set)
 	c.Options.Flags = c.resolvedFlags(config, hs, given)
 	return config, hs, nil
 }
@@ -204,52 +192,37 @@ func (c *Certification) Load(ctx context.Context, loader data.Loader, given Valu
 // resolvedFlags returns the given flags, and what the others came to for the data, the model and
 // the prior. Those of the posterior and the certificate are resolved in pacbayes.Options.
 func (c *Certification) resolvedFlags(config gengap.Config, hs []hooks.Hook, given Values) map[string][]string {
+	recipe := builtin.ResolvedRecipe(config.Data)
+	resolved := (&Run{Source: recipe.Source, Data: recipe.Options, Config: priorConfig(config, hs)}).takeAll()
 	flags := map[string][]string{}
 	for _, f := range c.flags() {
-		if f.Default != "" && (f.Group == Data || f.Group == Model || f.Name == "seed") {
+		if f.trainsPrior() && resolved[f.Name].Texts != nil {
+			flags[priorPrefix+f.Name] = resolved[f.Name].Texts
+		} else if f.Default != "" && (f.Group == Data || f.Group == Model || f.Name == "seed") {
 			flags[f.Name] = []string{f.Default}
 		}
 	}
-	for name, v := range c.priorTraining(config, hs) {
-		flags[priorPrefix+name] = v.Texts
-	}
 	for name, v := range given {
-		if f, _ := Find(name); f.Group != Running {
+		if lookUp(name).Group != Running {
 			flags[name] = v.Texts
 		}
 	}
-	recipe := builtin.ResolvedRecipe(config.Data)
-	for name, value := range map[string]any{
-		"data": recipe.Source, "data-version": recipe.Options.Version, "test-data": recipe.Options.TestData, "test-share": recipe.Options.TestShare,
-	} {
-		if !reflect.ValueOf(value).IsZero() {
-			flags[name] = []string{textOf(value)}
+	for _, name := range []string{"data", "data-version", "test-data", "test-share"} { // with absolute paths
+		if v, ok := resolved[name]; ok {
+			flags[name] = v.Texts
 		}
 	}
 	flags["prior-share"] = []string{textOf(c.priorShare)}
 	return flags
 }
 
-// priorTraining returns, as flags of train, how a learnt prior is trained. There are none for a prior
-// at the initial weights, or for a training that pacbayes.Certify will refuse.
-func (c *Certification) priorTraining(config gengap.Config, hs []hooks.Hook) Values {
-	if config.Data, _ = config.Data.Divide(); config.Data == nil {
-		return nil
-	}
+// priorConfig returns the resolved config that trains a learnt prior. It is empty for a prior
+// at the initial weights, and for a training that pacbayes.Certify will refuse.
+func priorConfig(config gengap.Config, hs []hooks.Hook) gengap.Config {
+	config.Data, _ = config.Data.Divide()
 	config, err := gengap.Check(config, hs...)
 	if err != nil {
-		return nil
+		return gengap.Config{}
 	}
-	w := writer{Values{}, c.extras}
-	w.training(config)
-	o, _ := optimiserOf(config.Optimizer)
-	for _, f := range c.flags() {
-		ofOtherMethod := slices.ContainsFunc(o.fields(), func(field ruleField) bool { return field.flag == f.Name && !field.isOf(o.method) })
-		if _, written := w.values[f.Name]; !trainsPrior(f) || ofOtherMethod {
-			delete(w.values, f.Name)
-		} else if !written && f.Default != "" {
-			w.put(f.Name, f.Default)
-		}
-	}
-	return w.values
+	return config
 }

@@ -64,7 +64,7 @@ func (e Extras) addCloudRequest(requests []cloud.Request, text string) ([]cloud.
 func (e Extras) cloudRequest(text string) (r cloud.Request, err error) {
 	p := phraseOf(text)
 	r.Name = p.name
-	alias := options{"as": name(&r.Name)}
+	alias := aliasOption(&r.Name)
 	entry, known := e.Entry(p.name)
 	m, suits := entry.Measure.(trajectory.CloudMeasure)
 	switch {

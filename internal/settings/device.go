@@ -11,17 +11,6 @@ import (
 
 var devices = []string{"cpu", "cuda"}
 
-func (r *Run) deviceFlag() Flag {
-	return Flag{
-		Name: "device", Arg: "NAME", Default: "cpu", Words: devices,
-		Help: "cpu or cuda; cuda:1 is the second GPU, and cuda:tf32 or cuda:1,tf32 trades digits for speed",
-		set: func(text string) (err error) {
-			r.Config.Device, err = parseDevice(text)
-			return err
-		},
-	}
-}
-
 // parseDevice returns nil for the CPU.
 func parseDevice(text string) (gengap.Device, error) {
 	if text == "cpu" {

@@ -35,7 +35,7 @@ func (e *Extras) AddMeasure(m measures.Measure, summary string) error {
 
 // AddModel makes a layer known by a name.
 func (e *Extras) AddModel(name string, layer nn.Layer) error {
-	if err := errors.Join(e.addTypes(layer), checkFree(name, (&Run{extras: *e}).modelNames())); err != nil {
+	if err := errors.Join(e.addTypes(layer), checkFree(name, e.modelNames())); err != nil {
 		return fmt.Errorf("the model %q: %w", name, err)
 	}
 	if e.models == nil {
@@ -49,7 +49,8 @@ func checkFree(wanted string, taken []string) error {
 	if slices.Contains(taken, wanted) {
 		return fmt.Errorf("the name %q is taken", wanted)
 	}
-	return name(new(string))(wanted)
+	_, err := parseName(wanted)
+	return err
 }
 
 func (e *Extras) addTypes(v any) error {

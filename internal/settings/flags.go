@@ -9,29 +9,46 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/table"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/internal/settings/defaults"
+	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/topology"
+	"github.com/gengap/gengap/models"
+	"github.com/gengap/gengap/nn"
 )
 
-// A Flag is one setting of a run, and the key of that name in a file.
+// A Flag is the declaration of one setting. Most need only a Name, an Arg, a value and Help.
+//
+// A run stores the field of gengap.Config or data.Options that the value is bound to, under that field's name.
 type Flag struct {
-	Name       string
-	Arg        string // what help calls its value; empty for a switch
-	Default    string // read in place of a missing value; empty if there is no such text
-	Help       string
-	Group      Group
-	Repeatable bool
-	Words      []string // that its value may start with
-	Files      bool     // its value may be a path
+	Name       string   // of the flag, and of the key in a TOML file
+	Arg        string   // what the help calls the value; empty for a switch. A sweep can give a range to N, STEPS, PIXELS, X, P and NORM
+	Default    string   // the text that is read if the flag is not given; empty if there is no such text
+	Help       string   // for --help and the manual's tables
+	Group      Group    // its heading in the help, which also says whether it is part of a run's identity
+	Repeatable bool     // it may be given more than once, or as a list in a file
+	Words      []string // that the value may start with, for a shell to complete
+	Files      bool     // the value may be a path
 
-	set setter
+	value     binding              // checks and stores a text, and writes the value back as one
+	check     func() error         // if set, says why the flag does not go with the others; the text follows the flag's name
+	canonical func(measures.Setup) // if set, rewrites the value so that runs which train alike have the same Identity
+	hooks     []hooks.Hook         // a value of each type of hook that the flag makes
+
+	aliases       string // what other tools call it, in lower case and without hyphens, with spaces between
+	implied       string // for a flag without a Default, a text that a printed command leaves out
+	alwaysPrinted bool   // a printed command has it even at its default
+	shapesUpdate  bool   // giving it turns off the optimiser and schedule that a table gets by default
 }
 
 // A Group is a heading in the help.
 type Group string
 
-// The groups of flags. Those from Measuring on leave the training as it is.
+// The groups of flags.
 const (
 	Data      Group = "Data"
 	Table     Group = "Reading a table"
@@ -42,36 +59,58 @@ const (
 	Running   Group = "Running"
 )
 
+// ShapesTraining reports whether a flag can change the final weights, and so is part of a run's identity.
+func (f Flag) ShapesTraining() bool { return f.Group != Measuring && f.Group != Running }
+
 // Flags returns every setting, group by group.
 func Flags(extras Extras) []Flag { return (&Run{extras: extras}).flags() }
 
-// builtInFlags are only looked up: their setters are never called.
+// builtInFlags are only looked up: their bindings are never used.
 var builtInFlags = sync.OnceValue(func() []Flag { return Flags(Extras{}) })
+
+// lookUp returns the setting of a name, or the zero Flag.
+func lookUp(name string) Flag {
+	flags := builtInFlags()
+	if i := slices.IndexFunc(flags, func(f Flag) bool { return f.Name == name }); i >= 0 {
+		return flags[i]
+	}
+	return Flag{}
+}
 
 // Find returns the setting of a name.
 func Find(name string) (Flag, error) {
+	if f := lookUp(name); f.Name != "" {
+		return f, nil
+	}
 	var names []string
 	for _, f := range builtInFlags() {
-		if f.Name == name {
-			return f, nil
-		}
 		names = append(names, f.Name)
 	}
-	meant := cmp.Or(elsewhere[strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(name))], name)
-	return Flag{}, fmt.Errorf("unknown key %q%s", name, fault.Suggest(meant, names))
+	return Flag{}, fmt.Errorf("unknown key %q%s", name, fault.Suggest(cmp.Or(OurName(name), name), names))
 }
 
-// elsewhere has what other tools call some settings, without hyphens or underscores.
-var elsewhere = map[string]string{
-	"learningrate": "lr", "batchsize": "batch", "optimizer": "optim", "optimiser": "optim", "dataset": "data", "scheduler": "schedule",
-	"maxepochs": "epochs", "numepochs": "epochs", "maxsteps": "steps", "randomseed": "seed", "validationsplit": "validation",
+// OurName returns the flag for what other tools call by a name, such as lr for learning_rate, or "".
+func OurName(name string) string {
+	name = strings.NewReplacer("_", "", "-", "").Replace(strings.ToLower(name))
+	for _, f := range builtInFlags() {
+		if slices.Contains(strings.Fields(f.aliases), name) {
+			return f.Name
+		}
+	}
+	return ""
 }
 
-// flags returns the table, whose setters write to r.
+// flags returns the declarations, bound to r. They are set in this order, so a flag may vary what an earlier one has chosen.
 func (r *Run) flags() []Flag {
 	return slices.Concat(
-		in(Data, r.dataFlags()), in(Table, tableFlags(&r.Data.Table)), in(Model, r.modelFlags()), in(Training, r.trainingFlags()),
-		in(Stopping, r.stoppingFlags()), in(Measuring, r.measuringFlags()), in(Running, r.runningFlags()),
+		in(Data, r.dataFlags()),
+		in(Table, tableFlags(&r.Data.Table)),
+		in(Model, r.modelFlags()),
+		in(Training, r.updateFlags()),
+		in(Training, r.trainingFlags()),
+		in(Stopping, r.stoppingFlags()),
+		in(Measuring, r.measuringFlags()),
+		in(Running, r.runningFlags()),
 	)
 }
 
@@ -83,162 +122,230 @@ func in(g Group, flags []Flag) []Flag {
 }
 
 var (
-	tasks  = menu[data.Task]{{"classify", data.Classify}, {"regress", data.Regress}}
-	pixels = menu[data.Pixels]{{none, ""}, {"shuffled", data.ShuffledPixels}, {"random", data.RandomPixels}}
-
+	tasks       = menu[data.Task]{{"classify", data.Classify}, {"regress", data.Regress}}
+	pixels      = menu[data.Pixels]{{none, ""}, {"shuffled", data.ShuffledPixels}, {"random", data.RandomPixels}}
 	lastBatches = menu[gengap.LastBatch]{{"share", gengap.ShareLastBatch}, {"keep", gengap.KeepLastBatch}}
 )
 
 func (r *Run) dataFlags() []Flag {
 	o := &r.Data
 	return []Flag{
-		{Name: "data", Arg: "SOURCE", Default: "digits", set: verbatim(&r.Source), Words: data.Names(), Files: true,
+		{Name: "data", Arg: "SOURCE", Default: "digits", value: verbatim(&r.Source), Words: data.Names(), Files: true,
+			alwaysPrinted: true, aliases: "dataset",
 			Help: "a file, a folder, or a named set: " + either(data.Names())},
-		{Name: "test-data", Arg: "FILE", set: verbatim(&o.TestData), Files: true,
-			Help: "a file or folder of test rows, in place of a random share; a table's columns are matched by name"},
-		{Name: "target", Arg: "COL", set: verbatim(&o.Target),
-			Help: "a table's column to predict: its name, or its number from 1"},
-		{Name: "task", Arg: "TASK", set: tasks.into(&o.Task), Words: tasks.names(),
+		{Name: "test-data", Arg: "FILE", value: verbatim(&o.TestData), Files: true,
+			Help: "a file or folder of test rows, in place of a random split; a table's columns are matched by name"},
+		{Name: "target", Arg: "COL", value: verbatim(&o.Target),
+			Help: "the column of a table to predict: its name, or its number from 1"},
+		{Name: "task", Arg: "TASK", value: tasks.bind(&o.Task), Words: tasks.names(),
 			Help: "classify or regress; guessed from a table's target if not given"},
-		{Name: "target-unit", Arg: "X", set: number(&o.TargetUnit, positive),
+		{Name: "target-unit", Arg: "X", value: number(&o.TargetUnit, positive),
 			Help: "in regression, divide the targets by X instead of standardising them by the training rows; 1 leaves them as they are"},
-		{Name: "shape", Arg: "SHAPE", set: verbatim(&o.Shape),
-			Help: "one input's shape, such as 3x64x64 or 1x28x28: pictures are resized to it, and the rows of an array or a table folded"},
-		{Name: "axes", Arg: "ORDER", set: verbatim(&o.Axes), Words: []string{"chw", "hwc", "hw", "wh"},
+		{Name: "shape", Arg: "SHAPE", value: verbatim(&o.Shape),
+			Help: "the shape of one input, such as 3x64x64 or 1x28x28; images are resized to it, and the rows of an array or a table are reshaped"},
+		{Name: "axes", Arg: "ORDER", value: verbatim(&o.Axes), Words: []string{"chw", "hwc", "hw", "wh"},
 			Help: "the order of channel, height and width in an array of images: chw, hwc, hw or wh; guessed if not given"},
-		{Name: "binary", Arg: "CLASSES", set: verbatim(&o.Binary),
+		{Name: "binary", Arg: "CLASSES", value: verbatim(&o.Binary),
 			Help: "make two classes: those listed, such as 5-9 or cat,dog, against the rest"},
-		{Name: "train-rows", Arg: "N", set: whole(&o.TrainRows, 1),
-			Help: "train on a seeded subset; a smaller one lies within a larger"},
-		{Name: "test-rows", Arg: "N", set: whole(&o.TestRows, 1),
-			Help: "test on a seeded subset"},
-		{Name: "test-share", Arg: "P", set: number(&o.TestShare, inside01),
-			Help: "the share of rows to test on, if the source has no test rows (default 0.2)"},
-		{Name: "validation", Arg: "P", set: number(&o.Validation, belowOne),
-			Help: "the share of training rows to hold out"},
-		{Name: "label-noise", Arg: "P", set: number(&o.LabelNoise, share),
-			Help: "the share of training labels drawn at random"},
-		{Name: "pixels", Arg: "HOW", set: pixels.into(&o.Pixels), Words: pixels.names(),
-			Help: "permute the pixels: shuffled (all images alike), random (each its own way) or none"},
-		{Name: "unscaled", set: boolean(&o.Unscaled),
+		{Name: "train-rows", Arg: "N", value: whole(&o.TrainRows, 1),
+			Help: "train on a random subset of N rows; a smaller subset lies within a larger one"},
+		{Name: "test-rows", Arg: "N", value: whole(&o.TestRows, 1),
+			Help: "test on a random subset of N rows"},
+		{Name: "test-share", Arg: "P", value: number(&o.TestShare, inside01), implied: textOf(defaults.TestShare),
+			Help: "the fraction of rows to test on, if the source has no test rows" + byDefault(defaults.TestShare)},
+		{Name: "validation", Arg: "P", value: number(&o.Validation, belowOne), aliases: "validationsplit",
+			Help: "the fraction of training rows to hold out for validation"},
+		{Name: "label-noise", Arg: "P", value: number(&o.LabelNoise, fraction),
+			Help: "the fraction of training labels to replace by random ones"},
+		{Name: "pixels", Arg: "HOW", value: pixels.bind(&o.Pixels), Words: pixels.names(),
+			Help: "permute the pixels: shuffled (one permutation for all images), random (another for each image) or none"},
+		{Name: "unscaled", value: boolean(&o.Unscaled),
 			Help: "do not standardise the inputs or the targets"},
-		{Name: "data-seed", Arg: "N", Default: "0", set: seed(&o.Seed),
-			Help: "fixes splits, subsets and corruptions"},
-		{Name: "data-version", Arg: "N", set: whole(&o.Version, 1),
-			Help: "read, split and scale the data by the rules of an earlier version, to repeat a stored run (default 2, the latest)"},
+		{Name: "data-seed", Arg: "N", Default: "0", value: seed(&o.Seed),
+			Help: "the seed for splits, subsets, label noise and permuted pixels"},
+		{Name: "data-version", Arg: "N", value: whole(&o.Version, 1), implied: textOf(data.Version),
+			Help: "read, split and scale the data by the rules of an earlier version, to repeat a stored run (default " + textOf(data.Version) + ", the latest)"},
+	}
+}
+
+// byDefault ends the help of a flag whose default the library fills in.
+func byDefault(value any) string { return " (default " + textOf(value) + ")" }
+
+func tableFlags(o *data.TableOptions) []Flag {
+	return []Flag{
+		{Name: "sheet", Arg: "SHEET", value: verbatim(&o.Sheet),
+			Help: "the sheet of an .xlsx workbook: its name, or its number from 1 (default the first that has cells)"},
+		{Name: "encoding", Arg: "NAME", value: tableOption(o, &o.Encoding), Words: []string{"utf-8", "utf-16le", "windows-1250", "windows-1252", "macintosh"},
+			Help: "the encoding of the text (default UTF-8, UTF-16 with a byte-order mark, or else windows-1252)"},
+		{Name: "lines", Arg: "RANGE", value: tableOption(o, &o.Lines),
+			Help: "the lines that hold the table and its header, such as 3-150, 3- or -150 (default all but titles above it)"},
+		{Name: "separator", Arg: "NAME", value: tableOption(o, &o.Separator), Words: table.SeparatorNames(),
+			Help: "what separates the cells: " + strings.Join(table.SeparatorNames(), ", ") + ", or any punctuation mark"},
+		{Name: "decimal", Arg: "MARK", value: tableOption(o, &o.Decimal), Words: []string{table.Point, table.Comma},
+			Help: "the decimal mark, point or comma; if it is given, thousands separators are read too"},
+		{Name: "date-order", Arg: "ORDER", value: tableOption(o, &o.DateOrder), Words: table.DateOrders,
+			Help: "how to read dates such as 01/02/24: dmy, mdy or ymd (default the order that fits every cell)"},
+		{Name: "header", value: header(o),
+			Help: "the first line names the columns; --header=false says that it is data"},
+		{Name: "missing", Arg: "WORDS", Repeatable: true, value: commaList(&o.Missing),
+			Help: "the words that mark a missing cell, such as NA,-999, or none; an empty cell is always missing (default NA, NaN, null, ?, #N/A and the like)"},
+		{Name: "columns", Arg: "COLS", Repeatable: true, value: orNone(commaList(&o.Columns)),
+			Help: "use only these columns: names, numbers from 1, or ranges such as 2-4"},
+		{Name: "drop", Arg: "COLS", Repeatable: true, value: orNone(commaList(&o.Drop)),
+			Help: "leave these columns out"},
+		{Name: "categories", Arg: "COLS", Repeatable: true, value: orNone(commaList(&o.Categories)),
+			Help: "treat these columns as categories, even if they look like numbers or free text"},
 	}
 }
 
 func (r *Run) modelFlags() []Flag {
-	return append([]Flag{
-		{Name: "model", Arg: "MODEL", Default: "mlp:64,64", set: r.setModel, Words: r.modelNames(),
-			Help: either(r.modelForms())},
-		{Name: "activation", Arg: "NAME", Default: "relu", set: r.setActivation, Words: activations.names(),
+	c := &r.Config
+	return []Flag{
+		{Name: "model", Arg: "MODEL", Default: Extras{}.ModelName(builtin.DefaultModel()), value: binding{r.setModel, r.takeModel}, Words: r.extras.modelNames(),
+			alwaysPrinted: true,
+			Help:          either(r.extras.modelForms())},
+		r.layerOption(Flag{Name: "activation", Arg: "NAME", Default: activations[0].name, Words: activations.names(), canonical: r.canonicalActivation,
 			Help: either(activationForms())},
-		{Name: "dropout", Arg: "P", set: number(&r.layers.Dropout, belowOne),
-			Help: "the share of each hidden layer's outputs dropped in training"},
-		{Name: "batch-norm", set: boolean(&r.layers.BatchNorm),
-			Help: "normalise each hidden layer over the batch"},
-		{Name: "no-bias", set: boolean(&r.layers.NoBias),
+			func(o *models.Options) binding { return activation(&o.Activation) }),
+		r.layerOption(Flag{Name: "dropout", Arg: "P",
+			Help: "the fraction of each hidden layer's outputs that is dropped in training"},
+			func(o *models.Options) binding { return number(&o.Dropout, belowOne) }),
+		r.layerOption(Flag{Name: "batch-norm",
+			Help: "add batch normalisation to each hidden layer"},
+			func(o *models.Options) binding { return boolean(&o.BatchNorm) }),
+		r.layerOption(Flag{Name: "no-bias",
 			Help: "leave the bias out of every dense and convolutional layer"},
-		{Name: "loss", Arg: "NAME", set: losses.into(&r.Config.Loss), Words: losses.names(),
+			func(o *models.Options) binding { return boolean(&o.NoBias) }),
+		{Name: "loss", Arg: "NAME", value: losses.bind(&c.Loss), Words: losses.names(), implied: losses[0].name, canonical: r.canonicalLoss,
 			Help: either(losses.names()) + " (default cross-entropy; in regression squared-error)"},
-		{Name: "init", Arg: "START", Default: "pytorch", set: r.setInit, Words: initNames(), Files: true,
-			Help: "a .safetensors file; adversarial[:copies=,zeroed=,lr=,batch=,steps=,error=,from=], " +
-				"which first fits random labels; or a scheme: " + either(network.Schemes())},
-		{Name: "init-scale", Arg: "X", Default: "1", set: number(&r.Config.Init.Scale, positive),
-			Help: "multiplies the weights that the scheme draws"},
-	}, r.dynamicFlags()...)
+		{Name: "init", Arg: "START", Default: defaults.Scheme, value: binding{r.setInit, r.takeInit}, Words: initNames(), Files: true, canonical: r.canonicalInit,
+			Help: "the initial weights: a scheme (" + either(network.Schemes()) + "), a .safetensors file, or " +
+				"adversarial[:copies=,zeroed=,lr=,batch=,steps=,error=,from=], which first fits random labels"},
+		{Name: "init-scale", Arg: "X", Default: "1", value: number(&c.Init.Scale, positive), check: r.checkInitScale,
+			Help: "multiply the weights that the scheme draws by X"},
+
+		// These stand for options in --model's phrase, so that a sweep can vary one alone.
+		{Name: "width", Arg: "N", value: r.modelOption("width"),
+			Help: "the features at each time step, for lru, s4d, s5 and ode (default 32)"},
+		{Name: "states", Arg: "N", value: r.modelOption("states"),
+			Help: "the size of the state, for lru and s5 (default 32), s4d (8 for each feature) and lpv (8)"},
+		{Name: "blocks", Arg: "N", value: r.modelOption("blocks"),
+			Help: "the number of state-space blocks, for lru, s4d and s5 (default 2)"},
+		{Name: "mixing", Arg: "NAME", value: r.modelOption("mixing"), Words: []string{string(models.GLUMixing), string(models.MLPMixing)},
+			Help: "the nonlinear part of a block, for lru, s4d and s5: glu or mlp (default glu)"},
+		{Name: "solver", Arg: "NAME", value: r.modelOption("solver"), Words: []string{string(nn.RK4), string(nn.Euler)},
+			Help: "the ODE solver, for ode and lpv: rk4 or euler (default rk4)"},
+		{Name: "solver-steps", Arg: "N", value: r.modelOption("steps"),
+			Help: "the solver's steps from time 0 to 1, for ode (default 4)"},
+	}
+}
+
+// updateFlags are those that shape an update.
+func (r *Run) updateFlags() []Flag {
+	flags := []Flag{
+		{Name: "optim", Arg: "NAME", Default: methods[0].name, value: binding{r.setMethod, r.takeMethod}, Words: methods.names(), aliases: "optimizer optimiser",
+			Help: "the optimiser: " + either(methods.names()) + " (default sgd; but a table is trained by adam at " + textOf(defaults.TableRate) +
+				" with weight decay and a cosine schedule, unless a flag from here to --noise is given)"},
+		{Name: "lr", Arg: "X", value: r.rate(), canonical: r.canonicalRate, alwaysPrinted: true, aliases: "learningrate",
+			Help: "the learning rate (default " + defaultRates() + "); 0 freezes the weights"},
+		r.hyperparameter(builtin.Momentum, belowOne, Flag{Name: "momentum", Arg: "X",
+			Help: "the momentum"}),
+		{Name: "nesterov", value: r.nesterov(), check: r.checkNesterov,
+			Help: "use Nesterov momentum, for sgd"},
+		{Name: "weight-decay", Arg: "X", value: r.weightDecay(), aliases: "wd",
+			Help: "the weight decay, as PyTorch defines it (default " + defaultDecays() + ")"},
+		r.hyperparameter(builtin.Beta1, inside01, Flag{Name: "beta1", Arg: "X", Default: textOf(defaults.Beta1),
+			Help: "the decay of the gradient's running mean"}),
+		r.hyperparameter(builtin.Beta2, inside01, Flag{Name: "beta2", Arg: "X", Default: textOf(defaults.Beta2),
+			Help: "the decay of the gradient's running mean square"}),
+		r.hyperparameter(builtin.Alpha, inside01, Flag{Name: "rmsprop-alpha", Arg: "X", Default: textOf(defaults.RMSPropAlpha), aliases: "alpha",
+			Help: "the decay of the gradient's running mean square"}),
+		r.hyperparameter(builtin.Epsilon, positive, Flag{Name: "epsilon", Arg: "X", Default: textOf(defaults.Epsilon), aliases: "eps",
+			Help: "added to the update's denominator"}),
+		{Name: "schedule", Arg: "NAME", Default: "constant", value: binding{r.setSchedule, r.takeSchedule}, Words: schedules,
+			canonical: r.canonicalSchedule, aliases: "scheduler",
+			Help: "how the learning rate changes: constant, step:epochs=N[,gamma=0.1], step:steps=N[,gamma=0.1] or cosine[:steps=N,floor=0]"},
+		{Name: "warm-up", Arg: "STEPS", value: r.warmUp(),
+			Help: "raise the learning rate linearly over this many steps, before the schedule begins"},
+		{Name: "clip", Arg: "NORM", value: orNone(number(&r.Config.Clip, clipping)),
+			Help: "clip each gradient to this norm, or none"},
+		{Name: "noise", Arg: "NOISE", Repeatable: true, value: orNone(noise(&r.Config.Noise)), Words: slices.Concat(noises, []string{none}),
+			canonical: r.canonicalNoise,
+			Help:      "noise added to the weights after each update: gaussian:sigma=X, stable:alpha=A,sigma=X[,isotropic][,LAYER=A] or none"},
+	}
+	for i := range flags {
+		flags[i].shapesUpdate = true
+	}
+	return flags
 }
 
 func (r *Run) trainingFlags() []Flag {
-	c, o := &r.Config, &r.optimiser
+	c := &r.Config
 	return []Flag{
-		{Name: "optim", Arg: "NAME", Default: "sgd", set: methods.into(&o.method), Words: methods.names(),
-			Help: either(methods.names()) + " (default sgd; but a table is trained by adam at " + textOf(defaults.TableRate) +
-				" with weight decay and a cosine schedule, unless a flag from here to --noise is given)"},
-		{Name: "lr", Arg: "X", set: number(&o.lr, notNegative),
-			Help: "the learning rate (default " + defaultRates() + "); 0 freezes the weights"},
-		{Name: "momentum", Arg: "X", set: number(&o.momentum, belowOne),
-			Help: forTakers("momentum")},
-		{Name: "nesterov", set: boolean(&o.nesterov),
-			Help: "Nesterov's update, for sgd with momentum"},
-		{Name: "weight-decay", Arg: "X", set: number(&o.weightDecay, notNegative),
-			Help: "as in PyTorch (default " + defaultDecays() + ")"},
-		{Name: "beta1", Arg: "X", Default: "0.9", set: number(&o.beta1, inside01),
-			Help: "the decay of the gradient's mean, " + forTakers("beta1")},
-		{Name: "beta2", Arg: "X", Default: "0.999", set: number(&o.beta2, inside01),
-			Help: "the decay of its mean square, " + forTakers("beta2")},
-		{Name: "rmsprop-alpha", Arg: "X", Default: "0.99", set: number(&o.alpha, inside01),
-			Help: "the decay of the mean square, " + forTakers("rmsprop-alpha")},
-		{Name: "epsilon", Arg: "X", Default: "1e-8", set: number(&o.epsilon, positive),
-			Help: "added to the divisor, " + forTakers("epsilon")},
-		{Name: "schedule", Arg: "NAME", Default: "constant", set: r.setSchedule, Words: schedules,
-			Help: "how the rate changes: constant, step:epochs=N[,gamma=0.1], step:steps=N[,gamma=0.1] or cosine[:steps=N,floor=0]"},
-		{Name: "warm-up", Arg: "STEPS", set: whole(&r.warmUp, 0),
-			Help: "raise the rate evenly over so many steps, before the schedule begins"},
-		{Name: "clip", Arg: "NORM", set: orNone(number(&c.Clip, clipping)),
-			Help: "the largest norm of a gradient, or none"},
-		{Name: "noise", Arg: "NOISE", Repeatable: true, set: orNone(r.addNoise), Words: slices.Concat(noises, []string{none}),
-			Help: "added after each update: gaussian:sigma=X, stable:alpha=A,sigma=X[,isotropic][,LAYER=A] or none"},
-		{Name: "batch", Arg: "N", Default: "32", set: whole(&c.Batch, 1),
-			Help: "the rows in a minibatch"},
-		{Name: "last-batch", Arg: "HOW", Default: "share", set: lastBatches.into(&c.LastBatch), Words: lastBatches.names(),
-			Help: "if an epoch's last batch is less than half full: share its rows evenly with the one before, or keep it, as PyTorch does"},
-		{Name: "crop", Arg: "PIXELS", set: whole(&c.Augment.Crop, 0),
-			Help: "shift each image at random, by up to so many pixels each way"},
-		{Name: "flip", set: boolean(&c.Augment.Flip),
+		{Name: "batch", Arg: "N", Default: textOf(defaults.Batch), value: whole(&c.Batch, 1), canonical: r.canonicalBatch,
+			alwaysPrinted: true, aliases: "batchsize",
+			Help: "the number of rows in a minibatch"},
+		{Name: "last-batch", Arg: "HOW", Default: "share", value: lastBatches.bind(&c.LastBatch), Words: lastBatches.names(), canonical: r.canonicalLastBatch,
+			Help: "what to do if an epoch's last batch is less than half full: share (split the last two batches evenly) or keep (as PyTorch does)"},
+		{Name: "crop", Arg: "PIXELS", value: whole(&c.Augment.Crop, 0),
+			Help: "shift each image at random, by up to this many pixels each way"},
+		{Name: "flip", value: boolean(&c.Augment.Flip),
 			Help: "mirror each image half of the time"},
-		{Name: "seed", Arg: "N", Default: "0", set: seed(&c.Seed),
-			Help: "fixes the initial weights, the order of rows, dropout, augmentation and noise"},
+		{Name: "seed", Arg: "N", Default: "0", value: seed(&c.Seed), alwaysPrinted: true, aliases: "randomseed",
+			Help: "the seed for the initial weights, the order of rows, dropout, augmentation and noise"},
 	}
 }
 
 func (r *Run) stoppingFlags() []Flag {
 	c := &r.Config
 	return []Flag{
-		{Name: "epochs", Arg: "N", set: whole(&c.Epochs, 1),
-			Help: "the most passes over the training rows (default 10, and up to 200 on few rows, unless another flag of this group ends the run)"},
-		{Name: "steps", Arg: "N", set: whole(&c.Steps, 1),
-			Help: "the most updates (default a million, with --until or a patience alone)"},
-		{Name: "until", Arg: "CONDITION", Repeatable: true, set: orNone(r.addUntil),
+		{Name: "epochs", Arg: "N", value: whole(&c.Epochs, 1), aliases: "maxepochs numepochs",
+			Help: "stop after N passes over the training rows (default 10, and up to 200 on few rows, unless another flag of this group ends the run)"},
+		{Name: "steps", Arg: "N", value: whole(&c.Steps, 1), canonical: r.canonicalLength, aliases: "maxsteps",
+			Help: "stop after N updates (default a million, if only --until or a patience ends the run)"},
+		{Name: "until", Arg: "CONDITION", Repeatable: true, value: orNone(r.stopper(parseUntil, untilText)),
 			Words: []string{"train_error=0", "train_loss=", "train_accuracy=", "plateau", none},
-			Help: "stop on train_error=0, train_loss=0.01, train_accuracy=0.99, 'KEY<=X', 'KEY>=X' or " +
-				"plateau[:key=train_loss,change=0.005]; @WHEN says when to look, else each epoch, or for a plateau every 2000 steps"},
-		{Name: "then-steps", Arg: "N", set: whole(&c.ThenSteps, 0),
-			Help: "take so many more steps after --until"},
-		{Name: "patience", Arg: "CHECKS", set: orNone(r.setPatience),
-			Help: "N[:key=validation_loss,change=0,burn-in=0,maximise][@WHEN]: stop after N checks without improvement, and keep the best weights"},
-		{Name: "persistence-patience", Arg: "CHECKS", set: orNone(r.setPersistencePatience),
-			Help: "N[:change=0,burn-in=0][@WHEN]: the same for a rise in neural persistence, which needs no validation rows"},
+			hooks: []hooks.Hook{hooks.Until{}, hooks.Plateau{}}, canonical: r.canonicalStoppers,
+			Help: "stop on train_error=0, train_loss=0.01, train_accuracy=0.99, 'KEY<=X', 'KEY>=X' or plateau[:key=train_loss,change=0.005]; " +
+				"add @WHEN to say how often to check (default every epoch, and for a plateau every 2000 steps)"},
+		{Name: "then-steps", Arg: "N", value: whole(&c.ThenSteps, 0), check: r.checkThenSteps,
+			Help: "take N more steps once the condition of --until is met"},
+		{Name: "patience", Arg: "CHECKS", value: orNone(r.stopper(parsePatience, patienceText)),
+			hooks: []hooks.Hook{hooks.Patience{}}, canonical: r.canonicalStoppers,
+			Help: "early stopping, as N[:key=validation_loss,change=0,burn-in=0,maximise][@WHEN]: stop after N checks without improvement, and keep the best weights"},
+		{Name: "persistence-patience", Arg: "CHECKS", value: orNone(r.stopper(parsePersistencePatience, persistencePatienceText)),
+			hooks: []hooks.Hook{topology.EarlyStopping{}}, canonical: r.canonicalStoppers, check: r.checkOnePatience,
+			Help: "early stopping, as N[:change=0,burn-in=0][@WHEN], once neural persistence no longer rises; it needs no validation rows"},
 	}
 }
 
 func (r *Run) measuringFlags() []Flag {
+	c := &r.Config
 	return []Flag{
-		{Name: "measure", Arg: "MEASURE", Default: "default", Repeatable: true, set: r.addMeasure, Words: r.extras.requestNames(),
-			Help: "NAME[:key=value,…][@WHEN], as 'gengap measures' lists them, or a preset: " + either(presets) +
+		{Name: "measure", Arg: "MEASURE", Default: "default", Repeatable: true, value: r.measures(), Words: r.extras.requestNames(),
+			Help: "a measure to take, as NAME[:key=value,…][@WHEN] ('gengap measures' lists them), or a preset: " + either(presets) +
 				" (default the preset of that name)"},
-		{Name: "eval-every", Arg: "WHEN", Default: "epoch", set: schedule(&r.Config.Evaluate), Words: []string{"epoch", "end"},
+		{Name: "eval-every", Arg: "WHEN", Default: "epoch", value: scalar(&c.Evaluate, parseWhen), Words: []string{"epoch", "end"},
 			Help: "when to record losses and errors over all rows; WHEN is 50 (steps), epoch, 5epochs or end"},
-		{Name: "keep-trajectory", set: boolean(&r.Config.KeepTrajectory),
-			Help: "keep the longest window's iterates in the run's folder, or else the last 1000"},
-		{Name: "tensorboard", set: boolean(&r.board),
-			Help: "write all values for TensorBoard as the run goes, to the folder tensorboard in the run's"},
+		{Name: "keep-trajectory", value: boolean(&c.KeepTrajectory),
+			Help: "store the latest iterates in the run's folder: as many as the longest window of a measure, or else 1000"},
+		{Name: "tensorboard", value: boolean(&r.tensorBoard), hooks: []hooks.Hook{gengap.TensorBoard{}},
+			Help: "write all values as TensorBoard events while the run trains, to tensorboard in the run's folder"},
 	}
 }
 
 func (r *Run) runningFlags() []Flag {
 	c := &r.Config
 	return []Flag{
-		{Name: "out", Arg: "DIR", set: verbatim(&c.Dir), Files: true,
+		{Name: "out", Arg: "DIR", value: verbatim(&c.Dir), Files: true, aliases: "output",
 			Help: "the run's folder (default a new one under runs)"},
-		{Name: "checkpoint-every", Arg: "STEPS", set: whole(&c.CheckpointEvery, 1),
+		{Name: "checkpoint-every", Arg: "STEPS", value: whole(&c.CheckpointEvery, 1),
 			Help: "the steps between checkpoints (default every 30 seconds)"},
-		{Name: "memory", Arg: "SIZE", set: size(&c.Memory),
-			Help: "the budget for windows, such as 500MB; beyond it they spill to the run's folder (default 2GB)"},
-		{Name: "threads", Arg: "N", set: whole(&c.Threads, 1),
-			Help: "changes no result (default the number of CPUs, up to 8)"},
-		r.deviceFlag(),
+		{Name: "memory", Arg: "SIZE", value: scalar(&c.Memory, parseSize),
+			Help: "the memory for windows of iterates, such as 500MB; beyond it they spill to the run's folder (default 2GB)"},
+		{Name: "threads", Arg: "N", value: whole(&c.Threads, 1),
+			Help: "CPU threads to use; results do not depend on it (default the number of CPUs, up to 8)"},
+		{Name: "device", Arg: "NAME", Default: "cpu", value: scalar(&c.Device, parseDevice), Words: devices, aliases: "gpu",
+			Help: "cpu or cuda; cuda:1 is the second GPU, and cuda:tf32 or cuda:1,tf32 trades precision for speed"},
 	}
 }

@@ -1,8 +1,10 @@
 package settings
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
+	"reflect"
+	"slices"
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/measures"
@@ -17,13 +19,39 @@ type Request struct {
 
 var presets = catalog.Presets()
 
-func (r *Run) addMeasure(text string) error {
+// requestOf returns what a hook asks for, if hooks.Measure made it.
+func requestOf(h hooks.Hook) (r Request, ok bool) {
+	if !sameType(h, hooks.Measure(hooks.AtEnd())) {
+		return r, false
+	}
+	plan, err := h.(hooks.Planner).Plan(measures.Setup{})
+	return Request{plan.Measures, plan.When}, err == nil
+}
+
+// MeasuresOf returns the measures of a hook that only measures, and nil for any other hook.
+func MeasuresOf(h hooks.Hook) []measures.Measure {
+	request, _ := requestOf(h)
+	return request.Measures
+}
+
+// measures binds the requests. A run without any has to say so, or it would get the default preset.
+func (r *Run) measures() binding {
+	fallback := none
+	return binding{r.addRequest, func() string {
+		text := cmp.Or(r.takeMeasure(), fallback)
+		fallback = ""
+		return text
+	}}
+}
+
+func (r *Run) addRequest(text string) error {
 	request := Request{When: hooks.AtEnd()}
 	text, err := cutWhen(text, &request.When)
 	if err != nil {
 		return err
 	}
-	if request.Measures, err = r.measuresOf(phraseOf(text)); len(request.Measures) > 0 {
+	request.Measures, err = r.measuresOf(phraseOf(text))
+	if len(request.Measures) > 0 {
 		r.Measures = append(r.Measures, request)
 	}
 	return err
@@ -41,21 +69,56 @@ func (r *Run) measuresOf(p phrase) ([]measures.Measure, error) {
 		return nil, Unknown("measure", p.name, r.extras.requestNames())
 	}
 	var alias string
-	m, err := varied(entry.Measure, p, options{"as": name(&alias)})
+	m, err := varied(entry.Measure, p, aliasOption(&alias))
 	if alias != "" {
 		m = measures.As(alias, m)
 	}
 	return []measures.Measure{m}, err
 }
 
-var namePattern = regexp.MustCompile(`^\pL[\pL\pN_.-]*$`)
+func aliasOption(alias *string) options { return options{{"as", scalar(alias, parseName)}} }
 
-// name reads what can stand in a phrase, a condition and a key.
-func name(dst *string) setter {
-	return func(text string) error {
-		if *dst = text; !namePattern.MatchString(text) {
-			return fmt.Errorf("%q is not a name: a letter, and then letters, digits, _, . or -", text)
-		}
-		return nil
+// takeMeasure takes the first request if that is a preset, and otherwise its first measure.
+func (r *Run) takeMeasure() string {
+	r.Measures = slices.DeleteFunc(slices.Clone(r.Measures), func(q Request) bool { return len(q.Measures) == 0 })
+	if len(r.Measures) == 0 {
+		return ""
 	}
+	first := &r.Measures[0]
+	when := first.When
+	when.End = false // every measure is taken at the end too
+	at := takeWhen(&when)
+	if !isZero(when) {
+		first.Measures = nil // so that the schedule is what is left over
+		return ""
+	}
+	for _, name := range presets {
+		if members, _ := catalog.Preset(name); reflect.DeepEqual(members, first.Measures) {
+			first.Measures = nil
+			return name + at
+		}
+	}
+	text := r.extras.measurePhrase(first.Measures[0])
+	if text == "" {
+		return ""
+	}
+	first.Measures = first.Measures[1:]
+	return text + at
+}
+
+// measurePhrase returns the phrase that gives a measure, or "" if none does.
+func (e Extras) measurePhrase(m measures.Measure) string {
+	var alias string
+	if renamed, ok := m.(interface{ Unwrap() measures.Measure }); ok && sameType(m, measures.As("", nil)) {
+		alias = m.Name()
+		m = renamed.Unwrap()
+	}
+	for _, entry := range e.Entries() {
+		if sameType(entry.Measure, m) && entry.Measure.Name() == m.Name() {
+			if text := variedPhrase(m.Name(), m, entry.Measure, aliasOption(&alias)); alias == "" {
+				return text
+			}
+		}
+	}
+	return ""
 }

@@ -1,22 +1,19 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/gengap/gengap"
-	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
-	"github.com/gengap/gengap/optim"
 )
 
 // An architecture makes a model of the sizes after its name.
@@ -65,7 +62,7 @@ func cnn(sizes string) (models.Model, error) {
 
 func standardCNN(sizes string) (models.Model, error) {
 	channels := 64
-	if sizes != "" && whole(&channels, 1)(sizes) != nil {
+	if sizes != "" && Count(&channels, sizes) != nil {
 		return models.Model{}, errors.New("give the first block's channels, as in standard-cnn:64")
 	}
 	return models.StandardCNN(channels), nil
@@ -83,19 +80,20 @@ func sizeList(text, form string) ([]int, error) {
 	items := strings.Split(text, ",")
 	sizes := make([]int, len(items))
 	for i, item := range items {
-		if whole(&sizes[i], 1)(strings.TrimSpace(item)) != nil {
+		if Count(&sizes[i], strings.TrimSpace(item)) != nil {
 			return nil, fmt.Errorf("give %s; each is a whole number, 1 or more", form)
 		}
 	}
 	return sizes, nil
 }
 
-func (r *Run) modelNames() []string {
-	return slices.Concat(architectures.names(), dynamicModels.names(), slices.Sorted(maps.Keys(r.extras.models)))
+func (e Extras) modelNames() []string {
+	return slices.Concat(architectures.names(), dynamicModels.names(), slices.Sorted(maps.Keys(e.models)))
 }
 
-func (r *Run) modelForms() []string {
-	forms := r.modelNames()
+// modelForms returns the names with an example of their sizes, for the help.
+func (e Extras) modelForms() []string {
+	forms := e.modelNames()
 	for i, a := range architectures {
 		forms[i] += a.value.sizes
 	}
@@ -112,34 +110,66 @@ func (r *Run) setModel(text string) (err error) {
 	} else if layer, ok := r.extras.models[p.name]; ok {
 		r.Config.Model, err = varied(layer, p, nil)
 	} else {
-		err = Unknown("model", p.name, r.modelNames())
+		err = Unknown("model", p.name, r.extras.modelNames())
 	}
 	return err
 }
 
+func (r *Run) takeModel() string {
+	text := r.extras.ownPhrase(r.Config.Model)
+	if builtIn, exact := builtInPhrase(r.Config.Model); text == "" && exact {
+		text = builtIn
+	}
+	if text != "" {
+		r.Config.Model = nil
+	}
+	return text
+}
+
 // ModelName returns what --model calls a layer, or else the name of its type.
 func (e Extras) ModelName(layer nn.Layer) string {
+	if own := e.ownPhrase(layer); e.models[own] != nil {
+		return own
+	}
+	builtIn, _ := builtInPhrase(layer)
+	return cmp.Or(builtIn, fmt.Sprintf("%T", layer))
+}
+
+// ownPhrase returns the phrase that gives a layer as one of the program's own models, or "" if none does.
+func (e Extras) ownPhrase(layer nn.Layer) (text string) {
+	_, ready := layer.(models.Model) // its sizes are not options
 	for _, name := range slices.Sorted(maps.Keys(e.models)) {
 		if reflect.DeepEqual(layer, e.models[name]) {
 			return name
 		}
+		if !ready && text == "" {
+			text = variedPhrase(name, layer, e.models[name], nil)
+		}
 	}
-	if name, ok := dynamicName(layer); ok {
-		return name
-	}
+	return text
+}
+
+// builtInPhrase returns the phrase of a ready model, or "" for any other layer. It is exact if it gives all
+// of the layer, which it does not if the layer has models.Options, or sizes that its family's phrase lacks.
+func builtInPhrase(layer nn.Layer) (text string, exact bool) {
 	m, ok := layer.(models.Model)
 	if !ok {
-		return fmt.Sprintf("%T", layer)
+		return dynamicPhrase(layer)
 	}
 	for _, a := range architectures {
 		if named, err := a.value.build(""); err == nil && reflect.DeepEqual(named, m.With(models.Options{})) {
-			return a.name
+			return a.name, isZero(m.Options)
 		}
 	}
-	return m.Family + ":" + strings.Trim(commaList(m.Channels)+"/"+commaList(m.Widths), "/")
+	sizes := strings.Trim(joinSizes(m.Channels)+"/"+joinSizes(m.Widths), "/")
+	if a, ok := architectures.find(m.Family); ok {
+		sized, err := a.build(sizes)
+		exact = err == nil && reflect.DeepEqual(sized, m)
+	}
+	return m.Family + ":" + sizes, exact
 }
 
-func commaList(sizes []int) string {
+func joinSizes(sizes []int) string {
 	texts := make([]string, len(sizes))
 	for i, n := range sizes {
 		texts[i] = strconv.Itoa(n)
@@ -158,94 +188,103 @@ func activationForms() []string {
 	return forms
 }
 
-func (r *Run) setActivation(text string) (err error) {
-	p, layer := phraseOf(text), &r.layers.Activation
-	if err := activations.into(layer)(p.name); err != nil {
-		return err
-	}
-	if *layer == (nn.ReLU{}) {
-		*layer = nil // as in a model made in Go
-		return p.read(nil)
-	}
-	*layer, err = varied(*layer, p, nil)
-	return err
-}
-
-// settleModel applies the flags that vary a model, where they can have an effect.
-func (r *Run) settleModel() error {
-	o, with, ready := optionsOf(r.Config.Model)
-	m, static := r.Config.Model.(models.Model)
-	ssm, isSSM := r.Config.Model.(models.SSM)
-	for _, v := range []struct {
-		flag  string
-		on    bool
-		apply func()
-	}{
-		{"activation", r.layers.Activation != nil, func() { o.Activation = r.layers.Activation }},
-		{"dropout", r.layers.Dropout != 0, func() { o.Dropout = r.layers.Dropout }},
-		{"batch-norm", r.layers.BatchNorm, func() { o.BatchNorm = r.layers.BatchNorm }},
-		{"no-bias", r.layers.NoBias, func() { o.NoBias = r.layers.NoBias }},
-	} {
-		switch {
-		case !r.Has(v.flag):
-		case r.model.name == "lpv":
-			return r.refuse(v.flag, "is for hidden layers, and an lpv system has none")
-		case !ready:
-			return r.refuse(v.flag, "cannot vary this model, whose layers are your own")
-		case v.on && isSSM && ssm.Mixing != models.MLPMixing && (v.flag == "activation" || v.flag == "no-bias"):
-			return r.refuse(v.flag, "is for --mixing mlp; a GLU has its own activations, and no bias")
-		case v.on && static && v.flag != "no-bias" && len(m.Channels)+len(m.Widths) == 0:
-			return r.refuse(v.flag, "is for hidden layers, and a linear model has none")
-		case !v.on && v.flag == "batch-norm" && m.Family == "resnet":
-			return r.refuse(v.flag, "cannot be turned off in a resnet")
-		default:
-			v.apply()
-			r.Config.Model = with(o)
+// activation binds the activation of models.Options, where nil stands for ReLU.
+func activation(layer *nn.Layer) binding {
+	set := func(text string) error {
+		p := phraseOf(text)
+		base, err := activations.parse(p.name)
+		if err != nil {
+			return err
 		}
-	}
-	return nil
-}
-
-func initNames() []string { return append(network.Schemes(), "adversarial") }
-
-func (r *Run) setInit(text string) (err error) {
-	start, p := &r.Config.Init, phraseOf(text)
-	switch {
-	case strings.EqualFold(filepath.Ext(text), ".safetensors"):
-		start.File, err = filepath.Abs(text)
+		*layer, err = varied(base, p, nil)
+		if *layer == (nn.ReLU{}) {
+			*layer = nil
+		}
 		return err
-	case p.name == "adversarial":
-		return r.setAdversarial(p)
-	case slices.Contains(network.Schemes(), p.name):
-		start.Scheme = p.name
-		return p.read(nil)
-	case strings.ContainsAny(p.name, `./\`):
-		return errors.New("weights are read from a file whose name ends in .safetensors")
 	}
-	return Unknown("start", p.name, initNames())
-}
-
-func (r *Run) setAdversarial(p phrase) error {
-	start, a, rate := &r.Config.Init, new(gengap.Adversarial), 0.0
-	err := p.read(options{
-		"copies": whole(&a.Copies, 1), "zeroed": number(&a.Zeroed, inside01), "lr": number(&rate, positive),
-		"batch": whole(&a.Batch, 1), "steps": whole(&a.Steps, 1), "error": number(&a.Error, belowOne),
-		"from": func(scheme string) error {
-			if start.Scheme = scheme; !slices.Contains(network.Schemes(), scheme) {
-				return Unknown("scheme", scheme, network.Schemes())
+	take := func() string {
+		for _, a := range activations {
+			if text := variedPhrase(a.name, *layer, a.value, nil); text != "" {
+				*layer = nil
+				return text
 			}
-			return nil
-		},
-	})
-	if start.Adversarial = a; rate > 0 {
-		a.Optimizer = optim.SGD{LR: rate}
+		}
+		return ""
 	}
-	return err
+	return binding{set, take}
 }
 
-func (r *Run) settleInit() error {
-	if start := r.Config.Init; start.Scale != 1 && (start.File != "" || start.Scheme == "zeros") {
-		return r.refuse("init-scale", "is for weights that are drawn, not for zeros or those of a file")
+// layerOption completes the declaration of a field of models.Options. A program's own model
+// keeps the options that it came with, unless the flag is given.
+func (r *Run) layerOption(f Flag, bind func(*models.Options) binding) Flag {
+	get := func() models.Options { return optionsOf(r.Config.Model) }
+	put := func(o models.Options) { r.Config.Model, _ = withOptions(r.Config.Model, o) }
+	option := through(get, put, bind)
+	f.value = binding{
+		set: func(text string) error {
+			if !r.Has(f.Name) {
+				return nil
+			}
+			return option.set(text)
+		},
+		take: func() string {
+			if r.extras.ownPhrase(r.Config.Model) != "" {
+				return ""
+			}
+			return option.take()
+		},
+	}
+	f.check = func() error {
+		o := get()
+		return checkLayerOption(r.Config.Model, f.Name, bind(&o).take() != "")
+	}
+	return f
+}
+
+// checkLayerOption refuses a flag that can have no effect on a model. on says that its value is not zero.
+func checkLayerOption(layer nn.Layer, flag string, on bool) error {
+	_, ready := withOptions(layer, models.Options{})
+	m, static := layer.(models.Model)
+	ssm, isSSM := layer.(models.SSM)
+	switch {
+	case sameType(layer, models.LPV{}):
+		return errors.New("is for hidden layers, and an lpv system has none")
+	case !ready:
+		return errors.New("cannot vary this model, whose layers are your own")
+	case on && isSSM && ssm.Mixing != models.MLPMixing && (flag == "activation" || flag == "no-bias"):
+		return errors.New("is for --mixing mlp; a GLU has its own activations, and no bias")
+	case on && static && flag != "no-bias" && len(m.Channels)+len(m.Widths) == 0:
+		return errors.New("is for hidden layers, and a linear model has none")
+	case !on && flag == "batch-norm" && m.Family == "resnet":
+		return errors.New("cannot be turned off in a resnet")
 	}
 	return nil
+}
+
+// optionsOf returns the Options of a ready model, and none for any other layer.
+func optionsOf(layer nn.Layer) models.Options {
+	switch m := layer.(type) {
+	case models.Model:
+		return m.Options
+	case models.SSM:
+		return m.Options
+	case models.NeuralODE:
+		return m.Options
+	}
+	return models.Options{}
+}
+
+// withOptions returns a model with other Options, or the same layer and false if it has none.
+func withOptions(layer nn.Layer, o models.Options) (_ nn.Layer, ok bool) {
+	switch m := layer.(type) {
+	case models.Model:
+		return m.With(o), true
+	case models.SSM:
+		m.Options = o
+		return m, true
+	case models.NeuralODE:
+		m.Options = o
+		return m, true
+	}
+	return layer, false
 }

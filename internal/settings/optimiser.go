@@ -2,7 +2,6 @@ package settings
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,114 +10,123 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-// optimiser holds the flags of all the update rules.
-type optimiser struct {
-	method                       builtin.Method
-	lr, momentum, weightDecay    float64
-	beta1, beta2, alpha, epsilon float64
-	nesterov, lrGiven            bool
-}
-
 var methods = menuOf(builtin.Methods)
 
-// A ruleField is a field of some update rules, with the flag that sets it and a pointer to that flag's value.
-type ruleField struct {
-	name, flag string
-	value      any
+// setMethod chooses the optimiser. The flags that follow set its fields, and Train fills in its rate, which depends on the task.
+func (r *Run) setMethod(text string) error {
+	m, err := methods.parse(text)
+	r.Config.Optimizer = builtin.With(m.Optimizer, builtin.WeightDecay, m.WeightDecay)
+	return err
 }
 
-func (o *optimiser) fields() []ruleField {
-	return []ruleField{
-		{"LR", "lr", &o.lr}, {"WeightDecay", "weight-decay", &o.weightDecay}, {"Momentum", "momentum", &o.momentum},
-		{"Nesterov", "nesterov", &o.nesterov}, {"Beta1", "beta1", &o.beta1}, {"Beta2", "beta2", &o.beta2},
-		{"Epsilon", "epsilon", &o.epsilon}, {"Alpha", "rmsprop-alpha", &o.alpha},
-	}
-}
-
-func (f ruleField) given() reflect.Value { return reflect.ValueOf(f.value).Elem() }
-
-func (f ruleField) isOf(m builtin.Method) bool {
-	return reflect.ValueOf(m.Optimizer).FieldByName(f.name).IsValid()
-}
-
-// rule returns the method with the flags' values in its fields.
-func (o optimiser) rule() optim.Optimizer {
-	rule := reflect.New(reflect.TypeOf(o.method.Optimizer)).Elem()
-	for _, f := range o.fields() {
-		if f.isOf(o.method) {
-			rule.FieldByName(f.name).Set(f.given())
-		}
-	}
-	return rule.Interface().(optim.Optimizer)
-}
-
-// optimiserOf undoes rule, and names the method. A zero becomes the default that it stands for.
-func optimiserOf(rule optim.Optimizer) (o optimiser, name string) {
+func (r *Run) takeMethod() string {
 	for _, m := range methods {
-		if sameType(m.value.Optimizer, rule) {
-			o.method, name = m.value, m.name
+		if r.Config.Optimizer == builtin.With(m.value.Optimizer, builtin.WeightDecay, m.value.WeightDecay) {
+			r.Config.Optimizer = nil
+			return m.name
 		}
 	}
-	if name == "" {
-		return o, ""
-	}
-	for _, f := range o.fields() {
-		if f.isOf(o.method) {
-			f.given().Set(reflect.ValueOf(rule).FieldByName(f.name))
-		}
-		if number, ok := f.value.(*float64); ok && *number == 0 {
-			*number, _ = strconv.ParseFloat(flagsByName()[f.flag].Default, 64) // 0 if the flag has none
-		}
-	}
-	return o, name
+	return ""
 }
 
-func (o optimiser) build(classify bool) optim.Optimizer {
-	if !o.lrGiven {
-		o.lr = o.method.Rate(classify)
-	}
-	return o.rule()
+// optimiserField binds a field of the optimiser. If that has no such field, a text is only checked.
+func (r *Run) optimiserField(field builtin.Field, i interval) binding {
+	get := func() float64 { return builtin.Get(r.Config.Optimizer, field) }
+	put := func(x float64) { r.Config.Optimizer = builtin.With(r.Config.Optimizer, field, x) }
+	return through(get, put, i.bind)
 }
 
-// shapeUpdate reports whether any flag about the update was given. Even one that asks for nothing,
-// such as --clip none, counts, so that all runs of a sweep over it have one optimiser.
-func (v Values) shapeUpdate() bool {
-	has := func(name string) bool { return len(v[name].Texts) > 0 }
-	return slices.ContainsFunc([]string{"optim", "schedule", "warm-up", "clip", "noise"}, has) ||
-		slices.ContainsFunc(new(optimiser).fields(), func(f ruleField) bool { return has(f.flag) })
-}
-
-// settleOptimiser refuses the flags of other methods, unless they ask for nothing.
-func (r *Run) settleOptimiser() error {
-	o := &r.optimiser
-	if o.lrGiven = r.Has("lr"); !r.Has("weight-decay") {
-		o.weightDecay = o.method.WeightDecay
-	}
-	r.Config.Frozen = o.lrGiven && o.lr == 0
-	for _, f := range o.fields() {
-		if r.Has(f.flag) && !f.given().IsZero() && !f.isOf(o.method) {
-			return r.refuse(f.flag, "is only for --optim %s", either(takers(f.flag)))
+// hyperparameter completes the declaration of a field that only some optimisers have.
+func (r *Run) hyperparameter(field builtin.Field, i interval, f Flag) Flag {
+	var takers []string
+	for _, m := range methods {
+		if builtin.Has(m.value.Optimizer, field) {
+			takers = append(takers, m.name)
 		}
 	}
-	if o.nesterov && o.momentum == 0 {
-		return r.refuse("nesterov", "needs a --momentum above 0")
+	f.Help += ", for " + listed(takers, " and ")
+	f.value = r.optimiserField(field, i)
+	f.check = func() error {
+		if r.asksFor(f.Name) && !builtin.Has(r.Config.Optimizer, field) {
+			return fmt.Errorf("is only for --%soptim %s", r.prefix, either(takers))
+		}
+		return nil
+	}
+	return f
+}
+
+// asksFor reports whether a flag was given as anything but 0 or false, which go with any other flag.
+func (r *Run) asksFor(name string) bool {
+	return slices.ContainsFunc(r.given[name].Texts, func(text string) bool {
+		on, _ := strconv.ParseBool(text)
+		x, _ := strconv.ParseFloat(text, 64)
+		return on || x != 0
+	})
+}
+
+// rate binds the learning rate. In the library a rate of 0 stands for the default, so the text 0 sets Frozen.
+func (r *Run) rate() binding {
+	c, rate := &r.Config, r.optimiserField(builtin.LR, notNegative)
+	return binding{
+		set: func(text string) error {
+			err := rate.set(text)
+			c.Frozen = builtin.Get(c.Optimizer, builtin.LR) == 0
+			return err
+		},
+		take: func() string {
+			if !c.Frozen {
+				return rate.take()
+			}
+			c.Frozen = false
+			return "0"
+		},
+	}
+}
+
+// weightDecay binds the weight decay, whose default depends on the optimiser and need not be 0.
+func (r *Run) weightDecay() binding {
+	take := func() string {
+		o := r.Config.Optimizer
+		decay, usual := builtin.Get(o, builtin.WeightDecay), builtin.MethodOf(o).WeightDecay
+		if decay == usual {
+			return ""
+		}
+		r.Config.Optimizer = builtin.With(o, builtin.WeightDecay, usual)
+		return textOf(decay)
+	}
+	return binding{r.optimiserField(builtin.WeightDecay, notNegative).set, take}
+}
+
+func (r *Run) nesterov() binding {
+	get := func() optim.SGD {
+		o, _ := r.Config.Optimizer.(optim.SGD)
+		return o
+	}
+	put := func(o optim.SGD) {
+		if sameType(r.Config.Optimizer, o) {
+			r.Config.Optimizer = o
+		}
+	}
+	return through(get, put, func(o *optim.SGD) binding { return boolean(&o.Nesterov) })
+}
+
+func (r *Run) checkNesterov() error {
+	switch o, isSGD := r.Config.Optimizer.(optim.SGD); {
+	case !isSGD && r.asksFor("nesterov"):
+		return fmt.Errorf("is only for --%soptim sgd", r.prefix)
+	case o.Nesterov && o.Momentum == 0:
+		return fmt.Errorf("needs a --%smomentum above 0", r.prefix)
 	}
 	return nil
 }
 
-// takers returns the methods that take a flag.
-func takers(flag string) (names []string) {
-	for _, m := range methods {
-		if slices.ContainsFunc(new(optimiser).fields(), func(f ruleField) bool { return f.flag == flag && f.isOf(m.value) }) {
-			names = append(names, m.name)
-		}
-	}
-	return names
+// shapeUpdate reports whether any flag about the update was given. Even one that asks for nothing,
+// such as --clip none, counts, so that all runs of a sweep over it have the same optimiser.
+func (v Values) shapeUpdate() bool {
+	return slices.ContainsFunc(builtInFlags(), func(f Flag) bool { return f.shapesUpdate && len(v[f.Name].Texts) > 0 })
 }
 
-func forTakers(flag string) string { return "for " + listed(takers(flag), " and ") }
-
-// byMethod words a default of each method, with those that agree together. A form has a %s for their names.
+// byMethod words a default of each optimiser, and puts those that agree together. A form has a %s for their names.
 func byMethod(form func(builtin.Method) string) (phrases []string) {
 	names := map[string][]string{}
 	for _, m := range methods {

@@ -18,74 +18,60 @@ var dynamicModels = menu[nn.Layer]{
 	{"ode", models.NeuralODE{}}, {"lpv", models.LPV{}},
 }
 
-// dynamicFlags stand for options of those models, so that a sweep can vary one alone.
-func (r *Run) dynamicFlags() []Flag {
-	option := func(name, key, arg, help string, words ...string) Flag {
-		return Flag{Name: name, Arg: arg, Help: help, Words: words, set: func(text string) error { return r.addModelOption(key, text) }}
+// modelOption binds a key of one of those models' phrases. It takes nothing, as --model prints the whole phrase.
+func (r *Run) modelOption(key string) binding {
+	set := func(text string) (err error) {
+		base, ok := dynamicModels.find(r.model.name)
+		if !ok {
+			return errors.New("it is for the models " + either(dynamicModels.names()))
+		}
+		if strings.Contains(text, ",") {
+			return errors.New("it takes one value")
+		}
+		r.model.options = strings.TrimPrefix(r.model.options+","+key+"="+text, ",")
+		model, err := dynamicOf(base, r.model)
+		r.Config.Model, _ = withOptions(model, optionsOf(r.Config.Model))
+		return err
 	}
-	return []Flag{
-		option("width", "width", "N", "for lru, s4d, s5 and ode: the features at each step (default 32)"),
-		option("states", "states", "N", "for lru and s5 (default 32), s4d (8 for each feature) and lpv (8)"),
-		option("blocks", "blocks", "N", "for lru, s4d and s5 (default 2)"),
-		option("mixing", "mixing", "NAME", "for lru, s4d and s5: glu or mlp (default glu)", string(models.GLUMixing), string(models.MLPMixing)),
-		option("solver", "solver", "NAME", "for ode and lpv: rk4 or euler (default rk4)", string(nn.RK4), string(nn.Euler)),
-		option("solver-steps", "steps", "N", "for ode (default 4)"),
-	}
+	return binding{set, func() string { return "" }}
 }
 
-func (r *Run) addModelOption(key, text string) (err error) {
-	base, ok := dynamicModels.find(r.model.name)
-	if !ok {
-		return errors.New("it is for the models " + either(dynamicModels.names()))
-	}
-	if strings.Contains(text, ",") {
-		return errors.New("it takes one value")
-	}
-	r.model.options = strings.TrimPrefix(r.model.options+","+key+"="+text, ",")
-	r.Config.Model, err = dynamicOf(base, r.model)
-	return err
-}
-
+// dynamicOf returns one of dynamicModels with the options of a phrase.
 func dynamicOf(base nn.Layer, p phrase) (nn.Layer, error) {
 	m, ok := base.(models.SSM)
 	if !ok {
 		return varied(base, p, nil)
 	}
-	system, skip := reflect.New(reflect.TypeOf(m.System)).Elem(), 1.0
-	more := options{"skip": number(&skip, finite)}
-	for _, o := range Options(m.System) {
-		more[o.Name] = o.setter(system.FieldByIndex(o.index))
-	}
-	m, err := varied(m, p, more)
-	if m.System, m.NoSkip = system.Interface().(nn.Layer), m.NoSkip || skip == 0; skip != 1 {
+	ofSystem, system := variation(m.System, m.System)
+	skip := 1.0 // unlike the field, the option may be 0
+	m, err := varied(m, p, append(ofSystem, options{{"skip", number(&skip, finite)}}...))
+	m.System = system()
+	m.NoSkip = m.NoSkip || skip == 0
+	if skip != 1 {
 		m.Skip = skip
 	}
 	return m, err
 }
 
-// dynamicName returns the phrase of one of dynamicModels, with its options.
-func dynamicName(layer nn.Layer) (string, bool) {
-	system := func(l nn.Layer) nn.Layer {
-		m, _ := l.(models.SSM)
-		return cmp.Or[nn.Layer](m.System, nn.LRU{})
-	}
+// dynamicPhrase is builtInPhrase for dynamicModels.
+func dynamicPhrase(layer nn.Layer) (text string, exact bool) {
+	m, isSSM := layer.(models.SSM)
+	system := cmp.Or[nn.Layer](m.System, nn.LRU{})
 	for _, d := range dynamicModels {
-		if sameType(layer, d.value) && sameType(system(layer), system(d.value)) {
-			return phraseText(d.name, slices.Concat(changes(layer, d.value), changes(system(layer), system(d.value)))...), true
+		base, _ := d.value.(models.SSM)
+		if !sameType(layer, d.value) || isSSM && !sameType(system, base.System) {
+			continue
 		}
+		if !isSSM {
+			known, rest := variation(layer, d.value)
+			text = takePhrase(d.name, known)
+			return text, reflect.DeepEqual(rest(), d.value)
+		}
+		m.System = base.System
+		known, rest := variation(m, base)
+		ofSystem, restOfSystem := variation(system, base.System)
+		text = takePhrase(d.name, slices.Concat(known, ofSystem))
+		return text, reflect.DeepEqual(rest(), base) && reflect.DeepEqual(restOfSystem(), base.System)
 	}
 	return "", false
-}
-
-// optionsOf returns the Options of a ready model, and the way to give it others.
-func optionsOf(layer nn.Layer) (o models.Options, with func(models.Options) nn.Layer, ok bool) {
-	switch m := layer.(type) {
-	case models.Model:
-		return m.Options, func(o models.Options) nn.Layer { return m.With(o) }, true
-	case models.SSM:
-		return m.Options, func(o models.Options) nn.Layer { m.Options = o; return m }, true
-	case models.NeuralODE:
-		return m.Options, func(o models.Options) nn.Layer { m.Options = o; return m }, true
-	}
-	return o, nil, false
 }

@@ -1,26 +1,24 @@
-// Package settings turns what users write, as flags or in a TOML file, into the
-// arguments of gengap.Train. Each setting is declared once, in flags.go; the
-// command line, the file reader and the help are all made from that table.
+// Package settings turns what users write, as flags or in a TOML file, into the arguments of
+// gengap.Train, and turns a stored run back into a command.
 //
-// A setting that would have no effect is an error, and so is a 0 that the library
-// would take for its default. Every error matches gengap.ErrInput.
+// Each setting is declared once, as a [Flag] in flags.go. The command line, the file reader, the
+// help, the command in a report and a run's name in a sweep are all loops over those declarations.
+//
+// A setting that would have no effect is an error, and so is a 0 that the library would take for
+// its default. Every such error matches gengap.ErrInput.
 package settings
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/models"
-	"github.com/gengap/gengap/optim"
 )
 
 // Values are settings as they were written, by the names of their flags.
@@ -32,7 +30,7 @@ type Value struct {
 	Place string   // such as "run.toml, line 3"; empty for the command line
 }
 
-// blame says where a mistake was made.
+// blame says where a wrong text was written.
 func (v Value) blame(name, text string, err error) error {
 	if v.Place == "" {
 		return fault.Inputf("--%s %s: %w", name, cmp.Or(text, `""`), err)
@@ -40,63 +38,80 @@ func (v Value) blame(name, text string, err error) error {
 	return fault.Inputf("%s: %s = %q: %w", v.Place, name, text, err)
 }
 
-// A Run is a set of values that has been understood.
+// apply sets a flag to each of the texts. The name is the flag's as the user wrote it.
+func (v Value) apply(name string, f Flag) error {
+	for _, text := range v.Texts {
+		if err := f.value.set(text); err != nil {
+			return v.blame(name, text, err)
+		}
+	}
+	return nil
+}
+
+// A Run holds the value of every setting.
 type Run struct {
 	Source   string
 	Data     data.Options
-	Config   gengap.Config // without what depends on the data, which Load adds
+	Config   gengap.Config // without its Data, which Load adds
 	Measures []Request
 	Notes    []string // about the settings themselves
 
-	given     Values
-	extras    Extras
-	model     phrase
-	layers    models.Options
-	optimiser optimiser
-	warmUp    int
-	board     bool
-	noises    []string
-	until     []hooks.Hook
-	patience  []hooks.Hook
+	stoppers    []hooks.Hook
+	tensorBoard bool
+
+	given  Values
+	extras Extras
+	model  phrase // as --model and the flags for its options have given it so far
+	prefix string // of the flags for training and stopping, where they train a prior
 }
 
-// Parse checks values, and fills in the defaults of those that are missing. It
-// reads no data.
+// Parse checks values, and fills in the defaults of those that are missing. It reads no data.
 func Parse(given Values, extras Extras) (*Run, error) {
 	r := &Run{given: given, extras: extras}
-	for _, name := range slices.Sorted(maps.Keys(given)) {
+	return r, r.parse()
+}
+
+func (r *Run) parse() error {
+	for _, name := range slices.Sorted(maps.Keys(r.given)) {
 		if _, err := Find(name); err != nil {
-			return nil, fault.Inputf("%w", err)
+			return fault.Inputf("%w", err)
 		}
 	}
 	for _, f := range r.flags() {
-		v, ok := given[f.Name]
-		if !ok && f.Default != "" {
+		v := r.given[f.Name]
+		if !r.Has(f.Name) && f.Default != "" {
 			v.Texts = []string{f.Default}
 		}
-		for _, text := range v.Texts {
-			if err := f.set(text); err != nil {
-				return nil, v.blame(f.Name, text, err)
-			}
+		if err := v.apply(r.nameOf(f), f); err != nil {
+			return err
 		}
 	}
-	if err := cmp.Or(r.settleModel(), r.settleInit(), r.settleOptimiser(), r.settleStopping()); err != nil {
-		return nil, err
-	}
-	if r.warmUp > 0 {
-		r.Config.Schedule = optim.WarmUp{Steps: r.warmUp, Then: r.Config.Schedule}
-	}
-	return r, nil
+	return r.check()
 }
 
-// Load loads the run's data, and returns the arguments of gengap.Train.
-func (r *Run) Load(ctx context.Context, loader data.Loader) (gengap.Config, []hooks.Hook, error) {
-	set, err := loader.Load(ctx, r.Source, r.Data)
-	if err != nil {
-		return gengap.Config{}, nil, err
+// check runs the check of each flag that was given.
+func (r *Run) check() error {
+	for _, f := range r.flags() {
+		if f.check == nil || !r.Has(f.Name) {
+			continue
+		}
+		switch err, place := f.check(), r.given[f.Name].Place; {
+		case err == nil:
+		case place != "":
+			return fault.Inputf("%s: %s %w", place, f.Name, err)
+		default:
+			return fault.Inputf("--%s %w", r.nameOf(f), err)
+		}
 	}
-	c, measuring, stopping := r.On(set)
-	return c, append(measuring, stopping...), nil
+	return nil
+}
+
+// nameOf returns the name by which the user gives a flag.
+func (r *Run) nameOf(f Flag) string {
+	if f.trainsPrior() {
+		return r.prefix + f.Name
+	}
+	return f.Name
 }
 
 // Has reports whether a flag was given.
@@ -105,28 +120,48 @@ func (r *Run) Has(name string) bool {
 	return ok
 }
 
-// refuse returns the error for a flag that was given, and goes ill with another.
-func (r *Run) refuse(name, format string, args ...any) error {
-	if place := r.given[name].Place; place != "" {
-		return fault.Inputf("%s: %s %s", place, name, fmt.Sprintf(format, args...))
+// Load loads the run's data, and returns the arguments of gengap.Train.
+func (r *Run) Load(ctx context.Context, loader data.Loader) (gengap.Config, []hooks.Hook, error) {
+	set, err := loader.Load(ctx, r.Source, r.Data)
+	if err != nil {
+		return gengap.Config{}, nil, err
 	}
-	return fault.Inputf("--%s %s", name, fmt.Sprintf(format, args...))
+	c, hs := r.On(set)
+	return c, hs, nil
 }
 
-var stopperName = regexp.MustCompile(`^hook \d+ \(hooks\.(Until|Plateau|Patience)\)`)
+// On is Load for data that has been loaded.
+func (r *Run) On(set *data.Set) (c gengap.Config, hs []hooks.Hook) {
+	c = r.Config
+	c.Data = set
+	if !r.given.shapeUpdate() {
+		c.Optimizer, c.Schedule = nil, nil // so that Train chooses both by the data
+	}
+	for _, request := range r.Measures {
+		hs = append(hs, hooks.Measure(request.When, request.Measures...))
+	}
+	if r.tensorBoard {
+		hs = append(hs, gengap.TensorBoard{})
+	}
+	return c, append(hs, r.stoppers...)
+}
 
-// InFlags rewords an error of gengap.Train about a hook that a flag stands for.
-func InFlags(err error) error {
-	if !errors.Is(err, fault.ErrInput) {
+// Stoppers returns those of the run's hooks that can end it.
+func (r *Run) Stoppers() []hooks.Hook { return r.stoppers }
+
+// InFlags rewords an error of gengap.Train about a hook, so that it names the hook's flag.
+func InFlags(err error) error { return inFlags(err, "--") }
+
+// inFlags is InFlags, with a text to put before the flag's name.
+func inFlags(err error, lead string) error {
+	failed, ok := errors.AsType[*fault.HookError](err)
+	if !ok || !errors.Is(err, fault.ErrInput) {
 		return err
 	}
-	match := stopperName.FindStringSubmatch(err.Error())
-	if match == nil {
-		return err
+	for _, f := range builtInFlags() {
+		if slices.ContainsFunc(f.hooks, func(h hooks.Hook) bool { return sameType(h, failed.Hook) }) {
+			return fault.Inputf("%s%s: %w", lead, f.Name, failed.Err)
+		}
 	}
-	flag := "--until"
-	if match[1] == "Patience" {
-		flag = "--patience"
-	}
-	return fault.Inputf("%s%s", flag, err.Error()[len(match[0]):])
+	return err
 }

@@ -136,12 +136,10 @@ func (r *sweepReader) own(name, place string) {
 		return
 	}
 	r.owners[name] = place
-	if f, err := Find(name); err == nil && f.shapesTraining() {
+	if f, err := Find(name); err == nil && f.ShapesTraining() {
 		r.columns = append(r.columns, name)
 	}
 }
-
-func (f Flag) shapesTraining() bool { return f.Group != Measuring && f.Group != Running }
 
 func (r *sweepReader) readGrid() error {
 	grid, ok := r.table["grid"].(map[string]any)
@@ -182,7 +180,7 @@ func (r *sweepReader) addAxis(name string, choices [][]string, place string) err
 
 func (r *sweepReader) addSeeds(v Value) error {
 	var count int
-	if whole(&count, 1)(v.Texts[0]) != nil || int64(count) > limit.Runs.Most {
+	if Count(&count, v.Texts[0]) != nil || int64(count) > limit.Runs.Most {
 		return v.blame("seeds", v.Texts[0], fmt.Errorf("it is how many, from 1 to %d; to list them, write seed = [4, 7] below [grid]", limit.Runs.Most))
 	}
 	choices := make([][]string, count)

@@ -59,9 +59,9 @@ func (c *checker) data(ctx context.Context, recipe data.Recipe) (set *data.Set, 
 
 // A trial is a run whose settings have passed the checks that come before step 1.
 type trial struct {
-	config   gengap.Config
+	settings *settings.Run
+	config   gengap.Config // with its defaults filled in
 	hooks    []hooks.Hook
-	stoppers []hooks.Hook // the last of the hooks
 	setup    measures.Setup
 	wants    []want
 	notes    []string
@@ -99,10 +99,9 @@ func (c *checker) check(ctx context.Context, values settings.Values, dir string)
 	if err != nil {
 		return nil, err
 	}
-	t := &trial{notes: r.Notes}
-	t.config, t.hooks, t.stoppers = r.On(set)
-	t.hooks = append(t.hooks, t.stoppers...)
-	if err := t.settle(dir); err != nil {
+	t := &trial{settings: r, notes: r.Notes}
+	t.config, t.hooks = r.On(set)
+	if err := t.resolve(dir); err != nil {
 		return nil, settings.InFlags(err)
 	}
 	for _, request := range r.Measures {
@@ -121,15 +120,19 @@ func (c *checker) check(ctx context.Context, values settings.Values, dir string)
 	return t, nil
 }
 
-// settle has the run checked as Train would, and keeps the optimiser and the schedule that its defaults come to.
-func (t *trial) settle(dir string) error {
+// resolve checks the run as Train would, fills in its defaults, and learns its setup.
+func (t *trial) resolve(dir string) (err error) {
 	c := t.config
-	c.Dir, c.Threads = dir, 1
+	c.Dir = dir
+	c.Threads = 1
 	c.Progress = func(p gengap.Progress) { t.notes = append(t.notes, p.Note) }
-	c, err := gengap.Check(c, append(slices.Clone(t.hooks), hooks.Measure(hooks.AtEnd(), witness{&t.setup}))...)
-	t.config.Optimizer, t.config.Schedule = c.Optimizer, c.Schedule
+	t.config, err = gengap.Check(c, append(slices.Clone(t.hooks), hooks.Measure(hooks.AtEnd(), witness{&t.setup}))...)
+	t.config.Threads = t.settings.Config.Threads // if that is 0, the worker chooses
 	return err
 }
+
+// steps returns the most that the run can take.
+func (t *trial) steps() int { return settings.MostSteps(t.config, t.setup) }
 
 // A witness is a measure that only notes what the others are told of the run.
 type witness struct{ setup *measures.Setup }

@@ -56,7 +56,7 @@ func (d *Disk) add(t *trial, need Need) {
 		return
 	}
 	weights, copies := 4*int64(t.setup.Params), int64(1+t.config.Optimizer.Rule(1, 1).Moments())
-	if len(t.stoppers) > 0 {
+	if len(t.settings.Stoppers()) > 0 {
 		copies++ // the best weights so far
 	}
 	if start := t.config.Init; start.File != "" || start.Adversarial != nil {
@@ -108,8 +108,7 @@ func (t *trial) logBytes() int64 {
 	for _, w := range t.wants {
 		values += len(w.Keys) * times(w.when)
 	}
-	for _, h := range t.stoppers {
-		plan, _ := h.(hooks.Planner).Plan(t.setup) // it has been checked
+	for _, plan := range t.stopperPlans() {
 		values += 2 * times(plan.When)
 	}
 	return bytesForLoss*int64(steps) + bytesForValue*int64(values)

@@ -3,6 +3,7 @@ package sweep
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -22,9 +23,10 @@ type Measuring struct {
 // values leaves out the stoppers, which may watch a measure that is not asked for now.
 func (m *Measuring) values(e entry) settings.Values {
 	values := e.values()
-	for _, name := range []string{"measure", "until", "then-steps", "patience", "persistence-patience", "keep-trajectory"} {
-		delete(values, name)
-	}
+	maps.DeleteFunc(values, func(name string, _ settings.Value) bool {
+		f, _ := settings.Find(name) // Parse refuses one that is not known
+		return f.Group == settings.Stopping || name == "measure" || name == "keep-trajectory"
+	})
 	return merged(values, m.Given)
 }
 
@@ -79,7 +81,6 @@ func PrepareMeasuring(ctx context.Context, f Folder, program Program, only Measu
 
 // lasting gives settings the length that their run turned out to have.
 func lasting(values settings.Values, r Run) settings.Values {
-	delete(values, "epochs")
 	values["steps"] = settings.Value{Texts: []string{fmt.Sprint(max(r.Steps, 1))}}
 	return values
 }

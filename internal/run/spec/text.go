@@ -48,11 +48,26 @@ func Difference(stored, given any) string {
 	maps.Copy(both, b)
 	for _, path := range slices.Sorted(maps.Keys(both)) {
 		if a[path] != b[path] {
-			name := strings.TrimPrefix(strings.TrimSuffix(strings.ReplaceAll(path, "."+valueKey, ""), "."+typeKey), ".")
-			return fmt.Sprintf("%s is %s there and %s here", name, cmp.Or(a[path], "not set"), cmp.Or(b[path], "not set"))
+			return fmt.Sprintf("%s is %s there and %s here", readable(path), cmp.Or(a[path], "not set"), cmp.Or(b[path], "not set"))
 		}
 	}
 	return ""
+}
+
+// Leaves lists what a description holds, as "path is value", sorted by the paths.
+func Leaves(tree any) (list []string) {
+	leaves := map[string]string{}
+	flatten(leaves, "", tree)
+	for _, path := range slices.Sorted(maps.Keys(leaves)) {
+		list = append(list, readable(path)+" is "+leaves[path])
+	}
+	return list
+}
+
+// readable takes this package's own keys out of a path.
+func readable(path string) string {
+	path = strings.TrimSuffix(strings.ReplaceAll(path, "."+valueKey, ""), "."+typeKey)
+	return strings.TrimPrefix(path, ".")
 }
 
 func flatten(leaves map[string]string, path string, tree any) {

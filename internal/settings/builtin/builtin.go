@@ -28,22 +28,8 @@ var Activations = []Named[nn.Layer]{
 // Losses are the values of --loss, the default first.
 var Losses = []Named[nn.Loss]{{"cross-entropy", nn.CrossEntropy{}}, {"squared-error", nn.SquaredError{}}, {"hinge", nn.Hinge{}}}
 
-// A Method is an optimiser with its defaults, from Go and from flags alike.
-type Method struct {
-	Optimizer                              optim.Optimizer
-	ClassifyRate, RegressRate, WeightDecay float64
-}
-
-// Methods are the values of --optim. Each takes the flags for which it has fields.
-var Methods = []Named[Method]{
-	{"sgd", Method{optim.SGD{}, 0.05, 0.01, 0}},
-	{"adam", Method{optim.Adam{}, 0.001, 0.001, 0}},
-	{"adamw", Method{optim.AdamW{}, 0.001, 0.001, 0.01}},
-	{"rmsprop", Method{optim.RMSProp{}, 0.01, 0.01, 0}},
-}
-
-// Schedules has a value of each rate schedule.
-var Schedules = []any{optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.WarmUp{}}
+// schedules has a value of each rate schedule.
+var schedules = []any{optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.WarmUp{}}
 
 // Types returns a value of each type in the lists.
 func Types() (types []any) {
@@ -59,5 +45,5 @@ func Types() (types []any) {
 	for _, m := range Methods {
 		types = append(types, m.Value.Optimizer)
 	}
-	return append(types, Schedules...)
+	return append(types, schedules...)
 }

@@ -4,6 +4,7 @@ package defaults
 // Of a run.
 const (
 	TestShare      = 0.2
+	Batch          = 32
 	Scheme         = "pytorch"
 	OpenEndedSteps = 1_000_000 // after which a search with no limit of its own is given up
 )
@@ -49,7 +50,8 @@ const (
 
 // Of layers, schedules and hooks.
 const (
-	LeakySlope    = 0.01
-	StepGamma     = 0.1
-	PlateauChange = 0.005
+	LeakySlope     = 0.01
+	StepGamma      = 0.1
+	PlateauChange  = 0.005
+	PatienceChecks = 5
 )

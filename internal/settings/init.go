@@ -1,0 +1,89 @@
+package settings
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/optim"
+)
+
+func initNames() []string { return append(network.Schemes(), "adversarial") }
+
+// IsWeightFile reports whether a value of --init is a path.
+func IsWeightFile(text string) bool { return strings.EqualFold(filepath.Ext(text), ".safetensors") }
+
+func parseScheme(text string) (string, error) {
+	if !slices.Contains(network.Schemes(), text) {
+		return "", Unknown("scheme", text, network.Schemes())
+	}
+	return text, nil
+}
+
+// adversarialOptions binds an adversarial start, the SGD that trains it, and the scheme that it starts from.
+func adversarialOptions(a *gengap.Adversarial, sgd *optim.SGD, scheme *string) options {
+	return options{
+		{"copies", whole(&a.Copies, 1)},
+		{"zeroed", number(&a.Zeroed, inside01)},
+		{"lr", number(&sgd.LR, positive)},
+		{"batch", whole(&a.Batch, 1)},
+		{"steps", whole(&a.Steps, 1)},
+		{"error", number(&a.Error, belowOne)},
+		{"from", scalar(scheme, parseScheme)},
+	}
+}
+
+func (r *Run) setInit(text string) (err error) {
+	start, p := &r.Config.Init, phraseOf(text)
+	switch {
+	case IsWeightFile(text):
+		start.File, err = filepath.Abs(text)
+		return err
+	case p.name == "adversarial":
+		var sgd optim.SGD
+		start.Adversarial = new(gengap.Adversarial)
+		err = p.read(adversarialOptions(start.Adversarial, &sgd, &start.Scheme))
+		if sgd.LR > 0 {
+			start.Adversarial.Optimizer = sgd
+		}
+		return err
+	case slices.Contains(network.Schemes(), p.name):
+		start.Scheme = p.name
+		return p.read(nil)
+	case strings.ContainsAny(p.name, `./\`):
+		return errors.New("weights are read from a file whose name ends in .safetensors")
+	}
+	return Unknown("start", p.name, initNames())
+}
+
+func (r *Run) takeInit() string {
+	start := &r.Config.Init
+	if start.Adversarial != nil {
+		a := *start.Adversarial
+		sgd, isSGD := a.Optimizer.(optim.SGD)
+		text := takePhrase("adversarial", adversarialOptions(&a, &sgd, &start.Scheme))
+		if isSGD && isZero(sgd) {
+			a.Optimizer = nil
+		}
+		start.Adversarial = &a
+		if isZero(a) {
+			start.Adversarial = nil
+		}
+		return text
+	}
+	scheme := scalar(&start.Scheme, parseScheme).take() // beside a file it is the default, and has no effect
+	if IsWeightFile(start.File) {
+		return verbatim(&start.File).take()
+	}
+	return scheme
+}
+
+func (r *Run) checkInitScale() error {
+	if start := r.Config.Init; start.Scale != 1 && (start.File != "" || start.Scheme == "zeros") {
+		return errors.New("is for weights that are drawn, not for zeros or those of a file")
+	}
+	return nil
+}
