@@ -10,7 +10,6 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/internal/trainer/adversarial"
@@ -45,22 +44,6 @@ type Adversarial struct {
 	Batch     int             // default 128
 	Error     float64         // the training error that counts as fitted
 	Steps     int             // after which it gives up; default 500,000
-}
-
-func (i Init) withDefaults() Init {
-	i.Scheme, i.Scale = cmp.Or(i.Scheme, defaults.Scheme), cmp.Or(i.Scale, 1)
-	if i.Adversarial != nil {
-		a := *i.Adversarial
-		if a.Optimizer == nil {
-			a.Optimizer = optim.SGD{LR: defaults.AdversarialRate}
-		}
-		a.Optimizer = builtin.Resolve(a.Optimizer, true, false)
-		if a.Copies > 0 {
-			a.Zeroed = cmp.Or(a.Zeroed, defaults.AdversarialZeroed)
-		}
-		a.Batch, a.Steps, i.Adversarial = cmp.Or(a.Batch, defaults.AdversarialBatch), cmp.Or(a.Steps, defaults.AdversarialSteps), &a
-	}
-	return i
 }
 
 func (i Init) check(set *data.Set) error {

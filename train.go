@@ -12,10 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/store"
-	"github.com/gengap/gengap/internal/settings/builtin"
-	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/internal/trainer"
-	"github.com/gengap/gengap/optim"
 )
 
 // Train runs a config, calling the hooks as it goes. Settings, hooks and memory
@@ -123,15 +120,7 @@ func (r *run) plan(hs []hooks.Hook) error {
 	if err := r.checkUnseen(); err != nil {
 		return err
 	}
-	if r.openEnded() && !r.stops {
-		r.Epochs = defaults.Epochs(r.Data.Train().Len(), r.Data.IsTable())
-	}
-	if r.plainTable && !r.openEnded() {
-		r.Schedule = optim.Cosine{Steps: (r.limit() + 1) / 2, Floor: defaults.TableFloor}
-	}
-	if r.plainTable && !r.converges { // decay could keep a run from ever meeting its condition
-		r.Optimizer = builtin.Resolve(optim.Adam{LR: defaults.TableRate, WeightDecay: defaults.TableDecay(r.Data.Train().Len())}, false, false)
-	}
+	r.Config = r.withHookDefaults(r.plainTable, r.stops, r.converges)
 	training := r.training(r.network)
 	err := training.Check()
 	if err == nil && r.Data.Recipe().Options.Version != 1 { // a run of format 1 is carried on as it began

@@ -19,9 +19,14 @@ import (
 type watcher struct {
 	hooks.Plan
 	hook    hooks.Hook
-	name    string // as errors give it
+	index   int    // among the hooks
 	owner   string // of its state
 	entries []*observe.Entry
+}
+
+// blame returns an error that names the hook.
+func (w *watcher) blame(err error) error {
+	return &fault.HookError{Index: w.index, Hook: w.hook, Err: err}
 }
 
 // enlist checks the hooks.
@@ -32,7 +37,7 @@ func (r *run) enlist(hs []hooks.Hook) error {
 			err = r.enlistBoard(h)
 		}
 		if err != nil {
-			return fault.Inputf("%s: %w", w.name, err)
+			return fault.Inputf("%w", w.blame(err))
 		}
 		if w.Stops || w.Converges {
 			r.scene.Watch(w.Watch)
@@ -55,7 +60,7 @@ func (r *run) needs() (needs []replay.Need, err error) {
 	for _, w := range r.watchers {
 		for _, key := range w.Watch {
 			if err := r.book.Check(key); err != nil {
-				return nil, fmt.Errorf("%s: %w", w.name, err)
+				return nil, w.blame(err)
 			}
 			needs = append(needs, needsOf(r.book.Windows(key), w.When)...)
 		}
@@ -64,7 +69,7 @@ func (r *run) needs() (needs []replay.Need, err error) {
 }
 
 func (r *run) watcher(i int, h hooks.Hook) (watcher, error) {
-	w := watcher{hook: h, name: fmt.Sprintf("hook %d (%T)", i+1, h), owner: fmt.Sprint("hook ", i+1)}
+	w := watcher{hook: h, index: i, owner: fmt.Sprint("hook ", i+1)}
 	w.When = hooks.Schedule{Start: true, Steps: 1, Epochs: 1, End: true}
 	if h == nil {
 		return w, errors.New("it is nil")
@@ -161,7 +166,7 @@ func (r *run) call(ctx context.Context, w *watcher, kind hooks.Kind, reason hook
 	r.book.BeginHook()
 	err := fault.Guard(func() error { return w.hook.On(ctx, e) })
 	if err = cmp.Or(r.device.Err(), errors.Join(err, e.err)); err != nil {
-		return fmt.Errorf("%s: %w", w.name, err)
+		return w.blame(err)
 	}
 	return nil
 }

@@ -83,10 +83,35 @@ func (a *app) fail(err error, status int) int {
 	return status
 }
 
-// messageOf leaves out Go's words for an interruption.
+// messageOf words an error for the user.
 func messageOf(err error) string {
-	message := strings.ReplaceAll(err.Error(), ": "+context.Canceled.Error(), "")
-	return strings.ReplaceAll(message, context.Canceled.Error(), "interrupted")
+	if errors.Is(err, context.Canceled) && !errors.As(err, new(interruption)) {
+		err = interrupted(err, "")
+	}
+	return err.Error()
+}
+
+// An interruption is context.Canceled in the user's words. It holds those that follow "interrupted".
+type interruption string
+
+func (i interruption) Error() string { return "interrupted" + string(i) }
+func (interruption) Unwrap() error   { return context.Canceled }
+
+// interrupted rewords an error that matches context.Canceled, and keeps any failures that were joined to it.
+func interrupted(err error, format string, args ...any) error {
+	return errors.Join(interruption(fmt.Sprintf(format, args...)), withoutCancellation(err))
+}
+
+func withoutCancellation(err error) (rest error) {
+	if !errors.Is(err, context.Canceled) {
+		return err
+	}
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, part := range joined.Unwrap() {
+			rest = errors.Join(rest, withoutCancellation(part))
+		}
+	}
+	return rest
 }
 
 // note gives what a reader of the result should know.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -124,7 +123,7 @@ func (a *app) storedCertification(ctx context.Context, dir string, given setting
 func (a *app) certify(ctx context.Context, c certification) error {
 	res, err := pacbayes.Certify(ctx, c.config, c.options, c.hooks...)
 	if errors.Is(err, context.Canceled) {
-		err = fmt.Errorf("%w; carry on with: gengap certify --resume %s", context.Canceled, shellWord(c.config.Dir))
+		err = interrupted(err, "; carry on with: gengap certify --resume %s", shellWord(c.config.Dir))
 	}
 	return a.showCertificate(c, res, err, false)
 }

@@ -38,10 +38,10 @@ gengap cloud matrix.csv --distances --measure persistence --json`,
 	names := a.extras.CloudNames()
 	given := addFlags(cmd, append([]settings.Flag{
 		{Name: "measure", Arg: "MEASURE", Repeatable: true, Words: names,
-			Help: fmt.Sprintf("NAME[:key=value,…], of %s (default ph_dim, and persistence of up to %d points)", strings.Join(names, ", "), quickPoints)},
+			Help: fmt.Sprintf("a measure to take, as NAME[:key=value,…]: %s (default ph_dim, and persistence of up to %d points)", strings.Join(names, ", "), quickPoints)},
 		{Name: "distances", Help: "the file is a square matrix of distances"},
 	}, settings.TableFlags()...)...)
-	common := addFlags(cmd, append(a.pick("threads"), settings.Flag{Name: "seed", Arg: "N", Default: "0", Help: "fixes what measures draw at random"})...)
+	common := addFlags(cmd, append(a.pick("threads"), settings.Flag{Name: "seed", Arg: "N", Default: "0", Help: "the seed for what measures draw at random"})...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		asked, err := settings.Parse(common, a.extras)
 		if err != nil {

@@ -38,12 +38,12 @@ gengap export runs/first distances d.npy --metric loss --window 300 --rows 500`,
 		Annotations: map[string]string{listKey: "WHAT"},
 	}
 	own := addFlags(cmd,
-		settings.Flag{Name: "window", Arg: "N", Help: "how many of the last iterates, for trajectory and distances " +
+		settings.Flag{Name: "window", Arg: "N", Help: "for trajectory and distances: how many of the last iterates to write " +
 			"(default the longest window measured, or else 1000)"},
-		settings.Flag{Name: "metric", Arg: "NAME", Words: export.Metrics(), Help: "euclidean, loss or error, for distances (default euclidean)"},
-		settings.Flag{Name: "rows", Arg: "N", Help: "how many training rows, or all, for activations, tangent, and distances " +
-			"by loss or error (default 2000; 10 for tangent)"},
-		settings.Flag{Name: "pick", Arg: "I,J", Help: "these training rows instead, numbered from 0, for activations and tangent"},
+		settings.Flag{Name: "metric", Arg: "NAME", Words: export.Metrics(), Help: "for distances: the metric, which is euclidean, loss or error (default euclidean)"},
+		settings.Flag{Name: "rows", Arg: "N", Help: "for activations, tangent, and distances by loss or error: " +
+			"how many training rows to use, or all (default 2000; 10 for tangent)"},
+		settings.Flag{Name: "pick", Arg: "I,J", Help: "for activations and tangent: use these training rows, numbered from 0, in place of --rows"},
 	)
 	given := addFlags(cmd, a.reopenFlags()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

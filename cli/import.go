@@ -43,8 +43,8 @@ gengap import --model mlp:16 --weights iris.safetensors --data iris.csv --traine
 		settings.Flag{Name: "order", Arg: "A,B", Help: "the file's layers in the order in which they are applied, if shapes and numbers leave it open"},
 		settings.Flag{Name: "trained-on", Arg: "ROWS", Files: true, Help: "the rows that it was trained on, counted from 0: " +
 			"numbers and ranges such as 0-1499, or a file of them"},
-		settings.Flag{Name: "mean", Arg: "X,…", Help: "taken off the inputs, as by torchvision's Normalize: one number, or one for each channel"},
-		settings.Flag{Name: "deviation", Arg: "X,…", Help: "what the inputs are then divided by"},
+		settings.Flag{Name: "mean", Arg: "X,…", Help: "subtract this from the inputs, as in torchvision's Normalize: one number, or one for each channel"},
+		settings.Flag{Name: "deviation", Arg: "X,…", Help: "then divide the inputs by this standard deviation"},
 		settings.Flag{Name: "standardise", Help: "standardise the inputs by the training rows, as 'gengap train' does"},
 	)
 	flags := a.pick(slices.Concat(rowFlags, []string{

@@ -42,10 +42,10 @@ gengap predict model.safetensors test.csv --out answers.csv`,
 	given := addFlags(cmd,
 		settings.Flag{Name: "out", Arg: "FILE.csv", Files: true, Help: "write the CSV to a file"},
 		settings.Flag{Name: "target", Arg: "COL", Help: "the table's column of labels, by name or by number from 1, if it is not as in training"},
-		settings.Flag{Name: "invert", Arg: "WHEN", Words: inversions, Help: "take a picture's negative: always, never, or " +
-			"auto, if it is dark on light and the training images were light on dark, or the other way round (default auto)"},
+		settings.Flag{Name: "invert", Arg: "WHEN", Words: inversions, Help: "whether to invert an image: always, never, or " +
+			"auto, which inverts it if it is dark on light and the training images were light on dark, or the other way round (default auto)"},
 	)
-	moved := addFlags(cmd, settings.Flag{Name: "data", Arg: "SOURCE", Files: true, Help: "for its own test rows, where the run's data is now, if it has moved"})
+	moved := addFlags(cmd, settings.Flag{Name: "data", Arg: "SOURCE", Files: true, Help: "where the run's data is now, if it has moved; only needed to predict the run's own test rows"})
 	reading := addFlags(cmd, settings.TableFlags()...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		table, err := settings.ParseTable(reading)

@@ -60,7 +60,7 @@ gengap measure sweeps/first --measure hessian --jobs 2`,
 	}
 	given := addFlags(cmd, a.reopenFlags("measure")...)
 	forSweep := addFlags(cmd, jobsFlag)
-	again := cmd.Flags().Bool("again", false, "in a sweep, measure also the runs that have the values, as after a change to your own measure")
+	again := cmd.Flags().Bool("again", false, "in a sweep, also measure the runs that already have the values, as is needed after a change to your own measure")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch folder := sweep.Folder(args[0]); {
 		case folder.Exists():

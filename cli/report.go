@@ -26,13 +26,13 @@ const forSweeps settings.Group = "For a sweep"
 func reportFlags() []settings.Flag {
 	const page, papers settings.Group = "The page", "Figures for papers"
 	flags := []settings.Flag{
-		{Group: page, Name: "out", Arg: "FILE", Files: true, Help: "where it goes (default DIR/report.html; comparison.html for several runs; reports.csv with --collect)"},
+		{Group: page, Name: "out", Arg: "FILE", Files: true, Help: "the file to write (default DIR/report.html; comparison.html for several runs; reports.csv with --collect)"},
 		{Group: page, Name: "collect", Help: "read the reports in these files and folders, and write one CSV table with a row for each run"},
 		{Group: papers, Name: "figures", Arg: "FOLDER", Files: true, Help: "write each figure with its data as CSV, and each table as Markdown, LaTeX and CSV"},
-		{Group: papers, Name: "format", Arg: "FORMATS", Repeatable: true, Default: report.Formats()[0], Words: report.Formats(), Help: "svg, png or pdf, or several such as svg,pdf"},
+		{Group: papers, Name: "format", Arg: "FORMATS", Repeatable: true, Default: report.Formats()[0], Words: report.Formats(), Help: "the format of figures: svg, png or pdf, or several such as svg,pdf"},
 		{Group: papers, Name: "only", Arg: "NAMES", Repeatable: true, Help: "the figures and tables to write, as the page names them, such as 'loss,scatter-*' (default all)"},
 		{Group: forSweeps, Name: "colour-by", Arg: "SETTING", Help: "the hyperparameter that colours points and lines, or none (default the first)"},
-		{Group: forSweeps, Name: "hold", Arg: "SETTING=VALUE", Repeatable: true, Help: "where a hyperparameter is held in charts against another, or any"},
+		{Group: forSweeps, Name: "hold", Arg: "SETTING=VALUE", Repeatable: true, Help: "the value at which a hyperparameter is held in charts against another one, or any for all its values"},
 	}
 	for _, f := range analyzeFlags() {
 		if f.Group = forSweeps; slices.Contains([]string{"gap", "keys", "keep-unconverged", "keep-unfitted", "rank", "given", "within", "resamples"}, f.Name) {

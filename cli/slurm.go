@@ -23,7 +23,7 @@ const clusterGroup = "On a cluster"
 var slurmFlags = []settings.Flag{
 	{Name: "partition", Arg: "NAME", Help: "the partition to run in"},
 	{Name: "account", Arg: "NAME", Help: "the account to charge"},
-	{Name: "time", Arg: "TIME", Help: "the limit of each task, such as 90 (minutes), 4:00:00 or 2-12; a task that reaches it is requeued"},
+	{Name: "time", Arg: "TIME", Help: "the time limit of each task, such as 90 (minutes), 4:00:00 or 2-12; a task that reaches it is requeued"},
 	{Name: "mem", Arg: "SIZE", Help: "the memory of each task, such as 8G"},
 	{Name: "cpus", Arg: "N", Help: "the CPUs of each task, and so its threads"},
 	{Name: "gpus", Arg: "[TYPE:]N", Help: "the GPUs of each task, for runs with --device cuda"},
@@ -34,7 +34,7 @@ var slurmFlags = []settings.Flag{
 
 // addSlurm gives 'gengap sweep' the flags for a cluster, and returns the commands that go with them.
 func (a *app) addSlurm(cmd *cobra.Command) (takeOver, []*cobra.Command) {
-	asked := cmd.Flags().Bool("slurm", false, "submit the missing runs to Slurm, with the folder's last options for those not given")
+	asked := cmd.Flags().Bool("slurm", false, "submit the missing runs to Slurm; options that are not given are those of the folder's last submission")
 	given := addFlags(cmd, slurmFlags...)
 	wait := cmd.Flags().Bool("wait", false, "return when the tasks have ended")
 	names := []string{"slurm", "wait"}

@@ -144,7 +144,7 @@ func (a *app) awaitTasks(ctx context.Context, s clusterSweep) error {
 		}
 	})
 	if errors.Is(err, context.Canceled) {
-		return fmt.Errorf("%w; the tasks go on, unless you end them with: gengap slurm cancel %s", err, shellWord(string(s.Folder)))
+		return interrupted(err, "; the tasks go on, unless you end them with: gengap slurm cancel %s", shellWord(string(s.Folder)))
 	}
 	return err
 }

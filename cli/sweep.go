@@ -36,7 +36,7 @@ gengap sweep california-grid --print > grid.toml`,
 		settings.Flag{Name: "set", Arg: "KEY=VALUE", Repeatable: true, Help: "give a flag of 'gengap train' one value in every run, whatever the file says"},
 	)
 	overrides := addFlags(cmd, append(a.pick("measure", "memory", "device"),
-		settings.Flag{Name: "threads", Arg: "N", Help: "for each job (default the CPUs divided among the jobs, up to 8)"},
+		settings.Flag{Name: "threads", Arg: "N", Help: "CPU threads for each job (default the CPUs divided among the jobs, up to 8)"},
 		settings.Flag{Name: "seeds", Arg: "N", Help: "use the seeds from 0 to N−1, whatever the file says"},
 	)...)
 	dryRun := cmd.Flags().Bool("dry-run", false, "check every run, and say what is missing and how much disk it needs")
@@ -78,7 +78,7 @@ gengap sweep california-grid --print > grid.toml`,
 	return append(more, cmd, a.sweepWorker())
 }
 
-var jobsFlag = settings.Flag{Name: "jobs", Arg: "N", Help: "how many runs of a sweep go at once (default 1, or with --device cuda one for each GPU)"}
+var jobsFlag = settings.Flag{Name: "jobs", Arg: "N", Help: "how many runs of a sweep to do in parallel (default 1, or with --device cuda one for each GPU)"}
 
 // jobsOf returns 0 for the default.
 func jobsOf(given settings.Values) (jobs int, err error) {

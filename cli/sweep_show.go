@@ -179,7 +179,7 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 		Varied: append([]string{}, t.Varied...), Notes: append([]string{}, plan.Notes...),
 	}
 	if errors.Is(err, context.Canceled) {
-		err, o.Reason = fmt.Errorf("%w; carry on with: %s", err, again), hooks.Interrupted
+		err, o.Reason = interrupted(err, "; carry on with: %s", again), hooks.Interrupted
 	} else if err == nil {
 		err = troubleIn(plan, t)
 	}

@@ -97,8 +97,10 @@ func (a *app) carryOut(ctx context.Context, c gengap.Config, hs []hooks.Hook, no
 	}
 	res, err := gengap.Train(ctx, c, hs...)
 	switch {
+	case errors.Is(err, context.Canceled) && res != nil:
+		err = interrupted(err, " at step %d; carry on with: %s", res.Steps, resumeCall(c.Dir, again...))
 	case errors.Is(err, context.Canceled):
-		err = fmt.Errorf("%w; carry on with: %s", err, resumeCall(c.Dir, again...))
+		err = interrupted(err, "; carry on with: %s", resumeCall(c.Dir, again...))
 	case errors.Is(err, gengap.ErrDiverged) && res != nil:
 		err = fmt.Errorf("%w (%s keeps the last good checkpoint)", err, c.Dir)
 	case err != nil && (res != nil || !errors.Is(err, gengap.ErrInput)) && store.Folder(c.Dir).CheckFormat() == nil:

@@ -30,7 +30,7 @@ const priorPrefix = "prior-"
 // rows are often few, so a prior that has seen none of them gives a certificate that says little.
 const tablePriorShare = 0.5
 
-// A Certification is a set of certify's values that has been understood.
+// A Certification holds the value of every setting of certify.
 type Certification struct {
 	*Run    // the data, the model, and a prior's training
 	Options pacbayes.Options
@@ -47,7 +47,7 @@ func CertifyFlags(extras Extras) []Flag {
 		case f.Group == Data || f.Group == Table || f.Group == Model:
 			first = append(first, f)
 		case f.Name == "seed":
-			f.Group, f.Help = Model, "fixes the initial weights, and all that is random in training"
+			f.Group, f.Help = Model, "the seed for the initial weights, and for all that is random in training"
 			first = append(first, f)
 		case f.trainsPrior():
 			f.Name, f.Group, f.Help = priorPrefix+f.Name, learning, inPriorFlags(f.Help)
@@ -83,8 +83,8 @@ func (c *Certification) priorFlags() []Flag {
 	o := &c.Options
 	return in(prior, []Flag{
 		{Name: "prior-share", Arg: "P", value: number(&c.priorShare, belowOne),
-			Help: "the share of the training rows that the prior and the preprocessing are learnt on, and the certificate " +
-				"does not count (default 0.5 for a table; for images 0, which is a prior at the initial weights, and inputs that are not standardised)"},
+			Help: "the fraction of the training rows on which the prior and the preprocessing are learnt, and which the certificate " +
+				"does not count (default 0.5 for a table, and 0 for images; with 0 the prior lies at the initial weights, and inputs are not standardised)"},
 		{Name: "prior-sigma", Arg: "X|fit", Words: []string{"fit"},
 			value: binding{set: func(text string) error {
 				o.FitSigma = text == "fit"
@@ -93,8 +93,8 @@ func (c *Certification) priorFlags() []Flag {
 				}
 				return number(&o.Sigma, interval{"a number above 0, or fit", positive.contains}).set(text)
 			}},
-			Help: "the prior's deviation, as a multiple of 1/√(3·fan-in); fit chooses one of 64 for each tensor, and pays for " +
-				"that (default fit; 0.03 for a learnt prior)"},
+			Help: "the prior's standard deviation, as a multiple of 1/√(3·fan-in); fit chooses one of 64 values for each tensor, " +
+				"and the bound pays for that choice (default fit; 0.03 for a learnt prior)"},
 	})
 }
 
@@ -107,11 +107,11 @@ func (c *Certification) posteriorFlags() []Flag {
 				o.Untrained = o.Epochs == 0
 				return err
 			}},
-			Help: "the most passes of training over the certificate's rows; 0 keeps the prior (default 10, or 3000 steps if that is more)"},
-		{Name: "steps", Arg: "N", value: whole(&o.Steps, 1), Help: "the most updates"},
-		{Name: "batch", Arg: "N", value: whole(&o.Batch, 1), Help: "the rows in a minibatch (default 128)"},
+			Help: "train the posterior for at most N passes over the certificate's rows; 0 keeps the prior (default 10, or 3000 steps if that is more)"},
+		{Name: "steps", Arg: "N", value: whole(&o.Steps, 1), Help: "train the posterior for at most N updates"},
+		{Name: "batch", Arg: "N", value: whole(&o.Batch, 1), Help: "the number of rows in a minibatch (default 128)"},
 		{Name: "lr", Arg: "X", value: number(&o.Rate, positive),
-			Help: "Adam's first rate, in the prior's deviations; it falls as a cosine (default 0.03; 0.001 for a learnt prior)"},
+			Help: "Adam's initial learning rate, in units of the prior's standard deviation; it follows a cosine schedule (default 0.03; 0.001 for a learnt prior)"},
 	})
 }
 
@@ -119,14 +119,14 @@ func (c *Certification) certificateFlags() []Flag {
 	o := &c.Options
 	return in(certificate, []Flag{
 		{Name: "passes", Arg: "N", value: whole(&o.Passes, 1),
-			Help: "how often each row is classified with fresh weights (default enough for 300,000 draws)"},
-		{Name: "sample-seed", Arg: "N", Default: "0", value: seed(&o.SampleSeed), Help: "fixes those weights"},
-		{Name: "delta", Arg: "P", Default: "0.025", value: number(&o.Delta, inside01), Help: "δ, the chance that the rows mislead"},
-		{Name: "sample-delta", Arg: "P", Default: "0.01", value: number(&o.SampleDelta, inside01), Help: "δ′, the chance that the draws mislead"},
+			Help: "how many times each row is classified, with freshly drawn weights (default enough for 300,000 draws)"},
+		{Name: "sample-seed", Arg: "N", Default: "0", value: seed(&o.SampleSeed), Help: "the seed for those weights"},
+		{Name: "delta", Arg: "P", Default: "0.025", value: number(&o.Delta, inside01), Help: "δ, the probability that the bound fails because the training rows are unrepresentative"},
+		{Name: "sample-delta", Arg: "P", Default: "0.01", value: number(&o.SampleDelta, inside01), Help: "δ′, the probability that the bound fails because the drawn weights are unrepresentative"},
 		{Name: "tried-priors", Arg: "N", Default: "1", value: whole(&o.Priors, 1),
-			Help: "how many priors you chose among with these rows in sight, which share δ; another model, seed or --prior flag is another prior"},
+			Help: "how many priors you have tried on these rows; δ is divided among them, and each model, seed or --prior flag counts as another prior"},
 		{Name: "tried-estimates", Arg: "N", value: whole(&o.Estimates, 1),
-			Help: "how many sampled certificates you chose among, which share δ′ (default as many as priors)"},
+			Help: "how many sampled certificates you chose among; δ′ is divided among them (default as many as priors)"},
 	})
 }
 

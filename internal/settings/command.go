@@ -40,7 +40,7 @@ func Command(h store.Header, extras Extras) (Values, error) {
 			delete(stored.given, f.Name)
 		}
 	}
-	if err := stored.check(); err != nil {
+	if err := stored.check(stored.flags()); err != nil {
 		return nil, fmt.Errorf("its flags do not go together (%w)", err)
 	}
 	return stored.given, nil

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"context"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -38,7 +39,7 @@ func lineOf(v Values) string {
 	return strings.Join(words, " ")
 }
 
-func TestWrittenFlagsGiveTheSameHeader(t *testing.T) {
+func TestTheCommandGivesTheSameHeader(t *testing.T) {
 	header := func(v Values) store.Header {
 		r, err := Parse(v, Extras{})
 		if err != nil {
@@ -68,7 +69,7 @@ func TestWrittenFlagsGiveTheSameHeader(t *testing.T) {
 			given[name] = Value{Texts: append(given[name].Texts, text)}
 		}
 		want := header(given)
-		written, err := Written(want, Extras{})
+		written, err := Command(want, Extras{})
 		if err != nil {
 			t.Errorf("%s: %v", line, err)
 		} else if got := header(written); !reflect.DeepEqual(got, want) {
@@ -77,7 +78,16 @@ func TestWrittenFlagsGiveTheSameHeader(t *testing.T) {
 	}
 }
 
-func TestRunsFromGoAreWrittenOrRefused(t *testing.T) {
+func TestTheCommandOfARunFromAFileOfWeights(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "start.safetensors")
+	h := headerOf(t, gengap.Config{Data: data.Digits()})
+	h.Settings.(map[string]any)["init"].(map[string]any)["file"] = path
+	if written, err := Command(h, Extras{}); err != nil || written.Cell("init") != path {
+		t.Errorf("got %s and %v", lineOf(written), err)
+	}
+}
+
+func TestRunsFromGoHaveACommandOrAReason(t *testing.T) {
 	digits := data.Digits()
 	reserving, err := digits.With(data.Options{Reserved: 0.5})
 	if err != nil {
@@ -88,12 +98,15 @@ func TestRunsFromGoAreWrittenOrRefused(t *testing.T) {
 		"--data digits --model mlp:8 --optim adam --lr 0.01 --batch 32 --seed 0 --until train_error=0 --measure path_norm@5 --measure margin@5": headerOf(t,
 			gengap.Config{Data: digits, Model: models.MLP(8).With(models.Options{Activation: nn.ReLU{}}), Optimizer: optim.Adam{LR: 0.01}},
 			hooks.Until{}, hooks.Measure(hooks.EverySteps(5), norms.Path{}, norms.Margin{})),
-		"nn.Sequential":  headerOf(t, gengap.Config{Data: digits, Model: nn.Sequential{nn.Dense{}}}),
-		"hooks.function": headerOf(t, gengap.Config{Data: digits}, watcher),
-		"reserved":       headerOf(t, gengap.Config{Data: reserving}),
-		"when.start":     headerOf(t, gengap.Config{Data: digits}, hooks.Measure(hooks.Schedule{Start: true}, norms.Path{})),
+		"--data digits --model mlp:64,64 --lr 0.05 --batch 32 --seed 0 --epochs 2 --patience 5:key=test_loss --measure none": headerOf(t,
+			gengap.Config{Data: digits, Epochs: 2}, hooks.Patience{Key: "test_loss"}),
+		"--then-steps needs --until": headerOf(t, gengap.Config{Data: digits, ThenSteps: 2}),
+		"nn.Sequential":              headerOf(t, gengap.Config{Data: digits, Model: nn.Sequential{nn.Dense{}}}),
+		"hooks.function":             headerOf(t, gengap.Config{Data: digits}, watcher),
+		"reserved":                   headerOf(t, gengap.Config{Data: reserving}),
+		"when.start":                 headerOf(t, gengap.Config{Data: digits}, hooks.Measure(hooks.Schedule{Start: true}, norms.Path{})),
 	} {
-		written, err := Written(h, Extras{})
+		written, err := Command(h, Extras{})
 		if got := lineOf(written); got != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("got %q and %v, want %q", got, err, want)
 		}

@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -36,10 +35,13 @@ func MeasuresOf(h hooks.Hook) []measures.Measure {
 
 // measures binds the requests. A run without any has to say so, or it would get the default preset.
 func (r *Run) measures() binding {
-	fallback := none
+	taken := false
 	return binding{r.addRequest, func() string {
-		text := cmp.Or(r.takeMeasure(), fallback)
-		fallback = ""
+		text := r.takeMeasure()
+		if text == "" && !taken && len(r.Measures) == 0 {
+			text = none
+		}
+		taken = true
 		return text
 	}}
 }

@@ -77,7 +77,8 @@ func (r *Run) parse() error {
 			return fault.Inputf("%w", err)
 		}
 	}
-	for _, f := range r.flags() {
+	flags := r.flags()
+	for _, f := range flags {
 		v := r.given[f.Name]
 		if !r.Has(f.Name) && f.Default != "" {
 			v.Texts = []string{f.Default}
@@ -86,12 +87,12 @@ func (r *Run) parse() error {
 			return err
 		}
 	}
-	return r.check()
+	return r.check(flags)
 }
 
 // check runs the check of each flag that was given.
-func (r *Run) check() error {
-	for _, f := range r.flags() {
+func (r *Run) check(flags []Flag) error {
+	for _, f := range flags {
 		if f.check == nil || !r.Has(f.Name) {
 			continue
 		}

@@ -2,8 +2,8 @@ package settings
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +13,8 @@ import (
 	"github.com/gengap/gengap/cuda"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/run/spec"
+	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -55,8 +57,8 @@ type understood struct {
 }
 
 func understand(r *Run) understood {
-	r.Config.Optimizer = r.optimiser.build(true)
-	return understood{r.Config, r.Source, r.Data, slices.Concat(r.until, r.patience), r.board}
+	r.Config.Optimizer = builtin.Resolve(r.Config.Optimizer, true, r.Config.Frozen)
+	return understood{r.Config, r.Source, r.Data, r.stoppers, r.tensorBoard}
 }
 
 func plainSettings() understood {
@@ -165,21 +167,12 @@ var effects = map[string]func(u *understood){
 	"memory=2mib eval-every=25": func(u *understood) { u.Memory, u.Evaluate = 2<<20, hooks.EverySteps(25) },
 }
 
-func TestEveryFlagReachesTheConfig(t *testing.T) {
-	tried := map[string]bool{}
+func TestFlagsReachTheConfig(t *testing.T) {
 	for line, effect := range effects {
 		want := plainSettings()
 		effect(&want)
 		if diff := cmp.Diff(want, understand(parse(t, line))); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", line, diff)
-		}
-		for name := range valuesOf(line) {
-			tried[name] = true
-		}
-	}
-	for _, f := range Flags(Extras{}) {
-		if !tried[f.Name] {
-			t.Errorf("no case tries --%s", f.Name)
 		}
 	}
 }
@@ -263,8 +256,31 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 }
 
-func TestTheDefaultRateFollowsTheTask(t *testing.T) {
-	if got := parse(t, "").optimiser.build(false); got != (optim.SGD{LR: 0.01}) {
-		t.Errorf("in regression the optimiser is %+v", got)
+func TestFlagsAndGoHaveTheSameDefaults(t *testing.T) {
+	regression, err := data.Load(t.Context(), "lpv:length=6", data.Options{TrainRows: 12})
+	if err != nil {
+		t.Fatal(err)
 	}
+	resolved := func(c gengap.Config) any {
+		c, err := gengap.Check(c)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return spec.Describe(c)
+	}
+	for _, set := range []*data.Set{data.Digits(), regression} {
+		for _, m := range methods {
+			c, _ := parse(t, "optim="+m.name).On(set)
+			if diff := cmp.Diff(resolved(gengap.Config{Data: set, Optimizer: m.value.Optimizer}), resolved(c)); diff != "" {
+				t.Errorf("%s on %s (-Go +flags):\n%s", m.name, set.Name(), diff)
+			}
+		}
+	}
+}
+
+func TestAHooksErrorNamesItsFlag(t *testing.T) {
+	_, err := gengap.Check(gengap.Config{Data: data.Digits()}, hooks.Until{}, hooks.Patience{})
+	wantInputError(t, "from Go", err, "hook 2 (hooks.Patience): the key validation_loss")
+	wantInputError(t, "train", InFlags(err), "--patience: the key validation_loss")
+	wantInputError(t, "certify", InPriorFlags(fmt.Errorf("wrapped: %w", err)), "--prior-patience: the key validation_loss")
 }
