@@ -19,7 +19,7 @@ import (
 
 // A Device is a GPU, for gengap.Config. Its zero value is the first, in full float32.
 type Device struct {
-	Index int // among the GPUs that CUDA_VISIBLE_DEVICES leaves
+	Index int // counted from 0 among the visible GPUs, as CUDA_VISIBLE_DEVICES sets them
 	// TF32 lets matrix products round their factors to 10 bits, which is faster for
 	// large layers from Ampere on, and good to about three digits.
 	TF32 bool

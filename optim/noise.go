@@ -17,8 +17,8 @@ type Noise struct {
 	Stable   float64 // σ of the α-stable part
 	Alpha    float64 // its index, in (0, 2]
 
-	// Isotropic makes ξ invariant under rotation, with |u| the Euclidean norm; layers
-	// whose α differ are then independent. Otherwise each coordinate is on its own.
+	// Isotropic makes ξ invariant under rotation, with |u| the Euclidean norm. Layers whose α differ are
+	// then independent of each other. Without it, every coordinate is independent.
 	Isotropic bool
 	// LayerAlpha gives the named layers, such as "fc1", an α of their own.
 	LayerAlpha map[string]float64

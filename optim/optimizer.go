@@ -33,7 +33,11 @@ func (Adam) sealed()    {}
 func (AdamW) sealed()   {}
 func (RMSProp) sealed() {}
 
-// SGD is stochastic gradient descent.
+// SGD is stochastic gradient descent. With g the gradient plus WeightDecay·θ, an update is
+//
+//	m = Momentum·m + g;  θ −= LR·m,
+//
+// or θ −= LR·(g + Momentum·m) if Nesterov is set.
 type SGD struct {
 	LR          float64 // default 0.05, and in regression 0.01
 	Momentum    float64
@@ -61,7 +65,10 @@ func (o SGD) Rule(_ int, factor float64) backend.Rule {
 	return rule
 }
 
-// Adam is the method of Kingma and Ba. Its weight decay is added to the gradient.
+// Adam is the method of Kingma and Ba (2015). With g the gradient plus WeightDecay·θ, update t is
+//
+//	m = β₁·m + (1 − β₁)·g;  v = β₂·v + (1 − β₂)·g²
+//	θ −= LR·m̂/(√v̂ + ε),  where m̂ = m/(1 − β₁ᵗ) and v̂ = v/(1 − β₂ᵗ).
 type Adam struct {
 	LR          float64 // default 0.001
 	Beta1       float64 // default 0.9
@@ -86,8 +93,9 @@ func (o Adam) Rule(step int, factor float64) backend.Rule {
 	}
 }
 
-// AdamW is Adam with a weight decay that shrinks the weights directly. The zero value
-// has PyTorch's decay of 0.01; once any field is set, a WeightDecay of 0 means none.
+// AdamW is Adam with decoupled weight decay (Loshchilov and Hutter 2019): each update first multiplies
+// θ by 1 − LR·WeightDecay. The zero value has PyTorch's decay of 0.01. Once any field is set, a
+// WeightDecay of 0 means none.
 type AdamW Adam
 
 // Check implements Optimizer.
@@ -100,7 +108,10 @@ func (o AdamW) Rule(step int, factor float64) backend.Rule {
 	return rule
 }
 
-// RMSProp divides the gradient by the root of its running mean square.
+// RMSProp divides the gradient by the root of its running mean square. With g the gradient plus
+// WeightDecay·θ, an update is
+//
+//	v = α·v + (1 − α)·g²;  m = Momentum·m + g/(√v + ε);  θ −= LR·m.
 type RMSProp struct {
 	LR          float64 // default 0.01
 	Alpha       float64 // the mean's decay; default 0.99

@@ -8,9 +8,10 @@ import (
 	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
-// A Schedule multiplies the optimiser's rate. It has no state.
+// A Schedule multiplies the optimiser's learning rate by a factor that depends on the step. It has no
+// state.
 type Schedule interface {
-	// Factor is for the update that follows done earlier ones.
+	// Factor returns the factor for the next update, when done updates have been made.
 	Factor(done int, run Length) float64
 	// Check reports options that make no sense for a run.
 	Check(run Length) error
@@ -73,8 +74,8 @@ func (c Cosine) Check(run Length) error {
 	return belowOne("floor", c.Floor)
 }
 
-// WarmUp raises the factor in equal parts, 1/Steps, 2/Steps, …, 1, and then starts
-// another schedule on the rest of the run.
+// WarmUp raises the factor linearly, through 1/Steps, 2/Steps, …, 1. It then starts another schedule,
+// which sees only the rest of the run.
 type WarmUp struct {
 	Steps int
 	Then  Schedule // default Constant

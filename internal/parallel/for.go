@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 )
 
-// For calls do(worker, i) for each i below n, on up to threads goroutines.
-// worker is below threads, and never in use twice at once. It stops early, with
-// the context's error, if the context is cancelled. A panic comes out on the caller's goroutine.
+// For calls do(worker, i) for each i below n, on up to threads goroutines. worker is below threads,
+// and no two concurrent calls have the same one. If the context is cancelled, For stops early and
+// returns its error. A panic in do is raised again on the caller's goroutine.
 func For(ctx context.Context, threads, n int, do func(worker, i int)) error {
 	var next atomic.Int64
 	var panicked atomic.Pointer[any]
@@ -32,15 +32,15 @@ func For(ctx context.Context, threads, n int, do func(worker, i int)) error {
 	return ctx.Err()
 }
 
-// keepPanic is to be deferred.
+// keepPanic, when deferred, recovers a panic and stores its value.
 func keepPanic(kept *atomic.Pointer[any]) {
 	if cause := recover(); cause != nil {
 		kept.Store(new(cause))
 	}
 }
 
-// Share returns the bounds of one of parts nearly equal runs of 0 … n−1. Every
-// bound but n is a multiple of unit.
+// Share divides 0 … n−1 into parts nearly equal ranges, and returns the range with the number part.
+// Every bound except n is a multiple of unit.
 func Share(n, unit, part, parts int) (from, to int) {
 	units := (n + unit - 1) / unit
 	bound := func(i int) int { return min(n, (units*i+parts/2)/parts*unit) }

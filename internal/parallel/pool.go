@@ -43,19 +43,19 @@ func NewPool(threads int) *Pool {
 // Threads returns the number of parts in a task.
 func (p *Pool) Threads() int { return len(p.slots) + 1 }
 
-// Run calls task(part, parts) for every part, and waits. A part goes to the same
-// worker each time, to find its data in that core's cache; the caller takes over
-// any that a worker has not begun, so a busy machine does not stall it. A panic
-// comes out on the caller's goroutine.
+// Run calls task(part, parts) for every part, and waits for them. A part goes to the same worker each
+// time, so that it finds its data in that core's cache. The caller takes over any part that its worker
+// has not begun, so a busy machine does not stall it. A panic in a task is raised again on the
+// caller's goroutine.
 func (p *Pool) Run(task func(part, parts int)) {
 	p.task = task
-	p.announce(offered)
+	p.setAll(offered)
 	p.do(0)
 	for i := range p.slots {
-		p.attempt(i)
+		p.claim(i)
 	}
 	for i := range p.slots {
-		p.caller.whileIn(&p.slots[i].state, taken)
+		p.caller.waitWhile(&p.slots[i].state, taken)
 	}
 	if cause := p.panicked.Load(); cause != nil {
 		p.panicked.Store(nil)
@@ -70,22 +70,23 @@ func (p *Pool) do(part int) {
 
 // Close ends the workers.
 func (p *Pool) Close() {
-	p.announce(closed)
+	p.setAll(closed)
 	p.workers.Wait()
 }
 
-func (p *Pool) announce(state int32) {
+func (p *Pool) setAll(state int32) {
 	for i := range p.slots {
 		p.slots[i].state.Store(state)
-		p.slots[i].worker.rouse()
+		p.slots[i].worker.notify()
 	}
 }
 
-func (p *Pool) attempt(i int) {
+// claim runs the part in slot i, unless another thread has taken it.
+func (p *Pool) claim(i int) {
 	if s := &p.slots[i]; s.state.Load() == offered && s.state.CompareAndSwap(offered, taken) {
 		p.do(i + 1)
 		s.state.CompareAndSwap(taken, idle)
-		p.caller.rouse()
+		p.caller.notify()
 	}
 }
 
@@ -95,27 +96,27 @@ func (p *Pool) serve(i int) {
 		case closed:
 			return
 		case offered:
-			p.attempt(i)
+			p.claim(i)
 		default:
-			s.worker.whileIn(&s.state, state)
+			s.worker.waitWhile(&s.state, state)
 		}
 	}
 }
 
-// A waiter spins at first, as waking a goroutine takes longer than a small task.
-// Then it sleeps, which on a busy machine frees a core for the thread it waits for.
+// A waiter spins at first, since waking a goroutine takes longer than a small task. Then it sleeps,
+// which on a busy machine frees a core for the thread that it is waiting for.
 type waiter struct {
 	asleep atomic.Bool
 	wake   chan struct{}
 }
 
-// spinsUntilRest lasts about a tenth of a millisecond.
-const spinsUntilRest = 1 << 17
+// spinsBeforeSleep lasts about a tenth of a millisecond.
+const spinsBeforeSleep = 1 << 17
 
-// whileIn returns once the state is another. Whoever changes it calls rouse.
-func (w *waiter) whileIn(state *atomic.Int32, value int32) {
+// waitWhile returns once state no longer has a value. Whoever changes the state must call notify.
+func (w *waiter) waitWhile(state *atomic.Int32, value int32) {
 	for spins := 1; state.Load() == value; spins++ {
-		if spins < spinsUntilRest {
+		if spins < spinsBeforeSleep {
 			continue
 		}
 		w.asleep.Store(true)
@@ -126,7 +127,7 @@ func (w *waiter) whileIn(state *atomic.Int32, value int32) {
 	}
 }
 
-func (w *waiter) rouse() {
+func (w *waiter) notify() {
 	if w.asleep.Load() {
 		select {
 		case w.wake <- struct{}{}:

@@ -11,8 +11,8 @@ const (
 	bumpA, bumpB = 0x9E3779B9, 0xBB67AE85
 )
 
-// Philox returns the ten-round Philox4x32 block of a counter.
-func Philox(counter [4]uint32, key [2]uint32) [4]uint32 {
+// philox returns the ten-round Philox4x32 block of a counter.
+func philox(counter [4]uint32, key [2]uint32) [4]uint32 {
 	c0, c1, c2, c3 := counter[0], counter[1], counter[2], counter[3]
 	k0, k1 := key[0], key[1]
 	for range 10 {
@@ -55,5 +55,5 @@ func (s Stream) Counter(step uint64, block uint32) [4]uint32 {
 
 // Block returns four consecutive words of a step.
 func (s Stream) Block(step uint64, block uint32) [4]uint32 {
-	return Philox(s.Counter(step, block), s.Key)
+	return philox(s.Counter(step, block), s.Key)
 }

@@ -22,8 +22,8 @@ func TestPhiloxKnownAnswers(t *testing.T) {
 			want: [4]uint32{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1},
 		},
 	} {
-		if got := Philox(c.counter, c.key); got != c.want {
-			t.Errorf("Philox(%x, %x) = %x, want %x", c.counter, c.key, got, c.want)
+		if got := philox(c.counter, c.key); got != c.want {
+			t.Errorf("philox(%x, %x) = %x, want %x", c.counter, c.key, got, c.want)
 		}
 	}
 }

@@ -58,8 +58,8 @@ func (s *Source) Perm(n int) []int {
 	return order
 }
 
-// Permute fills order with a uniform permutation of 0 … len(order)−1. Place i
-// is swapped with place i + IntN(len(order) − i), for i rising.
+// Permute fills order with a uniform permutation of 0 … len(order)−1, by the Fisher-Yates shuffle. For
+// i = 0, 1, …, element i is swapped with element i + IntN(len(order) − i).
 func Permute[I int | uint32](s *Source, order []I) {
 	for i := range order {
 		order[i] = I(i)

@@ -7,8 +7,8 @@ import (
 	"github.com/gengap/gengap/internal/network"
 )
 
-// A finiteCheck looks at a network's values where they are. The factor that would
-// clip them is positive just if their norm is finite.
+// A finiteCheck tests a network's values on the device, without copying them to the host. It computes
+// the factor that would clip their norm, which is positive if and only if the norm is finite.
 type finiteCheck struct {
 	program backend.Program
 	factors network.Buffer

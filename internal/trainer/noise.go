@@ -12,7 +12,8 @@ import (
 	"github.com/gengap/gengap/internal/random"
 )
 
-// noise adds an optim.Noise to the weights, in terms that each cover a run of θ.
+// noise adds an optim.Noise to the weights. It is a list of terms, each an instruction on a range of
+// θ: one Langevin term for all of it, and one stable term for each tensor.
 type noise struct {
 	trainer *Trainer
 	code    []network.Instruction
@@ -33,7 +34,8 @@ func newNoise(t *Trainer) (*noise, error) {
 		op := backend.AddNoise{Stable: stable, Draws: draws, First: from}
 		law := n.buffer.Slice(len(n.values), len(n.values)+2)
 		n.code = append(n.code, backend.Apply(op, t.storage.Weights.Slice(from, to), law))
-		n.layers, n.values = append(n.layers, layer), append(n.values, 0, 0)
+		n.layers = append(n.layers, layer)
+		n.values = append(n.values, 0, 0)
 	}
 	if t.Noise.Langevin > 0 {
 		add("", "langevin", false, 0, params.Size())
@@ -91,8 +93,8 @@ func (n *noise) prepare(step int, rate float64) error {
 	return nil
 }
 
-// subordinator draws A with E exp(−sA) = exp(−s^(α/2)), by Kanter's formula. All
-// layers with one α get the same A in a step.
+// subordinator draws A with E exp(−sA) = exp(−s^(α/2)), by Kanter's formula. Then √(2A)·N(0, I) is
+// isotropic α-stable noise. All layers with the same α get the same A in a step.
 func (n *noise) subordinator(step int, alpha float64) float64 {
 	words := n.mixing.Block(uint64(step), math.Float32bits(float32(alpha)))
 	uniform := func(high, low uint32) float64 { return (float64(uint64(high)<<20|uint64(low>>12)) + 0.5) / (1 << 52) }

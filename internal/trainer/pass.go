@@ -14,7 +14,8 @@ import (
 	"github.com/gengap/gengap/internal/network"
 )
 
-// A pass is a whole step for one batch size: gathering, forward, backward and update.
+// A pass is the compiled program of a whole step, for one batch size. It gathers the batch, runs the
+// network forward and backward, and updates the weights.
 type pass struct {
 	program     backend.Program
 	rows        backend.Buffer[uint32]
@@ -32,6 +33,7 @@ type Activation struct {
 	network.Binding
 }
 
+// compile traces the network for a batch size, differentiates its mean loss, and plans the pass.
 func (t *Trainer) compile(rows int) (*pass, error) {
 	g, err := t.Network.Graph(rows, true, tensor.Float32)
 	if err != nil {
@@ -49,11 +51,11 @@ func (t *Trainer) compile(rows int) (*pass, error) {
 	}
 
 	p := &pass{lossValues: make([]float32, rows)}
-	inputs, before, err := t.feed(p, g)
+	inputs, before, err := t.bindInputs(p, g)
 	if err != nil {
 		return nil, err
 	}
-	outputs, after, err := t.collect(p, g)
+	outputs, after, err := t.bindOutputs(p, g)
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +69,8 @@ func (t *Trainer) draw(purpose string) backend.Draw {
 	return backend.Draw{Stream: t.stream(purpose), Clock: t.clock}
 }
 
-// feed gives buffers to the batch and the dropout masks, and the code that fills them.
-func (t *Trainer) feed(p *pass, g *network.Graph) (inputs []network.Binding, code []network.Instruction, err error) {
+// bindInputs gives buffers to the batch and the dropout masks, and returns the code that fills them.
+func (t *Trainer) bindInputs(p *pass, g *network.Graph) (inputs []network.Binding, code []network.Instruction, err error) {
 	nodes := []*ops.Node{g.X, g.Target}
 	for _, mask := range g.Masks {
 		nodes = append(nodes, mask.Node)
@@ -90,12 +92,13 @@ func (t *Trainer) feed(p *pass, g *network.Graph) (inputs []network.Binding, cod
 	return inputs, code, nil
 }
 
-// collect gives buffers to what outlives the pass: the losses, the batch statistics
-// and the activations. Its code moves the running averages.
-func (t *Trainer) collect(p *pass, g *network.Graph) (outputs []network.Binding, code []network.Instruction, err error) {
+// bindOutputs gives buffers to what outlives the pass: the losses, the batch statistics and the
+// activations. It returns the code that updates the running averages.
+func (t *Trainer) bindOutputs(p *pass, g *network.Graph) (outputs []network.Binding, code []network.Instruction, err error) {
 	keep := func(n *ops.Node) network.Binding {
 		buffer, failure := t.device.Floats(ops.Size(n.Shape()))
-		outputs, err = append(outputs, network.Binding{Node: n, Buffer: buffer}), errors.Join(err, failure)
+		err = errors.Join(err, failure)
+		outputs = append(outputs, network.Binding{Node: n, Buffer: buffer})
 		return outputs[len(outputs)-1]
 	}
 	p.losses = keep(g.Losses).Buffer
@@ -111,6 +114,7 @@ func (t *Trainer) collect(p *pass, g *network.Graph) (outputs []network.Binding,
 	return outputs, code, err
 }
 
+// update returns the code that clips the gradient and applies the optimiser's rule.
 func (t *Trainer) update() (code []network.Instruction) {
 	if t.Clip > 0 {
 		factor := t.coefficients.Slice(kernel.KClip, kernel.KClip+1)
@@ -124,7 +128,7 @@ func (t *Trainer) update() (code []network.Instruction) {
 	return append(code, backend.Apply(op, t.storage.Weights, inputs...))
 }
 
-// A Minibatch shows the latest pass, until the next.
+// A Minibatch is what the latest step computed. It is valid until the next step.
 type Minibatch struct {
 	Rows        []uint32
 	Inputs      network.Binding

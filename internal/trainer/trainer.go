@@ -18,7 +18,7 @@ import (
 // ErrDiverged says that the loss or a weight ceased to be finite.
 var ErrDiverged = errors.New("the training diverged")
 
-// Options are all that shapes a step.
+// Options are everything, apart from the State, that a step depends on.
 type Options struct {
 	Network   *network.Network
 	Source    backend.Source
@@ -30,18 +30,19 @@ type Options struct {
 	Noise     optim.Noise
 	Augment   data.Augment
 	Seed      uint64
-	Phase     string // sets the random streams of pre-training apart
+	Phase     string // a prefix for the names of the random streams, which gives pre-training its own
 	// KeepLastBatch leaves the last batch of an epoch as short as it comes, as PyTorch does.
 	KeepLastBatch bool
 }
 
-// LastBatchIsTiny reports whether an epoch of full batches would leave over less than half of one.
+// LastBatchIsTiny reports whether an epoch's last batch would be less than half full.
 func LastBatchIsTiny(rows, batch int) bool {
 	return rows > batch && 0 < rows%batch && 2*(rows%batch) < batch
 }
 
-// batch returns where an epoch's i-th batch starts in the order of the rows, and its size. A tiny last
-// batch would take a full step along a very noisy gradient, so it and the one before share their rows evenly.
+// batch returns where an epoch's i-th batch starts in the shuffled rows, and its size. A tiny last
+// batch would take a full step along a very noisy gradient, so the last two batches then divide their
+// rows evenly.
 func (o Options) batch(i int) (start, size int) {
 	rows, last := o.Source.Len(), o.StepsPerEpoch()-1
 	if o.KeepLastBatch || i < last-1 || !LastBatchIsTiny(rows, o.Batch) {
@@ -54,7 +55,7 @@ func (o Options) batch(i int) (start, size int) {
 	return i * o.Batch, shared - shared/2
 }
 
-// StepsPerEpoch counts a shorter last batch too.
+// StepsPerEpoch returns the number of batches in an epoch, including a shorter last one.
 func (o Options) StepsPerEpoch() int { return (o.Source.Len() + o.Batch - 1) / o.Batch }
 
 // Length returns the run's length as a schedule sees it.
@@ -67,14 +68,14 @@ func (o Options) Check() error { return cmp.Or(o.Schedule.Check(o.Length()), o.c
 
 func (o Options) stream(purpose string) random.Stream { return random.New(o.Seed, o.Phase+purpose) }
 
-// State is all that changes in training.
+// State is everything that changes in training.
 type State struct {
 	Step int
 	network.Values
-	Moments [][]float32 // the optimiser's; nil means zeros
+	Moments [][]float32 // the optimiser's state; nil means zeros
 }
 
-// A Trainer holds a State on a device.
+// A Trainer holds a State on a device, with the compiled programs that advance it by a step.
 type Trainer struct {
 	Options
 	device       network.Device
@@ -87,20 +88,20 @@ type Trainer struct {
 	check        finiteCheck
 	passes       map[int]*pass // by the size of their batch
 
-	step    int
-	shuffle random.Stream
-	order   []uint32 // of the rows in epoch ordered
-	ordered int
-	latest  *pass
+	step       int
+	shuffle    random.Stream
+	order      []uint32 // the shuffled rows
+	orderEpoch int      // the epoch that order is for
+	latest     *pass
 
-	// What is written to the device each step lives here, so as not to be allocated.
+	// These are written to the device at each step. They are fields so that a step allocates nothing.
 	clockWords [2]uint32
 	ruleWords  [8]float32
 }
 
 // New compiles the steps. The state is all zeros until Load.
 func New(device network.Device, o Options) (*Trainer, error) {
-	t := &Trainer{Options: o, device: device, shuffle: o.stream("shuffle"), order: make([]uint32, o.Source.Len()), ordered: -1}
+	t := &Trainer{Options: o, device: device, shuffle: o.stream("shuffle"), order: make([]uint32, o.Source.Len()), orderEpoch: -1}
 	if err := t.allocate(); err != nil {
 		return nil, err
 	}
@@ -112,6 +113,7 @@ func New(device network.Device, o Options) (*Trainer, error) {
 		return nil, err
 	}
 	t.passes = map[int]*pass{}
+	// Only an epoch's last two batches can differ in size from its first.
 	for _, i := range []int{0, max(0, o.StepsPerEpoch()-2), o.StepsPerEpoch() - 1} {
 		if _, size := o.batch(i); t.passes[size] == nil && err == nil {
 			t.passes[size], err = t.compile(size)
@@ -130,7 +132,8 @@ func (t *Trainer) allocate() (err error) {
 		return err
 	}
 	t.clock, err = t.device.Words(len(t.clockWords))
-	t.gradients, t.coefficients = floats(t.Network.Params.Size()), floats(len(t.ruleWords))
+	t.gradients = floats(t.Network.Params.Size())
+	t.coefficients = floats(len(t.ruleWords))
 	for range t.Optimizer.Rule(1, 1).Moments() {
 		t.moments = append(t.moments, floats(t.Network.Params.Size()))
 	}
@@ -139,7 +142,8 @@ func (t *Trainer) allocate() (err error) {
 
 // Load replaces the state.
 func (t *Trainer) Load(s State) {
-	t.step, t.latest = s.Step, nil
+	t.step = s.Step
+	t.latest = nil
 	t.storage.Write(s.Values)
 	for i, moment := range t.moments {
 		if s.Moments == nil {
@@ -165,22 +169,24 @@ func (t *Trainer) Done() int { return t.step }
 // Storage returns the live values, which must only be read.
 func (t *Trainer) Storage() network.Storage { return t.storage }
 
-// Step makes one update, and returns the minibatch's mean loss before it. It
-// allocates nothing, except for stock ops and Noise.AlphaAt. A step that fails is
-// not counted.
+// Step makes one update, and returns the minibatch's mean loss before it. It writes the batch's row
+// numbers, the step and the optimiser's coefficients to the device, and runs the compiled pass.
+//
+// It allocates nothing, except for stock ops and Noise.AlphaAt. A step that fails is not counted.
 func (t *Trainer) Step() (loss float64, err error) {
 	epoch := t.step / t.StepsPerEpoch()
-	if t.ordered != epoch {
+	if t.orderEpoch != epoch {
 		source := t.shuffle.At(uint64(epoch))
 		random.Permute(&source, t.order)
-		t.ordered = epoch
+		t.orderEpoch = epoch
 	}
 	start, size := t.batch(t.step % t.StepsPerEpoch())
 	p := t.passes[size]
 	p.index = t.order[start:][:size]
 	p.rows.Write(p.index)
 
-	step, factor := t.step+1, t.Schedule.Factor(t.step, t.Length())
+	step := t.step + 1
+	factor := t.Schedule.Factor(t.step, t.Length())
 	if !(factor >= 0) || math.IsInf(factor, 1) {
 		return 0, fmt.Errorf("the schedule's factor for step %d is %v", step, factor)
 	}
@@ -196,10 +202,12 @@ func (t *Trainer) Step() (loss float64, err error) {
 		return 0, err
 	}
 
-	if p.losses.Read(p.lossValues); t.device.Err() != nil {
-		return 0, t.device.Err()
+	p.losses.Read(p.lossValues)
+	if err := t.device.Err(); err != nil {
+		return 0, err
 	}
-	t.step, t.latest = step, p
+	t.step = step
+	t.latest = p
 	return Mean(p.lossValues), nil
 }
 

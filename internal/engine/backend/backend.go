@@ -1,13 +1,12 @@
-// Package backend is the interface between compiled plans and the device that
-// runs them. All that changes from step to step lives in buffers, so a program
-// is compiled once and replayed.
+// Package backend is the interface between compiled plans and the device that runs them. Everything
+// that changes from step to step is held in buffers, so a program is compiled once and then replayed.
 package backend
 
 import "github.com/gengap/gengap/internal/engine/kernel"
 
-// A Device starts back ends, which train in float32.
+// A Device is a CPU or a GPU, as a Config names it. Its back ends compute in float32.
 type Device interface {
-	// Open starts one. threads is how many of the host's it may keep busy.
+	// Open starts a back end, which may keep so many of the host's threads busy.
 	Open(threads int) (Backend[float32], error)
 	// String is the device's name on the command line.
 	String() string
@@ -16,10 +15,11 @@ type Device interface {
 // A Backend holds memory and runs programs, for one goroutine at a time. Buffers
 // and programs that are no longer referred to are freed, as Go's own values are.
 type Backend[T kernel.Float] interface {
-	// Floats returns n zeros.
+	// Floats allocates a buffer of n zeros.
 	Floats(n int) (Buffer[T], error)
-	// Words returns n zeros.
+	// Words allocates a buffer of n zeros, for row numbers and the step.
 	Words(n int) (Buffer[uint32], error)
+	// Compile prepares instructions on this back end's buffers for running.
 	Compile(code []Instruction[T]) (Program, error)
 	// Err returns the device's first failure in copying or running. From then on
 	// every Run fails, and what is read is NaN.
@@ -37,7 +37,8 @@ type Buffer[E any] interface {
 	Read(dst []E)
 	// Write sets the first len(src) elements.
 	Write(src []E)
-	// Copy is Write from another buffer of the device, which must not overlap it.
+	// Copy sets the first src.Len() elements from another buffer of the device, which must not overlap
+	// this one.
 	Copy(src Buffer[E])
 }
 

@@ -7,7 +7,7 @@ import (
 	"github.com/gengap/gengap/internal/random"
 )
 
-// The operations of a training step that are not nodes of its graph.
+// This file has the ops of a training step that are not nodes of its graph. Each has one output, Out.
 
 // A Source is a table of rows. It is comparable and never changes, as a device may
 // keep a copy of it. Its methods may be called concurrently.
@@ -19,7 +19,8 @@ type Source interface {
 	Target(row int, dst []float32)
 }
 
-// A Draw names the random words of the current step.
+// A Draw names the random words of a stream at the current step. The step is read from a buffer, so
+// that the program need not change.
 type Draw struct {
 	Stream random.Stream
 	Clock  Buffer[uint32] // the step's low and high words
@@ -31,9 +32,9 @@ type GatherInputs struct {
 	Rows    Buffer[uint32]
 	H, W, C int // 1, 1 and the number of features for a table
 
-	// The image in place i of the batch is shifted and flipped by block i of the
-	// draw: words 0 and 1 give ⌊word·(2·Crop + 1)/2³²⌋ − Crop, the offsets down and
-	// across at which it is read; the top bit of word 2 mirrors the result.
+	// Block i of the draw shifts and flips image i of the batch. Words 0 and 1 give the vertical and
+	// horizontal offsets at which it is read, as ⌊word·(2·Crop + 1)/2³²⌋ − Crop. The top bit of word 2
+	// mirrors the result.
 	Crop int
 	Flip bool
 	Draw Draw
@@ -52,8 +53,8 @@ type DropMask struct {
 	Draw Draw
 }
 
-// Mistakes sets each row of Out to its 0-1 loss: 0 if the first of the largest outputs
-// in In[0] is the class that is marked in In[1], and none is NaN.
+// Mistakes sets Out to each row's 0-1 loss. In[0] holds the network's outputs and In[1] the one-hot
+// targets. A row's loss is 0 if its first largest output is that of its class, and none is NaN.
 type Mistakes struct{}
 
 // Blend sets Out to (1 − Weight)·Out + Weight·In[0].
@@ -66,11 +67,12 @@ type ClipFactor struct{ Norm float64 }
 // coefficients, the gradient, and its state.
 type Update struct {
 	Rule   kernel.Func
-	Starts []int // of the tensors within the weights, if known
+	Starts []int // where each tensor begins within the weights; only a hint for dividing the work
 }
 
-// AddNoise adds noise to Out, Gaussian or α-stable. In[0] holds the scale, or
-// if it is stable the scale's logarithm and α. Element i uses word First + i of each draw.
+// AddNoise adds Gaussian or α-stable noise to Out. For Gaussian noise, In[0] holds the standard
+// deviation. For stable noise it holds the logarithm of the scale, and α. Element i uses word First +
+// i of each draw.
 type AddNoise struct {
 	Stable bool
 	Draws  [2]Draw

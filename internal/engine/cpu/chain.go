@@ -52,7 +52,7 @@ func postponeTotals[T kernel.Float](links []backend.Instruction[T]) (totals []fu
 func (c call[T]) inSlabs(links []backend.Instruction[T], parts int) func() {
 	size := max(links[0].In[0].Len(), links[0].Out[0].Len())
 	height := max(1, slabSize/max(1, size/parts))
-	return c.spread(parts, 1, size, func(_, first, end int) func() {
+	return c.split(parts, 1, size, func(_, first, end int) func() {
 		oneThread := New[T](1)
 		var steps []func()
 		for from := first; from < end; from += height {
@@ -66,15 +66,15 @@ func (c call[T]) inSlabs(links []backend.Instruction[T], parts int) func() {
 
 // slab returns the instruction for parts from … to−1 of a link that is divided into equal parts.
 func slab[T kernel.Float](link backend.Instruction[T], from, to, parts int) backend.Instruction[T] {
-	cut := func(b backend.Buffer[T]) backend.Buffer[T] { return b.Slice(b.Len()/parts*from, b.Len()/parts*to) }
+	slice := func(b backend.Buffer[T]) backend.Buffer[T] { return b.Slice(b.Len()/parts*from, b.Len()/parts*to) }
 	inputs := slices.Clone(link.In)
 	for i, in := range inputs {
 		if !backend.Broadcasts(link.Op, in.Len(), link.Out[0].Len()) {
-			inputs[i] = cut(in)
+			inputs[i] = slice(in)
 		}
 	}
 	rows, withRows := leadingAxis(link)
-	return backend.Apply(withRows(rows/parts*(to-from)), cut(link.Out[0]), inputs...)
+	return backend.Apply(withRows(rows/parts*(to-from)), slice(link.Out[0]), inputs...)
 }
 
 // partsOf returns the most equal, independent parts into which a link can be divided.
@@ -102,7 +102,7 @@ func leadingAxis[T kernel.Float](link backend.Instruction[T]) (rows int, withRow
 		return resizable(&op, &op.N)
 	case ops.PoolIndex:
 		return resizable(&op, &op.N)
-	case ops.PoolSpread:
+	case ops.PoolScatter:
 		return resizable(&op, &op.N)
 	}
 	return 1, same

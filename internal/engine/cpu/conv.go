@@ -5,24 +5,24 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// Each op of a convolution is a matrix product whose left factor is the patches
-// of a few images, read in place from a copy that has a border of zeros.
+// Each op of a convolution is a matrix product whose left factor is the patches of a few images. The
+// patches are not unfolded. They are read in place from a zero-padded copy of the images, the canvas.
 
-// groupPlaces is about how many patches go into one product: enough to repay
+// groupPositions is about how many patches go into one product: enough to repay
 // packing the other factor, and few enough to stay in cache.
-const groupPlaces = 1024
+const groupPositions = 1024
 
-// A canvas says where images are put among zeros, and which patches are read.
+// A canvas says where an image is put in its zero-padded copy, and which patches are read from that.
 type canvas struct {
-	h, w, c        int // an image
-	height, width  int // the canvas
+	h, w, c        int // the size of an image
+	height, width  int // the size of the padded copy
 	top, left, gap int // where an image's first pixel goes, and the step to the next
 
 	rows, cols, stride int   // the patches: how many, and how far apart
 	taps               []int // the offset of each element within a patch
 }
 
-// inputCanvas reads the patches of the input.
+// inputCanvas is for the convolution itself, and for the gradient of its filters.
 func inputCanvas(f ops.Filters) canvas {
 	v := canvas{
 		h: f.H, w: f.W, c: f.C, height: f.H + 2*f.Pad, width: f.W + 2*f.Pad, top: f.Pad, left: f.Pad, gap: 1,
@@ -34,8 +34,8 @@ func inputCanvas(f ops.Filters) canvas {
 	return v
 }
 
-// outputCanvas reads, for each input pixel, the outputs that it took part in:
-// those are the patches of the spread-out output, turned half round.
+// outputCanvas is for the gradient of the input. For each input pixel it reads the outputs that the
+// pixel took part in. Those are a patch of the output dilated by the stride, rotated by 180°.
 func outputCanvas(f ops.Filters) canvas {
 	v := canvas{
 		h: f.OH, w: f.OW, c: f.F, height: f.H + 2*f.Pad + f.KH - 1, width: f.W + 2*f.Pad + f.KW - 1,
@@ -54,32 +54,32 @@ func (v *canvas) addTap(y, x int) {
 	}
 }
 
-func (v *canvas) places() int { return v.rows * v.cols }
+func (v *canvas) positions() int { return v.rows * v.cols }
 
-// A group is a run of images, with their patches as the rows of a matrix.
+// A group is a range of images, with their patches as the rows of a matrix.
 type group[T kernel.Float] struct {
 	from, to int
 	patches  kernel.Gathered[T]
 }
 
-// groups divides images into runs, which share one buffer.
+// groups divides images from … to−1 into groups, which use one buffer in turn.
 func groups[T kernel.Float](v *canvas, from, to int) []group[T] {
-	size := min(to-from, max(1, groupPlaces/v.places()))
-	buffer, starts := kernel.Aligned[T](size*v.height*v.width*v.c), make([]int, size*v.places())
+	size := min(to-from, max(1, groupPositions/v.positions()))
+	buffer, starts := kernel.Aligned[T](size*v.height*v.width*v.c), make([]int, size*v.positions())
 	for i := range starts {
-		image, y, x := i/v.places(), i/v.cols%v.rows, i%v.cols
+		image, y, x := i/v.positions(), i/v.cols%v.rows, i%v.cols
 		starts[i] = ((image*v.height+y*v.stride)*v.width + x*v.stride) * v.c
 	}
 	var all []group[T]
 	for ; from < to; from += size {
 		end := min(from+size, to)
-		all = append(all, group[T]{from, end, kernel.Gather(buffer, starts[:(end-from)*v.places()], v.taps)})
+		all = append(all, group[T]{from, end, kernel.Gather(buffer, starts[:(end-from)*v.positions()], v.taps)})
 	}
 	return all
 }
 
-// paint copies a group's images onto its canvas; the zeros are never touched.
-func (g *group[T]) paint(v *canvas, images []T) {
+// load copies a group's images onto its canvas. The padding is never written, so it stays zero.
+func (g *group[T]) load(v *canvas, images []T) {
 	line := v.width * v.c
 	for i := g.from; i < g.to; i++ {
 		src := images[i*v.h*v.w*v.c:]
@@ -97,14 +97,14 @@ func (g *group[T]) paint(v *canvas, images []T) {
 // slideFilters multiplies every patch of the first input by a matrix of filters.
 func (c call[T]) slideFilters(v canvas, images int, filters kernel.Matrix[T], relu bool) func() {
 	work := len(c.out) * filters.Rows / multiplyAddsPerWork
-	result := kernel.RowMajor(c.out, images*v.places(), filters.Cols)
-	return c.spread(images, 1, work, func(thread, from, to int) func() {
+	result := kernel.RowMajor(c.out, images*v.positions(), filters.Cols)
+	return c.split(images, 1, work, func(thread, from, to int) func() {
 		all := groups[T](&v, from, to)
 		return func() {
 			for _, g := range all {
-				g.paint(&v, c.in[0])
+				g.load(&v, c.in[0])
 				c.multipliers[thread].Run(&kernel.Product[T]{
-					C: result.Slice(g.from*v.places(), g.to*v.places(), 0, result.Cols),
+					C: result.Slice(g.from*v.positions(), g.to*v.positions(), 0, result.Cols),
 					A: g.patches, B: filters, Bias: c.bias(), ReLU: relu,
 				})
 			}
@@ -131,14 +131,14 @@ func (c call[T]) convGradInput(f ops.Filters) func() {
 // the filters, so that no sum is split.
 func (c call[T]) convGradWeight(f ops.Filters) func() {
 	v := inputCanvas(f)
-	result, outputs := kernel.RowMajor(c.out, len(v.taps), f.F), kernel.RowMajor(c.in[1], f.N*v.places(), f.F)
-	return c.spreadProduct(result.Rows, f.F, outputs.Rows, func(thread, i0, i1, j0, j1 int) func() {
+	result, outputs := kernel.RowMajor(c.out, len(v.taps), f.F), kernel.RowMajor(c.in[1], f.N*v.positions(), f.F)
+	return c.splitProduct(result.Rows, f.F, outputs.Rows, func(thread, i0, i1, j0, j1 int) func() {
 		all := groups[T](&v, 0, f.N)
 		return func() {
 			for _, g := range all {
-				g.paint(&v, c.in[0])
+				g.load(&v, c.in[0])
 				part := kernel.Product[T]{
-					C: result, A: g.patches.T(), B: outputs.Slice(g.from*v.places(), g.to*v.places(), 0, f.F),
+					C: result, A: g.patches.T(), B: outputs.Slice(g.from*v.positions(), g.to*v.positions(), 0, f.F),
 					Accumulate: g.from > 0,
 				}.Slice(i0, i1, j0, j1)
 				c.multipliers[thread].Run(&part)

@@ -5,14 +5,16 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// The gradient that comes back through max-pooling is at least three quarters zeros, and
-// these derivatives of a convolution pass over them. It is laid on a sheet as wide as the
-// input's canvas, so that one line of place p's patch is the run of KW·C numbers at p·C.
+// The gradient that comes back through max-pooling is at least three quarters zeros, and these
+// derivatives of a convolution skip them. The gradient is copied onto a sheet whose lines are as wide
+// as the padded input's. Then one line of the patch at position p is the KW·C consecutive numbers from
+// p·C on.
 
-// The most terms in one list of the sheet, so that what they point at stays in the first cache.
+// These limit the length of one list of nonzero elements, so that the rows that it points at stay in
+// the L1 cache.
 const (
-	listedFilters = 64
-	listedPlaces  = 112
+	listedFilters   = 64
+	listedPositions = 112
 )
 
 // worthListing reports whether there are sparse kernels, and a line of a patch is long enough
@@ -24,7 +26,7 @@ func worthListing[T kernel.Float](f ops.Filters) bool {
 // A sheet holds one image's gradient, and a canvas for its input.
 type sheet[T kernel.Float] struct {
 	ops.Filters
-	gradient  kernel.Matrix[T] // [places, filters]
+	gradient  kernel.Matrix[T] // [positions, filters]
 	canvas    []T
 	line, run int // the numbers in a line of the canvas, and of a patch
 	list      kernel.Sparse[T]
@@ -32,15 +34,16 @@ type sheet[T kernel.Float] struct {
 
 func newSheet[T kernel.Float](f ops.Filters, filters int) *sheet[T] {
 	width := f.W + 2*f.Pad
-	places := (f.OH-1)*width + f.OW
+	positions := (f.OH-1)*width + f.OW
 	return &sheet[T]{
-		Filters: f, gradient: kernel.RowMajor(kernel.Aligned[T](places*filters), places, filters),
+		Filters: f, gradient: kernel.RowMajor(kernel.Aligned[T](positions*filters), positions, filters),
 		canvas: kernel.Aligned[T]((f.H+2*f.Pad)*width*f.C + kernel.SparseSlack), line: width * f.C, run: f.KW * f.C,
 	}
 }
 
-// lay copies an image's gradient for the filters from `first` on; the zeros between its lines are never touched.
-func (s *sheet[T]) lay(gradients []T, image, first int) {
+// load copies an image's gradient onto the sheet, for the filters from first on. The gaps between its
+// lines are never written, so they stay zero.
+func (s *sheet[T]) load(gradients []T, image, first int) {
 	for y := range s.OH {
 		to, from := s.gradient.Data[y*s.line/s.C*s.gradient.Cols:], gradients[(image*s.OH+y)*s.OW*s.F+first:]
 		mapRows(kernel.Copy, 0, s.OW, s.gradient.Cols, rowsOf(to, s.gradient.Cols), rowsOf(from, s.F))
@@ -55,7 +58,7 @@ func (s *sheet[T]) image(x []T, image int) kernel.Operand[T] {
 	return rowsOf(x[image*s.H*s.W*s.C:], s.W*s.C)
 }
 
-// runs returns line y of the patches at places from … to−1. They overlap.
+// runs returns line y of the patches at positions from … to−1. They overlap.
 func (s *sheet[T]) runs(y, from, to int) kernel.Matrix[T] {
 	return kernel.Matrix[T]{Data: s.canvas[y*s.line+from*s.C:], Rows: to - from, Cols: s.run, RowStride: s.C, ColStride: 1}
 }
@@ -65,18 +68,18 @@ func (c call[T]) sparseConvGradInput(f ops.Filters) func() {
 		return c.convGradInput(f)
 	}
 	run, size := f.KW*f.C, f.KW*f.C*f.F
-	turned := kernel.Aligned[T](len(c.in[1]) + kernel.SparseSlack) // [KH, F, run]
-	scatter := c.spread(f.N, 1, len(c.in[0])*f.KH*run/multiplyAddsPerWork, func(_, from, to int) func() {
+	transposed := kernel.Aligned[T](len(c.in[1]) + kernel.SparseSlack) // [KH, F, run]
+	scatter := c.split(f.N, 1, len(c.in[0])*f.KH*run/multiplyAddsPerWork, func(_, from, to int) func() {
 		s := newSheet[T](f, f.F)
 		return func() {
 			for image := from; image < to; image++ {
-				s.lay(c.in[0], image, 0)
+				s.load(c.in[0], image, 0)
 				clear(s.canvas)
 				for first := 0; first < f.F; first += listedFilters {
 					end := min(first+listedFilters, f.F)
 					s.list.Set(s.gradient.Slice(0, s.gradient.Rows, first, end))
 					for y := range f.KH {
-						s.list.AddProduct(s.runs(y, 0, s.gradient.Rows), kernel.RowMajor(turned[y*size+first*run:], end-first, run))
+						s.list.AddProduct(s.runs(y, 0, s.gradient.Rows), kernel.RowMajor(transposed[y*size+first*run:], end-first, run))
 					}
 				}
 				mapRows(kernel.Copy, 0, f.H, f.W*f.C, s.image(c.out, image), s.inside())
@@ -85,7 +88,7 @@ func (c call[T]) sparseConvGradInput(f ops.Filters) func() {
 	})
 	return func() {
 		for y := range f.KH {
-			kernel.Transpose(kernel.RowMajor(turned[y*size:], f.F, run), kernel.RowMajor(c.in[1][y*size:], run, f.F))
+			kernel.Transpose(kernel.RowMajor(transposed[y*size:], f.F, run), kernel.RowMajor(c.in[1][y*size:], run, f.F))
 		}
 		scatter()
 	}
@@ -97,16 +100,16 @@ func (c call[T]) sparseConvGradWeight(f ops.Filters) func() {
 		return c.convGradWeight(f)
 	}
 	result := kernel.RowMajor(c.out, f.Taps()*f.C, f.F)
-	return c.spread(f.F, cacheLine, len(c.in[1])*result.Rows/multiplyAddsPerWork, func(_, from, to int) func() {
+	return c.split(f.F, cacheLine, len(c.in[1])*result.Rows/multiplyAddsPerWork, func(_, from, to int) func() {
 		s := newSheet[T](f, to-from)
 		sums := kernel.RowMajor(kernel.Aligned[T]((to-from)*result.Rows), to-from, result.Rows)
 		return func() {
 			clear(sums.Data)
 			for image := range f.N {
-				s.lay(c.in[1], image, from)
+				s.load(c.in[1], image, from)
 				mapRows(kernel.Copy, 0, f.H, f.W*f.C, s.inside(), s.image(c.in[0], image))
-				for first := 0; first < s.gradient.Rows; first += listedPlaces {
-					end := min(first+listedPlaces, s.gradient.Rows)
+				for first := 0; first < s.gradient.Rows; first += listedPositions {
+					end := min(first+listedPositions, s.gradient.Rows)
 					s.list.Set(s.gradient.Slice(first, end, 0, to-from).T())
 					for y := range f.KH {
 						s.list.AddProduct(sums.Slice(0, sums.Rows, y*s.run, (y+1)*s.run), s.runs(y, first, end))

@@ -12,7 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/parallel"
 )
 
-// Device implements backend.Device.
+// Device is the host's CPU, as a backend.Device.
 type Device struct{}
 
 // Open implements backend.Device.
@@ -47,7 +47,7 @@ func (b buffer[E]) Read(dst []E)                         { copy(dst, b[:len(dst)
 func (b buffer[E]) Write(src []E)                        { copy(b[:len(src)], src) }
 func (b buffer[E]) Copy(src backend.Buffer[E])           { b.Write(src.(buffer[E])) }
 
-// checkEvery is how many numbers may be allocated between two looks at the memory that is left.
+// checkEvery is how many numbers may be allocated between two checks of the free memory.
 const checkEvery = 1 << 22
 
 // Floats implements backend.Backend. It refuses a buffer that the process has no memory for.
@@ -105,14 +105,14 @@ func inOrder(steps ...func()) func() {
 	}
 }
 
-// minWork is the least share worth handing to another thread, in units of one
-// element read and written.
+// minWork is the least work that is worth handing to another thread. Its unit is the time to read and
+// write one element.
 const minWork = 12 << 10
 
-// spread returns a step that shares n items among as many threads as their work
-// is worth, in runs that begin at multiples of unit. prepare is called once for
-// each run, and returns the function that does it.
-func (b *Backend[T]) spread(n, unit, work int, prepare func(thread, from, to int) func()) func() {
+// split returns a step that divides n items among as many threads as their total work is worth. Each
+// thread gets a range that begins at a multiple of unit. prepare is called now, once for each range,
+// and returns the function that the thread will run.
+func (b *Backend[T]) split(n, unit, work int, prepare func(thread, from, to int) func()) func() {
 	parts := max(1, min(b.pool.Threads(), work/minWork, (n+unit-1)/unit))
 	runs := make([]func(), parts)
 	for part := range runs {

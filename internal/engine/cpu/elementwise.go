@@ -7,7 +7,8 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// cacheLine is in float32 elements. Threads that write to one line slow each other.
+// cacheLine is the number of float32 elements in a cache line. Work is divided at multiples of it,
+// since threads that write to one line slow each other down.
 const cacheLine = 16
 
 // rowsOf returns an operand whose rows begin stride apart.
@@ -22,8 +23,8 @@ func mapRows[T kernel.Float](f kernel.Func, k T, rows, cols int, x ...kernel.Ope
 	kernel.Map(f, &block)
 }
 
-// elementwise applies a function to its operands, the last of which is repeated
-// if it is shorter than the result.
+// elementwise applies a function to its operands. The last operand is broadcast if it is shorter than
+// the result.
 func (c call[T]) elementwise(f kernel.Func, k [8]T, operands ...[]T) func() {
 	operands = append([][]T{c.out}, operands...)
 	if err := f.Check(len(operands)); err != nil {
@@ -31,13 +32,13 @@ func (c call[T]) elementwise(f kernel.Func, k [8]T, operands ...[]T) func() {
 	}
 	cols := len(operands[len(operands)-1])
 	if cols == len(c.out) {
-		return c.spread(cols, cacheLine, cols, func(_, from, to int) func() {
+		return c.split(cols, cacheLine, cols, func(_, from, to int) func() {
 			block := flatBlock(operands, from, to)
 			block.K = k
 			return func() { kernel.Map(f, block) }
 		})
 	}
-	return c.spread(len(c.out)/cols, 1, len(c.out), func(_, from, to int) func() {
+	return c.split(len(c.out)/cols, 1, len(c.out), func(_, from, to int) func() {
 		block := &kernel.Block[T]{Rows: to - from, Cols: cols, K: k, X: [4]kernel.Operand[T]{
 			rowsOf(c.out[from*cols:], cols), rowsOf(operands[1][from*cols:], cols), rowsOf(operands[2], 0),
 		}}
@@ -45,6 +46,7 @@ func (c call[T]) elementwise(f kernel.Func, k [8]T, operands ...[]T) func() {
 	})
 }
 
+// flatBlock returns elements from … to−1 of the operands as a block of one row.
 func flatBlock[T kernel.Float](operands [][]T, from, to int) *kernel.Block[T] {
 	block := &kernel.Block[T]{Rows: 1, Cols: to - from}
 	for i, x := range operands {
@@ -64,7 +66,7 @@ func (c call[T]) repeat(s ops.Span) func() {
 			}
 		}
 	}
-	return c.spread(s.N, 1, len(c.out), func(_, from, to int) func() {
+	return c.split(s.N, 1, len(c.out), func(_, from, to int) func() {
 		return func() {
 			for i := range s.Outer {
 				copies := rowsOf(c.out[(i*s.N+from)*s.Inner:], s.Inner)
@@ -74,7 +76,7 @@ func (c call[T]) repeat(s ops.Span) func() {
 	})
 }
 
-func (c call[T]) cut(op ops.SliceOp) func() {
+func (c call[T]) slice(op ops.SliceOp) func() {
 	part, whole := rowsOf(c.out, op.Len*op.Inner), rowsOf(c.in[0][op.From*op.Inner:], op.N*op.Inner)
 	return func() { mapRows(kernel.Copy, 0, op.Outer, part.Stride, part, whole) }
 }
@@ -88,15 +90,16 @@ func (c call[T]) pad(op ops.Pad) func() {
 }
 
 func (c call[T]) logSoftmax(cols int) func() {
-	return c.spread(len(c.out)/cols, cacheLine, 24*len(c.out), func(_, from, to int) func() {
-		tops, shares := make([]int, to-from), kernel.Aligned[T]((to-from)*cols)
-		return func() { logSoftmax(c.out[from*cols:to*cols], c.in[0][from*cols:], tops, shares) }
+	return c.split(len(c.out)/cols, cacheLine, 24*len(c.out), func(_, from, to int) func() {
+		tops, exps := make([]int, to-from), kernel.Aligned[T]((to-from)*cols)
+		return func() { logSoftmax(c.out[from*cols:to*cols], c.in[0][from*cols:], tops, exps) }
 	})
 }
 
-// logSoftmax takes ln(1 + the other classes' share), so that a small loss keeps
-// its relative precision. It needs room for each row's top and each share.
-func logSoftmax[T kernel.Float](out, in []T, tops []int, shares []T) {
+// logSoftmax computes x − max x − ln(1 + Σ exp(xⱼ − max x)), where the sum leaves out the largest
+// element. Taking the logarithm with Log1p keeps the relative precision of a small loss. tops and exps
+// are scratch, with room for each row and each element.
+func logSoftmax[T kernel.Float](out, in []T, tops []int, exps []T) {
 	cols := len(out) / len(tops)
 	for i := range tops {
 		row, top := in[i*cols:][:cols], 0
@@ -110,12 +113,12 @@ func logSoftmax[T kernel.Float](out, in []T, tops []int, shares []T) {
 		}
 		tops[i] = i*cols + top
 	}
-	mapRows(kernel.Exp, 0, 1, len(shares), rowsOf(shares, 0), rowsOf(out, 0))
+	mapRows(kernel.Exp, 0, 1, len(exps), rowsOf(exps, 0), rowsOf(out, 0))
 	for i, top := range tops {
-		shares[top] = out[top] // 0, or NaN if the top is not finite
+		exps[top] = out[top] // 0, or NaN if the top is not finite
 		others := 0.0
-		for _, share := range shares[i*cols:][:cols] {
-			others += float64(share)
+		for _, e := range exps[i*cols:][:cols] {
+			others += float64(e)
 		}
 		logSum := T(math.Log1p(others))
 		for j := range cols {

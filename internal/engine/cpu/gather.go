@@ -10,7 +10,7 @@ func (c call[T]) gatherInputs(op backend.GatherInputs) func() {
 	rows, size := op.Rows.(buffer[uint32]), op.H*op.W*op.C
 	out, direct := any(c.out).([]float32)
 	direct = direct && (op.C == 1 || op.H*op.W == 1) && op.Crop == 0 && !op.Flip
-	return c.spread(len(rows), 1, 4*len(c.out), func(_, from, to int) func() {
+	return c.split(len(rows), 1, 4*len(c.out), func(_, from, to int) func() {
 		image := make([]float32, size)
 		return func() {
 			for i := from; i < to; i++ {
@@ -19,19 +19,21 @@ func (c call[T]) gatherInputs(op backend.GatherInputs) func() {
 					continue
 				}
 				op.Source.Input(int(rows[i]), image)
-				arrange(c.out[i*size:][:size], image, &op, i)
+				augment(c.out[i*size:][:size], image, &op, i)
 			}
 		}
 	})
 }
 
-// arrange puts an image's channels last, shifted and flipped as its place in the batch decides.
-func arrange[T float32 | float64](dst []T, image []float32, op *backend.GatherInputs, place int) {
+// augment copies an image with its channels last. It shifts and flips the image as the draw says for
+// its index in the batch.
+func augment[T float32 | float64](dst []T, image []float32, op *backend.GatherInputs, index int) {
 	down, across, mirrored := 0, 0, false
 	if op.Crop > 0 || op.Flip {
-		words := op.Draw.Stream.Block(stepOf(op.Draw), uint32(place))
+		words := op.Draw.Stream.Block(stepOf(op.Draw), uint32(index))
 		offset := func(word uint32) int { return int(uint64(word)*uint64(2*op.Crop+1)>>32) - op.Crop }
-		down, across, mirrored = offset(words[0]), offset(words[1]), op.Flip && words[2]>>31 == 1
+		down, across = offset(words[0]), offset(words[1])
+		mirrored = op.Flip && words[2]>>31 == 1
 		clear(dst)
 	}
 	left, right := max(0, -across), min(op.W, op.W-across)

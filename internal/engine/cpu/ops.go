@@ -44,7 +44,7 @@ func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error)
 	case ops.Repeat:
 		return c.repeat(op.Span)
 	case ops.SliceOp:
-		return c.cut(op)
+		return c.slice(op)
 	case ops.Pad:
 		return c.pad(op)
 	case ops.LogSoftmaxOp:
@@ -73,12 +73,12 @@ func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error)
 		return c.poolReduce(op.Window, kernel.Add)
 	case ops.PoolIndex:
 		return c.poolIndex(op.Window)
-	case ops.PoolPick:
-		return c.poolPick(op.Window)
-	case ops.PoolSpread:
-		return c.poolSpread(op.Window)
-	case ops.PoolShare:
-		return c.poolShare(op.Window)
+	case ops.PoolGather:
+		return c.poolGather(op.Window)
+	case ops.PoolScatter:
+		return c.poolScatter(op.Window)
+	case ops.PoolBroadcast:
+		return c.poolBroadcast(op.Window)
 	case backend.Chain:
 		return c.chain(backend.Links(instruction))
 	case backend.GatherInputs:

@@ -5,8 +5,8 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// A strip is one row of patches. Pooling treats it one tap at a time, as a
-// block of OW rows of C channels.
+// A strip is one row of an image's patches. Pooling handles it one tap at a time, as a block of OW
+// rows of C channels.
 type strip[T kernel.Float] struct {
 	*ops.Window
 	image, row int
@@ -29,7 +29,7 @@ func (s strip[T]) apply(f kernel.Func, tap int, x ...kernel.Operand[T]) {
 // strips visits every strip. If zero is set, each image of the result is zeroed first.
 func (c call[T]) strips(w ops.Window, zero bool, visit func(s strip[T])) func() {
 	size := len(c.out) / w.N
-	return c.spread(w.N, 1, w.N*w.H*w.W*w.C, func(_, from, to int) func() {
+	return c.split(w.N, 1, w.N*w.H*w.W*w.C, func(_, from, to int) func() {
 		return func() {
 			for image := from; image < to; image++ {
 				if zero {
@@ -43,16 +43,17 @@ func (c call[T]) strips(w ops.Window, zero bool, visit func(s strip[T])) func() 
 	})
 }
 
-// tiles reports whether the patches cover each element of the image once.
-func tiles(w ops.Window) bool {
+// coversOnce reports whether every pixel of the image is in exactly one patch.
+func coversOnce(w ops.Window) bool {
 	return w.KH == w.Stride && w.KW == w.Stride && w.H == w.OH*w.KH && w.W == w.OW*w.KW
 }
 
-func inSquares[T kernel.Float](w ops.Window) bool {
+// is2x2 reports whether the window is the usual 2×2 with stride 2, and there are kernels for that.
+func is2x2[T kernel.Float](w ops.Window) bool {
 	return kernel.HasSquares[T]() && w.KH == 2 && w.KW == 2 && w.Stride == 2
 }
 
-// squares pools the usual 2×2 patches in one pass over the whole tensor.
+// squares runs a 2×2 pooling kernel, which reads the images once and not once for each tap.
 func (c call[T]) squares(f kernel.SquareFunc, w ops.Window, zero bool, pooled, whole, other []T) func() {
 	return c.strips(w, zero, func(s strip[T]) {
 		kernel.Squares(f, w.OW, w.C, [4]kernel.Operand[T]{s.pooled(pooled), s.tap(whole, 0), s.tap(whole, 2), s.pooled(other)})
@@ -60,7 +61,7 @@ func (c call[T]) squares(f kernel.SquareFunc, w ops.Window, zero bool, pooled, w
 }
 
 func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
-	if inSquares[T](w) && combine == kernel.Max {
+	if is2x2[T](w) && combine == kernel.Max {
 		return c.squares(kernel.SquareMax, w, false, c.out, c.in[0], c.out)
 	}
 	return c.strips(w, false, func(s strip[T]) {
@@ -76,17 +77,17 @@ func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
 }
 
 func (c call[T]) poolIndex(w ops.Window) func() {
-	if inSquares[T](w) {
+	if is2x2[T](w) {
 		return c.squares(kernel.SquareFind, w, false, c.out, c.in[0], c.in[1])
 	}
 	return c.strips(w, true, func(s strip[T]) {
-		for tap := w.Taps() - 1; tap >= 0; tap-- { // the first match is marked last
+		for tap := w.Taps() - 1; tap >= 0; tap-- { // Going backwards leaves the first match.
 			s.apply(kernel.Mark, tap, s.pooled(c.out), s.tap(c.in[0], tap), s.pooled(c.in[1]))
 		}
 	})
 }
 
-func (c call[T]) poolPick(w ops.Window) func() {
+func (c call[T]) poolGather(w ops.Window) func() {
 	return c.strips(w, true, func(s strip[T]) {
 		for tap := range w.Taps() {
 			s.apply(kernel.Route, tap, s.pooled(c.out), s.tap(c.in[0], tap), s.pooled(c.in[1]), s.pooled(c.out))
@@ -94,10 +95,10 @@ func (c call[T]) poolPick(w ops.Window) func() {
 	})
 }
 
-func (c call[T]) poolSpread(w ops.Window) func() {
-	once := tiles(w) // then there is nothing to add to
-	if inSquares[T](w) {
-		return c.squares(kernel.SquareSpread, w, !once, c.in[0], c.out, c.in[1])
+func (c call[T]) poolScatter(w ops.Window) func() {
+	once := coversOnce(w) // If so, each element is written once, and need not be zeroed first.
+	if is2x2[T](w) {
+		return c.squares(kernel.SquareScatter, w, !once, c.in[0], c.out, c.in[1])
 	}
 	zeros := rowsOf(make([]T, w.C), 0)
 	return c.strips(w, !once, func(s strip[T]) {
@@ -112,7 +113,7 @@ func (c call[T]) poolSpread(w ops.Window) func() {
 	})
 }
 
-func (c call[T]) poolShare(w ops.Window) func() {
+func (c call[T]) poolBroadcast(w ops.Window) func() {
 	return c.strips(w, true, func(s strip[T]) {
 		for tap := range w.Taps() {
 			s.apply(kernel.Add, 0, s.tap(c.out, tap), s.tap(c.out, tap), s.pooled(c.in[0]))

@@ -5,23 +5,23 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// scanBlock is the most elements that a scan advances at once, so that a step's states
-// are still in the nearest cache at the next.
+// scanBlock is the most elements that a scan advances at once, so that one time step's states are
+// still in the L1 cache at the next.
 const scanBlock = 2048
 
-// scan shares the rows among threads, and takes each step for a block of rows at once:
+// scan divides the rows among threads, and takes each step for a block of rows at once:
 // (re, im) ← Re λ·(re, im) + Im λ·(−im, re) + b.
 func (c call[T]) scan(op ops.Scan) func() {
 	n, stride := op.States, op.Steps*2*op.States
 	block := max(1, scanBlock/(2*n))
-	return c.spread(op.Rows, 1, 4*len(c.out), func(_, from, to int) func() {
-		along, across, turned := kernel.Aligned[T](2*n), kernel.Aligned[T](2*n), kernel.Aligned[T](block*2*n)
+	return c.split(op.Rows, 1, 4*len(c.out), func(_, from, to int) func() {
+		along, across, rotated := kernel.Aligned[T](2*n), kernel.Aligned[T](2*n), kernel.Aligned[T](block*2*n)
 		advance := func(rows int, next, last, drive []T) {
 			x := rowsOf(next, stride)
-			mapRows(kernel.Mul, 0, rows, n, rowsOf(turned, 2*n), rowsOf(last[n:], stride), rowsOf(across, 0))
-			mapRows(kernel.Mul, 0, rows, n, rowsOf(turned[n:], 2*n), rowsOf(last, stride), rowsOf(across[n:], 0))
+			mapRows(kernel.Mul, 0, rows, n, rowsOf(rotated, 2*n), rowsOf(last[n:], stride), rowsOf(across, 0))
+			mapRows(kernel.Mul, 0, rows, n, rowsOf(rotated[n:], 2*n), rowsOf(last, stride), rowsOf(across[n:], 0))
 			mapRows(kernel.Mul, 0, rows, 2*n, x, rowsOf(last, stride), rowsOf(along, 0))
-			mapRows(kernel.Add, 0, rows, 2*n, x, x, rowsOf(turned, 2*n))
+			mapRows(kernel.Add, 0, rows, 2*n, x, x, rowsOf(rotated, 2*n))
 			mapRows(kernel.Add, 0, rows, 2*n, x, x, rowsOf(drive, stride))
 		}
 		return func() {
@@ -30,7 +30,8 @@ func (c call[T]) scan(op ops.Scan) func() {
 				if op.Adjoint {
 					im = -im
 				}
-				along[j], along[n+j], across[j], across[n+j] = re, re, -im, im
+				along[j], along[n+j] = re, re
+				across[j], across[n+j] = -im, im
 			}
 			for row := from; row < to; row += block {
 				rows, last := min(block, to-row), row*stride+op.Step(0)*2*n

@@ -5,8 +5,8 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// sumBlock is the number of rows added up before they join the total, which
-// keeps the rounding error of a long sum small.
+// sumBlock is the number of rows that are added up before they join the total. Summing in blocks keeps
+// the rounding error of a long sum small.
 const sumBlock = 128
 
 // sum adds up the middle axis of a span. Rows are summed in two stages: first each block
@@ -38,9 +38,9 @@ func (c call[T]) sumBlocks(sums []T, s ops.Span) func() {
 	}
 	all := s.Outer * blocks
 	if all >= c.pool.Threads() {
-		return c.spread(all, 1, len(c.in[0]), func(_, from, to int) func() { return add(from, to, 0, s.Inner) })
+		return c.split(all, 1, len(c.in[0]), func(_, from, to int) func() { return add(from, to, 0, s.Inner) })
 	}
-	return c.spread(s.Inner, cacheLine, len(c.in[0]), func(_, from, to int) func() { return add(0, all, from, to) })
+	return c.split(s.Inner, cacheLine, len(c.in[0]), func(_, from, to int) func() { return add(0, all, from, to) })
 }
 
 // addBlocks returns the step that adds up the blocks' sums, which have the span s.
@@ -58,9 +58,9 @@ func addRows[T kernel.Float](total []T, terms kernel.Operand[T], rows int) {
 	mapRows(kernel.Add, 0, rows, len(total), rowsOf(total, 0), rowsOf(total, 0), terms)
 }
 
-// sumRuns adds up runs of neighbours, in float64.
+// sumRuns sums each of so many runs of consecutive elements, in float64.
 func (c call[T]) sumRuns(runs, length int) func() {
-	return c.spread(runs, cacheLine, len(c.in[0]), func(_, from, to int) func() {
+	return c.split(runs, cacheLine, len(c.in[0]), func(_, from, to int) func() {
 		return func() {
 			for i := from; i < to; i++ {
 				sum := 0.0

@@ -13,8 +13,8 @@ func (c call[T]) clipFactor(norm float64) func() {
 	return func() { c.out[0] = T(min(1, norm/(math.Sqrt(kernel.SumSquares(c.in[0]))+1e-6))) }
 }
 
-// update gives each thread a share of every tensor: the rows whose gradient it has just
-// computed, and still has in its cache.
+// update gives each thread a part of every tensor. Those are the rows whose gradient the thread has
+// just computed, and still has in its cache.
 func (c call[T]) update(op backend.Update) func() {
 	coefficients, operands := c.in[0], append([][]T{c.out}, c.in[1:]...)
 	if err := op.Rule.Check(len(operands)); err != nil {
@@ -22,7 +22,7 @@ func (c call[T]) update(op backend.Update) func() {
 	}
 	edges := slices.Compact(slices.Concat([]int{0}, op.Starts, []int{len(c.out)}))
 	parts := max(1, min(c.pool.Threads(), len(c.out)/minWork))
-	return c.spread(parts, 1, len(c.out), func(part, _, _ int) func() {
+	return c.split(parts, 1, len(c.out), func(part, _, _ int) func() {
 		var blocks []*kernel.Block[T]
 		for i, start := range edges[:len(edges)-1] {
 			from, to := parallel.Share(edges[i+1]-start, cacheLine, part, parts)
@@ -42,11 +42,11 @@ func stepOf(d backend.Draw) uint64 {
 	return uint64(clock[0]) | uint64(clock[1])<<32
 }
 
-// withWords hands the result to use in pieces that stay in cache, each with its
-// words from every draw. Element i has word first + i.
+// withWords calls use on each piece of the output, with that piece's random words from every draw.
+// Element i gets word first + i. The pieces are small enough to stay in the cache.
 func (c call[T]) withWords(first int, draws []backend.Draw, use func(dst []T, words [2][]uint32)) func() {
 	const piece = 1024
-	return c.spread(len(c.out), 32, 8*len(c.out), func(_, from, to int) func() {
+	return c.split(len(c.out), 32, 8*len(c.out), func(_, from, to int) func() {
 		words := [2][]uint32{make([]uint32, piece), make([]uint32, piece)}
 		return func() {
 			for at := from; at < to; at += piece {

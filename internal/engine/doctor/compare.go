@@ -14,7 +14,7 @@ import (
 	"github.com/gengap/gengap/internal/network"
 )
 
-// A Check is one op, run on both.
+// A Check is the result of running one op on both the GPU and the CPU.
 type Check struct {
 	Op string `json:"op"`
 	// Difference is the largest |GPU − CPU|/(|CPU| + the mean of |CPU|). It is 1 at most.
@@ -29,14 +29,15 @@ const Tolerance = 2e-5
 // Passed reports whether the two agree.
 func (c Check) Passed() bool { return c.Difference <= Tolerance }
 
-// A trial readies some work on a device. Its result is read after the first run.
+// A trial is some work to compare. prepare sets it up on a device, and result is read after the first
+// run.
 type trial struct {
 	name    string
 	prepare func(ctx context.Context, device network.Device) (run func() error, result func() [][]float64, err error)
 }
 
-// Compare runs every op on a device and on the CPU. It fails if any differ.
-func Compare(ctx context.Context, device backend.Accelerator, threads int) ([]Check, error) {
+// compare runs every op on a device and on the CPU. It fails if any differ.
+func compare(ctx context.Context, device backend.Accelerator, threads int) ([]Check, error) {
 	host := cpu.New[float32](threads)
 	defer host.Close()
 	checks, wrong := []Check{}, []string{}
@@ -50,7 +51,8 @@ func Compare(ctx context.Context, device backend.Accelerator, threads int) ([]Ch
 		for i := range want {
 			check.Difference = max(check.Difference, difference(got[i], want[i]))
 		}
-		if checks = append(checks, check); !check.Passed() {
+		checks = append(checks, check)
+		if !check.Passed() {
 			wrong = append(wrong, t.name)
 		}
 	}
@@ -60,7 +62,7 @@ func Compare(ctx context.Context, device backend.Accelerator, threads int) ([]Ch
 	return checks, nil
 }
 
-// on returns the result, and the least time of the runs that fit in a moment.
+// on returns the trial's result on a device, and the shortest time of its runs within 5 ms.
 func (t trial) on(ctx context.Context, device network.Device) ([][]float64, time.Duration, error) {
 	run, result, err := t.prepare(ctx, device)
 	if err == nil {
@@ -78,6 +80,7 @@ func (t trial) on(ctx context.Context, device network.Device) ([][]float64, time
 	return values, slices.Min(times), err
 }
 
+// difference returns a Check's Difference. It is 1 where a NaN or an infinity is not matched.
 func difference(got, want []float64) (largest float64) {
 	mean := 0.0
 	for _, x := range want {

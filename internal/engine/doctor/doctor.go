@@ -12,7 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
-// A Report is what was found.
+// A Report describes the machine's CPU, NVIDIA's libraries and the GPUs.
 type Report struct {
 	Platform  string       `json:"platform"`
 	CPUs      int          `json:"cpus"`
@@ -60,7 +60,8 @@ func Examine(ctx context.Context, threads int) (Report, error) {
 	}
 	for i, d := range devices {
 		checks, failure := examineGPU(ctx, i, threads)
-		if r.GPUs = append(r.GPUs, GPU{d.Name, d.Capability.String(), d.Memory, checks}); failure != nil {
+		r.GPUs = append(r.GPUs, GPU{d.Name, d.Capability.String(), d.Memory, checks})
+		if failure != nil {
 			err = errors.Join(err, fmt.Errorf("GPU %d: %w", i, failure))
 		}
 	}
@@ -84,5 +85,5 @@ func examineGPU(ctx context.Context, index, threads int) ([]Check, error) {
 		return []Check{}, err
 	}
 	defer device.Close()
-	return Compare(ctx, device, threads)
+	return compare(ctx, device, threads)
 }

@@ -54,7 +54,7 @@ func TestEveryOpAndFuncHasACase(t *testing.T) {
 	}
 	// These are reached only through an op of another name.
 	funcs := []kernel.Func{kernel.Fill, kernel.Blend, kernel.Gate, kernel.Max, kernel.Mark, kernel.Route}
-	for _, c := range newMaker().cases() {
+	for _, c := range newGenerator().cases() {
 		op := c.op(nil, nil)
 		covered[fmt.Sprintf("%T", op)] = true
 		switch op := op.(type) {
@@ -93,7 +93,7 @@ func (f faulty) Compile(code []network.Instruction) (backend.Program, error) {
 }
 
 func TestAFaultyDeviceIsCaught(t *testing.T) {
-	_, err := Compare(t.Context(), faulty{cpu.New[float32](1)}, 1)
+	_, err := compare(t.Context(), faulty{cpu.New[float32](1)}, 1)
 	if err == nil || !strings.Contains(err.Error(), "in sum of rows; Euclidean distances; mean absolute distances; do not") {
 		t.Errorf("got %v", err)
 	}

@@ -14,20 +14,20 @@ import (
 	"github.com/gengap/gengap/internal/run/window"
 )
 
-func newMaker() *maker { return &maker{random.New(0, "doctor").At(0)} }
+func newGenerator() *generator { return &generator{random.New(0, "doctor").At(0)} }
 
-func (m *maker) cases() []opCase {
+func (m *generator) cases() []opCase {
 	return slices.Concat(m.elementwise(), m.axes(), m.products(), m.pools(), m.updates(), m.draws(), m.scans())
 }
 
 func trials(threads int) (all []trial) {
-	m := newMaker()
+	m := newGenerator()
 	for _, c := range m.cases() {
 		all = append(all, trial{c.name, c.prepare})
 	}
 	path := [][]float32{m.signed(walkWidth)}
 	for range walkSteps {
-		next := m.between(walkWidth, -1e-3, 1e-3)
+		next := m.uniform(walkWidth, -1e-3, 1e-3)
 		for i, x := range path[len(path)-1] {
 			next[i] += x
 		}
@@ -38,7 +38,8 @@ func trials(threads int) (all []trial) {
 		trial{"mean absolute distances", distancesAlong(path, window.MeanAbsolute, threads)})
 }
 
-// prepare's result has the inputs too, since an update changes them and no other op may.
+// prepare sets up the case's instruction. The result includes the inputs, since an update must change
+// some of them and no other op may.
 func (c opCase) prepare(_ context.Context, device network.Device) (func() error, func() [][]float64, error) {
 	rows, err := device.Words(batch)
 	clock, err2 := device.Words(2)
@@ -73,6 +74,7 @@ func (c opCase) prepare(_ context.Context, device network.Device) (func() error,
 	}, nil
 }
 
+// The distances are compared on a random walk of so many steps and dimensions.
 const walkSteps, walkWidth = 100, 20_000
 
 type metric func(ctx context.Context, r *window.Ring, first, last, threads int) (*mat.SymDense, error)

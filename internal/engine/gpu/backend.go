@@ -9,7 +9,8 @@ import (
 	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
 )
 
-// Backend implements backend.Accelerator. All its work goes down one stream, in order.
+// Backend implements backend.Accelerator. It queues all its work on one CUDA stream, so the work runs
+// in order.
 type Backend struct {
 	*card
 	threads int
@@ -26,11 +27,11 @@ type Backend struct {
 
 var _ backend.Accelerator = (*Backend)(nil)
 
-// workspaceFloats is the 32 MB that cuBLAS asks for on the largest GPUs. With a
-// workspace of its own it allocates nothing within a graph, and repeats its bits.
+// workspaceFloats is the 32 MB that cuBLAS asks for on the largest GPUs. Given a workspace of its own,
+// cuBLAS allocates nothing within a graph, and gives the same bits each time.
 const workspaceFloats = 8 << 20
 
-// Open starts a back end on the GPU of an index. threads read data for it.
+// Open starts a back end on the GPU with an index. It uses so many of the host's threads to read data.
 func Open(index int, tf32 bool, threads int) (*Backend, error) {
 	c, err := cardAt(index)
 	if err != nil {
@@ -45,7 +46,7 @@ func Open(index int, tf32 bool, threads int) (*Backend, error) {
 }
 
 func (b *Backend) start(tf32 bool) (err error) {
-	if err := b.alone(b.createHandles); err != nil {
+	if err := b.exclusively(b.createHandles); err != nil {
 		return err
 	}
 	if b.workspace, err = allocate[float32](b, workspaceFloats); err != nil {
@@ -56,7 +57,7 @@ func (b *Backend) start(tf32 bool) (err error) {
 	if tf32 {
 		mode = nvidia.TF32Math
 	}
-	return b.within(func() error {
+	return b.withContext(func() error {
 		return b.blas.Check(cmp.Or(
 			b.blas.SetStream(b.handle, b.stream), // first, as it resets the workspace
 			b.blas.SetWorkspace(b.handle, b.workspace.at, 4*workspaceFloats), b.blas.SetMathMode(b.handle, mode),
@@ -84,7 +85,7 @@ func (b *Backend) Close() {
 		return
 	}
 	b.err = errClosed
-	_ = b.alone(func() error {
+	_ = b.exclusively(func() error {
 		if b.stream == 0 {
 			return nil
 		}
@@ -107,15 +108,16 @@ func (b *Backend) Err() error { return b.err }
 // Memory implements backend.Accelerator.
 func (b *Backend) Memory() int64 { return b.Device.Memory }
 
-// do queues or waits for work, unless some has failed: after that no buffer can be trusted.
+// do runs work with the context current, and records its failure. After a failure it runs nothing,
+// since no buffer can be trusted.
 func (b *Backend) do(work func() error) error {
 	if b.err == nil {
-		b.err = b.within(work)
+		b.err = b.withContext(work)
 	}
 	return b.err
 }
 
-// wait returns when all that was queued is done. It needs the context.
+// wait returns when all the queued work is done. The context must be current.
 func (b *Backend) wait() error {
 	b.staging.used = 0
 	return b.driver.Check(b.driver.Synchronize(b.stream), "computing")

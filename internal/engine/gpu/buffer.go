@@ -78,8 +78,8 @@ func bytesOf[E element](x []E) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), len(x)*int(unsafe.Sizeof(E(0))))
 }
 
-// staging is pinned memory of the host, through which every copy goes. So the
-// driver never holds Go's memory, and a write need not wait.
+// staging is pinned memory of the host, through which every copy goes. So the driver never holds a
+// pointer into Go's memory, and a write need not wait for the GPU.
 type staging struct {
 	bytes []byte
 	used  int // by writes that may still be queued
@@ -99,12 +99,14 @@ func (b *Backend) upload(to nvidia.Address, src []byte) error {
 		if err := b.driver.Check(b.driver.CopyIn(to, unsafe.Pointer(&room[0]), uint64(n), b.stream), "copying to the GPU"); err != nil {
 			return err
 		}
-		to, src, b.staging.used = to+nvidia.Address(n), src[n:], b.staging.used+n
+		to += nvidia.Address(n)
+		src = src[n:]
+		b.staging.used += n
 	}
 	return nil
 }
 
-// download may write over queued writes' bytes, as the stream does those first.
+// download may overwrite the staged bytes of queued writes, since the stream does those writes first.
 func (b *Backend) download(dst []byte, from nvidia.Address) error {
 	for len(dst) > 0 {
 		n := min(len(dst), stagingBytes)

@@ -22,7 +22,7 @@ import (
 //go:embed kernels/*.cu
 var kernelFiles embed.FS
 
-// Source returns the kernels as one text. common.cu comes first.
+// Source returns the CUDA C of all the kernels as one text, with common.cu first.
 func Source() string {
 	var text strings.Builder
 	names, _ := fs.Glob(kernelFiles, "kernels/*.cu") // embedded files cannot fail
@@ -42,8 +42,8 @@ func KernelNames() (names []string) {
 	return names
 }
 
-// A card is a GPU with the kernels loaded. As that takes a second or so, it is kept
-// until the process ends.
+// A card is a GPU with the kernels loaded. Loading takes about a second, so a card is kept until the
+// process ends, and shared by the back ends on that GPU.
 type card struct {
 	nvidia.Device
 	driver  *nvidia.Driver
@@ -51,8 +51,8 @@ type card struct {
 	context nvidia.Context
 	kernels map[string]nvidia.Function
 
-	// exclusive is held to capture a graph, and for the calls that wait for the whole
-	// GPU, as those would spoil the capture of another back end.
+	// exclusive is held to capture a graph. It is also held for the calls that synchronise the whole GPU,
+	// since those would spoil another back end's capture.
 	exclusive sync.Mutex
 }
 
@@ -93,9 +93,10 @@ func newCard(index int) (*card, error) {
 	majors := driver.Majors(c.Capability)
 	compiler, err := nvidia.LoadNVRTC(majors...)
 	blas, err2 := nvidia.LoadBLAS(majors...)
-	if c.blas, err = blas, errors.Join(err, err2); err != nil {
+	if err := errors.Join(err, err2); err != nil {
 		return nil, err
 	}
+	c.blas = blas
 	image, err := compiler.CompileCached(Source(), c.Capability, cacheFolder())
 	if err != nil {
 		return nil, err
@@ -103,7 +104,7 @@ func newCard(index int) (*card, error) {
 	if err := driver.Check(driver.RetainContext(&c.context, c.Handle), "opening "+c.Name); err != nil {
 		return nil, err
 	}
-	if err := c.within(func() error { return c.loadKernels(image) }); err != nil {
+	if err := c.withContext(func() error { return c.loadKernels(image) }); err != nil {
 		driver.ReleaseContext(c.Handle)
 		return nil, err
 	}
@@ -134,9 +135,9 @@ func (c *card) loadKernels(image []byte) error {
 	return nil
 }
 
-// within calls a function with the card's context current. A context belongs to a
-// thread, and a goroutine may otherwise move to another at any time.
-func (c *card) within(do func() error) error {
+// withContext calls a function with the card's CUDA context current. A context belongs to a thread, so
+// the goroutine is locked to its thread meanwhile.
+func (c *card) withContext(do func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := c.driver.Check(c.driver.PushContext(c.context), "entering its context"); err != nil {
@@ -146,9 +147,9 @@ func (c *card) within(do func() error) error {
 	return do()
 }
 
-// alone is within, for a function that needs the card to itself.
-func (c *card) alone(do func() error) error {
+// exclusively is withContext with the exclusive lock held.
+func (c *card) exclusively(do func() error) error {
 	c.exclusive.Lock()
 	defer c.exclusive.Unlock()
-	return c.within(do)
+	return c.withContext(do)
 }

@@ -11,18 +11,18 @@ import (
 
 type doubles = *buffer[float64]
 
-// mostPanelDoubles bounds the part of a window that is held in float64 at a time.
-var mostPanelDoubles = 1 << 24
+// maxPanelDoubles bounds the part of a window that is held in float64 at a time.
+var maxPanelDoubles = 1 << 24
 
-// mostPanelTerms keeps a launch on a small GPU well within the two seconds that a display allows.
-const mostPanelTerms = 1 << 34
+// maxPanelTerms keeps a launch on a small GPU well within the two seconds that a display allows.
+const maxPanelTerms = 1 << 34
 
-// Gram implements backend.Accelerator. What is upper by rows is lower to cuBLAS.
+// Gram implements backend.Accelerator. cuBLAS is column-major, so it is asked for the lower triangle.
 func (b *Backend) Gram(ctx context.Context, dst []float64, v backend.Vectors) error {
 	centre := v.Table.(floats).from(int(v.Rows[0]) * v.Width)
 	v.Rows = v.Rows[1:]
 	return b.sumPanels(ctx, dst, v, centre, func(s *script, sums, panel doubles, columns int) {
-		n, k, one := s.narrow(len(v.Rows)), s.narrow(columns), 1.0
+		n, k, one := s.toInt32(len(v.Rows)), s.toInt32(columns), 1.0
 		s.calls = append(s.calls, func() error {
 			return b.blas.Check(b.blas.Dsyrk(b.handle, nvidia.LowerHalf, nvidia.Plain, n, k, &one, panel.at, n, &one, sums.at, n), "multiplying")
 		})
@@ -36,13 +36,14 @@ func (b *Backend) AbsoluteSums(ctx context.Context, dst []float64, v backend.Vec
 	})
 }
 
-// sumPanels has add take each panel of the vectors, [columns, vectors], into a square
-// of sums, which ends in dst. A centre, if there is one, is subtracted from each vector.
+// sumPanels goes through the vectors one panel at a time. A panel is some of their columns in float64,
+// laid out as [columns, vectors], with the centre subtracted unless that is nil. add queues the work
+// that adds a panel's terms to the square matrix of sums, which is finally copied to dst.
 func (b *Backend) sumPanels(ctx context.Context, dst []float64, v backend.Vectors, centre floats,
 	add func(s *script, sums, panel doubles, columns int),
 ) error {
 	n, s := len(v.Rows), &script{Backend: b}
-	most := max(1, min(v.Width, mostPanelDoubles/n, mostPanelTerms/(n*n)))
+	most := max(1, min(v.Width, maxPanelDoubles/n, maxPanelTerms/(n*n)))
 	rows := retype[uint32](s.borrow(evenScratch, n), n)
 	sums, panel := retype[float64](s.borrow(partScratch, 2*n*n), n*n), retype[float64](s.borrow(patchScratch, 2*n*most), n*most)
 	if s.fault != nil {
@@ -71,6 +72,7 @@ func (b *Backend) sumPanels(ctx context.Context, dst []float64, v backend.Vector
 	return b.err
 }
 
+// retype views scratch as n elements of another type.
 func retype[E element](room floats, n int) *buffer[E] {
 	return &buffer[E]{room.owner, room.lease, room.at, n}
 }

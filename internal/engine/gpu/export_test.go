@@ -4,9 +4,9 @@ import "testing"
 
 // SmallScratch makes convolutions and windows go in several pieces, until the test ends.
 func SmallScratch(t *testing.T, floats int) {
-	patches, panels := mostPatchFloats, mostPanelDoubles
-	mostPatchFloats, mostPanelDoubles = floats, floats
-	t.Cleanup(func() { mostPatchFloats, mostPanelDoubles = patches, panels })
+	patches, panels := maxPatchFloats, maxPanelDoubles
+	maxPatchFloats, maxPanelDoubles = floats, floats
+	t.Cleanup(func() { maxPatchFloats, maxPanelDoubles = patches, panels })
 }
 
 // ForgetCards makes the next Open ask the driver afresh.

@@ -13,57 +13,60 @@ import (
 	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
 )
 
-// A heap frees what the GPU holds for Go values that are gone. Go's collector
-// does not see that memory fill, so the heap runs it.
+// A heap frees the GPU's resources once the Go values that stand for them are unreachable. Go's
+// garbage collector does not see the GPU's memory fill up, so the heap runs it when needed.
 type heap struct {
-	holdings    []holding
+	resources   []resource
 	held, limit int64 // in bytes: now, and at which to collect
 }
 
-// A lease keeps a holding for as long as anything refers to it.
-type lease struct{ _ *byte } // with a pointer, Go gives it an allocation of its own
+// A lease keeps a resource alive for as long as anything refers to the lease.
+type lease struct{ _ *byte } // The pointer makes Go give each lease an allocation of its own.
 
-// A holding is memory or a graph.
-type holding struct {
+// A resource is memory or a CUDA graph.
+type resource struct {
 	lease   weak.Pointer[lease]
 	bytes   int64
 	release func()
 }
 
-// leastLimit spares small runs any collection.
-const leastLimit = 256 << 20
+// minLimit is the size below which the heap never collects, so that small runs do not pay for it.
+const minLimit = 256 << 20
 
-// acquire makes a holding, after collecting if the heap has doubled or the GPU is
-// full. Both functions are called with the card to themselves.
+// acquire calls take to get a resource, and arranges for release to be called once the lease is
+// unreachable. It collects first if the heap has doubled, and again if the GPU is full. Both functions
+// are called with the exclusive lock held.
 func (b *Backend) acquire(bytes int64, take func() error, release func()) (*lease, error) {
-	if b.held+bytes > max(b.limit, leastLimit) {
+	if b.held+bytes > max(b.limit, minLimit) {
 		b.collect()
 		b.limit = 2 * (b.held + bytes)
 	}
 	if b.err != nil {
 		return nil, b.err
 	}
-	err := b.alone(take)
+	err := b.exclusively(take)
 	if errors.Is(err, nvidia.ErrMemory) {
 		b.collect()
-		err = b.alone(take)
+		err = b.exclusively(take)
 	}
 	if err != nil {
 		return nil, err
 	}
 	l := new(lease)
-	b.holdings, b.held = append(b.holdings, holding{weak.Make(l), bytes, release}), b.held+bytes
+	b.resources = append(b.resources, resource{weak.Make(l), bytes, release})
+	b.held += bytes
 	return l, nil
 }
 
+// collect waits for the GPU, and frees the resources whose leases are unreachable.
 func (b *Backend) collect() {
 	if b.do(b.wait) != nil {
 		return
 	}
 	runtime.GC()
 	maps.DeleteFunc(b.tables, func(_ tableKey, t tableRef) bool { return t.Value() == nil })
-	b.err = b.alone(func() error {
-		b.holdings = slices.DeleteFunc(b.holdings, func(h holding) bool {
+	b.err = b.exclusively(func() error {
+		b.resources = slices.DeleteFunc(b.resources, func(h resource) bool {
 			gone := h.lease.Value() == nil
 			if gone {
 				h.release()
@@ -76,7 +79,7 @@ func (b *Backend) collect() {
 }
 
 func (h *heap) releaseAll() {
-	for _, held := range slices.Backward(h.holdings) {
+	for _, held := range slices.Backward(h.resources) {
 		held.release()
 	}
 	*h = heap{}
@@ -119,7 +122,7 @@ func (b *Backend) Words(n int) (backend.Buffer[uint32], error) {
 	return asInterface(allocate[uint32](b, n))
 }
 
-// A scratchRole tells apart the scratch that one instruction uses at a time.
+// A scratchRole names one of the scratch buffers, since an instruction may use several at once.
 type scratchRole int
 
 const (
@@ -130,8 +133,8 @@ const (
 	scratchRoles
 )
 
-// scratchFor returns room for n numbers of any value. All instructions share it,
-// since they run one at a time.
+// scratchFor returns room for n numbers, with any contents. All instructions use the same room, since
+// they run one at a time.
 func (b *Backend) scratchFor(role scratchRole, n int) (*buffer[float32], error) {
 	if b.scratch[role] == nil || b.scratch[role].n < n {
 		larger, err := allocate[float32](b, n)

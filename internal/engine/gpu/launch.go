@@ -11,13 +11,14 @@ import (
 	"github.com/gengap/gengap/internal/engine/gpu/nvidia"
 )
 
-// A script lists calls that queue work on the stream. Making one may allocate,
-// which is not allowed while a graph is being captured; playing it does not.
+// A script is a list of calls that queue work on the stream. Building a script may allocate memory,
+// which CUDA forbids while a graph is being captured. Playing it allocates none, so a script is built
+// first and then played into the graph.
 type script struct {
 	*Backend
 	calls []func() error
-	keep  []any // the buffers that the calls use
-	fault error // the first in making it
+	keep  []any // the buffers that the calls use, which must not be collected
+	fault error // the first error in building the script
 }
 
 func (s *script) fail(err error) {
@@ -26,7 +27,7 @@ func (s *script) fail(err error) {
 	}
 }
 
-// play needs the context.
+// play makes the calls. The context must be current.
 func (s *script) play() error {
 	for _, call := range s.calls {
 		if err := call(); err != nil {
@@ -36,7 +37,8 @@ func (s *script) play() error {
 	return nil
 }
 
-// borrow returns scratch. If there is none to be had, it gives the script up.
+// borrow returns a scratch buffer. If there is no memory for one, it fails the script and returns a
+// placeholder.
 func (s *script) borrow(role scratchRole, n int) *buffer[float32] {
 	room, err := s.scratchFor(role, n)
 	if err != nil {
@@ -46,8 +48,8 @@ func (s *script) borrow(role scratchRole, n int) *buffer[float32] {
 	return room
 }
 
-// narrow returns a size as the kernels and cuBLAS take it.
-func (s *script) narrow(n int) int32 {
+// toInt32 converts a size for the kernels and cuBLAS, and fails the script if it is too large.
+func (s *script) toInt32(n int) int32 {
 	if int(int32(n)) != n {
 		s.fail(fmt.Errorf("a tensor of %d numbers is beyond the GPU's limit of %d; take a smaller batch or window", n, math.MaxInt32))
 	}
@@ -57,8 +59,8 @@ func (s *script) narrow(n int) int32 {
 // blockThreads suits every GPU, as no kernel shares anything within a block.
 const blockThreads = 128
 
-// launch runs a kernel on count threads. The arguments that follow the count are
-// buffers, int, bool, and values that have the C parameter's very layout.
+// launch adds a call that runs a kernel on count threads. The kernel gets the count and then args.
+// Each of those is a buffer, an int, a bool, or a value with exactly the layout of the C parameter.
 func (s *script) launch(kernel string, count int, args ...any) {
 	function, known := s.kernels[kernel]
 	if !known {
@@ -89,11 +91,13 @@ func (s *script) launch(kernel string, count int, args ...any) {
 func (s *script) pack(packed []byte, arg any) []byte {
 	switch value := arg.(type) {
 	case interface{ address() nvidia.Address }:
-		arg, s.keep = value.address(), append(s.keep, value)
+		arg = value.address()
+		s.keep = append(s.keep, value)
 	case int:
-		arg = s.narrow(value)
+		arg = s.toInt32(value)
 	case bool:
-		if arg = int32(0); value {
+		arg = int32(0)
+		if value {
 			arg = int32(1)
 		}
 	}

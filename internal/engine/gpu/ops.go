@@ -12,7 +12,7 @@ import (
 
 type floats = *buffer[float32]
 
-// A call is an instruction being added to a script. Inputs that it lacks are nil.
+// A call is an instruction being added to a script. The inputs that it does not have are nil.
 type call struct {
 	*script
 	in  [4]floats
@@ -35,7 +35,7 @@ func (s *script) add(in instruction) {
 	c := call{script: s, out: in.Out[0].(floats)}
 	for i, buffer := range in.In {
 		c.in[i] = buffer.(floats)
-		s.narrow(c.in[i].n)
+		s.toInt32(c.in[i].n)
 	}
 	x, y := c.in[0], c.in[1]
 	switch op := in.Op.(type) {
@@ -83,12 +83,12 @@ func (s *script) add(in instruction) {
 		c.each("pool_sum", x, geometry(op.Window))
 	case ops.PoolIndex:
 		c.each("pool_index", x, y, geometry(op.Window))
-	case ops.PoolPick:
-		c.each("pool_pick", x, y, geometry(op.Window))
-	case ops.PoolSpread:
-		c.each("pool_spread", x, y, geometry(op.Window))
-	case ops.PoolShare:
-		c.each("pool_spread", x, y, geometry(op.Window))
+	case ops.PoolGather:
+		c.each("pool_gather", x, y, geometry(op.Window))
+	case ops.PoolScatter:
+		c.each("pool_scatter", x, y, geometry(op.Window))
+	case ops.PoolBroadcast:
+		c.each("pool_scatter", x, y, geometry(op.Window))
 	case backend.GatherInputs:
 		c.gatherInputs(op)
 	case backend.GatherTargets:
@@ -131,16 +131,16 @@ func (c call) finish(cols int, relu bool) {
 	}
 }
 
-// A thread adds up at most longestSum terms; longer sums go in stages of partTerms.
+// A thread adds up at most maxSumTerms terms; longer sums go in stages of partTerms.
 const (
-	longestSum = 128
-	partTerms  = 32
+	maxSumTerms = 128
+	partTerms   = 32
 )
 
-// reduce sums over the middle of a span, or takes the Euclidean norm. The order of
-// the terms depends only on their number.
+// reduce sums over the middle axis of a span, or takes the Euclidean norm along it. The order of the
+// terms depends only on their number.
 func (s *script) reduce(out, in floats, span ops.Span, norm bool) {
-	for role, other := evenScratch, oddScratch; span.N > longestSum; role, other = other, role {
+	for role, other := evenScratch, oddScratch; span.N > maxSumTerms; role, other = other, role {
 		parts := (span.N + partTerms - 1) / partTerms
 		partial := s.borrow(role, span.Outer*parts*span.Inner)
 		s.launch("reduce", partial.n, partial, in, span.N, span.Inner, parts, norm)

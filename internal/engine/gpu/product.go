@@ -15,7 +15,7 @@ type product struct {
 
 // multiply asks cuBLAS for cᵀ = bᵀ·aᵀ, since it sees each matrix transposed.
 func (s *script) multiply(p product) {
-	m, n, k, count := s.narrow(p.M), s.narrow(p.N), s.narrow(p.K), s.narrow(max(p.count, 1))
+	m, n, k, count := s.toInt32(p.M), s.toInt32(p.N), s.toInt32(p.K), s.toInt32(max(p.count, 1))
 	sizeA, sizeB, sizeC := p.M*p.K, p.K*p.N, p.M*p.N
 	a, b, c := p.a.slice(0, int(count)*sizeA), p.b.slice(0, int(count)*sizeB), p.c.slice(0, int(count)*sizeC)
 	opA, rowA, opB, rowB := nvidia.Plain, k, nvidia.Plain, n

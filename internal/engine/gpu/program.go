@@ -11,7 +11,7 @@ import (
 
 type instruction = backend.Instruction[float32]
 
-// A sequence is a program: one graph, unless stock ops come between.
+// A sequence is a program in parts. It is one CUDA graph, unless stock ops divide it into several.
 type sequence []backend.Program
 
 func (s sequence) Run() error {
@@ -39,7 +39,8 @@ func (b *Backend) Compile(code []instruction) (backend.Program, error) {
 		if err != nil {
 			return nil, err
 		}
-		parts, code = append(parts, part), code[n:]
+		parts = append(parts, part)
+		code = code[n:]
 	}
 	return parts, nil
 }
@@ -49,20 +50,21 @@ func isStock(in instruction) bool {
 	return stock
 }
 
-// A graph is instructions that the GPU replays from one launch.
+// A graph is a CUDA graph: instructions that the GPU replays from one launch.
 type graph struct {
 	*script
 	lease *lease
 	exec  nvidia.GraphExec
 }
 
-// graphBytes is what a graph is taken to hold, so that dead ones are collected too.
+// graphBytes is the size that the heap counts for a graph, so that dead graphs are collected too.
 const graphBytes = 1 << 20
 
 func (b *Backend) capture(code []instruction) (backend.Program, error) {
 	s := &script{Backend: b}
 	for _, in := range code {
-		if s.add(in); s.fault != nil {
+		s.add(in)
+		if s.fault != nil {
 			return nil, s.fault
 		}
 	}
@@ -71,7 +73,7 @@ func (b *Backend) capture(code []instruction) (backend.Program, error) {
 	return graph{s, l, exec}, err
 }
 
-// record plays the script into a graph, and not on the GPU.
+// record captures the script's calls as a CUDA graph, without running them.
 func (s *script) record(exec *nvidia.GraphExec) error {
 	const doing = "recording a graph"
 	d := s.driver
@@ -100,15 +102,15 @@ func (g graph) Run() error {
 	})
 }
 
-// A detour runs one of gorgonia's own ops on the CPU, on copies.
-type detour struct {
+// A hostOp runs one of gorgonia's own ops on the CPU, on copies.
+type hostOp struct {
 	owner         *Backend
 	onGPU, onHost instruction
 	program       backend.Program
 }
 
 func (b *Backend) onHost(code []instruction) (backend.Program, error) {
-	host := cpu.New[float32](1) // starts no thread, and never lacks memory
+	host := cpu.New[float32](1) // With one thread it starts no goroutine, and needs no Close.
 	twins := func(buffers []backend.Buffer[float32]) (twins []backend.Buffer[float32]) {
 		for _, of := range buffers {
 			twin, _ := host.Floats(of.Len())
@@ -116,13 +118,13 @@ func (b *Backend) onHost(code []instruction) (backend.Program, error) {
 		}
 		return twins
 	}
-	d := detour{owner: b, onGPU: code[0], onHost: instruction{Op: code[0].Op, In: twins(code[0].In), Out: twins(code[0].Out)}}
+	d := hostOp{owner: b, onGPU: code[0], onHost: instruction{Op: code[0].Op, In: twins(code[0].In), Out: twins(code[0].Out)}}
 	var err error
 	d.program, err = host.Compile([]instruction{d.onHost})
 	return d, err
 }
 
-func (d detour) Run() error {
+func (d hostOp) Run() error {
 	for i, in := range d.onGPU.In {
 		move(d.onHost.In[i], in)
 	}

@@ -14,8 +14,8 @@ func assemblies() []*assembly {
 			Exp: expAVX2, Sigmoid: sigmoidAVX2, Tanh: tanhAVX2, NormalCDF: normalCDFAVX2,
 			Descend: descendAVX2, Momentum: momentumAVX2, Adam: adamAVX2, RMSProp: rmsPropAVX2,
 		},
-		squares: [squareCount]mapFunc{SquareMax: squareMaxAVX2, SquareFind: squareFindAVX2, SquareSpread: squareSpreadAVX2},
-		sparse:  sparseF32AVX2, list: listAVX2, mostDensity: 0.55,
+		squares: [squareCount]mapFunc{SquareMax: squareMaxAVX2, SquareFind: squareFindAVX2, SquareScatter: squareScatterAVX2},
+		sparse:  sparseF32AVX2, list: listAVX2, maxDensity: 0.55,
 		gaussian: gaussianAVX2, stable: stableAVX2, keep: keepAVX2, pixels: pixelsAVX2,
 		philox: philoxAVX2, transpose: transposeAVX2, sumSquares: sumSquaresAVX2, absDistances: absDistancesAVX2,
 	}
@@ -26,7 +26,7 @@ func assemblies() []*assembly {
 	avx512.isa, avx512.tiles32, avx512.tiles64 = AVX512, &tilesF32AVX512, &tilesF64AVX512
 	avx512.sparse, avx512.list = sparseF32AVX512, listAVX512
 	if !cpu.X86.HasAVX512VBMI { // before Ice Lake, wide loads lag further behind multiply-adds
-		avx512.mostDensity = 0.4
+		avx512.maxDensity = 0.4
 	}
 	return []*assembly{&avx2, &avx512}
 }

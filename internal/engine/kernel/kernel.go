@@ -1,9 +1,9 @@
-// Package kernel holds the arithmetic loops of the CPU back end, on one thread.
+// Package kernel holds the arithmetic loops of the CPU back end. Each runs on one thread.
 //
-// Each has a plain twin in Go, which is the portable fallback and also runs in
-// float64. On x86-64 the matrix product has AVX-512 and AVX2 forms and the rest
-// an AVX2 form, chosen at run time. All sum in one order, so the two instruction
-// sets give the same bits. On arm64 the matrix product has a NEON form.
+// Every kernel has a plain twin in Go, which is the portable fallback and also runs in float64. On
+// x86-64 the matrix product has AVX-512 and AVX2 forms, and the other kernels have an AVX2 form. The
+// form is chosen at run time. Both instruction sets sum in the same order, and so give the same bits.
+// On arm64 the matrix product has a NEON form.
 package kernel
 
 import (
@@ -27,16 +27,16 @@ const (
 	AVX512   ISA = "avx512"
 )
 
-// assembly lists the kernels of one instruction set; nil ones use their twin.
+// An assembly lists the kernels of one instruction set. Where one is nil, its twin in Go is used.
 type assembly struct {
 	isa              ISA
 	tiles32, tiles64 *tileSet
 	maps             [funcCount]mapFunc
 	squares          [squareCount]mapFunc
 
-	sparse      []sparseColumn // for panels 1, 2, … vectors wide, in float32
-	list        listFunc
-	mostDensity float64 // of a left factor whose zeros are worth passing over
+	sparse     []sparseColumn // for panels 1, 2, … vectors wide, in float32
+	list       listFunc
+	maxDensity float64 // the fraction of nonzero elements up to which skipping zeros is faster
 
 	gaussian, stable, keep mapFunc
 

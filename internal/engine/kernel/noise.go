@@ -6,7 +6,7 @@ import (
 	"github.com/gengap/gengap/internal/random"
 )
 
-// Words fills dst with the words of a stream's step, from word first on.
+// Words fills dst with a stream's random words for a step, from word number first on.
 func Words(dst []uint32, stream random.Stream, step uint64, first int) {
 	for len(dst) > 0 {
 		block, done := uint32(first/4), len(dst)&^31
@@ -35,7 +35,8 @@ func signed(size float64, word uint32) float64 {
 
 func sinHalfPi(x float64) float64 { return math.Sin(math.Pi / 2 * x) }
 
-// runOnWords calls an assembly kernel on dst and two arrays of words, if it can.
+// runOnWords calls an assembly kernel on dst and two arrays of words. It reports false if there is no
+// such kernel for T.
 func runOnWords[T Float](fast mapFunc, dst []T, a, b []uint32, k [8]float32) bool {
 	if fast == nil || sizeOf[T]() != 4 || len(dst) == 0 {
 		return false

@@ -52,15 +52,17 @@ type Product[T Float] struct {
 // Slice returns the part of the product that makes rows i0 … i1−1 and columns
 // j0 … j1−1 of C. The parts give the same bits as the whole.
 func (p Product[T]) Slice(i0, i1, j0, j1 int) Product[T] {
-	p.C, p.A.rows, p.B = p.C.Slice(i0, i1, j0, j1), p.A.rows[i0:i1], p.B.Slice(0, p.B.Rows, j0, j1)
+	p.C = p.C.Slice(i0, i1, j0, j1)
+	p.A.rows = p.A.rows[i0:i1]
+	p.B = p.B.Slice(0, p.B.Rows, j0, j1)
 	if p.Bias != nil {
 		p.Bias = p.Bias[j0:j1]
 	}
 	return p
 }
 
-// The blocking of a product. A panel of B, depthBlock deep, stays in the first
-// cache while it meets rowBlock rows of A, which stay in the second.
+// These are the block sizes of a product. A panel of B with depthBlock rows stays in the L1 cache
+// while it is multiplied by rowBlock rows of A, which stay in the L2 cache.
 const (
 	depthBlock = 256
 	rowBlock   = 22 * tileRows
@@ -112,7 +114,8 @@ func (m *Multiplier[T]) Run(p *Product[T]) {
 		for block := range blocks {
 			from, to := depth*block/blocks, depth*(block+1)/blocks
 			part := p.Slice(0, p.C.Rows, j, min(j+colBlock, p.C.Cols))
-			part.A.cols, part.B = p.A.cols[from:to], part.B.Slice(from, to, 0, part.B.Cols)
+			part.A.cols = p.A.cols[from:to]
+			part.B = part.B.Slice(from, to, 0, part.B.Cols)
 			part.Accumulate = p.Accumulate || block > 0
 			part.ReLU = p.ReLU && block == blocks-1
 			if tiles := tilesFor[T](); tiles != nil {
@@ -141,8 +144,8 @@ func (p *Product[T]) addend() ([]T, int) {
 	return p.Bias, 0
 }
 
-// plain is the twin of tiled. It takes four columns at a time, for each of
-// which it has B's column side by side in packed.
+// plain is the twin in Go of tiled. It takes four columns of B at a time, which it first copies to
+// packed.
 func (p *Product[T]) plain(packed []T) {
 	depth := p.B.Rows
 	add, addStride := p.addend()

@@ -96,7 +96,7 @@ func TestKeptListsStandForTheirFactor(t *testing.T) {
 	onEachSparseISA(t, func(t *testing.T, source *random.Source) {
 		const m, n, k = 300, 130, 300
 		for _, background := range []float32{0, -0.5} {
-			a, kept := mostly(source, randomMatrix[float32](source, m, k, 0), background, 0.2), new(Listed[float32])
+			a, kept := mostly(source, randomMatrix[float32](source, m, k, 0), background, 0.2), new(ListCache[float32])
 			gone := RowMajor(make([]float32, m*k), m, k)
 			for _, factor := range []Matrix[float32]{a, gone} { // the second time, only the lists have it
 				want, got := make([]float32, m*n), make([]float32, m*n)
@@ -128,7 +128,7 @@ func TestSparseProductHidesNoNaN(t *testing.T) {
 func TestSparseProductAddsToOverlappingRows(t *testing.T) {
 	onEachSparseISA(t, func(t *testing.T, source *random.Source) {
 		var list Sparse[float32]
-		for _, size := range [][4]int{{20, 96, 64, 32}, {7, 201, MostSparseCols, 67}, {1, 5, 1, 5}, {9, 48, 13, 16}} {
+		for _, size := range [][4]int{{20, 96, 64, 32}, {7, 201, maxSparseCols, 67}, {1, 5, 1, 5}, {9, 48, 13, 16}} {
 			m, n, k := size[0], size[1], size[2]
 			a, b := mostly(source, randomMatrix[float32](source, m, k, source.IntN(2)), 0, source.Float64()), randomMatrix[float32](source, k, n, 0)
 			b.Data = append(b.Data, slices.Repeat([]float32{float32(math.NaN())}, SparseSlack)...)
@@ -150,8 +150,8 @@ func TestSparseProductAddsToOverlappingRows(t *testing.T) {
 
 // BenchmarkSkipping gives the rate of a dense product that would take as long.
 func BenchmarkSkipping(b *testing.B) {
-	defer func(former float64) { active.mostDensity = former }(active.mostDensity)
-	active.mostDensity = 1
+	defer func(former float64) { active.maxDensity = former }(active.maxDensity)
+	active.maxDensity = 1
 	for _, size := range [][4]int{{128, 200, 784, 0}, {784, 200, 128, 1}, {128, 200, 200, 0}, {200, 200, 128, 1}, {32, 200, 200, 0}} {
 		for _, share := range []float64{0.2, 0.5, 0.7} {
 			m, n, k := size[0], size[1], size[2]

@@ -20,7 +20,8 @@ func SumSquares[T Float](x []T) float64 {
 	return sum
 }
 
-// AbsDistances sets dst[i] = Σ|a − b[i]|. No sum in float32 has more than 32 terms.
+// AbsDistances sets dst[i] = Σ|a − b[i]|. Partial sums of at most 32 terms are taken in float32, and
+// added up in float64.
 func AbsDistances(dst *[4]float64, a []float32, b *[4][]float32) {
 	*dst = [4]float64{}
 	done := 0

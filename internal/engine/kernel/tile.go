@@ -1,5 +1,6 @@
 package kernel
 
+// tileRows is the height of the tallest tile. A tile is the part of C that is summed in registers.
 const tileRows = 6
 
 // A tileFunc computes a stack of tiles of C, each a fixed number of rows by a
@@ -19,6 +20,7 @@ type tileColumn struct {
 	byRows [tileRows]tileFunc
 }
 
+// A tileSet holds the kernels of one instruction set for one element type.
 type tileSet struct {
 	lanes     int          // elements in a vector
 	byVectors []tileColumn // for panels 1, 2, … vectors wide
@@ -42,18 +44,18 @@ func Lanes[T Float]() int {
 
 // nextPanel returns how many vectors of the remaining columns to take. It evens the
 // panels out, since a narrow one has too few sums to hide a multiply-add's latency.
-func nextPanel(cols, lanes, mostVectors int) int {
+func nextPanel(cols, lanes, maxVectors int) int {
 	vectors := (cols + lanes - 1) / lanes
-	panels := (vectors + mostVectors - 1) / mostVectors
+	panels := (vectors + maxVectors - 1) / maxVectors
 	return (vectors + panels - 1) / panels
 }
 
-// A panel is a few columns of B, packed.
+// A panel is a few columns of B, packed so that their rows are contiguous.
 type panel[T Float] struct {
 	*tileColumn
 	data         []T
 	from, stride int // its first column, and the elements in a packed row
-	last         int
+	last         int // the elements in use in a row's last vector
 }
 
 // tiled computes one block of a product in assembly.
@@ -80,6 +82,7 @@ func (p *Product[T]) tiled(set *tileSet, packed []T) {
 	}
 }
 
+// fill packs columns of B into the panel.
 func (b *panel[T]) fill(src Matrix[T]) {
 	dst := Matrix[T]{Data: b.data, Rows: src.Rows, Cols: src.Cols, RowStride: b.stride, ColStride: 1}
 	if src.ColStride == 1 {
@@ -103,6 +106,7 @@ func (p *Product[T]) stacks(b *panel[T], from, rows int) {
 	p.stack(b, from+taller*(height+1), height, tiles-taller)
 }
 
+// stack computes so many tiles of one height, one below another, from row i on.
 func (p *Product[T]) stack(b *panel[T], i, height, tiles int) {
 	size, relu := sizeOf[T](), 0
 	if p.ReLU {

@@ -96,4 +96,4 @@ func squareMaxAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float3
 func squareFindAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
 
 //go:noescape
-func squareSpreadAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
+func squareScatterAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)

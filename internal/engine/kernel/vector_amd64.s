@@ -3272,9 +3272,9 @@ next:
 DATA bits40400000<>+0(SB)/4, $0x40400000
 GLOBL bits40400000<>(SB), RODATA|NOPTR, $4
 
-// func squareSpreadAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
+// func squareScatterAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
 // Requires: AVX
-TEXT ·squareSpreadAVX2(SB), NOSPLIT, $0-112
+TEXT ·squareScatterAVX2(SB), NOSPLIT, $0-112
 	MOVQ x_0+0(FP), CX
 	MOVQ x_1+8(FP), DX
 	MOVQ x_2+16(FP), BX

@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// Span views a tensor as [Outer, N, Inner], N being the axes that an op acts on.
+// A Span views a tensor as [Outer, N, Inner]. N is the size of the axes that an op acts on, and Outer
+// and Inner are the sizes of those before and after them.
 type Span struct{ Outer, N, Inner int }
 
 func span(shape []int, from, to int) Span {
@@ -15,10 +16,10 @@ func span(shape []int, from, to int) Span {
 	return Span{Size(shape[:from]), Size(shape[from:to]), Size(shape[to:])}
 }
 
-// reduced returns the place of element i in [Outer, Inner].
+// reduced maps an index into [Outer, N, Inner] to the index into [Outer, Inner].
 func (s Span) reduced(i int) int { return i/(s.N*s.Inner)*s.Inner + i%s.Inner }
 
-// ReshapeOp has its input's elements in another shape.
+// ReshapeOp gives its input's elements another shape. A plan runs nothing for it.
 type ReshapeOp struct{}
 
 // Reshape returns x in another shape.
@@ -35,7 +36,7 @@ func Reshape(x *Node, shape ...int) *Node {
 func (ReshapeOp) eval(out []float64, in [][]float64)         { copy(out, in[0]) }
 func (ReshapeOp) derive(_ int, in []*Node, _, g *Node) *Node { return Reshape(g, in[0].Shape()...) }
 
-// Sum adds up the middle of its span.
+// Sum reduces [Outer, N, Inner] to [Outer, Inner] by summing. It is the transpose of Repeat.
 type Sum struct{ Span }
 
 // SumAxes sums over axes from … to−1, which are dropped.
@@ -60,7 +61,7 @@ func (s Sum) eval(out []float64, in [][]float64) {
 
 func (s Sum) derive(_ int, in []*Node, _, g *Node) *Node { return apply(Repeat(s), in[0].Shape(), g) }
 
-// Repeat copies its input along the middle of its span.
+// Repeat expands [Outer, Inner] to [Outer, N, Inner] by copying.
 type Repeat struct{ Span }
 
 // Broadcast inserts an axis of n copies.
@@ -78,23 +79,23 @@ func (r Repeat) eval(out []float64, in [][]float64) {
 
 func (r Repeat) derive(_ int, in []*Node, _, g *Node) *Node { return apply(Sum(r), in[0].Shape(), g) }
 
-// SliceOp takes Len places from the middle of its span, beginning at From.
+// SliceOp takes indices From … From+Len−1 of the middle axis of its span.
 type SliceOp struct {
 	Span
 	From, Len int
 }
 
-// Slice returns places from … to−1 of an axis.
+// Slice returns indices from … to−1 of an axis.
 func Slice(x *Node, axis, from, to int) *Node {
 	s, shape := span(x.Shape(), axis, axis+1), x.Shape()
 	if from < 0 || to <= from || to > s.N {
-		fail("axis %d of shape %v has no places %d to %d", axis, shape, from, to-1)
+		fail("axis %d of shape %v has no indices %d to %d", axis, shape, from, to-1)
 	}
 	shape[axis] = to - from
 	return apply(SliceOp{s, from, to - from}, shape, x)
 }
 
-// inWhole returns the place in the whole of element i of the part.
+// inWhole maps an index into the slice to the index into the whole tensor.
 func (c SliceOp) inWhole(i int) int {
 	run := c.Len * c.Inner
 	return (i/run*c.N+c.From)*c.Inner + i%run
@@ -108,7 +109,7 @@ func (c SliceOp) eval(out []float64, in [][]float64) {
 
 func (c SliceOp) derive(_ int, in []*Node, _, g *Node) *Node { return apply(Pad(c), in[0].Shape(), g) }
 
-// Pad puts its input where the like SliceOp would take it from, among zeros.
+// Pad is the transpose of SliceOp. It puts its input where the slice lies in a tensor of zeros.
 type Pad SliceOp
 
 // Concat joins two tensors along an axis.

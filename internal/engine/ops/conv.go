@@ -1,7 +1,7 @@
 package ops
 
 // Filters is the geometry of a convolution. Its three ops are the derivatives of
-// one trilinear form, Σ x[pixel, c]·w[tap, c, f]·y[place, f], by y, x and w; so
+// one trilinear form, Σ x[pixel, c]·w[tap, c, f]·y[position, f], by y, x and w; so
 // the derivative of each is made of the other two.
 type Filters struct {
 	Window
@@ -19,9 +19,9 @@ func (f Filters) terms(visit func(x, w, y int)) {
 	})
 }
 
-func (f Filters) forward(x, w *Node) *Node { return apply(Conv{f}, f.outShape(f.F), x, w) }
-func (f Filters) byInput(y, w *Node) *Node { return apply(ConvGradInput{f}, f.inShape(), y, w) }
-func (f Filters) byWeight(x, y *Node) *Node {
+func (f Filters) forward(x, w *Node) *Node   { return apply(Conv{f}, f.outShape(f.F), x, w) }
+func (f Filters) gradInput(y, w *Node) *Node { return apply(ConvGradInput{f}, f.inShape(), y, w) }
+func (f Filters) gradWeight(x, y *Node) *Node {
 	return apply(ConvGradWeight{f}, []int{f.KH, f.KW, f.C, f.F}, x, y)
 }
 
@@ -47,14 +47,15 @@ func (c Conv) eval(out []float64, in [][]float64) {
 func (c Conv) derive(i int, in []*Node, _, g *Node) *Node {
 	switch i {
 	case 0:
-		return c.byInput(g, in[1])
+		return c.gradInput(g, in[1])
 	case 1:
-		return c.byWeight(in[0], g)
+		return c.gradWeight(in[0], g)
 	}
 	return SumAxes(g, 0, 3)
 }
 
-// ConvGradInput gives x from y and w.
+// ConvGradInput gives x from y and w. If y is the gradient with respect to a convolution's output, x
+// is that with respect to its input.
 type ConvGradInput struct{ Filters }
 
 func (c ConvGradInput) eval(out []float64, in [][]float64) {
@@ -65,10 +66,10 @@ func (c ConvGradInput) derive(i int, in []*Node, _, g *Node) *Node {
 	if i == 0 {
 		return c.forward(g, in[1])
 	}
-	return c.byWeight(g, in[0])
+	return c.gradWeight(g, in[0])
 }
 
-// ConvGradWeight gives w from x and y.
+// ConvGradWeight gives w from x and y. For the same y, w is the gradient with respect to the filters.
 type ConvGradWeight struct{ Filters }
 
 func (c ConvGradWeight) eval(out []float64, in [][]float64) {
@@ -77,7 +78,7 @@ func (c ConvGradWeight) eval(out []float64, in [][]float64) {
 
 func (c ConvGradWeight) derive(i int, in []*Node, _, g *Node) *Node {
 	if i == 0 {
-		return c.byInput(in[1], g)
+		return c.gradInput(in[1], g)
 	}
 	return c.forward(in[0], g)
 }

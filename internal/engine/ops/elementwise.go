@@ -8,7 +8,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
-// Unary applies a function of one operand, with constants K, to every element.
+// Unary applies a function of one operand to every element. K holds the function's constants.
 type Unary struct {
 	Func kernel.Func
 	K    [2]float64
@@ -196,7 +196,7 @@ func (r ReLUOp) eval(out []float64, in [][]float64) { Gate(r).eval(out, [][]floa
 // The output y has the sign of the input. Gating by y lets a plan free the input early.
 func (r ReLUOp) derive(_ int, _ []*Node, y, g *Node) *Node { return gate(g, y, r.Slope) }
 
-// Fill is a constant.
+// Fill is a constant tensor. Its one input only ties it to a graph.
 type Fill struct{ Value float64 }
 
 // Filled returns a constant of like's shape.

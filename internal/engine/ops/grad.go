@@ -6,12 +6,13 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-// Grad returns the gradients of the sum of cost's elements. Unlike gorgonia.Grad
-// it keeps nothing on the nodes, so it is right for a second cost on one graph
-// and for the gradient of a gradient.
+// Grad returns the gradients of the sum of cost's elements with respect to some nodes. Unlike
+// gorgonia.Grad it stores nothing on the nodes, so it is right for a second cost on one graph, and for
+// the gradient of a gradient.
 func Grad(cost *Node, by ...*Node) []*Node { return VJP(cost, Filled(cost, 1), by...) }
 
-// VJP returns the gradients of ⟨seed, out⟩, with the seed held constant.
+// VJP returns the vector-Jacobian products seedᵀ·∂out/∂by, by reverse-mode differentiation. They are
+// the gradients of ⟨seed, out⟩ with the seed held constant.
 func VJP(out, seed *Node, by ...*Node) []*Node {
 	order := Ancestry(out)
 	varies := map[*Node]bool{}
@@ -41,14 +42,15 @@ func VJP(out, seed *Node, by ...*Node) []*Node {
 
 	result := make([]*Node, len(by))
 	for i, n := range by {
-		if result[i] = grads[n]; result[i] == nil {
+		result[i] = grads[n]
+		if result[i] == nil {
 			result[i] = Filled(n, 0)
 		}
 	}
 	return result
 }
 
-// partials returns a node's share in the gradient of each child, or nil for none.
+// partials returns what a node adds to the gradient of each of its children, or nil for nothing.
 func partials(n *Node, children []*Node, g *Node) []*Node {
 	op, ok := n.Op().(gorgonia.SDOp)
 	if !ok {

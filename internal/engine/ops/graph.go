@@ -9,23 +9,24 @@ import (
 	"gorgonia.org/gorgonia"
 )
 
-// gorgonia keeps globals while it builds a graph.
+// building serialises Build, because gorgonia uses global variables while it builds a graph.
 var building sync.Mutex
 
-// Build runs a function that adds to a graph, alone. A node that cannot be made
-// ends the function, and so does a panic of gorgonia's; both come back as errors.
+// Build runs a function that adds nodes to a graph, while no other does. If a node cannot be made, or
+// gorgonia panics, the function is ended and Build returns the cause as an error.
 func Build(build func() error) error {
 	building.Lock()
 	defer building.Unlock()
 	return Try(build)
 }
 
-// Try is Build for a part of the work, within a Build.
+// Try catches failures as Build does, but takes no lock. It is for use within a Build.
 func Try(build func() error) (err error) {
 	defer catch(&err)
 	return build()
 }
 
+// catch, when deferred, turns a panic into an error.
 func catch(err *error) {
 	switch cause := recover().(type) {
 	case nil:
@@ -36,9 +37,10 @@ func catch(err *error) {
 	}
 }
 
+// fail ends the current Build with an error.
 func fail(format string, args ...any) { panic(fmt.Errorf(format, args...)) }
 
-// InputLike adds an input of a node's shape and type, under a name that no other has.
+// InputLike adds an input with the shape and type of n. No other input may have the same name.
 func InputLike(n *Node, name string) *Node {
 	return gorgonia.NewTensor(n.Graph(), n.Dtype(), n.Dims(), gorgonia.WithShape(n.Shape()...), gorgonia.WithName(name))
 }
@@ -55,7 +57,7 @@ func Children(n *Node) []*Node {
 	return children
 }
 
-// Ancestry returns the nodes that the roots depend on, inputs before their users.
+// Ancestry returns the roots and all the nodes that they depend on, in topological order.
 func Ancestry(roots ...*Node) []*Node {
 	var order []*Node
 	seen := map[*Node]bool{}
@@ -92,4 +94,13 @@ func apply(op Op, shape []int, in ...*Node) *Node {
 			return n
 		}
 	}
+}
+
+// Redo applies n's op to other inputs, which have the same shapes as n's and may be in another graph.
+// The op must be one of this package's.
+func Redo(n *Node, in ...*Node) *Node {
+	if Of(n) == nil {
+		fail("%v is not made by one of gengap's ops", n)
+	}
+	return apply(Of(n), n.Shape(), in...)
 }

@@ -2,8 +2,8 @@ package ops
 
 import "github.com/gengap/gengap/internal/engine/kernel"
 
-// MatMulOp multiplies an M×K matrix by a K×N one, either of them stored
-// transposed, and adds a third input, if there is one, to every row.
+// MatMulOp multiplies an M×K matrix by a K×N one. Either may be stored transposed. A third input, if
+// there is one, is a bias that is added to every row.
 type MatMulOp struct {
 	M, N, K        int
 	TransA, TransB bool

@@ -18,16 +18,19 @@ import (
 // Node is a node of a gorgonia graph.
 type Node = gorgonia.Node
 
-// An Op is a comparable value that holds all that a back end needs to know.
+// An Op is one kind of node, such as a matrix product. It is a comparable value that holds all that a
+// back end needs to know.
 type Op interface {
-	// eval is the definition, as plainly as it can be written. out starts as zeros.
+	// eval is the definition of the op, written as plainly as possible. out starts as zeros. The back
+	// ends' kernels are tested against it.
 	eval(out []float64, in [][]float64)
-	// derive returns the gradient by input i, given the gradient g by the output.
+	// derive returns the gradient with respect to input i, given the gradient g with respect to the
+	// output. It may return nil for zero.
 	derive(i int, in []*Node, out, g *Node) *Node
 }
 
-// partlyConstant is an Op that is piecewise constant in its inputs from some
-// place on, such as pooling indices.
+// partlyConstant is an Op that has derivatives only for its first few inputs. It is piecewise constant
+// in the others, such as the indices of a pooling.
 type partlyConstant interface{ differentiable() int }
 
 // Of returns a node's op, or nil for an input or a stock gorgonia op.
@@ -47,7 +50,7 @@ type adapter struct {
 	in    []hm.Type
 	dtype tensor.Dtype
 	shape tensor.Shape
-	salt  int // changes the hash, and nothing else
+	salt  int // changes only the hash, to get out of a collision
 }
 
 var _ gorgonia.SDOp = (*adapter)(nil)
@@ -113,7 +116,8 @@ func (a *adapter) SymDiff(in gorgonia.Nodes, out, g *Node) (grads gorgonia.Nodes
 		if !differentiable {
 			continue
 		}
-		if grads[i] = derivePooled(a.op, i, out, g); grads[i] == nil {
+		grads[i] = derivePooled(a.op, i, out, g)
+		if grads[i] == nil {
 			grads[i] = a.op.derive(i, in, out, g)
 		}
 	}

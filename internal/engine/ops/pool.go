@@ -12,7 +12,7 @@ func (w Window) channels(visit func(out, in int, tap float64)) {
 // PoolMax takes the largest value in each patch.
 type PoolMax struct{ Window }
 
-// MaxPool returns each patch's largest value. Of equals, the first gets the gradient.
+// MaxPool returns each patch's largest value. In a tie the first gets the gradient, as in PyTorch.
 func MaxPool(x *Node, kh, kw, stride int) *Node {
 	w := slide(x, kh, kw, stride, 0)
 	return apply(PoolMax{w}, w.outShape(w.C), x)
@@ -28,11 +28,11 @@ func (p PoolMax) eval(out []float64, in [][]float64) {
 }
 
 func (p PoolMax) derive(_ int, in []*Node, y, g *Node) *Node {
-	return apply(PoolSpread(p), p.inShape(), g, apply(PoolIndex(p), y.Shape(), in[0], y))
+	return apply(PoolScatter(p), p.inShape(), g, apply(PoolIndex(p), y.Shape(), in[0], y))
 }
 
-// PoolIndex finds the first tap of each patch of x that equals its value in y,
-// or 0 if none does.
+// PoolIndex is the argmax of each patch. Its inputs are the images x and their maxima y. It gives the
+// first tap at which x equals y, or 0 if there is none.
 type PoolIndex struct{ Window }
 
 func (p PoolIndex) eval(out []float64, in [][]float64) {
@@ -47,10 +47,11 @@ func (p PoolIndex) eval(out []float64, in [][]float64) {
 func (PoolIndex) differentiable() int                     { return 0 }
 func (PoolIndex) derive(int, []*Node, *Node, *Node) *Node { return nil }
 
-// PoolSpread adds each value to the tap of its patch that the second input names.
-type PoolSpread struct{ Window }
+// PoolScatter is the gradient of PoolMax. It adds each element of its first input to one tap of that
+// element's patch, in images of zeros. The second input, a PoolIndex, says which tap.
+type PoolScatter struct{ Window }
 
-func (p PoolSpread) eval(out []float64, in [][]float64) {
+func (p PoolScatter) eval(out []float64, in [][]float64) {
 	p.channels(func(o, i int, tap float64) {
 		if in[1][o] == tap {
 			out[i] += in[0][o]
@@ -58,16 +59,17 @@ func (p PoolSpread) eval(out []float64, in [][]float64) {
 	})
 }
 
-func (PoolSpread) differentiable() int { return 1 }
+func (PoolScatter) differentiable() int { return 1 }
 
-func (p PoolSpread) derive(_ int, in []*Node, _, g *Node) *Node {
-	return apply(PoolPick(p), p.outShape(p.C), g, in[1])
+func (p PoolScatter) derive(_ int, in []*Node, _, g *Node) *Node {
+	return apply(PoolGather(p), p.outShape(p.C), g, in[1])
 }
 
-// PoolPick takes from each patch the tap that the second input names.
-type PoolPick struct{ Window }
+// PoolGather is the transpose of PoolScatter. It takes from each patch the tap that the second input
+// names.
+type PoolGather struct{ Window }
 
-func (p PoolPick) eval(out []float64, in [][]float64) {
+func (p PoolGather) eval(out []float64, in [][]float64) {
 	p.channels(func(o, i int, tap float64) {
 		if in[1][o] == tap {
 			out[o] = in[0][i]
@@ -75,10 +77,10 @@ func (p PoolPick) eval(out []float64, in [][]float64) {
 	})
 }
 
-func (PoolPick) differentiable() int { return 1 }
+func (PoolGather) differentiable() int { return 1 }
 
-func (p PoolPick) derive(_ int, in []*Node, _, g *Node) *Node {
-	return apply(PoolSpread(p), p.inShape(), g, in[1])
+func (p PoolGather) derive(_ int, in []*Node, _, g *Node) *Node {
+	return apply(PoolScatter(p), p.inShape(), g, in[1])
 }
 
 // PoolSum adds up each patch.
@@ -95,16 +97,16 @@ func (p PoolSum) eval(out []float64, in [][]float64) {
 }
 
 func (p PoolSum) derive(_ int, _ []*Node, _, g *Node) *Node {
-	return apply(PoolShare(p), p.inShape(), g)
+	return apply(PoolBroadcast(p), p.inShape(), g)
 }
 
-// PoolShare adds each value to every tap of its patch.
-type PoolShare struct{ Window }
+// PoolBroadcast is the transpose of PoolSum. It adds each element to every tap of its patch.
+type PoolBroadcast struct{ Window }
 
-func (p PoolShare) eval(out []float64, in [][]float64) {
+func (p PoolBroadcast) eval(out []float64, in [][]float64) {
 	p.channels(func(o, i int, _ float64) { out[i] += in[0][o] })
 }
 
-func (p PoolShare) derive(_ int, _ []*Node, _, g *Node) *Node {
+func (p PoolBroadcast) derive(_ int, _ []*Node, _, g *Node) *Node {
 	return apply(PoolSum(p), p.outShape(p.C), g)
 }

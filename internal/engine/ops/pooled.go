@@ -1,7 +1,7 @@
 package ops
 
 // derivePooled is a cheaper form of op.derive, for a gradient g that has come back
-// through max-pooling. Such a g is PoolSpread(pooled, index): it is zero except at each
+// through max-pooling. Such a g is PoolScatter(pooled, index): it is zero except at each
 // patch's maximum, so some derivatives can be computed on the smaller tensor pooled.
 // It returns nil if it has no such form.
 //
@@ -9,7 +9,7 @@ package ops
 // second derivative is taken of the cheaper form too. The order of its sums, and so its
 // bits, depend on that.
 func derivePooled(op Op, i int, out, g *Node) *Node {
-	spread, ok := Of(g).(PoolSpread)
+	scatter, ok := Of(g).(PoolScatter)
 	if !ok {
 		return nil
 	}
@@ -17,12 +17,12 @@ func derivePooled(op Op, i int, out, g *Node) *Node {
 	switch op := op.(type) {
 	case ReLUOp:
 		// If this ReLU's output is what was pooled, only its maxima need to be gated.
-		if Of(index) == PoolIndex(spread) && Children(index)[0] == out {
+		if Of(index) == PoolIndex(scatter) && Children(index)[0] == out {
 			maxima := Children(index)[1]
-			return apply(spread, g.Shape(), gate(pooled, maxima, op.Slope), index)
+			return apply(scatter, g.Shape(), gate(pooled, maxima, op.Slope), index)
 		}
 	case Conv:
-		// The gradient by the bias is each channel's sum, which spreading does not change.
+		// The gradient by the bias is each channel's sum, which scattering does not change.
 		if i == 2 {
 			return SumAxes(pooled, 0, 3)
 		}

@@ -9,7 +9,7 @@ type Scan struct {
 	Adjoint             bool
 }
 
-// Recur returns the states of a Scan, shaped as the drive b is.
+// Recur returns the states x of a Scan, in the shape of the drive b.
 func Recur(drive, poles *Node) *Node {
 	shape := drive.Shape()
 	if len(shape) != 4 || shape[2] != 2 || poles.Dims() != 2 || !poles.Shape().Eq(shape[2:]) {
@@ -18,7 +18,7 @@ func Recur(drive, poles *Node) *Node {
 	return apply(Scan{Rows: shape[0], Steps: shape[1], States: shape[3]}, shape, drive, poles)
 }
 
-// Step returns the step that is taken i-th.
+// Step returns the time step that the scan takes i-th.
 func (s Scan) Step(i int) int {
 	if s.Adjoint {
 		return s.Steps - 1 - i

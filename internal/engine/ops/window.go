@@ -1,7 +1,7 @@
 package ops
 
-// A Window says how a KH×KW patch slides over N images of H×W pixels and C
-// channels, to give OH×OW places.
+// A Window says how a patch of KH×KW pixels slides over N images of H×W pixels and C channels. It
+// takes OH×OW positions in each image. A tap is a pixel of the patch, numbered in row-major order.
 type Window struct {
 	N, H, W, C  int
 	KH, KW      int
@@ -29,8 +29,8 @@ func (w Window) Taps() int { return w.KH * w.KW }
 func (w Window) inShape() []int              { return []int{w.N, w.H, w.W, w.C} }
 func (w Window) outShape(channels int) []int { return []int{w.N, w.OH, w.OW, channels} }
 
-// each visits every tap of every place, in order, with the numbers of its output
-// and input pixels. Taps in the padding are passed over.
+// each visits every tap of every position in order, with the indices of its output and input pixels.
+// It skips taps that fall in the padding.
 func (w Window) each(visit func(out, in, tap int)) {
 	for out := range w.N * w.OH * w.OW {
 		image, oy, ox := out/(w.OH*w.OW), out/w.OW%w.OH, out%w.OW

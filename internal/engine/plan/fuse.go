@@ -65,8 +65,8 @@ func (v values) reuseLeftFactors(steps []step) []step {
 // through max-pooling. With a stride of 2 or more, at least three quarters of it are zeros.
 func skipPooledZeros(steps []step) []step {
 	sparse := func(n *ops.Node) bool {
-		spread, ok := ops.Of(n).(ops.PoolSpread)
-		return ok && spread.Stride > 1
+		scatter, ok := ops.Of(n).(ops.PoolScatter)
+		return ok && scatter.Stride > 1
 	}
 	for i, s := range steps {
 		if !slices.ContainsFunc(s.in, sparse) {
@@ -120,7 +120,7 @@ func chain(steps []step) (fused []step) {
 // rowwise reports whether an op may be a link of a backend.Chain.
 func rowwise(op any) bool {
 	switch op := op.(type) {
-	case ops.PoolMax, ops.PoolIndex, ops.PoolSpread:
+	case ops.PoolMax, ops.PoolIndex, ops.PoolScatter:
 		return true
 	case ops.Repeat:
 		return op.Outer == 1

@@ -56,7 +56,7 @@ func TestWhatIsFused(t *testing.T) {
 			return ops.Grad(ops.MaxPool(ops.ReLU(ops.Convolve(x[0], x[1], nil, 1, 1), 0), 2, 2, 2), x...)
 		}, []any{
 			backend.ConvReLU{}, backend.Chain{}, // the maxima and their indices
-			ops.Fill{}, ops.Gate{}, ops.PoolSpread{}, backend.SparseConvGradInput{}, backend.SparseConvGradWeight{},
+			ops.Fill{}, ops.Gate{}, ops.PoolScatter{}, backend.SparseConvGradInput{}, backend.SparseConvGradWeight{},
 		}},
 	} {
 		device := cpu.New[float32](1)

@@ -42,12 +42,14 @@ func Fit(ctx context.Context, device network.Device, o trainer.Options, start ne
 		if kernel.Finite(loss) && now.Steps%o.StepsPerEpoch() != 0 && now.Steps < o.Steps {
 			continue
 		}
-		if t.Storage().ReadInto(&now.Values); !kernel.Finite(loss) || !now.Finite() {
+		t.Storage().ReadInto(&now.Values)
+		if !kernel.Finite(loss) || !now.Finite() {
 			return Outcome{}, fmt.Errorf("%w at step %d of the adversarial pre-training; try a lower rate for it", trainer.ErrDiverged, now.Steps)
 		}
 		evaluator.Write(now.Values)
 		_, wrong, err := evaluator.Score(ctx, o.Source, nil)
-		if now.Error = trainer.Mean(wrong); err != nil || now.Error <= target || now.Steps == o.Steps {
+		now.Error = trainer.Mean(wrong)
+		if err != nil || now.Error <= target || now.Steps == o.Steps {
 			return now, err
 		}
 	}

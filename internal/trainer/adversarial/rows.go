@@ -8,17 +8,16 @@ import (
 	"github.com/gengap/gengap/internal/random"
 )
 
-// Rows are training rows with labels that mean nothing. Row i is a copy of
-// training row i mod n.
+// Rows are training rows with random labels. Row i is a copy of training row i mod n.
 type Rows struct {
 	from     *data.Rows
 	labels   []int
 	features int
-	zeroed   int // values in each row
+	zeroed   int // how many values of each row are set to zero
 	zeros    random.Stream
 }
 
-// Permuted deals the rows' labels out anew (Tan et al. 2024).
+// Permuted returns the training rows with their labels shuffled (Tan et al. 2024).
 func Permuted(set *data.Set, seed uint64) *Rows {
 	source := random.New(seed, "adversarial/labels").At(0)
 	labels := source.Perm(set.Train().Len())
@@ -28,9 +27,9 @@ func Permuted(set *data.Set, seed uint64) *Rows {
 	return &Rows{from: set.Train(), labels: labels}
 }
 
-// Copies repeats each row, each time with another share of its values zeroed and
-// a label of its own (Liu et al. 2020).
-func Copies(set *data.Set, copies int, share float64, seed uint64) *Rows {
+// Copies repeats each training row. Each copy has a random label, and the given fraction of its values
+// set to zero (Liu et al. 2020).
+func Copies(set *data.Set, copies int, fraction float64, seed uint64) *Rows {
 	source := random.New(seed, "adversarial/labels").At(0)
 	labels := make([]int, copies*set.Train().Len())
 	for i := range labels {
@@ -38,7 +37,7 @@ func Copies(set *data.Set, copies int, share float64, seed uint64) *Rows {
 	}
 	return &Rows{
 		from: set.Train(), labels: labels, features: set.Features(),
-		zeroed: int(math.Round(share * float64(set.Features()))), zeros: random.New(seed, "adversarial/zeros"),
+		zeroed: int(math.Round(fraction * float64(set.Features()))), zeros: random.New(seed, "adversarial/zeros"),
 	}
 }
 

@@ -1,7 +1,7 @@
 // These see a tensor as [outer, n, inner], and act on its middle.
 
 // reduce gives [outer, parts, inner]: part p is the sum, or else the Euclidean
-// norm, of places p, p + parts, …. Parts are reduced again in the same way.
+// norm, of positions p, p + parts, …. Parts are reduced again in the same way.
 KERNEL reduce(int count, float *out, const float *in, int n, int inner, int parts, int norm) {
   EACH(i, count);
   Digits at(i);
@@ -24,7 +24,7 @@ KERNEL repeat(int count, float *out, const float *in, int n, int inner) {
   out[i] = in[at.rest * inner + j];
 }
 
-// shift serves cutting and padding: out[o, k] = in[o, k + by], or 0 beyond in's run.
+// shift serves slicing and padding: out[o, k] = in[o, k + by], or 0 beyond in's run.
 KERNEL shift(int count, float *out, const float *in, int out_run, int in_run, int by) {
   EACH(i, count);
   Digits at(i);
@@ -32,7 +32,7 @@ KERNEL shift(int count, float *out, const float *in, int out_run, int in_run, in
   out[i] = k >= 0 && k < in_run ? in[at.rest * in_run + k] : 0;
 }
 
-// largest returns the place of the first of a row's largest values.
+// largest returns the index of the first of a row's largest values.
 __device__ int largest(const float *row, int cols) {
   int top = 0;
   for (int j = 1; j < cols; j++)
@@ -40,8 +40,8 @@ __device__ int largest(const float *row, int cols) {
   return top;
 }
 
-// log_softmax has a thread for each row. It takes ln(1 + the other classes'
-// share), so that a small loss keeps its relative precision.
+// log_softmax has a thread for each row. It takes ln(1 + Σ exp(x − max x)) over
+// the other classes, so that a small loss keeps its relative precision.
 KERNEL log_softmax(int rows, float *out, const float *in, int cols) {
   EACH(i, rows);
   const float *row = in + i * cols;

@@ -7,9 +7,9 @@ KERNEL scan(int count, float *out, const float *drive, const float *poles, int s
   float re = 0, im = 0;
   for (int k = 0; k < steps; k++) {
     const int place = (at.rest * steps + (adjoint ? steps - 1 - k : k)) * 2 * states + j;
-    const float turned = a * im + b * re;
+    const float next_im = a * im + b * re;
     re = a * re - b * im + drive[place];
-    im = turned + drive[place + states];
+    im = next_im + drive[place + states];
     out[place] = re;
     out[place + states] = im;
   }

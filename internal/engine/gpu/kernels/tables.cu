@@ -25,7 +25,7 @@ KERNEL gather_targets(int count, float *out, const float *table, const word *row
   out[i] = classify ? float(table[row] == j) : table[row * width + j];
 }
 
-// widen gives [columns, n] in float64: some columns of n rows, less those of the centre unless it is null.
+// widen gives [columns, n] in float64: some columns of n rows, minus those of the centre unless it is null.
 KERNEL widen(int count, double *out, const float *table, const word *rows, const float *centre, wide width, int n) {
   EACH(i, count);
   Digits at(i);

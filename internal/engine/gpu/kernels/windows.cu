@@ -5,7 +5,7 @@ struct Window {
   int h, w, c, kh, kw, stride, pad, oh, ow;
 };
 
-// A Pixel is one channel at one place of one image.
+// A Pixel is one channel at one position of one image.
 struct Pixel {
   int c, x, y, image;
   __device__ Pixel(int index, int h, int w, int channels) {
@@ -23,7 +23,7 @@ __device__ void taps(const Window &w, int i, Visit visit) {
       visit(((p.image * w.h + p.y * w.stride + ky) * w.w + p.x * w.stride + kx) * w.c + p.c, ky * w.kw + kx);
 }
 
-// patches visits the places whose patch holds an input pixel, with its tap in each.
+// patches visits the positions whose patch holds an input pixel, with its tap in each.
 template <class Visit>
 __device__ void patches(const Window &w, const Pixel &p, Visit visit) {
   const unsigned y = p.y + w.pad, x = p.x + w.pad, stride = w.stride;
@@ -58,7 +58,7 @@ KERNEL pool_index(int count, float *out, const float *in, const float *pooled, W
   out[i] = first < 0 ? 0 : first;
 }
 
-KERNEL pool_pick(int count, float *out, const float *in, const float *index, Window w) {
+KERNEL pool_gather(int count, float *out, const float *in, const float *index, Window w) {
   EACH(i, count);
   float picked = 0;
   taps(w, i, [&](int at, int tap) {
@@ -67,8 +67,8 @@ KERNEL pool_pick(int count, float *out, const float *in, const float *index, Win
   out[i] = picked;
 }
 
-// pool_spread hands each value to the tap that index names, or if that is null to every tap.
-KERNEL pool_spread(int count, float *out, const float *in, const float *index, Window w) {
+// pool_scatter adds each value to the tap that index names, or if that is null to every tap.
+KERNEL pool_scatter(int count, float *out, const float *in, const float *index, Window w) {
   EACH(i, count);
   const Pixel p(i, w.h, w.w, w.c);
   float sum = 0;
@@ -85,7 +85,7 @@ struct alignas(16) Quad {
   __device__ void operator+=(const Quad &q) { a += q.a, b += q.b, c += q.c, d += q.d; }
 };
 
-// unfolded returns element i of the images' patches, [places, taps, channels].
+// unfolded returns element i of the images' patches, [positions, taps, channels].
 template <class T>
 __device__ T unfolded(const T *images, const Window &w, int i) {
   Digits at(i);

@@ -42,7 +42,8 @@ func (n *NVRTC) Compile(source string, capability Version) (image []byte, log st
 	}
 	failure := n.check(n.Build(p, int32(len(options)), &options[0]))
 	text, err := n.output(p, n.LogSize, n.Log)
-	if log = goString(&text[0]); failure != nil {
+	log = goString(&text[0])
+	if failure != nil {
 		return nil, log, fmt.Errorf("%w\n%s", failure, log)
 	}
 	image, err2 := n.output(p, size, fetch)
@@ -70,7 +71,7 @@ func (n *NVRTC) nearestArch(capability Version) (int, error) {
 	if err := n.check(n.Archs(&archs[0])); err != nil {
 		return 0, err
 	}
-	for _, arch := range slices.Backward(archs[:count]) { // they rise
+	for _, arch := range slices.Backward(archs[:count]) { // NVRTC lists them in rising order.
 		if int(arch) <= capability.Arch() {
 			return int(arch), nil
 		}
@@ -79,8 +80,8 @@ func (n *NVRTC) nearestArch(capability Version) (int, error) {
 		capability, n.Version, float64(archs[0])/10)
 }
 
-// CompileCached is Compile, with the image kept in a folder behind its checksum.
-// A folder that cannot be read or written costs only time.
+// CompileCached is Compile with a cache of images in a folder. Each file begins with its image's
+// checksum. If the folder cannot be read or written, the source is simply compiled again.
 func (n *NVRTC) CompileCached(source string, capability Version, folder string) ([]byte, error) {
 	path := filepath.Join(folder, fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, n.Version, capability, dialect, source))))
 	if kept, _ := os.ReadFile(path); folder != "" && len(kept) > sha256.Size {

@@ -38,7 +38,7 @@ func (d *Driver) Check(r Result, doing string) error {
 	return fmt.Errorf("CUDA failed when %s: %s (error %d); %s", doing, goString(text), r, remedy)
 }
 
-// Check is the driver's, for cuBLAS.
+// Check is Driver.Check for a status of cuBLAS.
 func (b *BLAS) Check(s Status, doing string) error {
 	switch s {
 	case 0:

@@ -60,7 +60,8 @@ func (l library) load(api any, folders []string) (string, error) {
 	return "", failure
 }
 
-// loadCompanion is for pip's packages, whose libraries may not look in their own folder.
+// loadCompanion first loads the library that l depends on, from the same folder. The libraries in
+// pip's packages may not search their own folder.
 func (l library) loadCompanion(folder string) {
 	if l.companion != "" {
 		for _, path := range matching(folder, []string{l.companion + "*"}) {
@@ -106,7 +107,8 @@ func loadDriver(folders []string) (d *Driver, err error) {
 	if err := d.Check(d.GetVersion(&version), "asking the driver's version"); err != nil {
 		return nil, err
 	}
-	if d.Version = (Version{int(version / 1000), int(version % 1000 / 10)}); d.Version.Major < oldest {
+	d.Version = Version{int(version / 1000), int(version % 1000 / 10)}
+	if d.Version.Major < oldest {
 		return nil, fmt.Errorf("the driver is for CUDA %v, and gengap needs %d: %s", d.Version, oldest, updateDriver)
 	}
 	return d, nil
@@ -115,7 +117,7 @@ func loadDriver(folders []string) (d *Driver, err error) {
 // Majors returns the versions of CUDA that are bound here, the newest first.
 func Majors() []int { return []int{newest, oldest} }
 
-// Majors returns those that suit the driver and a GPU.
+// Majors returns the versions of CUDA that both the driver and a GPU can run, the newest first.
 func (d *Driver) Majors(capability Version) []int {
 	if d.Version.Major < newest || capability.Arch() < 75 { // CUDA 13 begins at Turing
 		return []int{oldest}
@@ -154,7 +156,8 @@ func loadFromToolkit(api any, name string, of func(major int) library, majors []
 		if err == nil {
 			return path, nil
 		}
-		if files = append(files, of(major).file); errors.Is(failure, errAbsent) {
+		files = append(files, of(major).file)
+		if errors.Is(failure, errAbsent) {
 			failure = err
 		}
 	}

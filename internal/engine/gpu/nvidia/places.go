@@ -13,13 +13,13 @@ import (
 // PathVariable names the folders that alone are searched for cuBLAS and NVRTC, if it is set.
 const PathVariable = "GENGAP_CUDA_PATH"
 
-// system stands, among folders, for wherever the system's loader looks.
+// system is a special folder in a search path. It stands for wherever the system's loader looks.
 const system = ""
 
 const onWindows = runtime.GOOS == "windows"
 
-// A library has a file's name, and the beginning of the name of a file beside it
-// that has to be loaded first.
+// A library is a shared library's file name. companion, unless it is empty, is the prefix of the name
+// of another file in the same folder that must be loaded first.
 type library struct{ file, companion string }
 
 func driverLibrary() library {
@@ -43,11 +43,12 @@ func nvrtcLibrary(major int) library {
 	return library{fmt.Sprint("libnvrtc.so.", major), fmt.Sprint("libnvrtc-builtins.so.", major)}
 }
 
+// listed returns the folders in an environment variable that is a list like PATH.
 func listed(variable string) []string {
 	return slices.DeleteFunc(filepath.SplitList(os.Getenv(variable)), func(folder string) bool { return folder == "" })
 }
 
-// under returns the folders below roots that match patterns. A root is no pattern itself.
+// under returns the folders below the roots that match some patterns. The roots are taken literally.
 func under(roots []string, patterns ...string) (folders []string) {
 	for _, root := range roots {
 		for _, pattern := range patterns {
@@ -57,7 +58,8 @@ func under(roots []string, patterns ...string) (folders []string) {
 	return folders
 }
 
-// matching puts the last name first, which among versions is mostly the newest.
+// matching returns the paths below root whose parts match the patterns in parts. It lists names in
+// reverse order, which usually puts the newest version first.
 func matching(root string, parts []string) (paths []string) {
 	if len(parts) == 0 || parts[0] == "." {
 		return []string{root}

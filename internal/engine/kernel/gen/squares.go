@@ -14,7 +14,7 @@ func writeSquares() {
 		}
 		l.set(0, found)
 	})
-	writeMap("squareSpread", 4, func(l lanes) {
+	writeMap("squareScatter", 4, func(l lanes) {
 		x, index := add(l.x(0), num(0)), l.x(3)
 		for tap, side := range []lanes{l, l.beside(), l, l.beside()} {
 			side.set(1+tap/2, and(x, compare(index, equal, num(float64(tap)))))
