@@ -67,7 +67,7 @@ func TestCertificatesOfFormat1ResumeAsBefore(t *testing.T) {
 func TestACertificateOfFormat1ThatCountedCopiesIsCorrected(t *testing.T) {
 	inFirstCertificates(t)
 	was, got := storedJSON[outcome](t, "copies.json").Values, decode[outcome](t, succeed(t, "certify --check copies --json"))
-	if *was["certificate/rows"] != 48 || *got.Values["certificate/rows"] > 20 || *got.Values["certificate"] <= *was["certificate"] {
+	if *was["certificate/rows"] != 48 || !(*got.Values["certificate/rows"] <= 20 && *got.Values["certificate"] > *was["certificate"]) {
 		t.Errorf("%v rows give %v", *got.Values["certificate/rows"], *got.Values["certificate"])
 	}
 	wantText(t, strings.Join(got.Notes, " "), "took copies for independent rows and does not hold")

@@ -20,7 +20,7 @@ const briefCertify = "certify --train-rows 300 --model mlp:8 --steps 150 --batch
 func TestCertifyAndCheck(t *testing.T) {
 	t.Chdir(t.TempDir())
 	made := decode[outcome](t, succeed(t, briefCertify+"--binary 0 --tried-priors 3 --out run --json"))
-	if c := *made.Values["certificate"]; c > 0.5 || c < *made.Values["test_error"] || made.Kinds["certificate"] != measures.Certificate ||
+	if c := *made.Values["certificate"]; !(c <= 0.5 && c >= *made.Values["test_error"]) || made.Kinds["certificate"] != measures.Certificate ||
 		*made.Values["certificate/rows"] != 300 || *made.Values["certificate/draws"] != 1500 || made.Values["test_set_bound"] == nil {
 		t.Errorf("got %+v", made)
 	}
@@ -73,7 +73,7 @@ func TestATablesDefaultsGiveAUsefulCertificate(t *testing.T) {
 	}
 	write(t, "birds.csv", rows)
 	got := decode[outcome](t, succeed(t, "certify --data birds.csv --passes 100 --json"))
-	if *got.Values["certificate"] > 0.1 || *got.Values["certificate/rows"] != 144 || got.Vacuous["certificate"] {
+	if !(*got.Values["certificate"] <= 0.1) || *got.Values["certificate/rows"] != 144 || got.Vacuous["certificate"] {
 		t.Errorf("%v rows give %v", *got.Values["certificate/rows"], *got.Values["certificate"])
 	}
 	wantText(t, succeed(t, "certify --data birds.csv --prior-share 0 --steps 1 --passes 1").stdout, "saw no data")

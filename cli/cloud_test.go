@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
 )
@@ -80,7 +81,7 @@ func TestAnExportedTrajectoryHasTheRunsTree(t *testing.T) {
 	run := decode[outcome](t, succeed(t, "train --model mlp:8 --steps 40 --measure lifetime_sum:window=30 --out run --json"))
 	succeed(t, "export run trajectory t.npy")
 	again := decode[cloudOutcome](t, succeed(t, "cloud t.npy --measure lifetime_sum --json"))
-	if a, b := *run.Values["lifetime_sum/euclidean"], *again.Values["lifetime_sum/euclidean"]; !(math.Abs(a-b) < 1e-5*b) {
+	if a, b := *run.Values["lifetime_sum/euclidean"], *again.Values["lifetime_sum/euclidean"]; !testutil.NearRelative(a, b, 1e-5) {
 		t.Errorf("the run has %v, and its export %v", a, b)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -64,11 +64,11 @@ func TestImportAgreesWithPyTorch(t *testing.T) {
 			return nil
 		})
 		want := expected[name]
-		if err != nil || !res.Imported || !slices.EqualFunc(outputs, want.Outputs, func(a float32, b float64) bool { return math.Abs(float64(a)-b) < 1e-5 }) {
+		if err != nil || !res.Imported || !slices.EqualFunc(outputs, want.Outputs, func(a float32, b float64) bool { return testutil.Near(float64(a), b, 1e-5) }) {
 			t.Errorf("%s: %v, outputs %v, want %v", name, err, outputs, want.Outputs)
 		}
 		for i, key := range []string{"train_loss", "test_loss"} {
-			if got := res.Value(key).Number; !(math.Abs(got-want.Losses[i]) < 1e-5) {
+			if got := res.Value(key).Number; !testutil.Near(got, want.Losses[i], 1e-5) {
 				t.Errorf("%s: %s is %v, want %v", name, key, got, want.Losses[i])
 			}
 		}

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/internal/run/store"
-	"github.com/gengap/gengap/internal/testutil/exact"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 var kills = flag.Int("kills", 12, "how many times TestKillsAtRandomMoments kills the command")
@@ -131,7 +131,7 @@ func contentOfRun(t *testing.T, dir string) map[string]any {
 
 func wantContent(t *testing.T, dir string, want map[string]any) {
 	t.Helper()
-	if diff := exact.Diff(want, contentOfRun(t, dir)); diff != "" {
+	if diff := testutil.Diff(want, contentOfRun(t, dir)); diff != "" {
 		t.Fatalf("%s (-unbroken +resumed):\n%.3000s", dir, diff)
 	}
 }

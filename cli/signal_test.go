@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/testutil/fasttest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // childMode makes the test binary the command. At step 30 its probe then waits for
@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		mode = "plain" // a sweep's worker, which must not run the tests again
 	}
 	if mode == "" {
-		fasttest.Main(m)
+		testutil.Main(m)
 		return
 	}
 	onProbe = func(ctx context.Context, step int) error {

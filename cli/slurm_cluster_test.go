@@ -157,7 +157,7 @@ func (l lab) sweepAGrid() {
 	}
 
 	analysis := decode[study.Analysis](l.T, l.do(statusDone, "analyze --json", dir))
-	if mass := analysis.Measures["mass"]; !slices.Contains(analysis.Ranking, "mass") || mass.Runs != 12 || mass.Kendall == nil || *mass.Kendall <= 0 {
+	if mass := analysis.Measures["mass"]; !slices.Contains(analysis.Ranking, "mass") || mass.Runs != 12 || mass.Kendall == nil || !(*mass.Kendall > 0) {
 		l.Errorf("weights and gap both grow as noisy labels are learnt, but the ranking is %q, with %+v", analysis.Ranking, mass)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -27,7 +28,7 @@ func wantClose(t *testing.T, what string, got *float64, want, tolerance float64)
 	t.Helper()
 	if got == nil {
 		t.Errorf("%s is missing", what)
-	} else if !(math.Abs(*got-want) <= tolerance) {
+	} else if !testutil.Near(*got, want, tolerance) {
 		t.Errorf("%s is %v, want %v", what, *got, want)
 	}
 }

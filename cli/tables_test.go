@@ -74,7 +74,7 @@ func TestPricesAreLearntWithNoFlagsAndPredictedAsPrices(t *testing.T) {
 	write(t, "new.csv", "area,price\n150,300001\n")
 	var predicted float64
 	got := succeed(t, "predict run new.csv")
-	if _, err := fmt.Sscanf(got.stdout, "row,prediction,target\n1,%g,300001\n", &predicted); err != nil || predicted < 297_000 || predicted > 303_000 {
+	if _, err := fmt.Sscanf(got.stdout, "row,prediction,target\n1,%g,300001\n", &predicted); err != nil || !(predicted >= 297_000 && predicted <= 303_000) {
 		t.Errorf("got %s", got.stdout)
 	}
 	wantText(t, got.stderr, "in the source's units")
@@ -83,7 +83,7 @@ func TestPricesAreLearntWithNoFlagsAndPredictedAsPrices(t *testing.T) {
 	const again = "import --json --data houses.csv --data-seed 0 --standardise --model mlp:64,64 --weights w.safetensors --out "
 	trained := *decode[outcome](t, succeed(t, "resume run --json")).Values["test_loss"]
 	same := *decode[outcome](t, succeed(t, again+"same")).Values["test_loss"]
-	if raw := *decode[outcome](t, succeed(t, again+"raw --target-unit 1")).Values["test_loss"]; same != trained || raw < 1e10 {
+	if raw := *decode[outcome](t, succeed(t, again+"raw --target-unit 1")).Values["test_loss"]; same != trained || !(raw >= 1e10) {
 		t.Errorf("the loss was %v, and imported is %v, or %v with the targets as they are", trained, same, raw)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // drawnRows returns n rows, each made by one call.
@@ -189,7 +191,7 @@ func TestTheCopyThatCountsIsDrawnFairly(t *testing.T) {
 	for _, i := range train.Independent() {
 		ones += float64(train.Label(i))
 	}
-	if m := float64(train.IndependentLen()); !(math.Abs(ones-m/2) <= 4*math.Sqrt(m/4)) {
+	if m := float64(train.IndependentLen()); !testutil.Near(ones, m/2, 4*math.Sqrt(m/4)) {
 		t.Errorf("%v of the %v rows that count are of class 1", ones, m)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -147,7 +148,7 @@ func TestLabelNoise(t *testing.T) {
 		// Each wrong class is drawn Binomial(share·n, 1/5) times.
 		drawn := share * float64(n)
 		for _, times := range shifts[1:] {
-			if math.Abs(times-drawn/5) > 4*math.Sqrt(drawn*0.16) {
+			if !testutil.Near(times, drawn/5, 4*math.Sqrt(drawn*0.16)) {
 				t.Errorf("share %v: labels moved by 0 to 4 classes %v times", share, shifts)
 			}
 		}

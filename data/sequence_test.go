@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -50,7 +51,7 @@ func TestSimulatedTargetsAgreeWithClosedForms(t *testing.T) {
 	} {
 		s := must(Load(t.Context(), name+":rows=10, length=20", Options{}))
 		for i, row := range inputsOf(s, s.Train()) {
-			if got, want := targetsOf(s.Train())[i], answer(row); !(math.Abs(got-want) < 2e-7) {
+			if got, want := targetsOf(s.Train())[i], answer(row); !testutil.Near(got, want, 2e-7) {
 				t.Errorf("%s: target %d is %v, want %v", name, i, got, want)
 			}
 		}
@@ -68,7 +69,7 @@ func TestSimulatedInputsKeepTheirEnergyOrAmplitude(t *testing.T) {
 				for _, u := range row {
 					energy += float64(u) * float64(u)
 				}
-				if !(math.Abs(energy/want-1) < 1e-6) {
+				if !testutil.Near(energy/want, 1, 1e-6) {
 					r.Fatalf("at a fixed %s the energy is %v, want %v", fixed, energy, want)
 				}
 			}
@@ -85,7 +86,7 @@ func TestSimulatedNoiseHasItsDeviation(t *testing.T) {
 	for i, y := range targetsOf(noisy.Train()) {
 		squares += (y - exact[i]) * (y - exact[i]) / float64(len(exact))
 	}
-	if math.Abs(math.Sqrt(squares)-0.5) > 0.025 { // over four standard errors
+	if !testutil.Near(math.Sqrt(squares), 0.5, 0.025) { // over four standard errors
 		t.Errorf("the deviation is %v", math.Sqrt(squares))
 	}
 }

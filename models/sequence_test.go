@@ -16,6 +16,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
@@ -59,7 +60,7 @@ func near(t *testing.T, what string, got []float32, want []float64, share float6
 	t.Helper()
 	scale := max(slices.Max(want), -slices.Min(want))
 	for i := range want {
-		if !(math.Abs(float64(got[i])-want[i]) <= share*scale) {
+		if !testutil.Near(float64(got[i]), want[i], share*scale) {
 			t.Errorf("element %d of %s is %v, want %v", i, what, got[i], want[i])
 		}
 	}
@@ -119,7 +120,7 @@ func TestPolesStartAsInThePapers(t *testing.T) {
 		for _, uniform := range [][]float64{areas, phases} {
 			slices.Sort(uniform)
 			for i, x := range uniform { // Kolmogorov's limit at a level of 0.001
-				if !(x >= 0 && x <= 1 && math.Abs(x-float64(i)/ring) < 1.95/math.Sqrt(ring)) {
+				if !(x >= 0 && x <= 1 && testutil.Near(x, float64(i)/ring, 1.95/math.Sqrt(ring))) {
 					t.Fatalf("of %d uniform draws, number %d is %v", ring, i, x)
 				}
 			}
@@ -136,7 +137,7 @@ func TestPolesStartAsInThePapers(t *testing.T) {
 		eigen.Factorize(normal, mat.EigenNone)
 		for i, omega := range turning.Data {
 			found := slices.ContainsFunc(eigen.Values(nil), func(z complex128) bool { return cmplx.Abs(z-complex(-0.5, omega)) < 1e-6*omega })
-			if !found || i > 0 && omega > 0.99*turning.Data[i-1] {
+			if !found || i > 0 && !(omega <= 0.99*turning.Data[i-1]) {
 				t.Errorf("%v is no new eigenvalue among %v", omega, eigen.Values(nil))
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -45,7 +46,7 @@ func TestALoneLastRowIsNormalisedAsInEvaluation(t *testing.T) {
 			return err
 		}
 		checked = true
-		if rows := e.Batch().Rows(); rows.Len() != 1 || math.Abs(e.Batch().Loss()-float64(evaluated[rows.At(0)])) > 1e-6 {
+		if rows := e.Batch().Rows(); rows.Len() != 1 || !testutil.Near(e.Batch().Loss(), float64(evaluated[rows.At(0)]), 1e-6) {
 			t.Errorf("the rows %v have the loss %v; in evaluation the first has %v", rows.Index, e.Batch().Loss(), evaluated[rows.At(0)])
 		}
 		if !slices.Equal(statistics, joined(e.Statistics())) {

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // planted is a grid in which the gap follows lr along a curve, and keys go with it in known ways.
@@ -88,7 +89,7 @@ func TestBaselines(t *testing.T) {
 	wantEqual(t, "baselines", slices.Sorted(maps.Keys(a.Baselines)), []string{"batch", "canonical", "lr", "oracle", "random"})
 	wantEqual(t, "lr's τ", a.Baselines["lr"].Kendall, a.Measures["of_rate"].Kendall)
 	// Noise of half the gap's deviation leaves r = 1/√1.25, to within 0.005.
-	if oracle, chance := *a.Baselines["oracle"].Pearson, *a.Baselines["random"].Pearson; math.Abs(oracle-1/math.Sqrt(1.25)) > 0.02 || math.Abs(chance) > 0.1 {
+	if oracle, chance := *a.Baselines["oracle"].Pearson, *a.Baselines["random"].Pearson; !testutil.Near(oracle, 1/math.Sqrt(1.25), 0.02) || !testutil.Near(chance, 0, 0.1) {
 		t.Errorf("r is %v for the oracle and %v at random", oracle, chance)
 	}
 	wantEqual(t, "the remark on a step's length", remarkOn("step_length/euclidean"), "baseline")

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/sweep"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -111,12 +112,12 @@ func TestComplexitiesAreScoredAsTheyEnterABoundWhereRowsVary(t *testing.T) {
 		wantEqual(t, "τ of "+key, *a.Measures[key].Kendall, want)
 	}
 	for _, key := range []string{"jiang/fro_dist", "init_distance"} {
-		if r := *a.Measures[key].Pearson; !(math.Abs(r-1) <= 1e-12) {
+		if r := *a.Measures[key].Pearson; !testutil.Near(r, 1, 1e-12) {
 			t.Errorf("r of %s is %v, though its form is the gap", key, r)
 		}
 	}
 	for form, value := range map[Form]float64{LogOfSquaredNorm: math.Log(36), LogOfNorm: math.Log(6)} {
-		if got := form.Of(value, 4); !(math.Abs(got-math.Log(3)) <= 1e-12) {
+		if got := form.Of(value, 4); !testutil.Near(got, math.Log(3), 1e-12) {
 			t.Errorf("%s is %v for a norm of 6 and 4 rows, want ln 3", form, got)
 		}
 	}

@@ -18,13 +18,13 @@ func TestInterpolators(t *testing.T) {
 			}
 		}
 	}
-	if slices.Max(r.share.First()) == 1 || slices.Min(r.share.Last()) < 1 {
+	if slices.Max(r.share.First()) == 1 || !(slices.Min(r.share.Last()) >= 1) {
 		t.Errorf("the shares of support vectors go from %v to %v", r.share.First(), r.share.Last())
 	}
 	if r.trainError != 0 {
 		t.Errorf("an interpolator has a training error of %v", r.trainError)
 	}
-	if typical := stat.Mean(r.drawn, nil); typical > 0.15 || slices.Max(r.svm) > 0.05 || slices.Min(r.spoiled) < 0.6 {
+	if typical := stat.Mean(r.drawn, nil); !(typical <= 0.15 && slices.Max(r.svm) <= 0.05 && slices.Min(r.spoiled) >= 0.6) {
 		t.Errorf("the test errors are %v at random, %v for the SVM, and %v when made to fail", typical, r.svm, r.spoiled)
 	}
 }

@@ -13,20 +13,20 @@ import (
 func TestBothInterpolateAndTheGaussianPaysMore(t *testing.T) {
 	r, _ := lessontest.Run(t, run)
 	for name, c := range map[string]curves{"Laplacian": r.laplacian, "Gaussian": r.gaussian} {
-		if worst := slices.Max(slices.Concat(c.trainLoss.Y...)); worst > 1e-20 {
+		if worst := slices.Max(slices.Concat(c.trainLoss.Y...)); !(worst <= 1e-20) {
 			t.Errorf("%s: a training loss is %v", name, worst)
 		}
-		if slices.Max(c.testError.First()) > 0.2 || slices.Min(c.testError.Last()) < 0.7 {
+		if !(slices.Max(c.testError.First()) <= 0.2 && slices.Min(c.testError.Last()) >= 0.7) {
 			t.Errorf("%s: the test errors are %v with true labels, and %v with random ones", name, c.testError.First(), c.testError.Last())
 		}
-		if slices.Min(c.norm.Last()) < 1.3*slices.Max(c.norm.First()) {
+		if !(slices.Min(c.norm.Last()) >= 1.3*slices.Max(c.norm.First())) {
 			t.Errorf("%s: random labels take the norms from %v to %v", name, c.norm.First(), c.norm.Last())
 		}
 	}
-	if slices.Max(r.wrong.First()) != 0 || slices.Min(r.wrong.Last()) < 0.8 {
+	if slices.Max(r.wrong.First()) != 0 || !(slices.Min(r.wrong.Last()) >= 0.8) {
 		t.Errorf("the shares of wrong labels are %v", r.wrong.Y)
 	}
-	if a, b := r.laplacian.epochs.Last(), r.gaussian.epochs.Last(); slices.Max(a) >= slices.Min(b) {
+	if a, b := r.laplacian.epochs.Last(), r.gaussian.epochs.Last(); !(slices.Max(a) < slices.Min(b)) {
 		t.Errorf("random labels take %v epochs with the Laplacian, and %v with the Gaussian", a, b)
 	}
 }

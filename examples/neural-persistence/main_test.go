@@ -1,18 +1,18 @@
 package main
 
 import (
-	"math"
 	"slices"
 	"testing"
 
 	"github.com/gengap/gengap/examples/internal/lessontest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestTrainingRaisesPersistenceAboveThatOfItsStart(t *testing.T) {
 	r, _ := lessontest.Run(t, run)
 	const uniform, gaussian, stalled = 0, 1, 2
 	np, wrong := r[persistence].Means(), r["test_error"].Means()
-	if !(math.Abs(np[stalled]-np[uniform]) < 0.01 && np[trained] > np[uniform]+0.1) {
+	if !(testutil.Near(np[stalled], np[uniform], 0.01) && np[trained] > np[uniform]+0.1) {
 		t.Errorf("persistence is %g at the start, %g when stalled, and %g when trained", np[uniform], np[stalled], np[trained])
 	}
 	if moved := r["init_distance"].Means(); moved[uniform] != 0 || moved[gaussian] != 0 {

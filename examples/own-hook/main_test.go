@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/examples/internal/lesson"
 	"github.com/gengap/gengap/examples/internal/lessontest"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/optim"
 )
@@ -21,7 +22,7 @@ import (
 func TestWhatIsLearntAndNotForgottenIsKnown(t *testing.T) {
 	res, _ := lessontest.Run(t, run)
 	learnt, forgotten := lesson.History(res, "learnt", 0).Y, lesson.History(res, "forgotten", 0).Y
-	if known, want := floats.Sum(learnt)-floats.Sum(forgotten), 500*(1-res.Value("train_error").Number); math.Abs(known-want) > 1e-6 || floats.Sum(forgotten) == 0 {
+	if known, want := floats.Sum(learnt)-floats.Sum(forgotten), 500*(1-res.Value("train_error").Number); !testutil.Near(known, want, 1e-6) || floats.Sum(forgotten) == 0 {
 		t.Errorf("%v were learnt and %v forgotten, yet %v rows are right", learnt, forgotten, want)
 	}
 }
@@ -42,7 +43,7 @@ func TestTheGradientsNormIsTheStepOverTheRate(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	if norm := res.Value("gradient_norm").Number; !(math.Abs(0.5*norm/moved-1) < 1e-4) {
+	if norm := res.Value("gradient_norm").Number; !testutil.Near(0.5*norm/moved, 1, 1e-4) {
 		t.Errorf("the norm is %v, and the weights moved by %v", norm, moved)
 	}
 }

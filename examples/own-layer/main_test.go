@@ -7,6 +7,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/examples/internal/lessontest"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/optim"
 )
@@ -45,7 +46,7 @@ func TestTheLayerAgainstItsFormula(t *testing.T) {
 	}
 	const h = 1e-6
 	for i, want := range []float64{(loss(h, 0) - loss(-h, 0)) / (2 * h), (loss(0, h) - loss(0, -h)) / (2 * h)} {
-		if !(math.Abs(float64(gradient[i])/want-1) < 1e-3) {
+		if !testutil.Near(float64(gradient[i])/want, 1, 1e-3) {
 			t.Errorf("the derivative by β%d is %v, want %v", i+1, gradient[i], want)
 		}
 	}

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"math"
 	"testing"
 
 	"github.com/gengap/gengap/examples/internal/lesson"
 	"github.com/gengap/gengap/examples/internal/lessontest"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures/measuretest"
 )
 
@@ -21,7 +21,7 @@ func TestTheRatioOfKnownClouds(t *testing.T) {
 		2:         {6, 5, 4, 5, 5, 6, 5, 4},     // a cross round (5, 5)
 		25.0 / 17: {1, 1, -1, -1, 2, -2, -2, 2}, // eigenvalues as 1 to 4, off the axes
 	} {
-		if got := ratio(points, 4); !(math.Abs(got-want) < 1e-12) {
+		if got := ratio(points, 4); !testutil.Near(got, want, 1e-12) {
 			t.Errorf("%v: got %v, want %v", points, got, want)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,11 +12,12 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/examples/internal/lesson"
 	"github.com/gengap/gengap/examples/internal/lessontest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestItFindsTheFormulaOfTheRents(t *testing.T) {
 	o, _ := lessontest.Run(t, func(ctx context.Context, l *lesson.Lesson) (outcome, error) { return run(ctx, l, "") })
-	if got, want := float64(o.Outputs[0]), rent(70, 16, 3); !(math.Abs(got-want) < noise) {
+	if got, want := float64(o.Outputs[0]), rent(70, 16, 3); !testutil.Near(got, want, noise) {
 		t.Errorf("it predicts %v, and the formula gives %v", got, want)
 	}
 	if miss := o.Value("test_rmse").Number; !(0.8*noise < miss && miss < 1.5*noise) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap/examples/internal/lesson"
 	"github.com/gengap/gengap/examples/internal/lessontest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestAnyLabelsAreFittedAndOnlyTrueOnesGeneralize(t *testing.T) {
@@ -48,7 +48,7 @@ func TestTheConstructionFitsAnyNumbers(t *testing.T) {
 			t.Errorf("seed %d: %d weights for n = %d and d = %d", seed, weights, rows, features)
 		}
 		for i := range x {
-			if got := n.at(floats.Dot(n.a, x[i])); !(math.Abs(got-y[i]) < 1e-6) {
+			if got := n.at(floats.Dot(n.a, x[i])); !testutil.Near(got, y[i], 1e-6) {
 				t.Errorf("seed %d, row %d: got %v, want %v", seed, i, got, y[i])
 			}
 		}

@@ -1,11 +1,11 @@
 package main
 
 import (
-	"math"
 	"slices"
 	"testing"
 
 	"github.com/gengap/gengap/examples/internal/lessontest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestRescalingChangesSharpnessAndNotTheFunction(t *testing.T) {
@@ -18,7 +18,7 @@ func TestRescalingChangesSharpnessAndNotTheFunction(t *testing.T) {
 	}
 	for seed := range 3 {
 		ratio := func(key string) float64 { return r.byScale[key].Last()[seed] / r.byBatch[key].First()[seed] }
-		if !(math.Abs(ratio("sharpness/invariant")-1) < 1e-6) {
+		if !testutil.Near(ratio("sharpness/invariant"), 1, 1e-6) {
 			t.Errorf("seed %d: the invariant sharpness was multiplied by %g", seed, ratio("sharpness/invariant"))
 		}
 		// The second layer's block of the Hessian is multiplied by c² = 4096.

@@ -5,13 +5,14 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/examples/internal/lessontest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestTwinsDriftApartAsTrainingConverges(t *testing.T) {
 	r, _ := lessontest.Run(t, run)
 	for i, method := range methods {
 		want := rate * (100/float64(method.batch) - 1) / (1 - method.momentum)
-		if got := r[i]["noise_scale/sde"].Last()[0]; !(math.Abs(got-want) < 1e-9) {
+		if got := r[i]["noise_scale/sde"].Last()[0]; !testutil.Near(got, want, 1e-9) {
 			t.Errorf("%s: the SDE's noise scale is %g, want %g", method.name, got, want)
 		}
 		for _, key := range []string{distance, "loss_gap"} {

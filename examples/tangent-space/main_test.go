@@ -7,6 +7,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/examples/internal/lessontest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestRegionsGrowWithTheNeuronsAndTheKernelMovesInTraining(t *testing.T) {
@@ -18,11 +19,11 @@ func TestRegionsGrowWithTheNeuronsAndTheKernelMovesInTraining(t *testing.T) {
 		}
 		// A random hyperplane through the origin parts two rows with probability angle/π, and
 		// under He's scheme a layer keeps the length of the arc between them, on average.
-		if share := (r[i][regions].Means()[0] - 1) / neurons; !(math.Abs(share/parted-1) < 0.2) {
+		if share := (r[i][regions].Means()[0] - 1) / neurons; !testutil.Near(share/parted, 1, 0.2) {
 			t.Errorf("%g neurons switch %g times each on a segment, want %g", neurons, share, parted)
 		}
 		// With 10 outputs, every layer has E‖δ‖² = 10. E‖J‖² is 64 for the input, and then the width.
-		if got, want := r[i][sensitivity].Means()[0], math.Sqrt(10*(64+neurons)); !(math.Abs(got/want-1) < 0.3) {
+		if got, want := r[i][sensitivity].Means()[0], math.Sqrt(10*(64+neurons)); !testutil.Near(got/want, 1, 0.3) {
 			t.Errorf("%g neurons: the sensitivity starts at %g, want %g", neurons, got, want)
 		}
 		if drift := r[i]["ntk/drift"].Means(); !(drift[0] < 1e-6 && drift[2] > 0.1) {

@@ -20,6 +20,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -203,7 +204,7 @@ func TestDistancesAreRightForFarClustersAndRepeats(t *testing.T) {
 		}
 		for i := range n {
 			for j := range i + 1 {
-				if want := exactDistance(points.RawRowView(i), points.RawRowView(j)); !(math.Abs(got.At(i, j)-want) <= 2e-15*want) {
+				if want := exactDistance(points.RawRowView(i), points.RawRowView(j)); !testutil.NearRelative(got.At(i, j), want, 2e-15) {
 					r.Fatalf("d(%d, %d) is %v, want %v", i, j, got.At(i, j), want)
 				}
 			}
@@ -228,7 +229,7 @@ func TestTheWindowsRouteAgreesWithTheDirectOne(t *testing.T) {
 	}
 	for i := range n {
 		for j := range i {
-			if !(math.Abs(got.At(i, j)-want.At(i, j)) <= 1e-5*want.At(i, j)) {
+			if !testutil.NearRelative(got.At(i, j), want.At(i, j), 1e-5) {
 				t.Fatalf("d(%d, %d) is %v, want %v", i, j, got.At(i, j), want.At(i, j))
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/nn"
 )
 
@@ -46,7 +47,7 @@ func checkDrawn(t *testing.T, name string, sample []float64, want distribution) 
 		distance = max(distance, want.CDF(x)-float64(i)/n, float64(i+1)/n-want.CDF(x))
 	}
 	variance := stat.Variance(sample, nil)
-	if !(math.Abs(variance/want.Variance()-1) <= 5*math.Sqrt(2/n) && distance <= math.Sqrt(math.Log(2e6)/(2*n))) {
+	if !(testutil.Near(variance/want.Variance(), 1, 5*math.Sqrt(2/n)) && distance <= math.Sqrt(math.Log(2e6)/(2*n))) {
 		t.Errorf("%s has the variance %v, want %v, and its distribution is off by %v", name, variance, want.Variance(), distance)
 	}
 }

@@ -3,6 +3,8 @@ package random
 import (
 	"math"
 	"testing"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // The known answers published with Random123.
@@ -55,7 +57,7 @@ func TestPermutationsAreUniform(t *testing.T) {
 	for _, count := range counts {
 		chiSquare += (count - 1000) * (count - 1000) / 1000
 	}
-	if len(counts) != 24 || chiSquare > 49.7 { // the 99.9% point at 23 degrees of freedom
+	if len(counts) != 24 || !(chiSquare <= 49.7) { // the 99.9% point at 23 degrees of freedom
 		t.Errorf("%d permutations, χ² = %.1f", len(counts), chiSquare)
 	}
 }
@@ -69,7 +71,7 @@ func TestNormalMoments(t *testing.T) {
 		mean += x / n
 		square += x * x / n
 	}
-	if math.Abs(mean) > 4/math.Sqrt(n) || math.Abs(square-1) > 4*math.Sqrt(2.0/n) {
+	if !testutil.Near(mean, 0, 4/math.Sqrt(n)) || !testutil.Near(square, 1, 4*math.Sqrt(2.0/n)) {
 		t.Errorf("mean %g, mean square %g", mean, square)
 	}
 }

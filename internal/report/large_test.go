@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/study"
 )
@@ -92,7 +93,7 @@ func TestAMillionStepsMakeASmallPageWithTheirSpikes(t *testing.T) {
 			found = append(found, 1e6*(xs[i]-xs[0])/(xs[len(xs)-1]-xs[0]))
 		}
 	}
-	if len(found) != 2 || math.Abs(found[0]-float64(spikes[0])) > 3000 || math.Abs(found[1]-float64(spikes[1])) > 3000 {
+	if len(found) != 2 || !testutil.Near(found[0], float64(spikes[0]), 3000) || !testutil.Near(found[1], float64(spikes[1]), 3000) {
 		t.Errorf("the spikes are drawn at steps %.0f, want %d", found, spikes)
 	}
 }

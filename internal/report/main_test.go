@@ -3,7 +3,7 @@ package report
 import (
 	"testing"
 
-	"github.com/gengap/gengap/internal/testutil/fasttest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
-func TestMain(m *testing.M) { fasttest.Main(m) }
+func TestMain(m *testing.M) { testutil.Main(m) }

@@ -17,6 +17,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
@@ -82,7 +83,7 @@ func TestEachDetailIsDrawnOnceAndAgreesWithItsValue(t *testing.T) {
 	}
 	check := func(key string, got float64) {
 		t.Helper()
-		if want, _ := run.Latest(key); !(math.Abs(got-want.Number) <= 1e-9*want.Number) {
+		if want, _ := run.Latest(key); !testutil.NearRelative(got, want.Number, 1e-9) {
 			t.Errorf("the picture gives %v, and %s is %v", got, key, want.Number)
 		}
 	}

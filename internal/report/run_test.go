@@ -144,7 +144,7 @@ func TestADivergedRunDoesNotFlattenTheOthers(t *testing.T) {
 	wild := &madeRun{reason: hooks.Diverged, losses: []float32{2, 1e30, float32(math.NaN())}, cause: "the loss is NaN"}
 	r, err := OfRuns([]string{shortRun().write(t, t.TempDir()+"/calm"), wild.write(t, t.TempDir()+"/wild")}, settings.Extras{})
 	wantShown(t, pageOf(t, r, err), "wild the loss is NaN")
-	if y := figuresOf(r)["batch_loss"].Y; y.Min <= 0 || y.Min > 1 || y.Max != 90 {
+	if y := figuresOf(r)["batch_loss"].Y; !(y.Min > 0 && y.Min <= 1) || y.Max != 90 {
 		t.Errorf("the axis is %+v", y)
 	}
 }

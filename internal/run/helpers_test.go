@@ -14,7 +14,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/testutil/exact"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
@@ -88,7 +88,7 @@ func inOrder(value any) any {
 
 func same(t *testing.T, what string, got, want any) {
 	t.Helper()
-	if diff := exact.Diff(inOrder(want), inOrder(got), cmpopts.EquateEmpty()); diff != "" {
+	if diff := testutil.Diff(inOrder(want), inOrder(got), cmpopts.EquateEmpty()); diff != "" {
 		t.Fatalf("%s (-want +got):\n%.2000s", what, diff)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -103,7 +104,7 @@ func TestALogRangeHasItsEndsAndEqualRatios(t *testing.T) {
 		for i, point := range s.Points {
 			got, _ := strconv.ParseFloat(point.Cell("lr"), 64)
 			want := math.Exp((float64(count-1-i)*math.Log(from) + float64(i)*math.Log(to)) / float64(count-1))
-			if math.Abs(got/want-1) > 5.1e-6 || (i == 0 && got != from) || (i == count-1 && got != to) {
+			if !testutil.Near(got/want, 1, 5.1e-6) || (i == 0 && got != from) || (i == count-1 && got != to) {
 				t.Fatalf("value %d is %v, want %v", i, got, want)
 			}
 		}

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/internal/testutil/fasttest"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -19,7 +19,7 @@ const workerMode = "GENGAP_TEST_WORKER"
 
 func TestMain(m *testing.M) {
 	if os.Getenv(workerMode) == "" {
-		fasttest.Main(m)
+		testutil.Main(m)
 		return
 	}
 	w := &Worker{Folder: Folder(os.Args[2]), Program: program(), Threads: 1}

@@ -52,14 +52,14 @@ func cutDown(t *testing.T, name string, levels []string, replaced string) func(k
 
 func TestTheLessonOnRandomLabels(t *testing.T) {
 	values := cutDown(t, "random-labels", []string{"0", "0.4", "1"}, "train-rows=100")
-	if train, test := values("train_error"), values("test_error"); slices.Max(train) != 0 || !slices.IsSorted(test) || test[0] > 0.25 || test[2] < 0.8 {
+	if train, test := values("train_error"), values("test_error"); slices.Max(train) != 0 || !slices.IsSorted(test) || !(test[0] <= 0.25 && test[2] >= 0.8) {
 		t.Errorf("the training errors are %v, and the test errors %v", train, test)
 	}
 }
 
 func TestTheLessonOnDoubleDescent(t *testing.T) {
 	values := cutDown(t, "double-descent", []string{"mlp:2", "mlp:8", "mlp:40", "mlp:320"}, "steps=2000")
-	if train := values("train_error"); train[1] < 0.1 || train[2] > 0.02 || train[3] != 0 {
+	if train := values("train_error"); !(train[1] >= 0.1 && train[2] <= 0.02) || train[3] != 0 {
 		t.Errorf("the training errors are %v", train)
 	}
 	if loss := values("test_loss"); !(1.1*loss[1] < loss[0] && 1.2*max(loss[1], loss[3]) < loss[2]) {
@@ -73,7 +73,7 @@ func TestTheLessonOnVacuousBounds(t *testing.T) {
 		t.Errorf("the test errors are %v, and their bounds %v", test, held)
 	}
 	for _, key := range []string{"vc_bound", "finite_class_bound", "rademacher"} {
-		if bound := values(key); slices.Min(bound) < 0.9 {
+		if bound := values(key); !(slices.Min(bound) >= 0.9) {
 			t.Errorf("%s is %v", key, bound)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // A law is that of a symmetric random vector X, given as u ↦ −ln E exp(i⟨u, X⟩).
@@ -94,7 +96,7 @@ func (l law) check(t *testing.T, sample []float32, width int) {
 			}
 			want, twice := l.along(u, size), l.along(u, 2*size)
 			realError, imaginaryError := math.Sqrt(((1+twice)/2-want*want)/n), math.Sqrt((1-twice)/2/n)
-			if !(math.Abs(cosines-want) <= 5*realError && math.Abs(sines) <= 5*imaginaryError) {
+			if !testutil.Near(cosines, want, 5*realError) || !testutil.Near(sines, 0, 5*imaginaryError) {
 				t.Fatalf("at %.3g·%.2f it is %.4f%+.4fi, want %.4f ± %.4f", size, u, cosines, sines, want, 5*realError)
 			}
 		}

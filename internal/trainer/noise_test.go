@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -84,7 +85,7 @@ func TestLangevinVarianceFollowsTheScheduledRate(t *testing.T) {
 		for i := range with {
 			variance += math.Pow(float64(with[i]-without[i]), 2) / n
 		}
-		if want := sigma * sigma * rate / math.Exp2(float64(step)); !(math.Abs(variance/want-1) <= 5*math.Sqrt(2/n)) {
+		if want := sigma * sigma * rate / math.Exp2(float64(step)); !testutil.Near(variance/want, 1, 5*math.Sqrt(2/n)) {
 			t.Errorf("update %d has the variance %v, want %v", step+1, variance, want)
 		}
 	}

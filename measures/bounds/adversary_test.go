@@ -62,7 +62,7 @@ func TestLabelsThatAreStoredInRoundingAreNotCertified(t *testing.T) {
 	}
 	s.TestX, s.TestLabels = s.TrainX, s.TrainLabels
 	c := gengap.Config{Data: must(data.FromSlices(s, data.Options{Unscaled: true})), Model: models.Linear()}
-	if got := valuesWith(t, c, theta, SpectralMargin{})[4]; got.Number < 0.5 {
+	if got := valuesWith(t, c, theta, SpectralMargin{})[4]; !(got.Number >= 0.5) {
 		t.Errorf("%s is %v", got.Key, got.Number)
 	}
 }
@@ -113,7 +113,7 @@ func TestEnergyCoversThePushesWithMomentumDecayClippingAndMinibatches(t *testing
 			})
 		})
 		energy := run.Value("sgld_bound/energy").Number
-		if err != nil || !(energy > pushed*(1-1e-4)) || o.Momentum == 0 && energy > pushed*(1+1e-4) {
+		if err != nil || !(energy > pushed*(1-1e-4)) || o.Momentum == 0 && !(energy <= pushed*(1+1e-4)) {
 			t.Errorf("%+v: the energy is %v, and the pushes give %v; %v", o, energy, pushed, err)
 		}
 	}
@@ -149,7 +149,7 @@ func TestDeepComplexitiesAreAboveThoseFoundBySearch(t *testing.T) {
 		}
 		squares := []float64{floats.Dot(x, x)}
 		for found, b := range map[float64]ball{euclidean: frobeniusBall(operators, squares, n), absolute: infBall(layers, operators, squares, n)} {
-			if ratio := b.complexity(b.norms) / found; ratio < 1 || ratio > 6 {
+			if ratio := b.complexity(b.norms) / found; !(ratio >= 1 && ratio <= 6) {
 				t.Errorf("at a scale of %v, the bound from %s is %v times what was found", scale, b.name, ratio)
 			}
 		}

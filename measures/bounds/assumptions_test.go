@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/numeric/confidence"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -123,7 +124,7 @@ func TestWeightsFromElsewhere(t *testing.T) {
 	for run, bits := range map[*gengap.Result]float64{plain: 0, normalised: 192} {
 		must(run.Measure(t.Context(), TestSet{}, FiniteClass{}))
 		slack := math.Sqrt(((650*32+bits)*math.Ln2 - math.Log(0.035)) / float64(2*set.Train().Len()))
-		near(t, "finite_class_bound", run.Value("finite_class_bound").Number, run.Value("train_error").Number+slack, 1e-12)
+		testutil.WantNearRelative(t, "finite_class_bound", run.Value("finite_class_bound").Number, run.Value("train_error").Number+slack, 1e-12)
 	}
 	c.Init.File = file
 	for _, run := range []*gengap.Result{plain, bounded(t, c)} {
@@ -159,7 +160,7 @@ func TestStandardisationStatisticsAndNoisyLabelsArePaidFor(t *testing.T) {
 		"sgld_bound":         confidence.KLInverse(clean, budget/n),
 		"test_set_bound":     confidence.BinomialUpper(int(math.Round(50*run.Value("test_error").Number)), 50, 0.035),
 	} {
-		near(t, key, run.Value(key).Number, want, 1e-12)
+		testutil.WantNearRelative(t, key, run.Value(key).Number, want, 1e-12)
 	}
 }
 
@@ -183,14 +184,14 @@ func TestEnergyIsTheSquaredStepsOverTheNoise(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	near(t, "the energy", run.Value("sgld_bound/energy").Number, want, 1e-4)
+	testutil.WantNearRelative(t, "the energy", run.Value("sgld_bound/energy").Number, want, 1e-4)
 }
 
 func TestAGivenMarginIsUsedAsItIs(t *testing.T) {
 	run := bounded(t, gengap.Config{Data: images.draw(0, 30, 5, data.Options{}), Steps: 5})
 	must(run.Measure(t.Context(), SpectralMargin{Rho: 1e9}))
-	near(t, "ρ", run.Value("margin_bound/rho").Number, 1e9, 0)
-	near(t, "the ramp loss", run.Value("margin_bound/ramp_loss").Number, 1, 1e-6)
+	testutil.WantNearRelative(t, "ρ", run.Value("margin_bound/rho").Number, 1e9, 0)
+	testutil.WantNearRelative(t, "the ramp loss", run.Value("margin_bound/ramp_loss").Number, 1, 1e-6)
 }
 
 func TestBadOptionsAndRegressionAreRefused(t *testing.T) {

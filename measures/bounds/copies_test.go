@@ -1,7 +1,6 @@
 package bounds
 
 import (
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/numeric/confidence"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/models"
@@ -51,7 +51,7 @@ func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
 				t.Errorf("version %d: %s was below 0.5 in %d of %d trials", version, key, count, trials)
 			}
 		}
-		if version == 1 && !(testError < 0.1) || version > 1 && !(math.Abs(testError-0.5) <= 0.04) {
+		if version == 1 && !(testError < 0.1) || version > 1 && !testutil.Near(testError, 0.5, 0.04) {
 			t.Errorf("version %d: the mean test error is %v", version, testError)
 		}
 	}
@@ -107,7 +107,7 @@ func TestCopiesChangeNoBound(t *testing.T) {
 	for _, key := range []string{
 		"test_set_bound", "finite_class_bound", "vc_bound", "rademacher", "rademacher/massart", "margin_bound", "margin_bound/pac_bayes", "sgld_bound",
 	} {
-		near(t, key, runs[1].Value(key).Number, runs[0].Value(key).Number, 1e-9)
+		testutil.WantNearRelative(t, key, runs[1].Value(key).Number, runs[0].Value(key).Number, 1e-9)
 	}
 	for key, want := range map[string]string{
 		"test_set_bound": "40 of the 170 rows count", "vc_bound": "50 of the 200 rows count", "conformal/coverage": "on 20 test rows, and tried on 20",
@@ -137,5 +137,5 @@ func TestIntervalsAreInTheSourcesUnits(t *testing.T) {
 		c := gengap.Config{Data: must(data.FromSlices(s, data.Options{})), Model: models.Linear(), Steps: 3, Threads: 1}
 		return must(gengap.Train(t.Context(), c, hooks.Measure(hooks.AtEnd(), Conformal{}))).Value("conformal").Number
 	}
-	near(t, "the width", width(1024), 1024*width(1), 1e-6)
+	testutil.WantNearRelative(t, "the width", width(1024), 1024*width(1), 1e-6)
 }

@@ -1,7 +1,6 @@
 package bounds
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -16,13 +15,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func near(t *testing.T, what string, got, want, relative float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= relative*math.Abs(want)) {
-		t.Errorf("%s is %.10g, want %.10g", what, got, want)
-	}
 }
 
 // everyBound holds the measures of this package that apply to a run.

@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 )
@@ -44,7 +45,7 @@ func TestBoundsAgreeWithExplicitMatrices(t *testing.T) {
 		for _, m := range []measures.Measure{FiniteClass{}, Rademacher{}, SpectralMargin{}} {
 			for key, got := range fakeview.Take(t, m, v) {
 				if want, ok := c.Want[key]; ok {
-					near(t, name+": "+key, got.Number, want, 2e-6)
+					testutil.WantNearRelative(t, name+": "+key, got.Number, want, 2e-6)
 					checked++
 				}
 			}

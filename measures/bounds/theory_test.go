@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/numeric/linear"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 )
@@ -21,13 +22,13 @@ func TestTheGridRoundsUpAndSharesOutAtMostDelta(t *testing.T) {
 	for j := lowestPoint; j <= pointAbove(math.MaxFloat64); j++ {
 		shares += math.Exp(-j.cost())
 	}
-	if shares > 1 {
+	if !(shares <= 1) {
 		t.Errorf("the shares sum to %v", shares)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 1000 {
 		x := math.Exp(8 * random.NormFloat64())
-		if ratio := pointAbove(x).value() / x; ratio < 1 || ratio > 1.045 {
+		if ratio := pointAbove(x).value() / x; !(ratio >= 1 && ratio <= 1.045) {
 			t.Errorf("%v is rounded by a factor of %v", x, ratio)
 		}
 	}
@@ -50,7 +51,7 @@ func TestStagesCountEveryBranch(t *testing.T) {
 func TestGrowthIsAboveCoversCount(t *testing.T) {
 	for d := 1.0; d <= 40; d++ {
 		g := growth{{tests: 1, params: d, degree: 1}}
-		if got := float64(g.dimension()); got < d || got > 7*d {
+		if got := float64(g.dimension()); !(got >= d && got <= 7*d) {
 			t.Errorf("in %v dimensions the VC bound is %v", d, got)
 		}
 		for n := d; n < 5000; n *= 2 {
@@ -58,7 +59,7 @@ func TestGrowthIsAboveCoversCount(t *testing.T) {
 			for i := range int(d) {
 				count, choices = count+2*choices, choices*(n-1-float64(i))/float64(i+1)
 			}
-			if min(g.logPatterns(n), logSauer(d, n)) < math.Log(count)-1e-9 {
+			if !(min(g.logPatterns(n), logSauer(d, n)) >= math.Log(count)-1e-9) {
 				t.Errorf("d = %v, n = %v: ln %v is above %v or %v", d, n, count, g.logPatterns(n), logSauer(d, n))
 			}
 		}
@@ -70,7 +71,7 @@ func TestDimensionIsJustBelowTheClosedForm(t *testing.T) {
 	g := growth{{200, 157000, 1}, {200, 197200, 2}, {1, 197602, 3}}
 	const r = 200 + 2*200 + 3
 	closed := 3 + (157000+197200+197602)*math.Log2(4*math.E*r*math.Log2(2*math.E*r))
-	if got := float64(g.dimension()); got > closed || got < closed/2 {
+	if got := float64(g.dimension()); !(got <= closed && got >= closed/2) {
 		t.Errorf("got %v, and the closed form %v", got, closed)
 	}
 }
@@ -95,10 +96,10 @@ func TestLinearComplexitiesAreJustAboveTheExactOnes(t *testing.T) {
 		}
 		layer := []linear.Operator{linear.Dense(2, features, []float64{3, 0, -4, 0, 1, 1, 1, 1})}
 		frobenius, inf := frobeniusBall(layer, squares, n), infBall([]measures.Layer{{Kind: measures.Dense}}, layer, squares, n)
-		if ratio := frobenius.complexity(frobenius.norms) / (5 * euclidean); ratio < 1 || ratio > math.Sqrt2 {
+		if ratio := frobenius.complexity(frobenius.norms) / (5 * euclidean); !(ratio >= 1 && ratio <= math.Sqrt2) {
 			t.Errorf("B·X/√n is %v times the complexity", ratio)
 		}
-		if ratio := inf.complexity(inf.norms) / (7 * largest); ratio < 1 || ratio > 2.5 {
+		if ratio := inf.complexity(inf.norms) / (7 * largest); !(ratio >= 1 && ratio <= 2.5) {
 			t.Errorf("the ∞-norm bound is %v times the complexity", ratio)
 		}
 	}
@@ -122,7 +123,7 @@ func TestNoisyErrorAgreesWithSampling(t *testing.T) {
 		for _, f := range outputs[1:] {
 			leads = append(leads, float64(outputs[0]-f))
 		}
-		if got := noisyError(leads, 1.5); got < wrong-0.005 || len(outputs) == 2 && got > wrong+0.005 {
+		if got := noisyError(leads, 1.5); !(got >= wrong-0.005) || len(outputs) == 2 && got > wrong+0.005 {
 			t.Errorf("%v: got %v, and sampled %v", outputs, got, wrong)
 		}
 	}
@@ -136,7 +137,7 @@ func TestEnergyFollowsClippingAndMomentum(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	near(t, "the energy", w.energy, 0.1*(3*3+1*1)/0.25, 1e-14) // Nesterov's 2 + 1, and then the plain 1
+	testutil.WantNearRelative(t, "the energy", w.energy, 0.1*(3*3+1*1)/0.25, 1e-14) // Nesterov's 2 + 1, and then the plain 1
 }
 
 func TestConformalThreshold(t *testing.T) {
@@ -145,11 +146,11 @@ func TestConformalThreshold(t *testing.T) {
 		scores[i] = float64(99 - i)
 	}
 	for alpha, want := range map[float64]float64{0.1: 90, 0.29: 71, 0.105: 90, 0.01: 99, 0.9999: 1} {
-		near(t, "the threshold", must(conformalThreshold(scores, alpha)), want, 0)
+		testutil.WantNearRelative(t, "the threshold", must(conformalThreshold(scores, alpha)), want, 0)
 	}
 	if _, err := conformalThreshold(scores[:8], 0.1); !errors.Is(err, measures.ErrUndefined) {
 		t.Errorf("8 rows at α = 0.1 give %v", err)
 	}
-	near(t, "a sure class's score", surprisals([]float32{0, 100})[1], math.Exp(-100), 1e-14)
-	near(t, "an unlikely class's score", surprisals([]float32{0, 1})[0], math.Log(1+math.E), 1e-14)
+	testutil.WantNearRelative(t, "a sure class's score", surprisals([]float32{0, 100})[1], math.Exp(-100), 1e-14)
+	testutil.WantNearRelative(t, "an unlikely class's score", surprisals([]float32{0, 1})[0], math.Log(1+math.E), 1e-14)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/numeric/confidence"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/models"
@@ -81,7 +82,7 @@ func TestCertificatesHoldAsOftenAsTheySay(t *testing.T) {
 					t.Errorf("%s was below 0.5 in only %d trials, so it could hardly have failed", key, informative[key])
 				}
 			}
-			if c.memorises && stat.Mean(trainErrors, nil) > 0.1 {
+			if c.memorises && !(stat.Mean(trainErrors, nil) <= 0.1) {
 				t.Error("the labels were not memorised, so the bounds had little to withstand")
 			}
 			if mean, deviation := stat.MeanStdDev(coverages, nil); !(mean > 0.9-3.1*deviation/math.Sqrt(trials)) {
@@ -104,10 +105,10 @@ func TestIntervalsHaveTheirExactCoverage(t *testing.T) {
 		set := must(data.FromSlices(s, data.Options{TestShare: 0.8, Validation: 0.4, Seed: seed})) // 12 validation rows
 		c := gengap.Config{Data: set, Model: models.Linear(), Steps: 3, Threads: 1}
 		run := must(gengap.Train(t.Context(), c, hooks.Measure(hooks.AtEnd(), Conformal{Alpha: 0.2})))
-		near(t, "the width", run.Value("conformal").Number, 2*run.Value("conformal/threshold").Number, 0)
+		testutil.WantNearRelative(t, "the width", run.Value("conformal").Number, 2*run.Value("conformal/threshold").Number, 0)
 		coverages = append(coverages, run.Value("conformal/coverage").Number)
 	}
-	if mean, deviation := stat.MeanStdDev(coverages, nil); !(math.Abs(mean-11.0/13) < 3.3*deviation/math.Sqrt(trials)) {
+	if mean, deviation := stat.MeanStdDev(coverages, nil); !testutil.Near(mean, 11.0/13, 3.3*deviation/math.Sqrt(trials)) {
 		t.Errorf("the mean coverage is %v, want 11/13", mean)
 	}
 }

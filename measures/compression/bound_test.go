@@ -16,6 +16,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/format/weights/given"
 	"github.com/gengap/gengap/internal/numeric/confidence"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/models"
@@ -86,7 +87,7 @@ func TestCertificatesHoldAtTheirConfidence(t *testing.T) {
 		inspect(t, gengap.Config{Data: gaussians(seed, 600, 1.5), Model: models.Linear(), Optimizer: optim.SGD{}, Epochs: 2, Seed: seed}, func(v measures.View) {
 			code := must(b.Encode(t.Context(), v))
 			values, risk := must(b.Certify(t.Context(), v, code)), trueRisk(must(Decode(code, v)), 1.5)
-			if limit := values[0]; limit.Kind != measures.Certificate || limit.Number >= 0.5 {
+			if limit := values[0]; limit.Kind != measures.Certificate || !(limit.Number < 0.5) {
 				t.Errorf("seed %d: %+v is no use", seed, limit)
 			} else if risk > limit.Number {
 				failures++
@@ -96,7 +97,7 @@ func TestCertificatesHoldAtTheirConfidence(t *testing.T) {
 			}
 		})
 	}
-	if most := confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999); failures > most || below <= most || math.Abs(optimism) > 0.01 {
+	if most := confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999); failures > most || below <= most || !testutil.Near(optimism, 0, 0.01) {
 		t.Errorf("%d certificates failed, and %d training errors would have, by %v on average; %d may", failures, below, optimism, most)
 	}
 }
@@ -114,7 +115,7 @@ func TestCoinFlipsAreNotCertified(t *testing.T) {
 			}
 		})
 	}
-	if failures > confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999) || fitted > 0.3 {
+	if failures > confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999) || !(fitted <= 0.3) {
 		t.Errorf("%d certificates are below 0.5, for networks with a mean training loss of %v", failures, fitted)
 	}
 }
@@ -174,7 +175,7 @@ func TestTheBytesAloneGiveTheBoundedNetwork(t *testing.T) {
 						wrong++
 					}
 				}
-				if got := values[1+i]; got.Number != float64(wrong)/float64(rows.Len()) || got.Number > 0.6 {
+				if got := values[1+i]; got.Number != float64(wrong)/float64(rows.Len()) || !(got.Number <= 0.6) {
 					t.Errorf("%s: %s is %v, and the bytes are wrong on %d of %d", name, got.Key, got.Number, wrong, rows.Len())
 				}
 			}
@@ -187,7 +188,7 @@ func TestTheBytesAloneGiveTheBoundedNetwork(t *testing.T) {
 		})
 		q, p, delta := values[1].Number, values[0].Number, must(c.filled(measures.Setup{Data: set})).Delta
 		nats := 1438 * (q*math.Log(q/p) + (1-q)*math.Log((1-q)/(1-p)))
-		if want := float64(len(code))*math.Log(256) - math.Log(delta); math.Abs(nats-want) > 1e-4 || values[3].Number != float64(8*len(code)) {
+		if want := float64(len(code))*math.Log(256) - math.Log(delta); !testutil.Near(nats, want, 1e-4) || values[3].Number != float64(8*len(code)) {
 			t.Errorf("%s: the bound pays %v nats, and the code needs %v", name, nats, want)
 		}
 	}
@@ -198,14 +199,14 @@ func TestUntunedCodeKeepsWhatWasLearnt(t *testing.T) {
 	c := gengap.Config{Data: gaussians(0, 20_000, 1.5), Model: models.MLP(4).With(models.Options{BatchNorm: true}), Epochs: 1}
 	inspect(t, c, func(v measures.View) {
 		bayes := math.Erfc(1.5/math.Sqrt2) / 2
-		if values := must(Bound{Untuned: true}.Measure(t.Context(), v)); values[1].Number > bayes+0.02 {
+		if values := must(Bound{Untuned: true}.Measure(t.Context(), v)); !(values[1].Number <= bayes+0.02) {
 			t.Errorf("the decoded network's error is %v, and the best possible %v", values[1].Number, bayes)
 		}
 		weights := v.Weights()
 		absorb(v, weights)
 		want := must(v.Outputs(t.Context(), v.Sample(20))).Float32s()
 		got := must(must(v.Initial().With(measures.Flatten(weights))).Outputs(t.Context(), v.Sample(20))).Float32s()
-		if !slices.EqualFunc(got, want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-5 }) {
+		if !slices.EqualFunc(got, want, func(a, b float32) bool { return testutil.Near(float64(a), float64(b), 1e-5) }) {
 			t.Errorf("absorbing the statistics turns %v into %v", want, got)
 		}
 	})
@@ -235,7 +236,7 @@ func TestAGivenNormalisationIsPaidFor(t *testing.T) {
 	inspect(t, gengap.Config{Data: set, Model: models.Linear(), Epochs: 2}, func(v measures.View) {
 		code := must(Bound{Untuned: true}.Encode(t.Context(), v))
 		values, bits := must(Bound{}.Certify(t.Context(), v, code)), float64(8*len(code)+features*2*32)
-		if nats := 600 * confidence.KL(values[1].Number, values[0].Number); values[3].Number != bits || math.Abs(nats-bits*math.Ln2+math.Log(bound.DefaultDelta)) > 1e-6 {
+		if nats := 600 * confidence.KL(values[1].Number, values[0].Number); values[3].Number != bits || !testutil.Near(nats, bits*math.Ln2-math.Log(bound.DefaultDelta), 1e-6) {
 			t.Errorf("%v bits are counted and %v nats paid, for %v bits", values[3].Number, nats, bits)
 		}
 	})
@@ -263,7 +264,7 @@ func TestCopiesCountOnce(t *testing.T) {
 	inspect(t, gengap.Config{Data: must(data.FromSlices(s, data.Options{Unscaled: true})), Model: models.Linear(), Steps: 50}, func(v measures.View) {
 		values := must(Bound{Untuned: true}.Measure(t.Context(), v))
 		divergence, budget := confidence.KL(values[1].Number, values[0].Number), (values[3].Number*math.Ln2-math.Log(0.035))/200
-		if !(math.Abs(divergence-budget) <= 1e-9) {
+		if !testutil.Near(divergence, budget, 1e-9) {
 			t.Errorf("the bound lies %v nats from the training error, and 200 rows give %v", divergence, budget)
 		}
 	})

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/dynamics/internal/systems"
@@ -37,9 +38,9 @@ func TestActivationsHaveTheirConstants(t *testing.T) {
 		}
 		got := signal{mu: 1, size: reach}.activated(rho.Layer)
 		atMost(t, "twice the slope of "+string(rho.Kind), 2*steepest, got.mu)
-		agree(t, "μ of "+string(rho.Kind), got.mu, 2*steepest, 2e-6)
-		agree(t, "c of "+string(rho.Kind), got.c, rho.of(0), 0)
-		agree(t, "the size of "+string(rho.Kind), got.size, highest, 1e-6)
+		testutil.WantNearRelative(t, "μ of "+string(rho.Kind), got.mu, 2*steepest, 2e-6)
+		testutil.WantNearRelative(t, "c of "+string(rho.Kind), got.c, rho.of(0), 0)
+		testutil.WantNearRelative(t, "the size of "+string(rho.Kind), got.size, highest, 1e-6)
 	}
 }
 
@@ -112,5 +113,5 @@ func TestAGateIsAsSteepAsStated(t *testing.T) {
 	const size, weight, step = 50, 7, 1e-7
 	slope := ((size+step)*sigmoid(weight*step) - size*sigmoid(0)) / step
 	gain := signal{mu: 1, size: size}.gated(mat.NewDense(2, 2, []float64{0, weight, 0, 0})).mu
-	agree(t, "the slope, with the gate's value of ½ taken as 1", slope+0.5, gain/4, 1e-6)
+	testutil.WantNearRelative(t, "the slope, with the gate's value of ½ taken as 1", slope+0.5, gain/4, 1e-6)
 }

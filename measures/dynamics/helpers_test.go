@@ -7,13 +7,9 @@ import (
 	"strings"
 
 	"gonum.org/v1/gonum/mat"
-)
 
-// failer is what testing.T and rapid.T share.
-type failer interface {
-	Helper()
-	Errorf(format string, args ...any)
-}
+	"github.com/gengap/gengap/internal/testutil"
+)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -24,22 +20,14 @@ func must[T any](value T, err error) T {
 
 func failure[T any](_ T, err error) error { return err }
 
-func fails(t failer, err, kind error, why string) {
+func fails(t testutil.T, err, kind error, why string) {
 	t.Helper()
 	if !errors.Is(err, kind) || !strings.Contains(err.Error(), why) {
 		t.Errorf("the error is %v, want %q as %v", err, why, kind)
 	}
 }
 
-// agree compares to a relative tolerance.
-func agree(t failer, what string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance*math.Abs(want)) {
-		t.Errorf("%s is %v, want %v to %g", what, got, want, tolerance)
-	}
-}
-
-func atMost(t failer, what string, got, limit float64) {
+func atMost(t testutil.T, what string, got, limit float64) {
 	t.Helper()
 	if !(got <= limit+1e-11*math.Abs(limit)) {
 		t.Errorf("%s is %v, above %v", what, got, limit)
@@ -47,11 +35,11 @@ func atMost(t failer, what string, got, limit float64) {
 }
 
 // brackets checks that an interval holds a norm, and is as narrow as promised.
-func brackets(t failer, got Interval, want float64) {
+func brackets(t testutil.T, got Interval, want float64) {
 	t.Helper()
 	atMost(t, "the lower end", got.Low, want)
 	atMost(t, "the norm", want, got.High)
-	agree(t, "the upper end", got.High, got.Low, 1.001e-7)
+	testutil.WantNearRelative(t, "the upper end", got.High, got.Low, 1.001e-7)
 }
 
 func source(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 1)) }

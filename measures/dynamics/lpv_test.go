@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 )
@@ -22,9 +23,9 @@ func line(a0, a1 float64) LPVSystem {
 func frozenGain(a0, a1 float64) float64 { return 4 / math.Sqrt(-2*(a0+a1)) }
 
 func TestLPVNormOfOneState(t *testing.T) {
-	agree(t, "the norm", must(line(-3, 0.5).H2(1.5)), 2/math.Sqrt(6-0.25-1.5), 1e-15)
+	testutil.WantNearRelative(t, "the norm", must(line(-3, 0.5).H2(1.5)), 2/math.Sqrt(6-0.25-1.5), 1e-15)
 	// At a₁ = 1 the bound (k + 1)·c is attained, so neither its factor nor λ = k can be less.
-	agree(t, "the bound", 2*must(line(-1.2, 1).H2(1)), frozenGain(-1.2, 1), 1e-14)
+	testutil.WantNearRelative(t, "the bound", 2*must(line(-1.2, 1).H2(1)), frozenGain(-1.2, 1), 1e-14)
 	atMost(t, "the bound with too small a λ", 2*must(line(-1.2, 1).H2(0.99)), 0.99*frozenGain(-1.2, 1))
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/dynamics/internal/systems"
 	"github.com/gengap/gengap/models"
@@ -94,9 +95,9 @@ func TestNormsAreThoseOfTheLayersOwnResponse(t *testing.T) {
 			}
 		}
 		got := numbers(t, res, H2Norm{}, L1Norm{}, SpectralRadius{})
-		agree(t, "H2 of "+name, got["h2_norm/"+name], h2, 2e-6)
-		agree(t, "ℓ1 of "+name, got["l1_norm/"+name], slices.Max(sums[:]), 2e-6)
-		agree(t, "the rate of decay of "+name, got["spectral_radius/"+name], math.Pow(late/early, 4.0/steps), 0.02)
+		testutil.WantNearRelative(t, "H2 of "+name, got["h2_norm/"+name], h2, 2e-6)
+		testutil.WantNearRelative(t, "ℓ1 of "+name, got["l1_norm/"+name], slices.Max(sums[:]), 2e-6)
+		testutil.WantNearRelative(t, "the rate of decay of "+name, got["spectral_radius/"+name], math.Pow(late/early, 4.0/steps), 0.02)
 	}
 }
 
@@ -133,7 +134,7 @@ func TestSSMBoundFollowsItsFormula(t *testing.T) {
 			"ssm_bound/input_norm": input, "ssm_bound/mu": mu, "ssm_bound/c": c, "ssm_bound": (mu*input + c) / math.Sqrt(width),
 			"h2_norm": max(h2, got["h2_norm/lru2"]), "l1_norm": max(l1, got["l1_norm/lru1"]),
 		} {
-			agree(t, string(mixing)+": "+key, got[key], want, 1e-6)
+			testutil.WantNearRelative(t, string(mixing)+": "+key, got[key], want, 1e-6)
 		}
 	}
 }
@@ -163,8 +164,8 @@ func TestSSMBoundAgainstLength(t *testing.T) {
 		return numbers(t, trained(t, model, set, 0), SSMBound{})["ssm_bound"]
 	}
 	short := bound(4, 1)
-	agree(t, "the bound at the same energy", bound(64, 0.25), short, 1e-14)
-	agree(t, "the bound at the same amplitude", bound(64, 1), 4*short, 1e-14)
+	testutil.WantNearRelative(t, "the bound at the same energy", bound(64, 0.25), short, 1e-14)
+	testutil.WantNearRelative(t, "the bound at the same amplitude", bound(64, 1), 4*short, 1e-14)
 }
 
 func TestAnUnstableLayerLeavesTheOthersDefined(t *testing.T) {
@@ -174,7 +175,7 @@ func TestAnUnstableLayerLeavesTheOthersDefined(t *testing.T) {
 		blocks = append(blocks, systems.Diagonal{Name: string(rune('a' + name)), A: s.A, B: s.B, C: s.C})
 	}
 	values := must(eachBlock(t.Context(), 2, blocks, func(int) blockValue { return h2Value }))
-	agree(t, "the stable layer's H2", values[0].Number, 1.25, 1e-15)
+	testutil.WantNearRelative(t, "the stable layer's H2", values[0].Number, 1.25, 1e-15)
 	const why = "in b, the system is not stable: its spectral radius is 2"
 	if values[1].Undefined != why {
 		t.Errorf("the other has %+v", values[1])
@@ -192,8 +193,8 @@ func TestODEBoundOfANeuralODE(t *testing.T) {
 		}
 	}
 	got := must(res.Measure(t.Context(), ODEBound{}))
-	agree(t, "the measure", got[0].Number, want/math.Sqrt(width), 1e-14)
-	agree(t, "the norm", got[1].Number, want, 1e-14)
+	testutil.WantNearRelative(t, "the measure", got[0].Number, want/math.Sqrt(width), 1e-14)
+	testutil.WantNearRelative(t, "the norm", got[1].Number, want, 1e-14)
 	if got[0].Kind != measures.Plain {
 		t.Errorf("it is a %s", got[0].Kind)
 	}
@@ -209,7 +210,7 @@ func TestODEBoundOfAnLPVSystem(t *testing.T) {
 	}
 	inspected(res, func(v measures.View) bool {
 		s := must(systems.LPVOf(v.Setup(), v.Weights()))
-		agree(t, "the term", got[0].Number, must(LPVSystem{s.A, s.B, s.C}.H2(2))/math.Sqrt(width), 1e-15)
+		testutil.WantNearRelative(t, "the term", got[0].Number, must(LPVSystem{s.A, s.B, s.C}.H2(2))/math.Sqrt(width), 1e-15)
 		for row, y := range must(v.Outputs(t.Context(), v.Sample(measures.All))).Float32s() {
 			energy := 0.0
 			for step := range steps {

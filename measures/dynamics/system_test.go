@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 )
@@ -50,8 +51,8 @@ func TestAgreesWithSciPy(t *testing.T) {
 			poles := complexOf(want.A.dense(), want.ImA.dense()).RawCMatrix().Data
 			s = DiagonalSystem{poles, complexOf(want.B.dense(), want.ImB.dense()), complexOf(want.C.dense(), want.ImC.dense()), want.D.dense()}
 		}
-		agree(t, "the radius", must(s.SpectralRadius()), want.Radius, 1e-13)
-		agree(t, "H2", must(s.H2(t.Context())), want.H2, 1e-11)
+		testutil.WantNearRelative(t, "the radius", must(s.SpectralRadius()), want.Radius, 1e-13)
+		testutil.WantNearRelative(t, "H2", must(s.H2(t.Context())), want.H2, 1e-11)
 		brackets(t, must(s.L1(t.Context())), want.L1)
 	}
 	for _, want := range peer.Varying {
@@ -59,7 +60,7 @@ func TestAgreesWithSciPy(t *testing.T) {
 		for i := range want.A {
 			s.A, s.B, s.C = append(s.A, want.A[i].dense()), append(s.B, want.B[i].dense()), append(s.C, want.C[i].dense())
 		}
-		agree(t, "the weighted H2", must(s.H2(float64(len(s.A)-1))), want.H2, 1e-12)
+		testutil.WantNearRelative(t, "the weighted H2", must(s.H2(float64(len(s.A)-1))), want.H2, 1e-12)
 	}
 }
 
@@ -111,7 +112,7 @@ func TestDiagonalNormsAreThoseOfTheResponse(t *testing.T) {
 			}
 		}
 		h2, l1 := summed(s, 320)
-		agree(t, "H2", must(s.H2(context.Background())), h2, 1e-11)
+		testutil.WantNearRelative(t, "H2", must(s.H2(context.Background())), h2, 1e-11)
 		brackets(t, must(s.L1(context.Background())), l1)
 	})
 }
@@ -128,8 +129,8 @@ func TestStatesThatCancel(t *testing.T) {
 	const a, gap = 0.75, 0x1p-24
 	// The response is about gap·k·aᵏ⁻¹.
 	twins := single([]complex128{a + gap, a}, 1, -1)
-	agree(t, "H2", must(twins.H2(t.Context())), gap*math.Sqrt((1+a*a)/((1-a*a)*(1-a*a)*(1-a*a))), 1e-6)
-	agree(t, "ℓ1", must(twins.L1(t.Context())).High, gap/(1-a)/(1-a), 1e-6)
+	testutil.WantNearRelative(t, "H2", must(twins.H2(t.Context())), gap*math.Sqrt((1+a*a)/((1-a*a)*(1-a*a)*(1-a*a))), 1e-6)
+	testutil.WantNearRelative(t, "ℓ1", must(twins.L1(t.Context())).High, gap/(1-a)/(1-a), 1e-6)
 	for _, silent := range []DiagonalSystem{single([]complex128{a, a}, 1, -1), single([]complex128{a}, 1i), single([]complex128{a}, 0)} {
 		atMost(t, "H2 without a response", must(silent.H2(t.Context())), 1e-14)
 		atMost(t, "ℓ1 without a response", must(silent.L1(t.Context())).High, 1e-14)
@@ -152,8 +153,8 @@ func TestARepeatedPoleInCompanionForm(t *testing.T) {
 	for k, h := 0.0, 1.0; k < 1000; k, h = k+1, h*a*(k+n)/(k+1) {
 		h2 = math.Hypot(h2, h)
 	}
-	agree(t, "H2", must(s.H2(t.Context())), h2, 1e-7)
-	agree(t, "ℓ1", must(s.L1(t.Context())).High, math.Pow(1-a, -n), 2e-7)
+	testutil.WantNearRelative(t, "H2", must(s.H2(t.Context())), h2, 1e-7)
+	testutil.WantNearRelative(t, "ℓ1", must(s.L1(t.Context())).High, math.Pow(1-a, -n), 2e-7)
 }
 
 func TestDenseNormsIgnoreTheScaleOfStates(t *testing.T) {
@@ -174,7 +175,7 @@ func TestDenseNormsIgnoreTheScaleOfStates(t *testing.T) {
 		s.A.Apply(func(i, j int, x float64) float64 { return x * scale(i) / scale(j) }, s.A)
 		s.B.Apply(func(i, _ int, x float64) float64 { return x * scale(i) }, s.B)
 		s.C.Apply(func(_, j int, x float64) float64 { return x / scale(j) }, s.C)
-		agree(t, "H2", must(s.H2(context.Background())), h2, 1e-11)
+		testutil.WantNearRelative(t, "H2", must(s.H2(context.Background())), h2, 1e-11)
 		brackets(t, must(s.L1(context.Background())), slices.Max(sums))
 	})
 }
@@ -182,8 +183,8 @@ func TestDenseNormsIgnoreTheScaleOfStates(t *testing.T) {
 func TestASlowResponseIsCutOffWithinItsInterval(t *testing.T) {
 	const a = 1 - 0x1p-22
 	got, want := must(single([]complex128{a}, 1).L1(t.Context())), 1/(1-a)
-	agree(t, "the lower end", got.Low, want*(1-1/math.E), 1e-3)
-	agree(t, "the upper end", got.High, want, 1e-9)
+	testutil.WantNearRelative(t, "the lower end", got.Low, want*(1-1/math.E), 1e-3)
+	testutil.WantNearRelative(t, "the upper end", got.High, want, 1e-9)
 	fails(t, failure(DenseSystem{A: scalar(1 - 1e-9), B: scalar(1), C: scalar(1)}.L1(t.Context())), measures.ErrUndefined, "does not halve")
 }
 
@@ -215,7 +216,7 @@ func TestSystemsWithoutANorm(t *testing.T) {
 		fails(t, failure(c.system.H2(t.Context())), c.kind, c.why)
 		fails(t, failure(c.system.L1(t.Context())), c.kind, c.why)
 	}
-	agree(t, "an unstable radius", must(plane(0.5, 0, 0, -1.25).SpectralRadius()), 1.25, 0)
+	testutil.WantNearRelative(t, "an unstable radius", must(plane(0.5, 0, 0, -1.25).SpectralRadius()), 1.25, 0)
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()

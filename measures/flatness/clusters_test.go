@@ -1,11 +1,12 @@
 package flatness
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestTheErrorOfDaviesBouldinMatchesItsSpreadOverSamples(t *testing.T) {
@@ -31,7 +32,7 @@ func TestTheErrorOfDaviesBouldinMatchesItsSpreadOverSamples(t *testing.T) {
 			pass((*cluster).weigh)
 			errs = append(errs, all.stdErr())
 		}
-		if got, want := stat.Mean(errs, nil), stat.StdDev(numbers, nil); !(math.Abs(got/want-1) < 0.15) {
+		if got, want := stat.Mean(errs, nil), stat.StdDev(numbers, nil); !testutil.Near(got/want, 1, 0.15) {
 			t.Errorf("with %d features the error is %.3g, and the spread %.3g", features, got, want)
 		}
 	}

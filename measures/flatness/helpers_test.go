@@ -2,12 +2,12 @@ package flatness_test
 
 import (
 	"context"
-	"math"
 	"testing"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 )
@@ -48,7 +48,7 @@ func trained(t *testing.T, model nn.Layer, look func(v measures.View)) {
 
 func near(t *testing.T, what string, got measures.Value, want, tolerance float64) {
 	t.Helper()
-	if got.Undefined != "" || !(math.Abs(got.Number-want) <= tolerance) {
+	if got.Undefined != "" || !testutil.Near(got.Number, want, tolerance) {
 		t.Errorf("%s is %+v, want %.7g within %.2g", what, got, want, tolerance)
 	}
 }

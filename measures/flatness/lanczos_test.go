@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 )
@@ -57,7 +58,7 @@ func TestTopIsTheLargestAndNotTheLargestInSize(t *testing.T) {
 		for seed := range 20 {
 			top, residual, err := flatness.TopEigenvalue(t.Context(), diagonal(entries...), len(entries), 1e-3, seeded(seed))
 			size := max(slices.Max(entries), -slices.Min(entries))
-			if err != nil || math.Abs(top-slices.Max(entries)) > 1e-6*size || residual > 2e-3*size {
+			if err != nil || !testutil.Near(top, slices.Max(entries), 1e-6*size) || !(residual <= 2e-3*size) {
 				t.Fatalf("%.3v: %v ± %v, %v", entries[:min(len(entries), 3)], top, residual, err)
 			}
 		}
@@ -71,7 +72,7 @@ func TestTopLiesWithinItsResidual(t *testing.T) {
 		var eigen mat.EigenSym
 		eigen.Factorize(m, false)
 		top, residual, err := flatness.TopEigenvalue(t.Context(), dense(m), m.SymmetricDim(), 1e-4, random)
-		if want := slices.Max(eigen.Values(nil)); err != nil || math.Abs(top-want) > residual {
+		if want := slices.Max(eigen.Values(nil)); err != nil || !testutil.Near(top, want, residual) {
 			t.Errorf("seed %d: %v ± %v, %v; want %v", seed, top, residual, err, want)
 		}
 	}

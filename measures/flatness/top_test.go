@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/models"
@@ -52,7 +53,7 @@ func checkTop(t *testing.T, v measures.View) bool {
 	counted := &countingView{View: v}
 	top, residual, err := flatness.HessianTop(t.Context(), counted, rows, 1e-3)
 	const rounding = 1e-5 // of float32 products
-	if want := eigen.Values(nil)[size-1]; err != nil || !(math.Abs(top-want) <= residual+rounding*want && residual <= 1e-3*top) {
+	if want := eigen.Values(nil)[size-1]; err != nil || !(testutil.Near(top, want, residual+rounding*want) && residual <= 1e-3*top) {
 		t.Errorf("the top is %v ± %v, want %v; error %v", top, residual, want, err)
 	}
 	return counted.products < 8

@@ -11,7 +11,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/testutil/exact"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/catalog"
 	"github.com/gengap/gengap/measures/trajectory"
@@ -85,7 +85,7 @@ func TestTheWholeCatalogueInEitherOrderChangesNothing(t *testing.T) {
 	watched, values := outcome(all)
 	slices.Reverse(all)
 	reversed, again := outcome(all)
-	if diff := cmp.Diff(alone, watched) + cmp.Diff(alone, reversed) + exact.Diff(values, again); diff != "" || len(values) < 2*len(all) {
+	if diff := cmp.Diff(alone, watched) + cmp.Diff(alone, reversed) + testutil.Diff(values, again); diff != "" || len(values) < 2*len(all) {
 		t.Errorf("of %d values:\n%.3000s", len(values), diff)
 	}
 }

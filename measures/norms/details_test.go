@@ -44,7 +44,7 @@ func TestDetailsGiveTheirValues(t *testing.T) {
 	to, rows := d.Column("to").Numbers, d.Column("rows").Numbers
 	below := floats.CumSum(make([]float64, len(rows)), rows)
 	// The 10th percentile of 201 margins is the 21st.
-	if bin := slices.IndexFunc(below, func(n float64) bool { return n >= 21 }); margin.Number >= to[bin] || margin.Number < d.Column("from").Numbers[bin] {
+	if bin := slices.IndexFunc(below, func(n float64) bool { return n >= 21 }); !(margin.Number < to[bin] && margin.Number >= d.Column("from").Numbers[bin]) {
 		t.Errorf("the percentile %v is not in the bin up to %v", margin.Number, to[bin])
 	}
 	near(t, res.Value("train_error").Value, below[slices.Index(to, 0)]/201, 1e-12)

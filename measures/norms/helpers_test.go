@@ -1,7 +1,6 @@
 package norms
 
 import (
-	"math"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
@@ -59,7 +59,7 @@ func startingAt(t *testing.T, arrays []fakeview.Array) gengap.Init {
 
 func near(t *testing.T, got measures.Value, want, relative float64) {
 	t.Helper()
-	if got.Undefined != "" || !(math.Abs(got.Number-want) <= relative*math.Abs(want)) {
+	if got.Undefined != "" || !testutil.NearRelative(got.Number, want, relative) {
 		t.Errorf("%+v, want %.10g", got, want)
 	}
 }

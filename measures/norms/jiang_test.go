@@ -33,7 +33,7 @@ func TestJiangFollowsTheRunAndItsFlatness(t *testing.T) {
 	history, steps := run.History(), 0.0
 	for i, key := range []string{"jiang/steps_to_fit", "jiang/steps_to_refine"} {
 		first := history[slices.IndexFunc(history, func(r gengap.Record) bool { return r.Key == "train_loss" && r.Number <= milestones[i] })]
-		if steps += number(key); steps < float64(first.Step) || steps > 1.1*float64(first.Step) {
+		if steps += number(key); !(steps >= float64(first.Step) && steps <= 1.1*float64(first.Step)) {
 			t.Errorf("the loss fell to %v at step %d, not %v", milestones[i], first.Step, steps)
 		}
 	}
@@ -59,7 +59,7 @@ func TestJiangFollowsTheRunAndItsFlatness(t *testing.T) {
 	} {
 		near(t, run.Value(key).Value, want, 1e-12)
 	}
-	if alpha > sigma/2 {
+	if !(alpha <= sigma/2) {
 		t.Errorf("the worst case needs %v, and noise only %v", alpha, sigma)
 	}
 }

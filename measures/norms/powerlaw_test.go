@@ -6,6 +6,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 )
@@ -34,7 +35,7 @@ func TestPowerLawIsWeightWatchers(t *testing.T) {
 	for key, want := range map[string]float64{
 		"power_law": 1.335337, "power_law/weighted": 1.700381, "power_law/conv1": 1.336075, "power_law/conv2": 1.380057, "power_law/fc1": 1.289877,
 	} {
-		if !(math.Abs(got[key].Number-want) <= 1e-5) {
+		if !testutil.Near(got[key].Number, want, 1e-5) {
 			t.Errorf("%s is %v, want %v", key, got[key].Number, want)
 		}
 	}

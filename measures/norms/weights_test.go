@@ -12,6 +12,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/measuretest"
@@ -50,7 +51,7 @@ func TestRescalingLayersLeavesInvariantMeasuresAlone(t *testing.T) {
 					near(t, fakeview.Take(t, m, other)[m.Name()], fakeview.Take(t, m, v)[m.Name()].Number, 1e-5)
 				}
 				before, after := fakeview.Take(t, ParamNorm{}, v)["param_norm"], fakeview.Take(t, ParamNorm{}, other)["param_norm"]
-				if after.Number < 1.2*before.Number {
+				if !(after.Number >= 1.2*before.Number) {
 					t.Errorf("the norm of θ only went from %v to %v", before.Number, after.Number)
 				}
 			}
@@ -156,7 +157,7 @@ func TestTheFitFindsAKnownExponentAboveABulk(t *testing.T) {
 			values = append(values, random.Float64(), math.Pow(1-random.Float64(), -1/(alpha-1)))
 		}
 		slices.Sort(values)
-		if got := fitTail(values); math.Abs(got.Number-alpha) > 4*got.StdErr || got.StdErr > alpha/20 {
+		if got := fitTail(values); !testutil.Near(got.Number, alpha, 4*got.StdErr) || !(got.StdErr <= alpha/20) {
 			t.Errorf("%+v, want %v", got, alpha)
 		}
 	}

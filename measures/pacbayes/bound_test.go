@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/numeric/confidence"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -27,10 +28,10 @@ func TestAgainstPyTorchAndSciPy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range reference.Divergences {
-		wantNear(t, "KL", KL(c.Q, c.P), c.KL, 1e-9*c.KL)
+		testutil.WantNear(t, "KL", KL(c.Q, c.P), c.KL, 1e-9*c.KL)
 	}
 	for _, c := range reference.Certificates {
-		wantNear(t, "the certificate", c.Certificate(), c.Want, 1e-9)
+		testutil.WantNear(t, "the certificate", c.Certificate(), c.Want, 1e-9)
 	}
 }
 
@@ -58,7 +59,7 @@ func TestTheExchangeRate(t *testing.T) {
 			const h = 1e-2
 			return confidence.KLInverse(q+h*rows/m, b.complexity()+h*nats/m) - confidence.KLInverse(q-h*rows/m, b.complexity()-h*nats/m)
 		}
-		if got, want := b.exchange(q), slope(1, 0)/slope(0, 1); math.Abs(got/want-1) > 1e-4 {
+		if got, want := b.exchange(q), slope(1, 0)/slope(0, 1); !testutil.Near(got/want, 1, 1e-4) {
 			r.Errorf("got %v, want %v", got, want)
 		}
 	})

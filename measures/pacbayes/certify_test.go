@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 )
@@ -62,15 +63,15 @@ func TestChoicesArePaidFor(t *testing.T) {
 	o := brief
 	o.Priors = 5
 	res := must(Certify(t.Context(), c, o))
-	wantNear(t, "ln priors", res.LogPriors, math.Log(5*64*64*64*64), 1e-12)
-	wantNear(t, "ln estimates", res.LogEstimates, math.Log(5), 1e-12)
-	wantNear(t, "KL", res.KL, KL(res.Posterior, res.Prior), 1e-9)
+	testutil.WantNear(t, "ln priors", res.LogPriors, math.Log(5*64*64*64*64), 1e-12)
+	testutil.WantNear(t, "ln estimates", res.LogEstimates, math.Log(5), 1e-12)
+	testutil.WantNear(t, "KL", res.KL, KL(res.Posterior, res.Prior), 1e-9)
 
 	o.Sigma, o.Estimates = 0.7, 9
 	res = must(Certify(t.Context(), c, o))
-	wantNear(t, "ln priors", res.LogPriors, math.Log(5), 1e-12)
-	wantNear(t, "ln estimates", res.LogEstimates, math.Log(9), 1e-12)
-	wantNear(t, "the prior's deviation", float64(res.Prior.Sigma[0]), 0.7/math.Sqrt(3*64), 1e-8)
+	testutil.WantNear(t, "ln priors", res.LogPriors, math.Log(5), 1e-12)
+	testutil.WantNear(t, "ln estimates", res.LogEstimates, math.Log(9), 1e-12)
+	testutil.WantNear(t, "the prior's deviation", float64(res.Prior.Sigma[0]), 0.7/math.Sqrt(3*64), 1e-8)
 	if res.Rows != 200 || res.Draws != 600 {
 		t.Errorf("got %+v", res.Bound)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
 )
@@ -79,8 +80,8 @@ func TestCopiesChangeNoCertificate(t *testing.T) {
 		t.Errorf("got %+v, guessing %v and %q", copied.Bound, copied.Guessing, copied.Notes)
 	}
 	// The rows may come in another order, and so get other draws.
-	wantNear(t, "the sampled error", copied.SampledError(), once.SampledError(), 4*math.Sqrt(0.5/float64(once.Draws)))
-	wantNear(t, "the mean network's error", valueOf(copied, "mean_test_error").Number, valueOf(once, "mean_test_error").Number, 0)
+	testutil.WantNear(t, "the sampled error", copied.SampledError(), once.SampledError(), 4*math.Sqrt(0.5/float64(once.Draws)))
+	testutil.WantNear(t, "the mean network's error", valueOf(copied, "mean_test_error").Number, valueOf(once, "mean_test_error").Number, 0)
 }
 
 // The label is whether the first of three columns of four categories is 2 or more, and is flipped a tenth of the time.

@@ -2,7 +2,6 @@ package pacbayes
 
 import (
 	"errors"
-	"math"
 	"strings"
 	"testing"
 
@@ -25,13 +24,6 @@ func wantError(t *testing.T, err, kind error, words string) {
 	t.Helper()
 	if !errors.Is(err, kind) || !strings.Contains(err.Error(), words) {
 		t.Errorf("got %v, want %q with %q", err, kind, words)
-	}
-}
-
-func wantNear(t *testing.T, what string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s is %v, want %v ± %.3g", what, got, want, tolerance)
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 )
@@ -94,9 +95,9 @@ func TestTheSamplerIsDrawingEveryWeightForEachRow(t *testing.T) {
 					got, want = append(got, project(sampled[i*classes:])), append(want, project(plain[i]))
 				}
 				for _, lag := range []int{1, s.rows.Len() / 2, s.rows.Len()} {
-					wantNear(t, fmt.Sprint("the correlation at lag ", lag), stat.Correlation(got[lag:], got[:draws-lag], nil), 0, 4.5/math.Sqrt(draws))
+					testutil.WantNear(t, fmt.Sprint("the correlation at lag ", lag), stat.Correlation(got[lag:], got[:draws-lag], nil), 0, 4.5/math.Sqrt(draws))
 				}
-				wantNear(t, fmt.Sprint("the distance along ", mix), distance(got, want), 0, 2.3)
+				testutil.WantNear(t, fmt.Sprint("the distance along ", mix), distance(got, want), 0, 2.3)
 			}
 
 			counted := must(j.sample(t.Context(), "test", q, j.unseen.Train(), 1001))
@@ -107,7 +108,7 @@ func TestTheSamplerIsDrawingEveryWeightForEachRow(t *testing.T) {
 						wrong++
 					}
 				}
-				wantNear(t, "a row's error", float64(counted.wrong[row].Load())/1001, wrong/draws, 4*math.Sqrt(0.25/1001+0.25/draws))
+				testutil.WantNear(t, "a row's error", float64(counted.wrong[row].Load())/1001, wrong/draws, 4*math.Sqrt(0.25/1001+0.25/draws))
 			}
 		})
 	}

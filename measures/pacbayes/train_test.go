@@ -7,6 +7,7 @@ import (
 
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -59,7 +60,7 @@ func TestTheGradientIsTheObjectives(t *testing.T) {
 		}
 		for i, g := range gradient {
 			const h = 0.01
-			wantNear(t, "a derivative", float64(g), (objective(i, h)-objective(i, -h))/(2*h), 2e-3*(1+math.Abs(float64(g))))
+			testutil.WantNear(t, "a derivative", float64(g), (objective(i, h)-objective(i, -h))/(2*h), 2e-3*(1+math.Abs(float64(g))))
 		}
 	}
 }
@@ -76,6 +77,6 @@ func TestTheSurrogateIsUnbiased(t *testing.T) {
 		}
 		q, _ := j.distributions(l.Vectors[0])
 		sampled, _ := must(j.sample(t.Context(), "test", q, j.unseen.Train(), 4000)).rate()
-		wantNear(t, "the surrogate's mean", surrogate, sampled, 4*math.Sqrt(0.25/(2*steps)+0.25/32000))
+		testutil.WantNear(t, "the surrogate's mean", surrogate, sampled, 4*math.Sqrt(0.25/(2*steps)+0.25/32000))
 	}
 }

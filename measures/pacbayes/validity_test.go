@@ -8,6 +8,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/numeric/confidence"
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
 )
@@ -80,7 +81,7 @@ func TestCertificatesHold(t *testing.T) {
 		if allowedFailures != 16 || failures > allowedFailures || testFailures > allowedFailures || vacuous > 0 {
 			t.Errorf("prior %s: %d certificates and %d test-set bounds failed, and %d were vacuous", name, failures, testFailures, vacuous)
 		}
-		wantNear(t, "the test error less the true risk", bias, 0, 4*math.Sqrt(0.15*0.85/100/trials))
+		testutil.WantNear(t, "the test error less the true risk", bias, 0, 4*math.Sqrt(0.15*0.85/100/trials))
 	}
 }
 

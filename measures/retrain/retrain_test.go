@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
@@ -22,13 +23,6 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
-}
-
-func near(t *testing.T, what string, got, want, within float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= within) {
-		t.Errorf("%s is %.10g, want %.10g", what, got, want)
-	}
 }
 
 func measured(t *testing.T, c gengap.Config, m measures.Measure) *gengap.Result {
@@ -50,9 +44,9 @@ func TestStabilityOfOneStep(t *testing.T) {
 		Init: gengap.Init{Scheme: "zeros"}, Optimizer: optim.SGD{LR: rate}, Steps: 1,
 	}, Stability{Rho: 2, Delta: 0.1})
 	const beta = rate / 2
-	near(t, "the distance", run.Value("stability/distance").Number, rate/math.Sqrt2, 1e-7)
-	near(t, "β", run.Value("stability/beta").Number, beta, 1e-7)
-	near(t, "the term", run.Value("stability").Number, beta+(4*beta+1)*math.Sqrt(math.Log(10)/4), 1e-6)
+	testutil.WantNear(t, "the distance", run.Value("stability/distance").Number, rate/math.Sqrt2, 1e-7)
+	testutil.WantNear(t, "β", run.Value("stability/beta").Number, beta, 1e-7)
+	testutil.WantNear(t, "the term", run.Value("stability").Number, beta+(4*beta+1)*math.Sqrt(math.Log(10)/4), 1e-6)
 	if kind := run.Value("stability").Kind; kind != measures.BoundTerm {
 		t.Errorf("it is a %s", kind)
 	}
@@ -64,19 +58,19 @@ func TestTwinsShareTheirRandomness(t *testing.T) {
 		Data: must(data.FromSlices(rows, data.Options{Unscaled: true})), Model: models.MLP(8).With(models.Options{Dropout: 0.5}),
 		Noise: optim.Noise{Langevin: 0.1}, Batch: 4, Steps: 20,
 	}, Stability{})
-	near(t, "the distance between twins on equal rows", run.Value("stability/distance").Number, 0, 0)
+	testutil.WantNear(t, "the distance between twins on equal rows", run.Value("stability/distance").Number, 0, 0)
 }
 
 func TestFitsFindKnownComplexities(t *testing.T) {
 	wide := measured(t, gengap.Config{Data: digits(20), Steps: 1, Optimizer: optim.Adam{LR: 0.01}}, RademacherFit{Steps: 150})
-	near(t, "that of a network that shatters the rows", wide.Value("rademacher_fit").Number, 1, 0)
+	testutil.WantNear(t, "that of a network that shatters the rows", wide.Value("rademacher_fit").Number, 1, 0)
 
 	// On equal inputs the best fit is the commoner sign, and E|Σσ|/n is 630/2304 for n = 9.
 	for _, rows := range []data.Slices{{TrainLabels: []int{0, 1, 2, 0, 1, 2, 0, 1, 2}, TestLabels: []int{0}}, {TrainY: make([]float32, 9), TestY: []float32{1}}} {
 		rows.TrainX, rows.TestX = make([]float32, 9), []float32{0}
 		c := gengap.Config{Data: must(data.FromSlices(rows, data.Options{})), Model: models.Linear(), Optimizer: optim.SGD{LR: 0.5}, Steps: 40}
 		got := measured(t, c, RademacherFit{Fits: 200, Steps: 40}).Value("rademacher_fit")
-		near(t, "that of constants", got.Number, 630.0/2304, 3.3*got.StdErr)
+		testutil.WantNear(t, "that of constants", got.Number, 630.0/2304, 3.3*got.StdErr)
 	}
 }
 
@@ -84,7 +78,7 @@ func TestFitsFindKnownComplexities(t *testing.T) {
 func TestAShortRunDoesNotHideTheComplexity(t *testing.T) {
 	c := gengap.Config{Data: digits(100), Steps: 40}
 	byDefault, brief := measured(t, c, RademacherFit{Fits: 1}), measured(t, c, RademacherFit{Fits: 1, Steps: 40})
-	if got, low := byDefault.Value("rademacher_fit").Number, brief.Value("rademacher_fit").Number; got < 0.95 || low > 0.5 {
+	if got, low := byDefault.Value("rademacher_fit").Number, brief.Value("rademacher_fit").Number; !(got >= 0.95 && low <= 0.5) {
 		t.Errorf("got %v by default, and %v in the run's 40 steps", got, low)
 	}
 }
@@ -119,14 +113,14 @@ func TestDisagreementIsThatOfSeparateRuns(t *testing.T) {
 			}
 		}
 	}
-	near(t, "the disagreement", got.Value("disagreement").Number, differing, 1e-12)
-	near(t, "the test error", got.Value("disagreement/test_error").Number, wrong, 1e-12)
+	testutil.WantNear(t, "the disagreement", got.Value("disagreement").Number, differing, 1e-12)
+	testutil.WantNear(t, "the test error", got.Value("disagreement/test_error").Number, wrong, 1e-12)
 }
 
 func TestCalibrationErrorBoundsTheDifference(t *testing.T) {
 	calibrated := poll{voters: 3, votes: [][]int{{2, 1}, {2, 1}, {2, 1}, {0, 3}}, labels: []int{0, 0, 1, 1}}
-	near(t, "that of calibrated votes", calibrated.calibrationError(), 0, 1e-15)
-	near(t, "that of a unanimous mistake", poll{voters: 3, votes: [][]int{{3, 0}}, labels: []int{1}}.calibrationError(), 2, 0)
+	testutil.WantNear(t, "that of calibrated votes", calibrated.calibrationError(), 0, 1e-15)
+	testutil.WantNear(t, "that of a unanimous mistake", poll{voters: 3, votes: [][]int{{3, 0}}, labels: []int{1}}.calibrationError(), 2, 0)
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		p := poll{voters: 2 + random.IntN(5)}
@@ -138,7 +132,7 @@ func TestCalibrationErrorBoundsTheDifference(t *testing.T) {
 			p.votes, p.labels = append(p.votes, votes), append(p.labels, random.IntN(3))
 		}
 		v := p.values()
-		if withRepeats := v[0].Number * float64(p.voters-1) / float64(p.voters); math.Abs(withRepeats-v[1].Number) > v[2].Number+1e-12 {
+		if withRepeats := v[0].Number * float64(p.voters-1) / float64(p.voters); !testutil.Near(withRepeats, v[1].Number, v[2].Number+1e-12) {
 			t.Errorf("%v gives %v", p, v)
 		}
 	}
@@ -192,8 +186,8 @@ func memorised(times int) gengap.Config {
 func TestStabilityLooksAtTheHardestRowAndAllItsCopies(t *testing.T) {
 	for _, times := range []int{1, 3} {
 		run := measured(t, memorised(times), Stability{})
-		near(t, "β", run.Value("stability/beta").Number, 1, 0)
-		near(t, "the term", run.Value("stability").Number, 1+121*math.Sqrt(-math.Log(0.035)/120), 1e-12)
+		testutil.WantNear(t, "β", run.Value("stability/beta").Number, 1, 0)
+		testutil.WantNear(t, "the term", run.Value("stability").Number, 1+121*math.Sqrt(-math.Log(0.035)/120), 1e-12)
 	}
 }
 
@@ -209,5 +203,5 @@ func TestStabilityThatSawNothingIsUndefined(t *testing.T) {
 }
 
 func TestCopiesShareTheirRandomSign(t *testing.T) {
-	near(t, "the fit", measured(t, memorised(3), RademacherFit{Fits: 1}).Value("rademacher_fit").Number, 1, 0)
+	testutil.WantNear(t, "the fit", measured(t, memorised(3), RademacherFit{Fits: 1}).Value("rademacher_fit").Number, 1, 0)
 }

@@ -58,10 +58,3 @@ func setupOf(t *testing.T, set *data.Set, model nn.Layer) (setup measures.Setup)
 	inspect(t, must(gengap.Train(t.Context(), gengap.Config{Data: set, Model: model, Steps: 1, Batch: 2})), func(v measures.View) { setup = v.Setup() })
 	return setup
 }
-
-func near(t *testing.T, what string, got, want, relative float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= relative*math.Abs(want)) {
-		t.Errorf("%s is %.10g, want %.10g", what, got, want)
-	}
-}

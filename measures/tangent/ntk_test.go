@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
@@ -30,8 +31,8 @@ func TestTheKernelOfALinearRegression(t *testing.T) {
 	var svd mat.SVD
 	svd.Factorize(x, mat.SVDNone)
 	got := take(t, trained(t, set, models.Linear()), NTK{})
-	near(t, "the trace", got["ntk"].Number, math.Pow(x.Norm(2), 2), 1e-12)
-	near(t, "the top", got["ntk/top"].Number, math.Pow(svd.Values(nil)[0], 2), 1e-12)
+	testutil.WantNearRelative(t, "the trace", got["ntk"].Number, math.Pow(x.Norm(2), 2), 1e-12)
+	testutil.WantNearRelative(t, "the top", got["ntk/top"].Number, math.Pow(svd.Values(nil)[0], 2), 1e-12)
 	if got["ntk/drift"].Number != 0 || !strings.Contains(got["ntk/bottom"].Undefined, "singular") || !strings.Contains(got["ntk/margin"].Undefined, "regression") {
 		t.Errorf("got %+v", got)
 	}
@@ -81,7 +82,7 @@ func TestMarginsInThePlane(t *testing.T) {
 			}
 		}
 		margin, gap, err := SeparationMargin(t.Context(), gramOf(points))
-		if err != nil || math.Abs(margin-nearest) > 1e-9 || gap < 0 || gap > 1e-9 {
+		if err != nil || !testutil.Near(margin, nearest, 1e-9) || !(gap >= 0 && gap <= 1e-9) {
 			rt.Errorf("got %v and %v (%v), want %v", margin, gap, err, nearest)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -56,7 +57,7 @@ func TestARunAgreesWithPyTorchAndSciPy(t *testing.T) {
 			t.Fatalf("%s has %d values", name, len(c.Values))
 		}
 		for key, want := range c.Values {
-			near(t, name+" "+key, run.Value(key).Number, want, 1e-5)
+			testutil.WantNearRelative(t, name+" "+key, run.Value(key).Number, want, 1e-5)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 )
@@ -74,8 +75,8 @@ func TestKeptRegionsHaveTheirOwnPatternsAndClasses(t *testing.T) {
 				}
 			}
 			// Rounded corners can move the centre of a sliver out of it.
-			near(t, fmt.Sprint("patterns at a width of ", width), float64(len(patterns)), float64(len(classes)), 0.02)
-			near(t, "classes that agree", float64(agreeing), float64(len(classes)), 0.001)
+			testutil.WantNearRelative(t, fmt.Sprint("patterns at a width of ", width), float64(len(patterns)), float64(len(classes)), 0.02)
+			testutil.WantNearRelative(t, "classes that agree", float64(agreeing), float64(len(classes)), 0.001)
 		})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -40,12 +41,12 @@ func TestPatternsAreThoseOfTheRectifiersInputs(t *testing.T) {
 		})
 		got := take(t, run, Regions{})
 		if count := got["activation_regions"]; !saturated {
-			near(t, name+" patterns", count.Number, float64(len(distinct)), 0)
+			testutil.WantNearRelative(t, name+" patterns", count.Number, float64(len(distinct)), 0)
 		} else if !strings.Contains(count.Undefined, fmt.Sprintf("9 rows have %d patterns", len(distinct))) {
 			t.Errorf("%s: a count of the rows is given as %+v", name, count)
 		}
-		near(t, name+" dead", got["activation_regions/dead"].Number, float64(neurons-len(ever))/float64(neurons), 0)
-		near(t, name+" active", got["activation_regions/active"].Number, on/all, 1e-12)
+		testutil.WantNearRelative(t, name+" dead", got["activation_regions/dead"].Number, float64(neurons-len(ever))/float64(neurons), 0)
+		testutil.WantNearRelative(t, name+" active", got["activation_regions/active"].Number, on/all, 1e-12)
 	}
 }
 
@@ -60,7 +61,7 @@ func TestALineThroughOneHiddenLayer(t *testing.T) {
 			}
 		}
 	})
-	near(t, "the count", take(t, run, Regions{Lines: 1})["activation_regions/line"].Number, want, 0)
+	testutil.WantNearRelative(t, "the count", take(t, run, Regions{Lines: 1})["activation_regions/line"].Number, want, 0)
 }
 
 func TestWhereLinesAreNotWalked(t *testing.T) {
@@ -116,7 +117,7 @@ func TestALineThroughACNNAgreesWithDenseSampling(t *testing.T) {
 		}
 	})
 	want := 1 + len(slices.DeleteFunc(changes, func(changed bool) bool { return !changed }))
-	near(t, "the count", take(t, run, Regions{})["activation_regions/line"].Number, float64(want), 0)
+	testutil.WantNearRelative(t, "the count", take(t, run, Regions{})["activation_regions/line"].Number, float64(want), 0)
 }
 
 // winners returns the place of the largest in each 2×2 window of square images.

@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -51,7 +52,7 @@ func TestTheExactRouteEqualsTheClosedForm(t *testing.T) {
 	run := trained(t, digits(12), model)
 	closed, exact := take(t, run, Sensitivity{Route: Closed}), take(t, run, Sensitivity{Route: Exact})
 	for _, key := range sensitivityKeys {
-		near(t, key, exact[key].Number, closed[key].Number, 1e-5)
+		testutil.WantNearRelative(t, key, exact[key].Number, closed[key].Number, 1e-5)
 	}
 }
 
@@ -82,10 +83,10 @@ func TestProbesCentreOnTheTruthWithHonestErrors(t *testing.T) {
 				mean, spread := stat.MeanStdDev(numbers[k], nil)
 				stated, bias, noise := stat.Mean(errs[k], nil), mean-truth[k].Number, 3*spread/math.Sqrt(repeats)
 				// The leading row may not be the largest, so /max may be low, but not high.
-				if bias > noise || bias < -noise && (k != 1 || bias < -spread) {
+				if !(bias <= noise) || bias < -noise && (k != 1 || bias < -spread) {
 					t.Errorf("%s: %s is off by %g, and varies by %g", name, key, bias, spread)
 				}
-				if stated < 0.75*spread || k == 0 && stated > 1.33*spread {
+				if !(stated >= 0.75*spread) || k == 0 && stated > 1.33*spread {
 					t.Errorf("%s: %s varies by %g, and its standard error is %g", name, key, spread, stated)
 				}
 			}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 )
@@ -25,7 +26,7 @@ func TestCorrelationsAgreeWithGonum(t *testing.T) {
 	got := must(correlationDistances(t.Context(), mat.DenseCopyOf(series), 1))
 	for i := range got.SymmetricDim() {
 		for j := range i + 1 {
-			if want := 1 - math.Abs(stat.Correlation(series.RawRowView(i), series.RawRowView(j), nil)); !near(got.At(i, j), want) {
+			if want := 1 - math.Abs(stat.Correlation(series.RawRowView(i), series.RawRowView(j), nil)); !testutil.Near(got.At(i, j), want, 1e-12) {
 				t.Fatalf("d(%d, %d) is %v, want %v", i, j, got.At(i, j), want)
 			}
 		}
@@ -45,7 +46,7 @@ func TestPairsAreDrawnAsByTwoDrawsWithoutReplacement(t *testing.T) {
 	for b := range p {
 		for a := range b {
 			want := p[a]*p[b]/(1-p[a]) + p[b]*p[a]/(1-p[b])
-			if got := counts[[2]int{a, b}] / trials; math.Abs(got-want) > 4*math.Sqrt(want*(1-want)/trials) {
+			if got := counts[[2]int{a, b}] / trials; !testutil.Near(got, want, 4*math.Sqrt(want*(1-want)/trials)) {
 				t.Errorf("%d and %d are drawn in %v of trials, want %v", a, b, got, want)
 			}
 		}
@@ -55,7 +56,7 @@ func TestPairsAreDrawnAsByTwoDrawsWithoutReplacement(t *testing.T) {
 func TestMeansOfDrawsLeaveOutEmptyDiagrams(t *testing.T) {
 	none := measures.Value{Undefined: "no bars"}
 	got := meanOfDraws([][]measures.Value{{none, none, none}, {{Number: 1}, {Number: 7}, none}, {{Number: 5}, none, none}})
-	if got[0].Number != 3 || !near(got[0].StdErr, 2) || got[0].Undefined != "" || !strings.Contains(got[0].Note, "1 of 3") ||
+	if got[0].Number != 3 || !testutil.Near(got[0].StdErr, 2, 1e-12) || got[0].Undefined != "" || !strings.Contains(got[0].Note, "1 of 3") ||
 		got[1].Number != 7 || got[1].StdErr != 0 || !reflect.DeepEqual(got[2], none) {
 		t.Errorf("got %+v", got)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 )
@@ -21,7 +22,7 @@ func TestBarsGiveTheirValues(t *testing.T) {
 		hooks.Measure(hooks.AtEnd(), NeuralPersistence{}, ActivationPH{}, measures.As("drawn", ActivationPH{Neurons: 20, Repeats: 2}))))
 	check := func(key string, got float64) {
 		t.Helper()
-		if want := res.Value(key).Number; !(math.Abs(got-want) <= 1e-6*want) {
+		if want := res.Value(key).Number; !testutil.NearRelative(got, want, 1e-6) {
 			t.Errorf("the bars give %v, and %s is %v", got, key, want)
 		}
 	}

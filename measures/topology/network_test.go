@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
@@ -66,7 +67,7 @@ func TestAnMLPAgreesWithNumPyAndGUDHI(t *testing.T) {
 	}](t, "testdata/network.json")
 	res := frozen(t, fixture.X, fixture.Trained, DeepGraphPersistence{}, ActivationPH{})
 	for key, want := range fixture.Values {
-		if got := res.Value(key); !near(got.Number, want) || got.StdErr != 0 {
+		if got := res.Value(key); !testutil.Near(got.Number, want, 1e-12) || got.StdErr != 0 {
 			t.Errorf("got %+v, want %v", got, want)
 		}
 	}
@@ -81,7 +82,7 @@ func TestConstantNeuronsAreDroppedAndCounted(t *testing.T) {
 	}
 	res := frozen(t, x, output(-7, 0, 0, 0, 0), ActivationPH{})
 	for key, want := range map[string]float64{"": 1, "/neurons": 4, "/constant": 2, "/h0_bars": 1, "/h0_death_sd": 0, "/h1_bars": 0} {
-		if got := res.Value("activation_ph" + key); !near(got.Number, want) {
+		if got := res.Value("activation_ph" + key); !testutil.Near(got.Number, want, 1e-12) {
 			t.Errorf("got %+v, want %v", got, want)
 		}
 	}

@@ -11,12 +11,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 )
-
-func near(a, b float64) bool { return math.Abs(a-b) < 1e-12 }
 
 func TestAgreesWithGUDHI(t *testing.T) {
 	fixture := fakeview.Load[struct {
@@ -31,7 +30,7 @@ func TestAgreesWithGUDHI(t *testing.T) {
 		t.Errorf("got %v, want %v", got, fixture.Values)
 	}
 	for key, want := range fixture.Values {
-		if !near(got[key].Number, want) {
+		if !testutil.Near(got[key].Number, want, 1e-12) {
 			t.Errorf("%s is %v, want %v", key, got[key].Number, want)
 		}
 	}
@@ -40,7 +39,7 @@ func TestAgreesWithGUDHI(t *testing.T) {
 func TestDensePersistenceByHand(t *testing.T) {
 	// The tree is 1, 0.75, 0.5 and 0.2.
 	got, err := DensePersistence(mat.NewDense(3, 2, []float64{1, .5, .25, .75, .1, .2}), 1)
-	if want := math.Sqrt(1+0.25*0.25+0.5*0.5+0.8*0.8) / 2; err != nil || !near(got, want) {
+	if want := math.Sqrt(1+0.25*0.25+0.5*0.5+0.8*0.8) / 2; err != nil || !testutil.Near(got, want, 1e-12) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 	if _, err := DensePersistence(mat.NewDense(1, 1, []float64{-2}), 1); !errors.Is(err, fault.ErrInput) {
@@ -76,12 +75,12 @@ func TestFilterPersistenceAgreesWithTheUnrolledFilter(t *testing.T) {
 		filter := mat.NewDense(size, size, nil)
 		filter.Apply(func(int, int, float64) float64 { return float64(rapid.IntRange(-9, 8).Draw(t, "weight")) + 0.5 }, filter)
 		got, err := FilterPersistence(filter, (side+size-1)*(side+size-1), side*side)
-		if want := unrolled(filter, side); err != nil || !near(got, want) {
+		if want := unrolled(filter, side); err != nil || !testutil.Near(got, want, 1e-12) {
 			t.Fatalf("got %v, %v; want %v", got, err, want)
 		}
 		if side == 1 { // a star, whose every edge is in the tree
 			exact, _ := DensePersistence(mat.NewDense(1, size*size, filter.RawMatrix().Data), greatest(filter))
-			if !near(got, exact) {
+			if !testutil.Near(got, exact, 1e-12) {
 				t.Fatalf("got %v for a star, want %v", got, exact)
 			}
 		}
@@ -89,7 +88,7 @@ func TestFilterPersistenceAgreesWithTheUnrolledFilter(t *testing.T) {
 }
 
 func TestOneByOneFilterLeavesAComponentForEachPixel(t *testing.T) {
-	if got, err := FilterPersistence(mat.NewDense(1, 1, []float64{-3}), 9, 9); err != nil || !near(got, math.Sqrt(9.0/17)) {
+	if got, err := FilterPersistence(mat.NewDense(1, 1, []float64{-3}), 9, 9); err != nil || !testutil.Near(got, math.Sqrt(9.0/17), 1e-12) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -112,11 +111,11 @@ func cnn(filters []float32, dense float32) fakeview.View {
 func TestConvolutionsAverageTheirFilters(t *testing.T) {
 	first, second := unrolled(mat.NewDense(2, 2, []float64{1, -2, 3, 4}), 3), unrolled(mat.NewDense(2, 2, []float64{8, 1, 0, 2}), 3)
 	got := fakeview.Take(t, NeuralPersistence{}, cnn([]float32{1, -2, 3, 4, 8, 1, 0, 2}, 4))
-	if want := ((first+second)/2 + math.Sqrt(1.25)) / 2; !near(got["neural_persistence"].Number, want) {
+	if want := ((first+second)/2 + math.Sqrt(1.25)) / 2; !testutil.Near(got["neural_persistence"].Number, want, 1e-12) {
 		t.Errorf("got %v, want a headline of %v", got, want)
 	}
 	part := fakeview.Take(t, NeuralPersistence{}, cnn([]float32{1, -2, 3, 4, 0, 0, 0, 0}, 4))["neural_persistence/conv1"]
-	if !near(part.Number, first) || !strings.Contains(part.Note, "1 of 2 filters") {
+	if !testutil.Near(part.Number, first, 1e-12) || !strings.Contains(part.Note, "1 of 2 filters") {
 		t.Errorf("with an empty filter, got %+v, want %v", part, first)
 	}
 }

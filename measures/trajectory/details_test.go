@@ -17,6 +17,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
@@ -45,8 +46,8 @@ func TestTheKeptPointsGiveTheDimension(t *testing.T) {
 		v := headline(t, m, distances)
 		d := detailOf(t, v, detail.TreeGrowth)
 		intercept, slope := stat.LinearRegression(logs(d.Column("points").Numbers), d.Column("log_sum").Numbers, nil, false)
-		if got := d.Facts["alpha"] / (1 - slope); !near(got, v.Number, 1e-10) || !near(slope, d.Facts["slope"], 1e-10) ||
-			!near(intercept, d.Facts["intercept"], 1e-9) || d.Columns[0].Len() > mostFitPoints {
+		if got := d.Facts["alpha"] / (1 - slope); !testutil.NearRelative(got, v.Number, 1e-10) || !testutil.NearRelative(slope, d.Facts["slope"], 1e-10) ||
+			!testutil.NearRelative(intercept, d.Facts["intercept"], 1e-9) || d.Columns[0].Len() > mostFitPoints {
 			t.Errorf("%+v: %d points give %v, with %v; want %v", m, d.Columns[0].Len(), got, d.Facts, v.Number)
 		}
 	}
@@ -55,13 +56,13 @@ func TestTheKeptPointsGiveTheDimension(t *testing.T) {
 	d := detailOf(t, v, detail.Cover)
 	fitted := d.Column("fitted").Numbers
 	intercept, slope := stat.LinearRegression(logs(d.Column("radius").Numbers), logs(d.Column("balls").Numbers), fitted, false)
-	if !near(-slope, v.Number, 1e-10) || !near(intercept, d.Facts["intercept"], 1e-9) || !slices.Contains(fitted, 0) {
+	if !testutil.NearRelative(-slope, v.Number, 1e-10) || !testutil.NearRelative(intercept, d.Facts["intercept"], 1e-9) || !slices.Contains(fitted, 0) {
 		t.Errorf("the cover gives the line %v %+v·x, with %v; want a slope of −%v", intercept, slope, d.Facts, v.Number)
 	}
 
 	sum := headline(t, LifetimeSum{}, distances)
 	for _, v := range []measures.Value{sum, headline(t, PHDim{}, distances)} {
-		if got := floats.Sum(detailOf(t, v, detail.Tree).Column("length").Numbers); !near(got, sum.Number, 1e-6) {
+		if got := floats.Sum(detailOf(t, v, detail.Tree).Column("length").Numbers); !testutil.NearRelative(got, sum.Number, 1e-6) {
 			t.Errorf("the bars of %s sum to %v, want %v", v.Key, got, sum.Number)
 		}
 	}
@@ -70,7 +71,7 @@ func TestTheKeptPointsGiveTheDimension(t *testing.T) {
 func TestAFitThatGivesNoDimensionIsKept(t *testing.T) {
 	simplex := matrixOf(40, func(int, int) float64 { return 1 })
 	values, err := PHDim{}.ofPoints(t.Context(), points{simplex, "ph_dim", 40, func(string) *rand.Rand { return seeded() }, 1, pairOfPoints})
-	if !errors.Is(err, measures.ErrUndefined) || detailOf(t, values[0], detail.TreeGrowth).Facts["slope"] < 1 {
+	if !errors.Is(err, measures.ErrUndefined) || !(detailOf(t, values[0], detail.TreeGrowth).Facts["slope"] >= 1) {
 		t.Errorf("got %+v and %v", values, err)
 	}
 }
@@ -99,7 +100,7 @@ func TestThePlaneIsThePCAOfTheIterates(t *testing.T) {
 			t.Fatal(err)
 		}
 		checkPCA(t, d, iterates)
-		if d := detailOf(t, res.Value("step_length/loss").Value, detail.Plane); len(d.Facts) != 2 || d.Facts["stress"] <= 0 {
+		if d := detailOf(t, res.Value("step_length/loss").Value, detail.Plane); len(d.Facts) != 2 || !(d.Facts["stress"] > 0) {
 			t.Errorf("the loss metric has the facts %v", d.Facts)
 		}
 	}
@@ -124,7 +125,7 @@ func checkPCA(t *testing.T, plane measures.Detail, iterates *mat.Dense) {
 		got, want := plane.Column(name).Numbers, mat.Col(make([]float64, rows), k, &left)
 		floats.Scale(math.Copysign(values[k], floats.Dot(got, want)), want)
 		share := values[k] * values[k] / floats.Dot(values, values)
-		if miss := floats.Distance(got, want, 2) / values[k]; miss > 1e-3 || !near(plane.Facts["share_"+name], share, 1e-4) {
+		if miss := floats.Distance(got, want, 2) / values[k]; !(miss <= 1e-3) || !testutil.NearRelative(plane.Facts["share_"+name], share, 1e-4) {
 			t.Errorf("%s misses its component by %v, with the facts %v; want a share of %v", name, miss, plane.Facts, share)
 		}
 	}
@@ -141,11 +142,11 @@ func TestFlatPointsKeepTheirDistancesInThePlane(t *testing.T) {
 			return scale * math.Hypot(math.Cos(angle(i))-math.Cos(angle(j)), height*(math.Sin(angle(i))-math.Sin(angle(j))))
 		})
 		d, ok := planeOf(distances, measures.Euclidean, n)
-		if !ok || d.Facts["stress"] > 1e-6 || !near(d.Facts["share_x"]+d.Facts["share_y"], 1, 1e-9) {
+		if !ok || !(d.Facts["stress"] <= 1e-6) || !testutil.NearRelative(d.Facts["share_x"]+d.Facts["share_y"], 1, 1e-9) {
 			t.Fatalf("the facts are %v", d.Facts)
 		}
 		x, y := d.Column("x").Numbers, d.Column("y").Numbers
-		if got := math.Hypot(x[0]-x[1], y[0]-y[1]); math.Abs(got-distances.At(0, 1)) > 1e-6*scale {
+		if got := math.Hypot(x[0]-x[1], y[0]-y[1]); !testutil.Near(got, distances.At(0, 1), 1e-6*scale) {
 			t.Fatalf("a distance of %v became %v", distances.At(0, 1), got)
 		}
 	})
@@ -155,7 +156,7 @@ func TestFlatPointsKeepTheirDistancesInThePlane(t *testing.T) {
 // 0 and −1, so the plane's square has sides of √2 and the right diagonals.
 func TestThePlaneOwnsUpToAMetricThatIsNotEuclidean(t *testing.T) {
 	d, _ := planeOf(matrixOf(4, func(i, j int) float64 { return float64(2 - (i+j)%2) }), measures.Loss, 4)
-	if want := (math.Sqrt2 - 1) * math.Sqrt(4.0/12); !near(d.Facts["stress"], want, 1e-9) {
+	if want := (math.Sqrt2 - 1) * math.Sqrt(4.0/12); !testutil.NearRelative(d.Facts["stress"], want, 1e-9) {
 		t.Errorf("the facts are %v, want a stress of %v", d.Facts, want)
 	}
 	if _, ok := planeOf(onLine(1, 1, 1), measures.Euclidean, 3); ok {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/run/window"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 )
@@ -105,7 +106,7 @@ func TestFitAgreesWithSciPy(t *testing.T) {
 			t.Fatal(err)
 		}
 		dimension, stdErr, err := f.dimension(want.Alpha)
-		if err != nil || math.Abs(dimension/want.Dimension-1) > 1e-6 || math.Abs(stdErr/want.StdErr-1) > 1e-6 {
+		if err != nil || !testutil.Near(dimension/want.Dimension, 1, 1e-6) || !testutil.Near(stdErr/want.StdErr, 1, 1e-6) {
 			t.Errorf("%s: got %g ± %g, %v; want %+v", metric, dimension, stdErr, err, want)
 		}
 	}
@@ -135,11 +136,11 @@ func checkKnownDimensions(t *testing.T, seed uint64) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		got, stdErr, err := Dimension(t.Context(), distancesOf(t, measures.Euclidean, c.shape.draw(rng, 5000)), PHDim{Draws: 1}, rng, 2)
 		t.Logf("%s: %.3f ± %.3f", c.name, got, stdErr)
-		if err != nil || math.Abs(got-c.want) > c.within {
+		if err != nil || !testutil.Near(got, c.want, c.within) {
 			t.Errorf("%s: got %g, %v; want %g", c.name, got, err, c.want)
 		}
 		if strings.HasPrefix(c.name, "walk") {
-			if got <= previousWalk {
+			if !(got > previousWalk) {
 				t.Errorf("%s: %g does not rise from %g", c.name, got, previousWalk)
 			}
 			previousWalk = got
@@ -172,7 +173,7 @@ func TestDimensionDependsNeitherOnThreadsNorOnScale(t *testing.T) {
 		t.Errorf("three threads give %v, and one %v", got, want)
 	}
 	distances.ScaleSym(1e200, distances)
-	if got := estimate(1); math.Abs(got-want) > 1e-9 {
+	if got := estimate(1); !testutil.Near(got, want, 1e-9) {
 		t.Errorf("scaled, %v becomes %v", want, got)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 )
@@ -47,8 +48,6 @@ func onLine(xs ...float64) *mat.SymDense {
 	return matrixOf(len(xs), func(i, j int) float64 { return math.Abs(xs[i] - xs[j]) })
 }
 
-func near(got, want, relative float64) bool { return math.Abs(got-want) <= relative*math.Abs(want) }
-
 // On a line the tree joins neighbours, and the magnitude is 1 + Σ tanh(t·gap/2).
 func TestClosedFormsOnALine(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
@@ -68,7 +67,7 @@ func TestClosedFormsOnALine(t *testing.T) {
 		for m, want := range map[CloudMeasure]float64{
 			Magnitude{Scale: scale}: magnitude, LifetimeSum{Alpha: 2}: squares, StepLength{}: path / float64(len(xs)-1),
 		} {
-			if got := headline(t, m, onLine(xs...)); !near(got.Number, want, 1e-11) {
+			if got := headline(t, m, onLine(xs...)); !testutil.NearRelative(got.Number, want, 1e-11) {
 				t.Fatalf("got %+v, want %v", got, want)
 			}
 		}
@@ -91,7 +90,7 @@ func TestMagnitudesAgreeWithAPivotedSolve(t *testing.T) {
 			}
 			sum := mat.Sum(&weights)
 			for m, want := range map[CloudMeasure]float64{Magnitude{Scale: scale}: sum, PositiveMagnitude{Scale: scale}: (sum + weights.Norm(1)) / 2} {
-				if got := headline(t, m, distances); !near(got.Number, want, 1e-7) {
+				if got := headline(t, m, distances); !testutil.NearRelative(got.Number, want, 1e-7) {
 					t.Errorf("%s at scale %g: got %+v, want %v", metric, scale, got, want)
 				}
 			}
@@ -103,7 +102,7 @@ func TestMagnitudesAgreeWithAPivotedSolve(t *testing.T) {
 func TestMagnitudeOfAnIndefiniteMatrix(t *testing.T) {
 	graph := matrixOf(5, func(i, j int) float64 { return map[bool]float64{true: 2, false: 1}[(i < 3) == (j < 3)] })
 	const q = 0.9
-	if got, want := headline(t, Magnitude{Scale: -math.Log(q)}, graph), (5-7*q)/((1+q)*(1-2*q*q)); !near(got.Number, want, 1e-12) {
+	if got, want := headline(t, Magnitude{Scale: -math.Log(q)}, graph), (5-7*q)/((1+q)*(1-2*q*q)); !testutil.NearRelative(got.Number, want, 1e-12) {
 		t.Errorf("got %+v, want %v", got, want)
 	}
 	if _, err := (Magnitude{Scale: math.Ln2 / 2}).OfCloud(t.Context(), Cloud{Distances: graph}); !errors.Is(err, measures.ErrUndefined) {
@@ -134,7 +133,7 @@ func TestBoxDimensionOfKnownShapes(t *testing.T) {
 		1:                matrixOf(1000, func(i, j int) float64 { return around(i, j, 1000) }),
 		2:                matrixOf(side*side, func(i, j int) float64 { return math.Hypot(around(i, j, side), around(i/side, j/side, side)) }),
 	} {
-		if got := headline(t, BoxDim{}, distances); !near(got.Number, want, 0.1) {
+		if got := headline(t, BoxDim{}, distances); !testutil.NearRelative(got.Number, want, 0.1) {
 			t.Errorf("got %+v, want %v", got, want)
 		}
 	}

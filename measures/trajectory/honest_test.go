@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 )
@@ -28,7 +29,7 @@ func TestStatedErrorsCoverTheBias(t *testing.T) {
 					v := headline(t, m, distancesOf(t, measures.Euclidean, c.shape.draw(rand.New(rand.NewPCG(seed, 1)), points)))
 					bias, stated = bias+(v.Number-c.truth)/seeds, stated+v.StdErr/seeds
 				}
-				if !(math.Abs(bias) <= stated) {
+				if !testutil.Near(bias, 0, stated) {
 					t.Errorf("%s %+v of %d points in %.3g dimensions is off by %.3g, and states %.3g", m.Name(), m, points, c.truth, bias, stated)
 				}
 			}
@@ -51,7 +52,7 @@ func TestTheGaussianWalksEstimateIsThatOfItsDistances(t *testing.T) {
 	for _, o := range []PHDim{{Draws: 20}, {Draws: 20, Alpha: 0.5, From: 0.5}} {
 		filled, _ := o.filled()
 		sizes, _ := subsetSizes(n, filled)
-		if got, want := gaussianWalkEstimate(n, sizes, filled.Alpha), headline(t, o, distances).Number; !(math.Abs(got-want) <= 0.02) {
+		if got, want := gaussianWalkEstimate(n, sizes, filled.Alpha), headline(t, o, distances).Number; !testutil.Near(got, want, 0.02) {
 			t.Errorf("%+v: the closed form gives %g, and the trees %g", o, got, want)
 		}
 	}
@@ -72,7 +73,7 @@ func TestAnEdgeThatDecidesTheFitIsNamed(t *testing.T) {
 		for seed := range uint64(10) {
 			// By chance the subsets may give a slope near the right one, but then with a wide error.
 			values, err := PHDim{}.OfCloud(t.Context(), Cloud{Distances: distances, Seed: seed})
-			if err == nil && math.Abs(values[0].Number-2) <= values[0].StdErr {
+			if err == nil && testutil.Near(values[0].Number, 2, values[0].StdErr) {
 				continue
 			}
 			if !errors.Is(err, measures.ErrUndefined) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "decides the fit") {
@@ -106,7 +107,7 @@ func TestRepeatedPointsChangeNoDimension(t *testing.T) {
 	square := cube(2).points(200)
 	once := headline(t, PHDim{}, distancesOf(t, measures.Euclidean, square))
 	thrice := headline(t, PHDim{}, distancesOf(t, measures.Euclidean, slices.Repeat(square, 3)))
-	if once.Number != thrice.Number || once.StdErr != thrice.StdErr || !(math.Abs(once.Number-2) < 0.2) {
+	if once.Number != thrice.Number || once.StdErr != thrice.StdErr || !testutil.Near(once.Number, 2, 0.2) {
 		t.Errorf("a square gives %g ± %g, and with each point thrice %g ± %g", once.Number, once.StdErr, thrice.Number, thrice.StdErr)
 	}
 }

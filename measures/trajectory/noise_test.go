@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -25,7 +26,7 @@ func TestTailIndexOfStableNoise(t *testing.T) {
 	for _, alpha := range []float64{0.8, 1.2, 1.5, 1.8, 2} {
 		found, err := tailsOf(t, 1024, 300, func(int) float64 { return stable(rng, alpha) })
 		for _, got := range []measures.Value{found.within.index("within", ""), found.pooled.index("pooled", "")} {
-			if err != nil || math.Abs(got.Number-alpha) > 4*got.StdErr || got.StdErr > 0.03*alpha {
+			if err != nil || !testutil.Near(got.Number, alpha, 4*got.StdErr) || !(got.StdErr <= 0.03*alpha) {
 				t.Errorf("α = %g: got %+v, %v", alpha, got, err)
 			}
 		}
@@ -41,7 +42,7 @@ func TestOnlyPoolingReadsUnequalScalesAsHeavyTails(t *testing.T) {
 		return math.Exp(float64(k%11)) * rng.NormFloat64()
 	})
 	within, pooled := found.within.index("", ""), found.pooled.index("", "")
-	if err != nil || math.Abs(within.Number-2) > 0.06 || pooled.Number > 1.2 || found.dropped != 100 {
+	if err != nil || !testutil.Near(within.Number, 2, 0.06) || !(pooled.Number <= 1.2) || found.dropped != 100 {
 		t.Errorf("within %+v, pooled %+v, %d dropped, %v", within, pooled, found.dropped, err)
 	}
 }
@@ -63,7 +64,7 @@ func TestTailErrorAllowsForDependentCoordinates(t *testing.T) {
 		got := found.within.index("", "")
 		estimates, stdErrs = append(estimates, got.Number), append(stdErrs, got.StdErr)
 	}
-	if got, want := stat.Mean(stdErrs, nil), stat.StdDev(estimates, nil); !near(got, want, 0.2) {
+	if got, want := stat.Mean(stdErrs, nil), stat.StdDev(estimates, nil); !testutil.NearRelative(got, want, 0.2) {
 		t.Errorf("the standard error is %g, but estimates vary by %g", got, want)
 	}
 }
@@ -101,7 +102,7 @@ func TestNoiseEstimatesAreUnbiasedAndKnowTheirError(t *testing.T) {
 		"the trace's error": {stat.Mean(traceErrs, nil), stat.StdDev(traces, nil), 0.1},
 		"the scale's error": {stat.Mean(scaleErrs, nil), stat.StdDev(scales, nil), 0.1},
 	} {
-		if !near(c.got, c.want, c.within) {
+		if !testutil.NearRelative(c.got, c.want, c.within) {
 			t.Errorf("%s: got %g, want %g", name, c.got, c.want)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 )
@@ -37,7 +38,7 @@ func TestPHDimReadsItsOwnWindow(t *testing.T) {
 	}}
 	segment := fakeview.Take(t, PHDim{}, view)["ph_dim/euclidean"]
 	square := fakeview.Take(t, PHDim{Window: 900, Metric: measures.Loss, Rows: 50}, view)["ph_dim/loss"]
-	if math.Abs(segment.Number-1) > 0.1 || math.Abs(square.Number-2) > 0.2 || square.StdErr <= 0 {
+	if !testutil.Near(segment.Number, 1, 0.1) || !testutil.Near(square.Number, 2, 0.2) || !(square.StdErr > 0) {
 		t.Errorf("a segment gives %+v, and a square %+v", segment, square)
 	}
 	if _, err := (PHDim{Window: 77}).Measure(t.Context(), view); !errors.Is(err, measures.ErrUndefined) {

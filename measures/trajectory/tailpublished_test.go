@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
 )
@@ -49,7 +50,7 @@ func TestThePublishedTailIndexIsTheAuthors(t *testing.T) {
 		{Samples: 16, PublishedRows: 40}: 0.6001831,
 	} {
 		got := fakeview.Take(t, m, formulaView{fakeview.View{Data: set}})["tail_index/published"]
-		if !(math.Abs(got.Number-want) <= 1e-5) {
+		if !testutil.Near(got.Number, want, 1e-5) {
 			t.Errorf("%+v gives %+v, want %v", m, got, want)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
@@ -77,7 +78,7 @@ func TestBoundTermUsesTheSameDimension(t *testing.T) {
 	res := must(gengap.Train(t.Context(), runs()["MLP"], hooks.Measure(hooks.AtEnd(),
 		PHDim{Window: 100, Draws: 2, From: 0.1}, PHBound{Window: 100, Draws: 2, From: 0.1, Delta: 0.01})))
 	got, want := res.Value("ph_bound/euclidean"), math.Sqrt((res.Value("ph_dim/euclidean").Number+math.Log(100))/150)
-	if !near(got.Number, want, 1e-14) || got.Kind != measures.BoundTerm || !strings.Contains(got.Note, "mutual information") {
+	if !testutil.NearRelative(got.Number, want, 1e-14) || got.Kind != measures.BoundTerm || !strings.Contains(got.Note, "mutual information") {
 		t.Errorf("got %+v, want %v", got, want)
 	}
 }
@@ -102,13 +103,13 @@ func TestWorstGapAndStepLengthAgreeWithTheLiveRun(t *testing.T) {
 		})
 		res := must(gengap.Train(t.Context(), c, watch, hooks.Measure(hooks.AtEnd(),
 			WorstGap{Window: window}, StepLength{Window: window}, measures.As("rough", WorstGap{Window: window, Rows: 30}))))
-		if got, want := res.Value("worst_gap"), slices.Max(gaps[len(gaps)-window:]); !near(got.Number, want, 1e-9) || got.StdErr != 0 {
+		if got, want := res.Value("worst_gap"), slices.Max(gaps[len(gaps)-window:]); !testutil.NearRelative(got.Number, want, 1e-9) || got.StdErr != 0 {
 			t.Errorf("%s: got %+v, want %v", name, got, want)
 		}
-		if got, want := res.Value("step_length/euclidean"), stat.Mean(steps[len(steps)-window+1:], nil); !near(got.Number, want, 1e-5) {
+		if got, want := res.Value("step_length/euclidean"), stat.Mean(steps[len(steps)-window+1:], nil); !testutil.NearRelative(got.Number, want, 1e-5) {
 			t.Errorf("%s: got %+v, want %v", name, got, want)
 		}
-		if got := res.Value("rough"); got.StdErr <= 0 || !strings.Contains(got.Note, "subset") {
+		if got := res.Value("rough"); !(got.StdErr > 0) || !strings.Contains(got.Note, "subset") {
 			t.Errorf("%s, on few rows: %+v", name, got)
 		}
 	}
@@ -142,7 +143,7 @@ func TestNoiseScaleOfALinearModel(t *testing.T) {
 	for key, want := range map[string]float64{
 		"noise_scale": trace / signal, "noise_scale/trace": trace, "noise_scale/sde": 0.01 * (float64(rows.Len())/16 - 1) / 0.5,
 	} {
-		if got := res.Value(key); err != nil || !near(got.Number, want, 1e-5) || got.StdErr != 0 {
+		if got := res.Value(key); err != nil || !testutil.NearRelative(got.Number, want, 1e-5) || got.StdErr != 0 {
 			t.Errorf("got %+v, %v; want %v", got, err, want)
 		}
 	}
@@ -152,7 +153,7 @@ func TestNoiseScaleOfALinearModel(t *testing.T) {
 func TestTailIndexOfALinearModelIsTwo(t *testing.T) {
 	c := gengap.Config{Data: regression(), Model: models.Linear(), Steps: 20}
 	got := must(gengap.Train(t.Context(), c, hooks.Measure(hooks.AtEnd(), TailIndex{Samples: 40_000}))).Value("tail_index")
-	if math.Abs(got.Number-2) > 3*got.StdErr || got.StdErr > 0.05 {
+	if !testutil.Near(got.Number, 2, 3*got.StdErr) || !(got.StdErr <= 0.05) {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -180,7 +181,7 @@ func TestASubsetsNoiseScaleIsRightOrUndefined(t *testing.T) {
 	res := must(gengap.Train(t.Context(), gengap.Config{Data: data.Digits()}))
 	exact := must(res.Measure(t.Context(), NoiseScale{Rows: measures.All}))[0].Number
 	for _, rows := range []measures.Count{50, 100, 200, 500, 1400} {
-		if got := must(res.Measure(t.Context(), NoiseScale{Rows: rows}))[0]; got.Undefined == "" && math.Abs(got.Number-exact) > 3*got.StdErr {
+		if got := must(res.Measure(t.Context(), NoiseScale{Rows: rows}))[0]; got.Undefined == "" && !testutil.Near(got.Number, exact, 3*got.StdErr) {
 			t.Errorf("%d rows give %v ± %v, and all rows %v", rows, got.Number, got.StdErr, exact)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models/classical"
 )
 
@@ -63,10 +64,10 @@ func TestBadInputIsNamed(t *testing.T) {
 func TestScores(t *testing.T) {
 	identity := &classical.Linear{Weights: mat.NewDense(2, 2, []float64{1, 0, 0, 1})}
 	x, y := mat.NewDense(3, 2, []float64{2, 1, 0, 0, 0, 3}), mat.NewDense(3, 2, []float64{1, 0, 0, 1, 0, 1})
-	near(t, "the loss", must(classical.SquaredLoss(identity, x, y)), (1+1+0+1+0+4)/6.0, 1e-15)
-	near(t, "the error of one-hot labels", must(classical.ErrorRate(identity, x, y)), 1/3.0, 0)
+	testutil.WantNear(t, "the loss", must(classical.SquaredLoss(identity, x, y)), (1+1+0+1+0+4)/6.0, 1e-15)
+	testutil.WantNear(t, "the error of one-hot labels", must(classical.ErrorRate(identity, x, y)), 1/3.0, 0)
 	sign := &classical.Linear{Weights: column(1)}
-	near(t, "the error of signs", must(classical.ErrorRate(sign, column(2, 0, -1, 3), mat.NewVecDense(4, []float64{1, -1, 1, 1}))), 0.25, 0)
+	testutil.WantNear(t, "the error of signs", must(classical.ErrorRate(sign, column(2, 0, -1, 3), mat.NewVecDense(4, []float64{1, -1, 1, 1}))), 0.25, 0)
 }
 
 func TestLearnersLeaveTheirArgumentsAlone(t *testing.T) {

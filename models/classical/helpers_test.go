@@ -6,13 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
-)
 
-// failer is what testing.T and rapid.T share.
-type failer interface {
-	Helper()
-	Errorf(format string, args ...any)
-}
+	"github.com/gengap/gengap/internal/testutil"
+)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -48,17 +44,10 @@ func signsOf(m *mat.Dense) *mat.Dense {
 	return tabulate(m.RawMatrix().Rows, 1, func(i, _ int) float64 { return math.Copysign(1, m.At(i, 0)) })
 }
 
-func near(t failer, what string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Errorf("%s is %v, want %v within %g", what, got, want, tolerance)
-	}
-}
-
 // same compares matrices, relative to the larger of 1 and the norm of want.
-func same(t failer, what string, got, want mat.Matrix, tolerance float64) {
+func same(t testutil.T, what string, got, want mat.Matrix, tolerance float64) {
 	t.Helper()
 	var difference mat.Dense
 	difference.Sub(got, want)
-	near(t, "the error of "+what, difference.Norm(2)/max(1, mat.Norm(want, 2)), 0, tolerance)
+	testutil.WantNear(t, "the error of "+what, difference.Norm(2)/max(1, mat.Norm(want, 2)), 0, tolerance)
 }

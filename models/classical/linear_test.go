@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/models/classical"
 )
@@ -65,7 +66,7 @@ func TestRidgeHasNoGradient(t *testing.T) {
 		pull.Scale(lambda, fit.Weights)
 		same(t, "Xᵀ(Y − XW) = λW", times(x.T(), &residual), &pull, 1e-9)
 		if o.Intercept {
-			near(t, "the sum of the residuals", mat.Sum(residual.ColView(1)), 0, 1e-9)
+			testutil.WantNear(t, "the sum of the residuals", mat.Sum(residual.ColView(1)), 0, 1e-9)
 		}
 	})
 }
@@ -77,8 +78,8 @@ func TestAnInterceptAbsorbsAnyShift(t *testing.T) {
 	same(t, "the weights", must(classical.MinNorm(shifted, y, o)).Weights, must(classical.MinNorm(x, y, o)).Weights, 1e-9)
 
 	constant := must(classical.MinNorm(column(0.1, 0.1, 0.1), column(0.1, 0.2, 0.9), o))
-	near(t, "the norm on a constant input", constant.Norm(), 0, 0)
-	near(t, "the intercept", constant.Intercept[0], 0.4, 1e-15)
+	testutil.WantNear(t, "the norm on a constant input", constant.Norm(), 0, 0)
+	testutil.WantNear(t, "the intercept", constant.Intercept[0], 0.4, 1e-15)
 }
 
 func TestFeaturesAreNestedAndSeeded(t *testing.T) {
@@ -134,7 +135,7 @@ func TestTheRiskDescendsTwice(t *testing.T) {
 		if p > n {
 			want = seen*(1-n/float64(p)) + rest*(1+n/float64(p-n-1))
 		}
-		near(t, fmt.Sprint("the risk with ", p, " features"), risk, want, 0.1*want)
+		testutil.WantNear(t, fmt.Sprint("the risk with ", p, " features"), risk, want, 0.1*want)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/models/classical"
 )
@@ -28,7 +29,7 @@ func TestLaplacianNormOnALine(t *testing.T) {
 			square += math.Pow(y.At(i, 0)-rho*y.At(i-1, 0), 2) / (1 - rho*rho)
 		}
 		fit := must(classical.KernelInterpolant(x, y, classical.Laplacian{Bandwidth: 3}))
-		near(t, "the norm", fit.Norm(), math.Sqrt(square), 1e-9*math.Sqrt(square))
+		testutil.WantNear(t, "the norm", fit.Norm(), math.Sqrt(square), 1e-9*math.Sqrt(square))
 		same(t, "the outputs", must(fit.Predict(x)), y, 1e-9)
 	})
 }
@@ -46,7 +47,7 @@ func TestRepeatedRowsInAKernelMachine(t *testing.T) {
 		}
 		fit, norm := must(classical.KernelRidge(x, y, lambda, k)), math.Sqrt(times(alpha.T(), times(gram, &alpha)).At(0, 0))
 		same(t, "the outputs", must(fit.Predict(x)), times(gram, &alpha), 1e-13)
-		near(t, "the norm", fit.Norm(), norm, 1e-13*norm)
+		testutil.WantNear(t, "the norm", fit.Norm(), norm, 1e-13*norm)
 	}
 }
 
@@ -66,7 +67,7 @@ func TestFourierFitTendsToTheGaussianMachine(t *testing.T) {
 	x, y := normal(r, 10, 4), normal(r, 10, 1)
 	machine := must(classical.KernelInterpolant(x, y, classical.Gaussian{Bandwidth: 1}))
 	fit := must(classical.MinNorm(x, y, classical.Options{Features: classical.FourierFeatures{Count: 40_000, Bandwidth: 1}}))
-	near(t, "the norm", fit.Norm(), machine.Norm(), 0.03*machine.Norm())
+	testutil.WantNear(t, "the norm", fit.Norm(), machine.Norm(), 0.03*machine.Norm())
 }
 
 func TestNeighboursAgreeWithASort(t *testing.T) {
@@ -86,7 +87,7 @@ func TestNeighboursAgreeWithASort(t *testing.T) {
 			weights, targets = append(weights, math.Pow(distance(i), -power)), append(targets, y.At(i, 0))
 		}
 		got := must(must(classical.Neighbours(x, y, k, power)).Predict(mat.NewDense(1, 2, query)))
-		near(t, "the output", got.At(0, 0), floats.Dot(weights, targets)/floats.Sum(weights), 1e-12)
+		testutil.WantNear(t, "the output", got.At(0, 0), floats.Dot(weights, targets)/floats.Sum(weights), 1e-12)
 	})
 }
 
@@ -101,9 +102,9 @@ func TestNeighboursInterpolateAndNearTheBayesError(t *testing.T) {
 	fit := must(classical.Neighbours(x, y, 50, 1))
 	same(t, "the outputs at the training rows", must(fit.Predict(x)), y, 0)
 	// The error on noisy labels is bayes + (1 − 2·bayes) × that on clean ones.
-	near(t, "the error on clean labels", must(classical.ErrorRate(fit, queries, signsOf(queries))), 0, 0.06)
+	testutil.WantNear(t, "the error on clean labels", must(classical.ErrorRate(fit, queries, signsOf(queries))), 0, 0.06)
 	nearest := must(classical.Neighbours(x, y, 1, 1))
-	near(t, "that of the nearest row", must(classical.ErrorRate(nearest, queries, signsOf(queries))), bayes, 0.06)
+	testutil.WantNear(t, "that of the nearest row", must(classical.ErrorRate(nearest, queries, signsOf(queries))), bayes, 0.06)
 
 	copies := must(classical.Neighbours(column(1, 1, 2), column(3, 5, 9), 3, 800))
 	same(t, "the output at a repeated row, and beside one", must(copies.Predict(column(1, 2-1e-9))), column(4, 9), 0)

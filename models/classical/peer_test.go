@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models/classical"
 )
 
@@ -59,7 +60,7 @@ func TestAgreesWithScikitLearn(t *testing.T) {
 				}
 				same(t, "the outputs", must(fit.Predict(fromRows(p.Queries))), fromRows(want.Outputs), tolerance)
 				if normed, ok := fit.(interface{ Norm() float64 }); ok {
-					near(t, "the norm", normed.Norm(), want.Norm, tolerance*want.Norm)
+					testutil.WantNear(t, "the norm", normed.Norm(), want.Norm, tolerance*want.Norm)
 				}
 			})
 		}

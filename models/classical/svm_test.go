@@ -11,29 +11,30 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/models/classical"
 )
 
 // checkOptimal checks the conditions of Karush, Kuhn and Tucker: every margin is at least 1, those
 // of the support are 1, and w = Σ αᵢyᵢxᵢ over the support with α ≥ 0, and Σ αᵢyᵢ = 0 if there is an intercept.
-func checkOptimal(t failer, svm *classical.Separator, x, y *mat.Dense) {
+func checkOptimal(t testutil.T, svm *classical.Separator, x, y *mat.Dense) {
 	t.Helper()
 	margins, cols := must(svm.Predict(x)), x.RawMatrix().Cols
 	margins.MulElem(margins, y)
-	near(t, "the least margin", mat.Min(margins), 1, 1e-8)
+	testutil.WantNear(t, "the least margin", mat.Min(margins), 1, 1e-8)
 	support := mat.NewDense(cols+1, len(svm.Support), nil)
 	for k, i := range svm.Support {
-		near(t, "a margin of the support", margins.At(i, 0), 1, 1e-6)
+		testutil.WantNear(t, "a margin of the support", margins.At(i, 0), 1, 1e-6)
 		support.SetCol(k, append(floats.ScaleTo(make([]float64, cols), y.At(i, 0), x.RawRowView(i)), y.At(i, 0)*float64(len(svm.Intercept))))
 	}
 	var alpha mat.Dense
 	w := svm.Weights.Grow(1, 0)
-	if err := alpha.Solve(support, w); err != nil || mat.Min(&alpha) < -1e-9*mat.Max(&alpha) {
+	if err := alpha.Solve(support, w); err != nil || !(mat.Min(&alpha) >= -1e-9*mat.Max(&alpha)) {
 		t.Errorf("the dual weights are %v: %v", alpha.RawMatrix().Data, err)
 	}
 	same(t, "Σ αᵢyᵢxᵢ", times(support, &alpha), w, 1e-8)
-	near(t, "margin × norm", svm.Margin*svm.Norm(), 1, 1e-14)
+	testutil.WantNear(t, "margin × norm", svm.Margin*svm.Norm(), 1, 1e-14)
 }
 
 func TestSVMIsOptimal(t *testing.T) {
@@ -97,7 +98,7 @@ func TestSVMAtTheEdgeOfSeparability(t *testing.T) {
 			}
 		}
 		thin := mat.NewDense(3, 2, []float64{1, 1e-5, -1, 1e-5, 0.3, -1e-5})
-		near(t, "a thin margin", must(classical.SVM(thin, y, o)).Margin, 1e-5, 1e-9)
+		testutil.WantNear(t, "a thin margin", must(classical.SVM(thin, y, o)).Margin, 1e-5, 1e-9)
 	}
 }
 
@@ -106,7 +107,7 @@ func TestSVMIsTheMinNormFitInHighDimension(t *testing.T) {
 	x, y := normal(r, 30, 2000), signsOf(normal(r, 30, 1))
 	for _, o := range []classical.Options{{}, {Intercept: true}} {
 		svm := must(classical.SVM(x, y, o))
-		near(t, "the size of the support", float64(len(svm.Support)), 30, 0)
+		testutil.WantNear(t, "the size of the support", float64(len(svm.Support)), 30, 0)
 		same(t, "the weights", svm.Weights, must(classical.MinNorm(x, y, o)).Weights, 1e-12)
 	}
 }
@@ -119,8 +120,8 @@ func TestRandomSeparatorsAgreeWithRejection(t *testing.T) {
 	signed := tabulate(7, cols, func(i, j int) float64 { return y.At(i, 0) * x.At(i, j) })
 	got, want := mat.NewDense(draws, cols, nil), mat.NewDense(draws, cols, nil)
 	for i, fit := range must(classical.RandomSeparators(x, y, draws, 1, classical.Options{})) {
-		near(t, "the norm", fit.Norm(), 1, 1e-14)
-		near(t, "the training error", must(classical.ErrorRate(fit, x, y)), 0, 0)
+		testutil.WantNear(t, "the norm", fit.Norm(), 1, 1e-14)
+		testutil.WantNear(t, "the training error", must(classical.ErrorRate(fit, x, y)), 0, 0)
 		got.SetRow(i, fit.Weights.RawMatrix().Data)
 		w := normal(r, cols, 1)
 		for mat.Min(times(signed, w)) <= 0 {
@@ -133,6 +134,6 @@ func TestRandomSeparatorsAgreeWithRejection(t *testing.T) {
 		stat.SortWeighted(a, nil)
 		stat.SortWeighted(b, nil)
 		// Independent draws pass 0.05 once in a thousand trials.
-		near(t, "the Kolmogorov-Smirnov distance", stat.KolmogorovSmirnov(a, nil, b, nil), 0, 0.06)
+		testutil.WantNear(t, "the Kolmogorov-Smirnov distance", stat.KolmogorovSmirnov(a, nil, b, nil), 0, 0.06)
 	}
 }

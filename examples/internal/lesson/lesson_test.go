@@ -8,12 +8,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestIntervalIsStudents(t *testing.T) {
 	// With two degrees of freedom, the quantile at p is (2p − 1)/√(2p(1 − p)).
 	half := 0.95 / math.Sqrt(2*0.975*0.025) / math.Sqrt(3)
-	if mean, low, high := Interval([]float64{1, 2, 3}); mean != 2 || math.Abs(low-2+half) > 1e-9 || math.Abs(high-2-half) > 1e-9 {
+	if mean, low, high := Interval([]float64{1, 2, 3}); mean != 2 || !testutil.Near(low, 2-half, 1e-9) || !testutil.Near(high, 2+half, 1e-9) {
 		t.Errorf("got %v [%v, %v], want 2 ± %v", mean, low, high, half)
 	}
 }

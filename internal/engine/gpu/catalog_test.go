@@ -8,6 +8,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/catalog"
 	"github.com/gengap/gengap/measures/pacbayes"
@@ -31,7 +32,8 @@ func TestEveryMeasureRunsOnTheGPU(t *testing.T) {
 					must(there.Measure(t.Context(), m))
 				}
 				got := there.Value(want.Key)
-				if got.Undefined != want.Undefined || got.Kind != want.Kind || math.Abs(got.Number-want.Number) > 1e-2*math.Abs(want.Number)+1e-6 {
+				agrees := want.Undefined != "" || testutil.Near(got.Number, want.Number, 1e-2*math.Abs(want.Number)+1e-6)
+				if got.Undefined != want.Undefined || got.Kind != want.Kind || !agrees {
 					t.Errorf("got %+v, and on the CPU %+v", got.Value, want.Value)
 				}
 			}

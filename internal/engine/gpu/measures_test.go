@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/gpu"
 	"github.com/gengap/gengap/internal/random"
 	windows "github.com/gengap/gengap/internal/run/window"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/models"
@@ -53,7 +54,7 @@ func TestDistancesOnTheGPUAgreeWithDirectSums(t *testing.T) {
 	for i, a := range path[first:] {
 		for j, b := range path[first:] {
 			got, want := []float64{euclidean.At(i, j), absolute.At(i, j)}, []float64{floats.Distance(a, b, 2), floats.Distance(a, b, 1) / width}
-			if !slices.EqualFunc(got, want, func(x, y float64) bool { return math.Abs(x-y) <= 1e-7*y }) {
+			if !slices.EqualFunc(got, want, func(x, y float64) bool { return testutil.NearRelative(x, y, 1e-7) }) {
 				t.Fatalf("points %d and %d are %v apart, want %v", i, j, got, want)
 			}
 		}

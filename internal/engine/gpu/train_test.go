@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"slices"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/gpu"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/measures/topology"
@@ -115,7 +115,7 @@ func agree(t *testing.T, got, want sights, tolerance float64) {
 	for what, values := range want {
 		scale := max(slices.Max(values), -slices.Min(values))
 		for i, x := range values {
-			if y := got[what][i]; !(math.Abs(y-x) <= tolerance*scale) {
+			if y := got[what][i]; !testutil.Near(y, x, tolerance*scale) {
 				t.Errorf("%s[%d] is %v, want %v", what, i, y, x)
 				break
 			}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // onEachISA runs a test on every instruction set that this processor has.
@@ -35,7 +36,7 @@ func widened[T Float](x []T) []float64 {
 }
 
 func near(got, want, tolerance float64) bool {
-	return got == want || math.Abs(got-want) <= tolerance || (math.IsNaN(got) && math.IsNaN(want))
+	return got == want || testutil.Near(got, want, tolerance) || (math.IsNaN(got) && math.IsNaN(want))
 }
 
 func TestTranspose(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func onEachSparseISA(t *testing.T, test func(t *testing.T, source *random.Source)) {
@@ -72,7 +73,7 @@ func TestSparseProductPassesOverABackground(t *testing.T) {
 				for q := range k {
 					want += at(a, i/n, q) * at(b, q, i%n)
 				}
-				if math.Abs(float64(got)-want) > 2e-5 {
+				if !testutil.Near(float64(got), want, 2e-5) {
 					t.Fatalf("element %d is %v, want %v", i, got, want)
 				}
 			}
@@ -140,7 +141,7 @@ func TestSparseProductAddsToOverlappingRows(t *testing.T) {
 			list.Set(a)
 			list.AddProduct(c, b)
 			for i, got := range c.Data {
-				if !(math.Abs(float64(got)-want[i]) < 5e-5) {
+				if !testutil.Near(float64(got), want[i], 5e-5) {
 					t.Fatalf("%v: element %d is %v, want %v", size, i, got, want[i])
 				}
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // run builds outputs on float32 inputs of the given shapes, and computes them as a plan.
@@ -26,7 +27,7 @@ func run(t *testing.T, all shapes, values [][]float64, build func(x nodes) nodes
 func TestLogSoftmaxAtExtremes(t *testing.T) {
 	got := run(t, shapes{{2, 3}}, [][]float64{{200, 0, 0, 30, 0, 0}}, func(x nodes) nodes { return nodes{ops.LogSoftmax(x[0])} })
 	plantest.Agree(t, "log softmax", got, [][]float64{{0, -200, -200, 0, -30, -30}}, 1e-7)
-	if ratio := got[0][3] / (-2 * math.Exp(-30)); math.Abs(ratio-1) > 1e-6 {
+	if ratio := got[0][3] / (-2 * math.Exp(-30)); !testutil.Near(ratio, 1, 1e-6) {
 		t.Errorf("a tiny loss is off by the factor %v", ratio)
 	}
 }

@@ -1,9 +1,10 @@
 package sensitivity
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // An S of rank one is the worst case for probes. The plain root of the mean of
@@ -24,7 +25,7 @@ func TestTheJackknifeLeavesLittleBias(t *testing.T) {
 			norm, _ := probes.Norm()
 			mean += norm / repeats
 		}
-		if math.Abs(mean-1) > 0.01 {
+		if !testutil.Near(mean, 1, 0.01) {
 			t.Errorf("with %d features a norm of 1 is estimated as %v", features, mean)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
@@ -96,7 +97,7 @@ func TestFactorsAgreeWithFiniteDifferences(t *testing.T) {
 				before := m.f(x, l, k, h) - m.f(x, l, k, 0)
 				x[j] += h
 				want := (m.f(x, l, k, h) - m.f(x, l, k, 0) - before) / (h * h)
-				if got := factor.Delta.Float32s()[k/in] * factor.Jacobian.Float32s()[k%in*3+j]; math.Abs(float64(got)-want) > 1e-5 {
+				if got := factor.Delta.Float32s()[k/in] * factor.Jacobian.Float32s()[k%in*3+j]; !testutil.Near(float64(got), want, 1e-5) {
 					t.Errorf("%s, weight %d, input %d: got %g, want %g", factor.Layer, k, j, got, want)
 				}
 			}
@@ -125,7 +126,7 @@ func TestNormsAgreeWithFactors(t *testing.T) {
 			for _, f := range factors {
 				square += kernel.SumSquares(f.Delta.Float32s()) * kernel.SumSquares(f.Jacobian.Float32s())
 			}
-			if want := math.Sqrt(square); err != nil || math.Abs(norms[row]-want) > 1e-6*want {
+			if want := math.Sqrt(square); err != nil || !testutil.NearRelative(norms[row], want, 1e-6) {
 				t.Fatalf("row %d: got %g, want %g, %v", row, norms[row], want, err)
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"testing"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestLimitsAreJustAboveThePeers(t *testing.T) {
@@ -18,7 +20,7 @@ func TestLimitsAreJustAboveThePeers(t *testing.T) {
 		t.Fatal("the fixture cannot be read:", err)
 	}
 	for _, c := range peer.KL {
-		if got := KL(c[0], c[1]); !(math.Abs(got-c[2]) <= 1e-12*c[2]) {
+		if got := KL(c[0], c[1]); !testutil.NearRelative(got, c[2], 1e-12) {
 			t.Errorf("KL(%v) = %v, want %v", c[:2], got, c[2])
 		}
 	}

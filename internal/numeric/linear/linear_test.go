@@ -10,6 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func normals(r *rand.Rand, n int) []float64 {
@@ -76,12 +78,12 @@ func TestOperatorsAgreeWithTheirMatrices(t *testing.T) {
 		}
 		top := topSingularValue(a)
 		norm, residual, _ := o.Spectral(t.Context())
-		if math.Abs(norm-top) > residual+1e-13*top || residual > 1e-6*top {
+		if !testutil.Near(norm, top, residual+1e-13*top) || !(residual <= 1e-6*top) {
 			t.Errorf("%+v: the norm is %v ± %v, want %v", o, norm, residual, top)
 		}
 		bound, _ := o.SpectralBound(t.Context())
 		circular, _ := o.circularBound(t.Context())
-		if bound < top || bound > top*(1+1e-6)+1e-12 || circular < top {
+		if !(bound >= top && bound <= top*(1+1e-6)+1e-12 && circular >= top) {
 			t.Errorf("%+v: the bounds %v and %v, for a norm of %v", o, bound, circular, top)
 		}
 	}
@@ -94,7 +96,7 @@ func TestALargeConvolutionHasItsClosedForm(t *testing.T) {
 	o := Conv(Image{1, side, side}, 1, 3, 1, 1, ones(9))
 	norm, _, _ := o.Spectral(t.Context())
 	bound, _ := o.SpectralBound(t.Context())
-	if want := square(1 + 2*math.Cos(math.Pi/(side+1))); math.Abs(norm-want) > 1e-10 || bound < 9 || bound > 9.00001 {
+	if want := square(1 + 2*math.Cos(math.Pi/(side+1))); !testutil.Near(norm, want, 1e-10) || !(bound >= 9 && bound <= 9.00001) {
 		t.Errorf("the norm is %v and the bound %v, want %v and 9", norm, bound, want)
 	}
 }
@@ -104,7 +106,7 @@ func TestTheCircularBoundIsCloseOnLargeImages(t *testing.T) {
 	for stride := 1; stride <= 4; stride++ {
 		o := Conv(Image{3, 32, 36}, 6, 3, stride, 1, normals(r, 6*3*9))
 		norm, _, _ := o.Spectral(t.Context())
-		if bound, _ := o.SpectralBound(t.Context()); bound < norm || bound > 1.02*norm {
+		if bound, _ := o.SpectralBound(t.Context()); !(bound >= norm && bound <= 1.02*norm) {
 			t.Errorf("stride %d: the bound is %v for a norm of %v", stride, bound, norm)
 		}
 	}
@@ -117,7 +119,7 @@ func TestTheBoundHoldsWhereLanczosIsFooled(t *testing.T) {
 	c, s := start[0], start[1]
 	o := Dense(2, 2, []float64{c*c + 5*s*s, -4 * c * s, -4 * c * s, s*s + 5*c*c})
 	norm, _, _ := o.Spectral(t.Context())
-	if bound, _ := o.SpectralBound(t.Context()); norm > 1.001 || bound < 5 {
+	if bound, _ := o.SpectralBound(t.Context()); !(norm <= 1.001 && bound >= 5) {
 		t.Errorf("the estimate is %v and the bound %v, want 1 and at least 5", norm, bound)
 	}
 }
@@ -127,7 +129,7 @@ func TestExtremeScales(t *testing.T) {
 		o := Dense(2, 2, []float64{3 * scale, 0, 0, -4 * scale})
 		norm, _, _ := o.Spectral(t.Context())
 		bound, _ := o.SpectralBound(t.Context())
-		if !(math.Abs(norm-4*scale) <= 1e-12*scale && bound >= 4*scale && bound <= 4.00001*scale) {
+		if !(testutil.Near(norm, 4*scale, 1e-12*scale) && bound >= 4*scale && bound <= 4.00001*scale) {
 			t.Errorf("at %g the norm is %v and the bound %v", scale, norm, bound)
 		}
 	}

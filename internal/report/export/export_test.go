@@ -21,6 +21,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
 	"github.com/gengap/gengap/models"
@@ -112,7 +113,7 @@ func TestWeightsAndDataGiveTheTestLoss(t *testing.T) {
 		}
 		loss += (math.Log(sum) - outputs.AtVec(int(rows["test_y"].At(i, 0)))) / 20
 	}
-	if want := run.Value("test_loss").Number; math.Abs(loss-want) > 1e-5 {
+	if want := run.Value("test_loss").Number; !testutil.Near(loss, want, 1e-5) {
 		t.Errorf("the files give a loss of %v, and the run %v", loss, want)
 	}
 }
@@ -178,7 +179,7 @@ func TestTrajectoryAndDistances(t *testing.T) {
 		for k := range 9 {
 			difference := mat.NewVecDense(len(seen[0]), widen(seen[4+i]))
 			difference.SubVec(difference, mat.NewVecDense(len(seen[0]), widen(seen[4+k])))
-			if want := difference.Norm(2); math.Abs(distances[i][k]-want) > 1e-5*want {
+			if want := difference.Norm(2); !testutil.NearRelative(distances[i][k], want, 1e-5) {
 				t.Errorf("distance (%d, %d) is %v, want %v", i, k, distances[i][k], want)
 			}
 		}

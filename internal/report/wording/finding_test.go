@@ -9,6 +9,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -59,13 +60,6 @@ func predictedDetail(truths, predictions []float64) measures.Detail {
 	}
 }
 
-func wantNear(t *testing.T, what string, got, want float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= 1e-9) {
-		t.Errorf("%s is %v, want %v", what, got, want)
-	}
-}
-
 // The ends are SciPy's binomtest(wrong, rows).proportion_ci(), and 2.0639 is its t.ppf(0.975, 24).
 func TestIntervalsAgreeWithSciPy(t *testing.T) {
 	for _, c := range []struct{ wrong, rows, low, high float64 }{
@@ -76,16 +70,16 @@ func TestIntervalsAgreeWithSciPy(t *testing.T) {
 	} {
 		r := finished(4, int(c.rows), numbers{"test_error": c.wrong / c.rows, "train_error": 0.125})
 		low, high := r.GapInterval()
-		wantNear(t, "the low end", low, c.low-0.125)
-		wantNear(t, "the high end", high, c.high-0.125)
+		testutil.WantNear(t, "the low end", low, c.low-0.125, 1e-9)
+		testutil.WantNear(t, "the high end", high, c.high-0.125, 1e-9)
 		r.LabelNoise = 0.4
 		_, high = r.GapInterval()
-		wantNear(t, "the high end under noise", high, 0.6*c.high+0.3-0.125)
+		testutil.WantNear(t, "the high end under noise", high, 0.6*c.high+0.3-0.125, 1e-9)
 	}
 	r := finished(0, 25, numbers{"test_loss": 3, "train_loss": 1}).with("test_loss", measures.Detail{Name: detail.Worst, Facts: numbers{detail.LossSD: 5}})
 	low, high := r.GapInterval()
-	wantNear(t, "the low end of the loss", low, 2-2.0638985616280245)
-	wantNear(t, "the high end of the loss", high, 2+2.0638985616280245)
+	testutil.WantNear(t, "the low end of the loss", low, 2-2.0638985616280245, 1e-9)
+	testutil.WantNear(t, "the high end of the loss", high, 2+2.0638985616280245, 1e-9)
 }
 
 func TestFindings(t *testing.T) {
@@ -142,8 +136,8 @@ func TestFindings(t *testing.T) {
 func TestScoresOfFormat1AreWorkedOut(t *testing.T) {
 	r := finished(2, 100, numbers{"train_error": 0.25, "test_error": 0.1, "gap": -0.15}).with("test_error", firstConfusion([]float64{66, 4}, []float64{6, 24})...)
 	r.LabelNoise = 0.4
-	wantNear(t, "the baseline", r.Score("baseline_error").Number, 0.3)
-	wantNear(t, "the gap", r.Score("gap").Number, 0.6*0.1+0.4*0.5-0.25)
+	testutil.WantNear(t, "the baseline", r.Score("baseline_error").Number, 0.3, 1e-9)
+	testutil.WantNear(t, "the gap", r.Score("gap").Number, 0.6*0.1+0.4*0.5-0.25, 1e-9)
 	if got, want := strings.ReplaceAll(RecallLine(r.Recalls()), NoBreak, " "), `Recall by class: "c0" 94% (66/70), "c1" 80% (24/30).`; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -155,9 +149,9 @@ func TestScoresOfFormat1AreWorkedOut(t *testing.T) {
 	// The targets are 1000, 2000 and 3000, and each is missed by 500.
 	r = finished(0, 3, numbers{"test_loss": 0.25}).with("test_loss", predictedDetail([]float64{1, 2, 3}, []float64{1.5, 2.5, 2.5}))
 	r.Loss = Loss{Type: squaredError, Units: []float64{1000}}
-	wantNear(t, "the RMSE", r.Score("test_rmse").Number, 500)
-	wantNear(t, "the baseline's RMSE", r.Score("baseline_rmse").Number, 1000*math.Sqrt(2.0/3))
-	wantNear(t, "R²", r.Score("test_r2").Number, 1-0.75/2)
+	testutil.WantNear(t, "the RMSE", r.Score("test_rmse").Number, 500, 1e-9)
+	testutil.WantNear(t, "the baseline's RMSE", r.Score("baseline_rmse").Number, 1000*math.Sqrt(2.0/3), 1e-9)
+	testutil.WantNear(t, "R²", r.Score("test_r2").Number, 1-0.75/2, 1e-9)
 	if r.TestRows++; r.Score("test_r2").Undefined == "" {
 		t.Error("R² was taken from a sample of the rows")
 	}

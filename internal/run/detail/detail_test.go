@@ -26,7 +26,7 @@ func TestRankedKeepsTheLargestAndSpansTheRest(t *testing.T) {
 			t.Fatalf("the ranks are %v", ranks.Numbers)
 		}
 		for i, rank := range ranks.Numbers {
-			if kept[i] != items[len(items)-int(rank)] || i > 0 && rank <= ranks.Numbers[i-1] || i < most/4 && rank != float64(i+1) {
+			if kept[i] != items[len(items)-int(rank)] || i > 0 && !(rank > ranks.Numbers[i-1]) || i < most/4 && rank != float64(i+1) {
 				t.Fatalf("kept %v at the ranks %v", kept, ranks.Numbers)
 			}
 		}

@@ -141,7 +141,7 @@ func TestDistancesAgreeWithFloat64(t *testing.T) {
 	for _, size := range []struct{ width, n int }{{1, 40}, {37, 300}, {2*chunkWidth + 13, 36}} {
 		for name, p := range hardPaths(size.width, size.n) {
 			for _, m := range metrics {
-				if worst := p.worstError(t, m); worst > 1e-5 || math.IsNaN(worst) {
+				if worst := p.worstError(t, m); !(worst <= 1e-5) || math.IsNaN(worst) {
 					t.Errorf("%s, %s, width %d: relative error %g", m.name, name, size.width, worst)
 				}
 			}
@@ -171,7 +171,7 @@ func TestAuditForeseesWhereStepsCancel(t *testing.T) {
 
 func TestDriftBetweenJumpsIsNotLost(t *testing.T) {
 	for _, length := range []int{2, 3, 4, 5, 6, 7, 8, 11, 20, 37} {
-		if worst := newPath(1, 256, 0).bursts(20, length).worstError(t, metrics[0]); worst > 1e-5 {
+		if worst := newPath(1, 256, 0).bursts(20, length).worstError(t, metrics[0]); !(worst <= 1e-5) {
 			t.Errorf("a jump every %d steps: relative error %g", length, worst)
 		}
 	}
@@ -185,7 +185,7 @@ func TestDistancesOnAnyPath(t *testing.T) {
 			p.add(rapid.IntRange(1, 30).Draw(t, "count"), rapid.IntRange(1, 5).Draw(t, "back"), size)
 		}
 		for _, m := range metrics {
-			if worst := p.worstError(t, m); worst > 1e-5 || math.IsNaN(worst) {
+			if worst := p.worstError(t, m); !(worst <= 1e-5) || math.IsNaN(worst) {
 				t.Fatalf("%s: relative error %g", m.name, worst)
 			}
 		}
@@ -195,7 +195,7 @@ func TestDistancesOnAnyPath(t *testing.T) {
 func TestOppositeExtremesDoNotOverflow(t *testing.T) {
 	p := &path{points: [][]float32{slices.Repeat([]float32{math.MaxFloat32}, 64), slices.Repeat([]float32{-math.MaxFloat32}, 64)}}
 	for _, m := range metrics {
-		if worst := p.worstError(t, m); worst > 1e-5 || math.IsNaN(worst) {
+		if worst := p.worstError(t, m); !(worst <= 1e-5) || math.IsNaN(worst) {
 			t.Errorf("%s: relative error %g", m.name, worst)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/internal/trainer/adversarial"
 )
@@ -51,7 +52,7 @@ func labels(s backend.Source) []float32 {
 // checkCount allows a binomial count five standard deviations.
 func checkCount(t *testing.T, what string, count, trials int, p float64) {
 	t.Helper()
-	if mean := float64(trials) * p; math.Abs(float64(count)-mean) > 5*math.Sqrt(mean*(1-p)) {
+	if mean := float64(trials) * p; !testutil.Near(float64(count), mean, 5*math.Sqrt(mean*(1-p))) {
 		t.Errorf("%s: %d of %d, where chance gives %.0f", what, count, trials, mean)
 	}
 }
@@ -92,7 +93,7 @@ func TestCopiesZeroExactlyTheirShare(t *testing.T) {
 		for row := range rows.Len() {
 			x := input(rows, row)
 			zeros, kept := agreements(x, make([]float32, features)), agreements(x, input(set.Train(), row%6))
-			if math.Abs(float64(zeros)-share*features) > 0.5 || zeros+kept != features {
+			if !testutil.Near(float64(zeros), share*features, 0.5) || zeros+kept != features {
 				t.Fatalf("row %d has %d zeros and %d values of its original", row, zeros, kept)
 			}
 			if !slices.Equal(x, input(rows, row)) || !slices.Equal(x, input(again, row)) {

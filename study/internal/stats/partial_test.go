@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func pOf(t *testing.T, p Partial, count, seed int) float64 {
@@ -66,7 +67,7 @@ func TestPValuesOfThreeRunsToALevelAreThoseOfEnumeration(t *testing.T) {
 		_, independence, err := ConditionalInformation(t.Context(), x, y, f, drawn(draws, 0))
 		check(t, err)
 		for want, got := range map[float64]float64{2.0 / 216: pOf(t, partial, draws, 0), 8.0 / 216: independence} {
-			if math.Abs(got-want) > 1.0/draws+3.5*math.Sqrt(want/draws) {
+			if !testutil.Near(got, want, 1.0/draws+3.5*math.Sqrt(want/draws)) {
 				t.Errorf("for %v, p is %v, want about %v", x, got, want)
 			}
 		}
@@ -105,7 +106,7 @@ func TestStoppingEarlyKeepsPValuesUniform(t *testing.T) {
 		}
 	}
 	for level, share := range below {
-		if math.Abs(share-level) > 3.5*math.Sqrt(level*(1-level)/trials) {
+		if !testutil.Near(share, level, 3.5*math.Sqrt(level*(1-level)/trials)) {
 			t.Errorf("p is at most %v in %v of the trials", level, share)
 		}
 	}
@@ -168,7 +169,7 @@ func TestPartialIntervalsCover(t *testing.T) {
 		}
 		report := fmt.Sprintf("%+v: ρ and τ are missed in %.3f of the trials, and ρ's width is %.2f", c, missed, width)
 		idle := width > 1.4 && c.each != 2 // two runs to a level are known to tell little
-		if t.Log(report); max(missed[0], missed[1]) > 0.05+3*math.Sqrt(0.05*0.95/trials) || idle {
+		if t.Log(report); !(max(missed[0], missed[1]) <= 0.05+3*math.Sqrt(0.05*0.95/trials)) || idle {
 			t.Error(report)
 		}
 	}
@@ -188,7 +189,7 @@ func TestASeedsEffectIsFound(t *testing.T) {
 			return p <= 0.05
 		}
 	}
-	if wantRate(t, "the test of seeds", rate(rejects(0)), false); rate(rejects(3)) < 0.99 {
+	if wantRate(t, "the test of seeds", rate(rejects(0)), false); !(rate(rejects(3)) >= 0.99) {
 		t.Error("a large effect is missed")
 	}
 }

@@ -49,7 +49,7 @@ func TestSortingCountsTheSamePairsAsVisiting(t *testing.T) {
 		}
 		got, ok := newSample(x, y).correlate(counts)
 		want, _, err := Correlate(xs, ys)
-		if ok != (err == nil) || ok && math.Abs(got[0]-want[0])+math.Abs(got[1]-want[1]) > 1e-12 {
+		if ok != (err == nil) || ok && !(math.Abs(got[0]-want[0])+math.Abs(got[1]-want[1]) <= 1e-12) {
 			t.Fatalf("a resample by its counts gives %v, and written out %v, %v", got, want, err)
 		}
 	}

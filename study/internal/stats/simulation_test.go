@@ -37,7 +37,7 @@ func rate(happens func(trial int) bool) (share float64) {
 func wantRate(t *testing.T, what string, got float64, cautious bool) {
 	t.Helper()
 	t.Logf("%s: %.3f", what, got)
-	if slack := 3.5 * math.Sqrt(0.05*0.95/trials); got > 0.05+slack || got < 0.05-slack && !cautious {
+	if slack := 3.5 * math.Sqrt(0.05*0.95/trials); !(got <= 0.05+slack) || got < 0.05-slack && !cautious {
 		t.Errorf("%s: the rate is %.3f, want about 0.05", what, got)
 	}
 }
@@ -87,7 +87,7 @@ func TestALineFindsAFalseEffectOnACurve(t *testing.T) {
 	for trial := range 50 {
 		x, y, rates, _ := simulated(trial, 4, 0)
 		line, err := PartialByLine(x, y, rates)
-		if check(t, err); pOf(t, line, 199, trial) > 0.05 || line.Spearman < 0.5 {
+		if check(t, err); !(pOf(t, line, 199, trial) <= 0.05 && line.Spearman >= 0.5) {
 			t.Errorf("trial %d: got ρ = %v, want the false effect", trial, line.Spearman)
 		}
 	}
@@ -163,7 +163,7 @@ func TestThePairedTestKeepsItsLevelAndFindsAnEffect(t *testing.T) {
 		}
 	}
 	wantRate(t, "5×2", rate(rejects(1)), false)
-	if power := rate(rejects(5)); power < 0.8 {
+	if power := rate(rejects(5)); !(power >= 0.8) {
 		t.Errorf("a far better set was found in %.2f of the trials", power)
 	}
 }

@@ -4,7 +4,6 @@ package plantest
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/engine/plan"
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // Must ends a test on an error.
@@ -108,7 +108,7 @@ func Agree(t testing.TB, what string, got, want [][]float64, tolerance float64) 
 	for i := range want {
 		scale := max(1, slices.Max(want[i]), -slices.Min(want[i]))
 		for j := range want[i] {
-			if !(math.Abs(got[i][j]-want[i][j]) <= tolerance*scale) {
+			if !testutil.Near(got[i][j], want[i][j], tolerance*scale) {
 				t.Fatalf("%s: element %d of array %d is %v, want %v", what, j, i, got[i][j], want[i][j])
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 var testFrame = Frame{Channels: 2, Shapes: []Shape{{6, 2, 4}, {1, 1, 6}, {3, 6, 1}}, Statistics: 3}
@@ -74,7 +76,7 @@ func TestKraftsInequality(t *testing.T) {
 			}
 		}
 	}
-	if sum > 1 || sum < 0.05 {
+	if !(sum <= 1 && sum >= 0.05) {
 		t.Errorf("Σ 2^−bits is %v", sum)
 	}
 }
@@ -90,7 +92,7 @@ func TestTheCoderSpendsTheIdealLength(t *testing.T) {
 		}
 		code, no, yes := e.finish(), float64(o.no), float64(o.yes)
 		ideal := (math.Log(math.Pi) + logGamma(no+yes+1) - logGamma(no+0.5) - logGamma(yes+0.5)) / math.Ln2
-		if bits := float64(8 * len(code)); bits < ideal-0.01 || bits > ideal+9.01 {
+		if bits := float64(8 * len(code)); !(bits >= ideal-0.01 && bits <= ideal+9.01) {
 			t.Errorf("p = %v: %v bits, where %v are ideal", p, bits, ideal)
 		}
 		d, o := newDecoder(code), odds{}
@@ -116,7 +118,7 @@ func TestAKnownCode(t *testing.T) {
 		t.Errorf("the code is %#v", code)
 	}
 	for p := Power(-20); p < 20; p++ {
-		if math.Abs(p.value()/math.Exp2(float64(p)/8)-1) > 1e-15 {
+		if !testutil.Near(p.value()/math.Exp2(float64(p)/8), 1, 1e-15) {
 			t.Errorf("the power %d is %v", p, p.value())
 		}
 	}
@@ -142,7 +144,7 @@ func TestTuningTradesLossForLength(t *testing.T) {
 		}
 		return off / whole
 	}
-	if got := miss(NewDraft([]Shape{shape}, target, 2).Round(0.01)); got > 1e-4 {
+	if got := miss(NewDraft([]Shape{shape}, target, 2).Round(0.01)); !(got <= 1e-4) {
 		t.Errorf("factoring at the true rank leaves %v", got)
 	}
 	tune := func(rank int, scale float32, price float64) Message {
@@ -156,10 +158,10 @@ func TestTuningTradesLossForLength(t *testing.T) {
 	}
 	for _, rank := range []int{0, 2} {
 		cheap, dear := tune(rank, 1e-3, 1e-6), tune(rank, 1e-3, 5e-4)
-		if miss(cheap) > 0.05 || len(Encode(dear)) >= len(Encode(cheap)) || cheap.Tensors[0].Rank != rank {
+		if !(miss(cheap) <= 0.05) || len(Encode(dear)) >= len(Encode(cheap)) || cheap.Tensors[0].Rank != rank {
 			t.Errorf("rank %d: misses by %v with %d bytes, and at a higher price has %d", rank, miss(cheap), len(Encode(cheap)), len(Encode(dear)))
 		}
-		if got := miss(tune(rank, 1, 1000)); got > 0.05 {
+		if got := miss(tune(rank, 1, 1000)); !(got <= 0.05) {
 			t.Errorf("rank %d: a price far above the cap leaves a miss of %v", rank, got)
 		}
 	}

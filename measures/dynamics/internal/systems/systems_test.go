@@ -235,7 +235,7 @@ func TestAnyParametersGivePolesInsideTheUnitCircle(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, d := range all {
-			if i := slices.IndexFunc(d.A, func(pole complex128) bool { return cmplx.Abs(pole) > 1-9e-6 }); i >= 0 {
+			if i := slices.IndexFunc(d.A, func(pole complex128) bool { return !(cmplx.Abs(pole) <= 1-9e-6) }); i >= 0 {
 				t.Fatalf("%s has a pole of radius %v", d.Name, cmplx.Abs(d.A[i]))
 			}
 		}
@@ -264,7 +264,7 @@ func TestAnyParametersGiveAStableLPVSystem(t *testing.T) {
 		}
 		var eigen mat.EigenSym
 		eigen.Factorize(mat.NewSymDense(states, sum.RawMatrix().Data), false)
-		if top := slices.Max(eigen.Values(nil)); top > -signals-0.019 {
+		if top := slices.Max(eigen.Values(nil)); !(top <= -signals-0.019) {
 			t.Fatal("the largest eigenvalue is", top)
 		}
 	})

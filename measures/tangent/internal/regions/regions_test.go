@@ -14,6 +14,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
@@ -142,7 +143,7 @@ func TestPolygonsAreTheRegions(t *testing.T) {
 			for i, p := range polygon {
 				q, r := polygon[(i+1)%len(polygon)], polygon[(i+2)%len(polygon)]
 				area += cross(centre, p, q) / 2
-				if cross(p, q, r) < -1e-9 || seen[pattern] || patternAt(Point{0.99*p[0] + 0.01*centre[0], 0.99*p[1] + 0.01*centre[1]}) != pattern {
+				if !(cross(p, q, r) >= -1e-9) || seen[pattern] || patternAt(Point{0.99*p[0] + 0.01*centre[0], 0.99*p[1] + 0.01*centre[1]}) != pattern {
 					rt.Fatalf("%v is not convex, or not a region of its own", polygon)
 				}
 			}
@@ -152,7 +153,7 @@ func TestPolygonsAreTheRegions(t *testing.T) {
 		}
 		width, height := max(rows[1][0], rows[2][0])-min(0, rows[2][0]), rows[2][1]
 		space := max(width, height) / 2
-		if crossed := must(n.Crossed(t.Context(), a, b)); met != crossed || math.Abs(area/(width+space)/(height+space)-1) > 1e-9 {
+		if crossed := must(n.Crossed(t.Context(), a, b)); met != crossed || !testutil.Near(area/(width+space)/(height+space), 1, 1e-9) {
 			rt.Errorf("the area is %v; the segment meets %d polygons, and crosses %d regions", area, met, crossed)
 		}
 	})

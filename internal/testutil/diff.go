@@ -1,5 +1,4 @@
-// Package exact compares large values in tests, such as the histories of two runs.
-package exact
+package testutil
 
 import (
 	"math"
@@ -9,8 +8,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
-// Diff is cmp.Diff with NaN equal to itself, for values without cycles. The options apply
-// only to values that are not identical, since cmp is slow to see that.
+// Diff is cmp.Diff for large values without cycles, such as the histories of two runs. NaN
+// equals itself. The options apply only if the values are not identical, which cmp is slow to see.
 func Diff(want, got any, options ...cmp.Option) string {
 	if identical(reflect.ValueOf(want), reflect.ValueOf(got)) {
 		return ""

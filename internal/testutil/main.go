@@ -1,5 +1,4 @@
-// Package fasttest spares a test binary that makes thousands of tiny runs two fixed costs.
-package fasttest
+package testutil
 
 import (
 	"runtime"
@@ -8,7 +7,8 @@ import (
 	"github.com/gengap/gengap/internal/files/atomicfile"
 )
 
-// Main runs the tests without waiting for the disk, and with fewer garbage collections.
+// Main is a TestMain for packages that make thousands of tiny runs. It runs the tests without
+// waiting for the disk, and with fewer garbage collections.
 func Main(m *testing.M) {
 	defer atomicfile.Disposable("")()
 	// A heap of a few megabytes is collected all the time. This counts as live, and is never touched.
