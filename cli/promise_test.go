@@ -13,7 +13,7 @@ import (
 	"github.com/gengap/gengap/internal/report/export"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
-	"github.com/gengap/gengap/internal/testutil/promise"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures/catalog"
 )
 
@@ -66,7 +66,7 @@ func TestPromisedCommands(t *testing.T) {
 	for _, name := range sweep.ReadyNames() {
 		lines = append(lines, "gengap sweep "+name)
 	}
-	promise.Keep(t, "../api/commands.txt", lines)
+	testutil.WantListed(t, "../api/commands.txt", lines, lines)
 }
 
 func TestPromisedMeasures(t *testing.T) {
@@ -90,7 +90,7 @@ func TestPromisedMeasures(t *testing.T) {
 			t.Errorf("no run in keysOfTinyRuns gives the keys of %s", name)
 		}
 	}
-	promise.Keep(t, listing, lines)
+	testutil.WantListed(t, listing, lines, lines)
 }
 
 // keysOfTinyRuns takes every measure in a run that it applies to.

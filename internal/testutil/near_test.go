@@ -5,12 +5,6 @@ import (
 	"testing"
 )
 
-// A spy notes a failure in place of failing.
-type spy struct{ failed bool }
-
-func (*spy) Helper()                 {}
-func (s *spy) Errorf(string, ...any) { s.failed = true }
-
 func TestOnlyFiniteNumbersAreNear(t *testing.T) {
 	nan, inf := math.NaN(), math.Inf(1)
 	for _, c := range []struct {
@@ -29,13 +23,13 @@ func TestOnlyFiniteNumbersAreNear(t *testing.T) {
 		{inf, 1, inf, false, false},
 		{inf, inf, 1, false, false},
 	} {
-		var absolute, relative spy
+		absolute, relative := spy{TB: t}, spy{TB: t}
 		WantNear(&absolute, "x", c.got, c.want, c.tolerance)
-		if Near(c.got, c.want, c.tolerance) != c.absolute || absolute.failed == c.absolute {
+		if Near(c.got, c.want, c.tolerance) != c.absolute || absolute.Failed() == c.absolute {
 			t.Errorf("%+v: wrong by the absolute tolerance", c)
 		}
 		WantNearRelative(&relative, "x", c.got, c.want, c.tolerance)
-		if NearRelative(c.got, c.want, c.tolerance) != c.relative || relative.failed == c.relative {
+		if NearRelative(c.got, c.want, c.tolerance) != c.relative || relative.Failed() == c.relative {
 			t.Errorf("%+v: wrong by the relative tolerance", c)
 		}
 	}

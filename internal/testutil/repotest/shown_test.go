@@ -1,8 +1,6 @@
-package promise
+package repotest
 
 import (
-	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -19,29 +17,17 @@ var (
 
 // manualCode returns the Go code that users are shown: that in the manual's pages, and the examples.
 func manualCode(t *testing.T) (code string) {
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+	for _, name := range repositoryFiles(t, "") {
 		forMaintainers := name == "docs/architecture.md" || name == "docs/contributing.md"
 		page := name == "README.md" || strings.HasPrefix(name, "docs/") && path.Ext(name) == ".md" && !forMaintainers
 		example := strings.HasPrefix(name, "examples/") && path.Ext(name) == ".go" && !strings.HasSuffix(name, "_test.go") ||
 			strings.Contains(path.Base(name), "example") && strings.HasSuffix(name, "_test.go")
 		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != "." && (name == "internal" || name[0] == '.'):
-			return fs.SkipDir
-		case page || example:
-			text, err := os.ReadFile(path.Join(root, name))
-			if page {
-				code += strings.Join(codeInMarkdown.FindAllString(string(text), -1), "\n")
-			} else {
-				code += comment.ReplaceAllString(string(text), "")
-			}
-			return err
+		case page:
+			code += strings.Join(codeInMarkdown.FindAllString(read(t, name), -1), "\n")
+		case example && !strings.HasPrefix(name, "internal/"):
+			code += comment.ReplaceAllString(read(t, name), "")
 		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 	return code
 }

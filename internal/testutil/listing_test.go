@@ -1,4 +1,4 @@
-package promise
+package testutil
 
 import (
 	"fmt"
@@ -30,7 +30,7 @@ func TestAListingOnlyGrows(t *testing.T) {
 		if err := os.WriteFile(path, []byte("a\r\nc\r\n"), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		if Keep(s, path, strings.Fields(c.now)); s.Failed() != (c.complaint != "") || !strings.Contains(s.said, c.complaint) {
+		if WantListed(s, path, strings.Fields(c.now), strings.Fields(c.now)); s.Failed() != (c.complaint != "") || !strings.Contains(s.said, c.complaint) {
 			t.Errorf("%+v: it said %q", c, s.said)
 		}
 		if c.after == "" {

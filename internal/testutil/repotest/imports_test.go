@@ -1,11 +1,10 @@
-package importtest
+package repotest
 
 import (
 	"cmp"
 	"fmt"
 	"go/parser"
 	"go/token"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -15,46 +14,22 @@ import (
 	"testing"
 )
 
-const module = "github.com/gengap/gengap"
-
-var root = os.DirFS("../../..")
-
 // A graph has each package's imports within the module. The top package is called gengap.
 type graph map[string][]string
 
 // readImports reads the files of every platform, but no tests.
 func readImports(t *testing.T) graph {
 	imports := graph{}
-	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != "." && (entry.Name() == "testdata" || name[0] == '.'):
-			return fs.SkipDir
-		case path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go"):
-			return nil
-		}
-		source, err := fs.ReadFile(root, name)
-		if err != nil {
-			return err
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
-		if err != nil {
-			return err
-		}
+	for _, name := range slices.DeleteFunc(repositoryFiles(t, ".go"), isTest) {
 		from := path.Dir(name)
 		if from == "." {
 			from = "gengap"
 		}
-		for _, spec := range file.Imports {
+		for _, spec := range parse(t, token.NewFileSet(), name, parser.ImportsOnly).Imports {
 			if rest, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module); ours {
 				imports[from] = append(imports[from], cmp.Or(strings.TrimPrefix(rest, "/"), "gengap"))
 			}
 		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 	return imports
 }
@@ -63,18 +38,14 @@ func readImports(t *testing.T) graph {
 type rows map[string]int
 
 func readRows(t *testing.T) rows {
-	page, err := fs.ReadFile(root, "docs/architecture.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, section, _ := strings.Cut(string(page), "## Packages")
+	_, section, _ := strings.Cut(read(t, "docs/architecture.md"), "## Packages")
 	section, _, _ = strings.Cut(section, "\n## ")
 	table := rows{}
 	for row, line := range strings.Split(section, "\n") {
 		if cells := strings.Split(line, "|"); len(cells) > 2 {
 			for _, name := range regexp.MustCompile("`(.+?)`").FindAllStringSubmatch(cells[1], -1) {
 				table[name[1]] = row
-				if _, err := fs.Stat(root, strings.TrimSuffix(name[1], "/<family>")); err != nil && name[1] != "gengap" {
+				if _, err := os.Stat(path.Join(root, strings.TrimSuffix(name[1], "/<family>"))); err != nil && name[1] != "gengap" {
 					t.Errorf("the table names %s, which is not there", name[1])
 				}
 			}

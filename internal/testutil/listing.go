@@ -1,6 +1,4 @@
-// Package promise has tests hold the code to the listings in the folder api, of what users
-// may rely on. docs/contributing.md describes them.
-package promise
+package testutil
 
 import (
 	"errors"
@@ -11,17 +9,13 @@ import (
 	"testing"
 )
 
-const record = "GENGAP_TEST_STORE=1 go test -count=1 -run Promised ./internal/testutil/promise ./cli"
+const record = "GENGAP_TEST_STORE=1 go test -count=1 -run Promised ./internal/testutil/repotest ./cli"
 
-// Keep fails unless a listing has just the lines that hold now. With GENGAP_TEST_STORE set
-// it adds the new ones. It never takes one out.
-func Keep(t testing.TB, path string, now []string) {
-	t.Helper()
-	keepShown(t, path, now, now)
-}
-
-// keepShown is Keep for a listing that needs only those of the lines which the manual shows.
-func keepShown(t testing.TB, path string, now, shown []string) {
+// WantListed holds the code to a listing in the folder api, of what users may rely on; see
+// docs/contributing.md. It fails if a line of the listing is not among those that hold now, or
+// if one of those that the manual shows is not listed. With GENGAP_TEST_STORE set it adds the
+// latter. It never takes a line out.
+func WantListed(t testing.TB, path string, now, shown []string) {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

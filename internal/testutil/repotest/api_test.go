@@ -1,4 +1,4 @@
-package promise
+package repotest
 
 import (
 	"cmp"
@@ -9,46 +9,29 @@ import (
 	"go/token"
 	"go/types"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 	"testing"
-)
 
-const (
-	module = "github.com/gengap/gengap"
-	root   = "../../.."
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func TestPromisedGoAPI(t *testing.T) {
 	var public []string
-	// Reading the folders also has Go's cache of test results notice a change in them.
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && name != "." && (slices.Contains([]string{"internal", "testdata"}, entry.Name()) || name[0] == '.'):
-			return fs.SkipDir
-		case strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go"):
-			file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(root, name), nil, parser.PackageClauseOnly)
-			if err == nil && file.Name.Name != "main" {
-				public = append(public, "./"+filepath.Dir(name))
-			}
-			return err
+	for _, name := range slices.DeleteFunc(repositoryFiles(t, ".go"), isTest) {
+		internal := slices.Contains(strings.Split(name, "/"), "internal")
+		if !internal && parse(t, token.NewFileSet(), name, parser.PackageClauseOnly).Name.Name != "main" {
+			public = append(public, "./"+path.Dir(name))
 		}
-		return nil
-	})
-	if err != nil {
-		t.Fatal(err)
 	}
 	var lines []string
 	for _, p := range load(t, public) {
 		lines = append(lines, listPackage(p)...)
 	}
-	keepShown(t, root+"/api/go.txt", lines, shownOf(lines, manualCode(t)))
+	testutil.WantListed(t, root+"/api/go.txt", lines, shownOf(lines, manualCode(t)))
 }
 
 // load reads what the compiler exports of some folders.
