@@ -11,6 +11,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/optim"
 )
@@ -36,13 +37,6 @@ func widened(numbers []float32) (wide []float64) {
 	return wide
 }
 
-func wantClose(t *testing.T, what string, got, want, relative float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= relative*math.Abs(want)) {
-		t.Errorf("%s is %v, want %v", what, got, want)
-	}
-}
-
 func TestARegressionLearnsWhateverItsTargetsUnits(t *testing.T) {
 	for _, target := range []struct{ offset, slope float64 }{{0, 1}, {2000, 10}, {0.997, 0.002}, {-4e6, 3e5}} {
 		s := regression(300, func(r *rand.Rand) (x, y float64) {
@@ -52,12 +46,12 @@ func TestARegressionLearnsWhateverItsTargetsUnits(t *testing.T) {
 		res := train(t, gengap.Config{Data: must(data.FromSlices(s, data.Options{}))})
 		// No predictor does better than the noise, whose standard deviation is a tenth of the slope.
 		rmse := defined(t, res, "test_rmse")
-		wantClose(t, "the RMSE", rmse, 0.1*target.slope, 0.25)
+		testutil.WantNearRelative(t, "the RMSE", rmse, 0.1*target.slope, 0.25)
 
 		truths, mean := widened(s.TestY), stat.Mean(widened(s.TrainY), nil)
-		wantClose(t, "R²", defined(t, res, "test_r2"), 1-rmse*rmse/stat.PopVariance(truths, nil), 1e-4)
-		wantClose(t, "the baseline's RMSE", defined(t, res, "baseline_rmse"), math.Sqrt(stat.MomentAbout(2, truths, mean, nil)), 1e-4)
-		wantClose(t, "the baseline's loss", defined(t, res, "baseline_loss"),
+		testutil.WantNearRelative(t, "R²", defined(t, res, "test_r2"), 1-rmse*rmse/stat.PopVariance(truths, nil), 1e-4)
+		testutil.WantNearRelative(t, "the baseline's RMSE", defined(t, res, "baseline_rmse"), math.Sqrt(stat.MomentAbout(2, truths, mean, nil)), 1e-4)
+		testutil.WantNearRelative(t, "the baseline's loss", defined(t, res, "baseline_loss"),
 			stat.MomentAbout(2, truths, mean, nil)/stat.PopVariance(widened(s.TrainY), nil), 1e-4)
 	}
 }
@@ -69,7 +63,7 @@ func TestATableWithFarOutRowsNeitherDivergesNorDies(t *testing.T) {
 	})
 	c := gengap.Config{Data: must(data.FromSlices(s, data.Options{}))}
 	for c.Seed = range 3 {
-		if r2 := defined(t, train(t, c), "test_r2"); r2 < 0.95 {
+		if r2 := defined(t, train(t, c), "test_r2"); !(r2 >= 0.95) {
 			t.Errorf("seed %d: R² is %v", c.Seed, r2)
 		}
 	}
@@ -109,7 +103,7 @@ func TestWhatIsLeftUnsaidIsResolved(t *testing.T) {
 
 func TestOnlyAFrozenRunStandsStill(t *testing.T) {
 	c := gengap.Config{Data: data.Digits(), Optimizer: optim.Adam{}, Epochs: 3}
-	if wrong := defined(t, train(t, c), "test_error"); wrong > 0.15 {
+	if wrong := defined(t, train(t, c), "test_error"); !(wrong <= 0.15) {
 		t.Errorf("an optimiser with no rate has the error %v", wrong)
 	}
 	c.Frozen = true
@@ -142,7 +136,7 @@ func TestATinyLastBatchSharesTheRowsOfTheOneBefore(t *testing.T) {
 func TestTwoRowsLeftOverDoNotUndoARunWithBatchNorm(t *testing.T) {
 	c := gengap.Config{Data: digits(data.Options{TrainRows: 1250}), Model: models.MLP(64, 64).With(models.Options{BatchNorm: true}), Epochs: 4}
 	for c.Seed = range 8 {
-		if wrong := defined(t, train(t, c), "test_error"); wrong > 0.07 {
+		if wrong := defined(t, train(t, c), "test_error"); !(wrong <= 0.07) {
 			t.Errorf("seed %d: the test error is %v", c.Seed, wrong)
 		}
 	}
@@ -171,7 +165,7 @@ func TestTheBaselineIsTheCommonestTrainingClass(t *testing.T) {
 		"baseline_train_error": 0.25, "baseline_error": 2.0 / 3,
 		"baseline_train_loss": -(3*math.Log(0.75) + math.Log(0.25)) / 4, "baseline_loss": -(math.Log(0.75) + 2*math.Log(0.25)) / 3,
 	} {
-		wantClose(t, key, defined(t, res, key), want, 1e-6)
+		testutil.WantNearRelative(t, key, defined(t, res, key), want, 1e-6)
 	}
 }
 
@@ -180,7 +174,7 @@ func TestUnderLabelNoiseTheGapComparesLikeWithLike(t *testing.T) {
 	res := train(t, gengap.Config{Data: digits(data.Options{LabelNoise: 0.4}), Model: models.Linear(), Epochs: 3})
 	trainError := defined(t, res, "train_error")
 	same(t, "the gap", defined(t, res, "gap"), defined(t, res, "noisy_test_error")-trainError)
-	if gap, clean := defined(t, res, "gap"), defined(t, res, "test_error"); math.Abs(gap) > 0.1 || clean > trainError-0.2 {
+	if gap, clean := defined(t, res, "gap"), defined(t, res, "test_error"); !testutil.Near(gap, 0, 0.1) || !(clean <= trainError-0.2) {
 		t.Errorf("the gap is %v, with errors of %v on the training rows and %v on clean test rows", gap, trainError, clean)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/report/export"
 	"github.com/gengap/gengap/internal/run/detail"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 )
@@ -60,7 +61,7 @@ func checkRows(t *testing.T, res *gengap.Result, raw *data.Set) {
 		same(t, "a label", worst.Column("true").Text[i], raw.ClassNames()[raw.Test().Label(int(row))])
 		raw.Test().Input(int(row), pixels)
 		for j, level := range worst.Column("image").Images[i].(*image.Gray).Pix {
-			if math.Abs(float64(level)-255*float64(pixels[j])) > 0.501 {
+			if !testutil.Near(float64(level), 255*float64(pixels[j]), 0.501) {
 				t.Fatalf("a pixel of %v is shown as %d", pixels[j], level)
 			}
 		}
@@ -97,7 +98,7 @@ func TestRegressionKeepsPredictedAgainstTrue(t *testing.T) {
 	d, worst := detailOf(t, res, "test_loss", detail.Predicted), detailOf(t, res, "test_loss", detail.Worst)
 	truths, predictions := d.Column("true").Numbers, d.Column("predicted").Numbers
 	miss := floats.Distance(truths, predictions, 2)
-	if got, want := miss/math.Sqrt(float64(len(truths))), defined(t, res, "test_rmse"); !(math.Abs(got-want) <= 1e-5*want) {
+	if got, want := miss/math.Sqrt(float64(len(truths))), defined(t, res, "test_rmse"); !testutil.NearRelative(got, want, 1e-5) {
 		t.Errorf("the points give an RMSE of %v, want %v", got, want)
 	}
 	same(t, "the largest miss", math.Abs(worst.Column("true").Numbers[0]-worst.Column("predicted").Numbers[0]), floats.Distance(truths, predictions, math.Inf(1)))

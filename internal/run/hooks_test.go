@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/measures/topology"
@@ -43,7 +44,7 @@ func TestTheMinibatchIsThatOfTheStepsPass(t *testing.T) {
 	look := func(ctx context.Context, e hooks.Event) error {
 		if b := e.Batch(); b != nil {
 			for i, g := range flat(b.Gradients()) {
-				if want := weights[i] - 0.1*g; math.Abs(float64(flat(e.Weights())[i]-want)) > 1e-7 {
+				if want := weights[i] - 0.1*g; !testutil.Near(float64(flat(e.Weights())[i]), float64(want), 1e-7) {
 					return fmt.Errorf("weight %d did not move by its gradient", i)
 				}
 			}

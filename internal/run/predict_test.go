@@ -19,6 +19,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/format/weights/modelfile"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
@@ -83,7 +84,7 @@ func TestManyGoroutinesReproduceTheTestErrorAtAnyBatchSize(t *testing.T) {
 	for i, one := range got[0] {
 		loss -= math.Log(one.Probabilities[c.Data.Test().Label(i)]) / float64(len(rows))
 	}
-	if want := defined(t, res, "test_loss"); math.Abs(loss-want) > 1e-6 {
+	if want := defined(t, res, "test_loss"); !testutil.Near(loss, want, 1e-6) {
 		t.Errorf("the probabilities give a loss of %v, and the run %v", loss, want)
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/nn"
 )
 
@@ -189,12 +190,12 @@ func TestAnImportTakesTheTargetsThatItWasTrainedOn(t *testing.T) {
 		"standardised by":        {lineFile(t, 10*xSpread/ySpread, 0), 1 / 816.0, 1},
 	} {
 		res := must(gengap.Import(t.Context(), gengap.Config{Data: must(data.FromSlices(line(), data.Options{})), Model: nn.Dense{}}, gengap.Trained{Weights: c.file}))
-		if loss := res.Value("test_loss").Number; !(math.Abs(loss/c.loss-1) <= 1e-3) || !strings.Contains(strings.Join(res.Notes, " "), name) {
+		if loss := res.Value("test_loss").Number; !testutil.Near(loss/c.loss, 1, 1e-3) || !strings.Contains(strings.Join(res.Notes, " "), name) {
 			t.Errorf("%s: the test loss is %v, want %v; notes: %q", name, loss, c.loss, res.Notes)
 		}
 		p := must(res.Predictor())
 		all := must(p.Predict(t.Context(), must(p.Encoder().TestRows(res.Config.Data))))
-		if !(math.Abs(all.RMSE.Number-c.rmse) <= 1e-3 && math.Abs(all.R2.Number-(1-1/816.0)) <= 1e-5) {
+		if !testutil.Near(all.RMSE.Number, c.rmse, 1e-3) || !testutil.Near(all.R2.Number, 1-1/816.0, 1e-5) {
 			t.Errorf("%s: the RMSE is %v and R² %v", name, all.RMSE, all.R2)
 		}
 		if note, scaled := all.Values[0].Note, c.loss != 1; strings.Contains(note, "units of 28.5657") != scaled {
@@ -202,7 +203,7 @@ func TestAnImportTakesTheTargetsThatItWasTrainedOn(t *testing.T) {
 		}
 	}
 	nothing := must(gengap.Import(t.Context(), gengap.Config{Data: must(data.FromSlices(line(), data.Options{})), Model: nn.Dense{}}, gengap.Trained{Weights: lineFile(t, 0, 0)}))
-	if loss := nothing.Value("train_loss").Number; !(math.Abs(loss/(2045*2045+816)-1) <= 1e-5) {
+	if loss := nothing.Value("train_loss").Number; !testutil.Near(loss/(2045*2045+816), 1, 1e-5) {
 		t.Errorf("a network that answers 0 has the loss %v", loss)
 	}
 }

@@ -3,7 +3,6 @@ package run_test
 import (
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"reflect"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/settings"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/models"
@@ -61,7 +61,7 @@ func alike(a, b string) bool {
 	return slices.EqualFunc(strings.Fields(a), strings.Fields(b), func(a, b string) bool {
 		x, err := strconv.ParseFloat(a, 64)
 		y, err2 := strconv.ParseFloat(b, 64)
-		return a == b || err == nil && err2 == nil && math.Abs(x-y) <= 1e-4*math.Abs(y)
+		return a == b || err == nil && err2 == nil && testutil.NearRelative(x, y, 1e-4)
 	})
 }
 

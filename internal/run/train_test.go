@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
@@ -22,7 +23,7 @@ import (
 
 func TestTheDefaultRunLearnsTheDigits(t *testing.T) {
 	res := train(t, gengap.Config{Data: data.Digits()})
-	if testError := defined(t, res, "test_error"); testError > 0.1 {
+	if testError := defined(t, res, "test_error"); !(testError <= 0.1) {
 		t.Errorf("the test error is %v", testError)
 	}
 	same(t, "gap", defined(t, res, "gap"), defined(t, res, "test_error")-defined(t, res, "train_error"))
@@ -36,7 +37,7 @@ func TestALossIsTheMeanOverRowsAtAnyBatchSize(t *testing.T) {
 	}, data.Options{TargetUnit: 1}))
 	for _, batch := range []int{1, 2, 5, 64} {
 		res := train(t, gengap.Config{Data: set, Model: models.Linear(), Frozen: true, Steps: 1, Init: gengap.Init{Scheme: "zeros"}, Batch: batch})
-		if loss, gap := defined(t, res, "train_loss"), defined(t, res, "gap"); math.Abs(loss-2) > 1e-6 || math.Abs(gap-7) > 1e-6 {
+		if loss, gap := defined(t, res, "train_loss"), defined(t, res, "gap"); !testutil.Near(loss, 2, 1e-6) || !testutil.Near(gap, 7, 1e-6) {
 			t.Errorf("batch %d: loss %v, gap %v", batch, loss, gap)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/run/window"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
 	"github.com/gengap/gengap/models"
@@ -62,7 +63,7 @@ func (w *witness) check(ctx context.Context, v measures.View, size int) error {
 				if win.Metric == measures.Euclidean {
 					mean = math.Sqrt(squares)
 				}
-				if math.Abs(got.At(i, j)-mean) > 1e-5*mean {
+				if !testutil.NearRelative(got.At(i, j), mean, 1e-5) {
 					w.t.Fatalf("step %d, %s: d(%d, %d) = %v, want %v", v.Step(), win.Metric, i, j, got.At(i, j), mean)
 				}
 			}

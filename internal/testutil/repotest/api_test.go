@@ -203,7 +203,9 @@ func TestWhichChangesBreakTheListing(t *testing.T) {
 		{"type I interface{ M(); seal() }", "type I interface{ M(); N(); seal() }", false},
 		{"type I interface{ M(); seal() }", "type I interface{ M(int); seal() }", true},
 	} {
-		if gone := without(list(c.before), list(c.after)); (gone != nil) != c.breaks {
+		after := list(c.after)
+		gone := slices.DeleteFunc(list(c.before), func(line string) bool { return slices.Contains(after, line) })
+		if (len(gone) > 0) != c.breaks {
 			t.Errorf("from %q to %q, these lines go: %q", c.before, c.after, gone)
 		}
 	}
