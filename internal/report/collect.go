@@ -47,11 +47,13 @@ func Collect(paths []string) (*Collected, error) {
 			c.Notes = append(c.Notes, fmt.Sprintf("%s is left out: %v.", file, err))
 			continue
 		}
-		if c.Reports++; r.lacks() != "" {
-			c.Notes = append(c.Notes, fmt.Sprintf("%s %s; its sweep's results.csv has them all.", file, r.lacks()))
+		c.Reports++
+		if r.omissions() != "" {
+			c.Notes = append(c.Notes, fmt.Sprintf("%s %s; its sweep's results.csv has them all.", file, r.omissions()))
 		}
 		for _, run := range r.Runs {
-			runs, origins = append(runs, r.finalValues(run)), append(origins, []figure.Cell{figure.Text(filepath.ToSlash(file)), figure.Text(r.Version)})
+			runs = append(runs, r.finalValues(run))
+			origins = append(origins, []figure.Cell{figure.Text(filepath.ToSlash(file)), figure.Text(r.Version)})
 		}
 	}
 	if c.Reports == 0 {
@@ -177,7 +179,7 @@ func (r record) finalValues(run runRecord) runRecord {
 	return run
 }
 
-// inFull sets every setting and value of each run after where it came from.
+// inFull returns a table with a row for each run: the cells that say where it came from, and then all its settings and values.
 func (r record) inFull(origins [][]figure.Cell) figure.Table {
 	names := settingNames(r.Runs)
 	t := figure.Table{Columns: slices.Concat([]string{"file", "version", "run", "status", "finding", "reason", "steps_taken", "data_hash"}, names)}

@@ -34,7 +34,8 @@ func OfRuns(dirs []string, extras settings.Extras) (*Report, error) {
 	var entries []runRecord
 	var commands []block
 	for _, s := range c.runs {
-		entries, commands = append(entries, s.entry()), slices.Concat(commands, []block{subheading(s.name)}, s.howToRepeat())
+		entries = append(entries, s.entry())
+		commands = slices.Concat(commands, []block{subheading(s.name)}, s.howToRepeat())
 	}
 	c.reconcile(entries)
 	c.record = newRecord("runs", entries)
@@ -47,11 +48,14 @@ func OfRuns(dirs []string, extras settings.Extras) (*Report, error) {
 	return r.named(), nil
 }
 
-// reconcile gives the runs' own values the options that say which of them may be set side by side.
+// reconcile marks the runs' errors, losses and gaps with options that state their definition and unit,
+// so that only comparable values share a column or a chart.
 func (c comparison) reconcile(entries []runRecord) {
-	values, scales := make([]map[string]store.Value, len(entries)), make([]store.Scale, len(entries))
+	values := make([]map[string]store.Value, len(entries))
+	scales := make([]store.Scale, len(entries))
 	for i, e := range entries {
-		values[i], scales[i] = map[string]store.Value{}, store.ScaleOf(c.runs[i].Header)
+		values[i] = map[string]store.Value{}
+		scales[i] = store.ScaleOf(c.runs[i].Header)
 		for _, v := range e.latest {
 			values[i][v.Key] = v
 		}
@@ -64,17 +68,17 @@ func (c comparison) reconcile(entries []runRecord) {
 	}
 }
 
-// variantsOf returns the ways in which the runs took some keys.
-func (c comparison) variantsOf(keys ...string) (variants []recordKey) {
+// keysNamed returns the given keys, each once for every set of options with which a run took it.
+func (c comparison) keysNamed(keys ...string) (variants []recordKey) {
 	for _, key := range keys {
 		variants = append(variants, slices.DeleteFunc(slices.Clone(c.Keys), func(k recordKey) bool { return k.Key != key })...)
 	}
 	return variants
 }
 
-// took reports whether the latest value of a key, in the run at a place, has the key's options.
-func (c comparison) took(place int, k recordKey) bool {
-	_, ok := c.Runs[place].Values[k.Name]
+// hasKey reports whether the run at an index has a latest value of the key, taken with the key's options.
+func (c comparison) hasKey(index int, k recordKey) bool {
+	_, ok := c.Runs[index].Values[k.Name]
 	return ok
 }
 
@@ -110,7 +114,7 @@ func (c comparison) warnings() (blocks []block) {
 	if len(unfinished) > 0 {
 		blocks = append(blocks, alert("There is no result for "+listed(unfinished)+"."), termsOf(causes...))
 	}
-	if len(c.variantsOf("gap")) > 1 {
+	if len(c.keysNamed("gap")) > 1 {
 		blocks = append(blocks, alert("The runs' gaps or losses differ in their definition or their unit, so each kind has its own column and chart."))
 	}
 	if slices.ContainsFunc(c.runs, func(s *storedRun) bool { return s.DataHash != c.runs[0].DataHash }) {
@@ -121,13 +125,13 @@ func (c comparison) warnings() (blocks []block) {
 }
 
 // final returns the cell of a key for a run's final weights.
-func (c comparison) final(place int, k recordKey) figure.Cell {
-	s := c.runs[place]
+func (c comparison) final(index int, k recordKey) figure.Cell {
+	s := c.runs[index]
 	v, _ := s.Latest(k.Key)
 	switch {
 	case !s.Reason.Finished():
 		return figure.Undefined("the run has no result")
-	case !c.took(place, k):
+	case !c.hasKey(index, k):
 		return figure.Cell{}
 	}
 	cell := s.valueCell(s.told.Value(k.Key))
@@ -138,11 +142,8 @@ func (c comparison) final(place int, k recordKey) figure.Cell {
 }
 
 func (c comparison) overview() figure.Table {
-	keys := c.variantsOf("train_error", "test_error", "baseline_error", "test_rmse", "baseline_rmse", "test_r2", "gap", "train_loss", "test_loss")
-	var names []string
-	for _, k := range keys {
-		names = append(names, k.Name)
-	}
+	keys := c.keysNamed("train_error", "test_error", "baseline_error", "test_rmse", "baseline_rmse", "test_r2", "gap", "train_loss", "test_loss")
+	names := mapped(keys, func(k recordKey) string { return k.Name })
 	t := figure.Table{
 		Name: "runs", Columns: slices.Concat([]string{"run", "status", "steps"}, names, []string{"best certificate"}),
 		Caption: "A run's own report says what its certificate rests on, and how sure it is.",
@@ -157,7 +158,7 @@ func (c comparison) overview() figure.Table {
 			row = append(row, c.final(i, k))
 		}
 		best := s.certificateTile()
-		if all := s.certificates(); len(all) > 0 && !saysNothing(all[0]) {
+		if all := s.certificates(); len(all) > 0 && !isVacuous(all[0]) {
 			best.Value += " by " + best.About
 		}
 		t.Rows = append(t.Rows, append(row, figure.Text(best.Value)))
@@ -165,11 +166,8 @@ func (c comparison) overview() figure.Table {
 	return t
 }
 
-func (c comparison) names() (names []string) {
-	for _, s := range c.runs {
-		names = append(names, s.name)
-	}
-	return names
+func (c comparison) names() []string {
+	return mapped(c.runs, func(s *storedRun) string { return s.name })
 }
 
 func (c comparison) differences() figure.Table {
@@ -189,13 +187,14 @@ func (c comparison) differences() figure.Table {
 	return t
 }
 
-// overlay draws a key of every run, if one of them has a curve.
+// overlay draws a key of every run in one figure, if any run has a curve of it. The Y axis is logarithmic
+// if wide > 0 and the greatest value is at least wide times the least.
 func (c comparison) overlay(f figure.Figure, k recordKey, wide float64) block {
 	var numbers [][]float64
 	moves := false
 	for i, s := range c.runs {
 		options := k.Options
-		if latest, _ := s.Latest(k.Key); c.took(i, k) {
+		if latest, _ := s.Latest(k.Key); c.hasKey(i, k) {
 			options = latest.Options // as the log has them, before reconcile
 		} else if wording.IsOwn(k.Key) {
 			continue
@@ -203,14 +202,16 @@ func (c comparison) overlay(f figure.Figure, k recordKey, wide float64) block {
 		for _, t := range s.series[k.Key] {
 			if t.options == options {
 				f.Marks = append(f.Marks, t.marks(figure.Style{Label: s.name, Color: figure.Color(i)})...)
-				numbers, moves = append(numbers, t.numbers), moves || t.moves()
+				numbers = append(numbers, t.numbers)
+				moves = moves || t.hasCurve()
 				if remarks := t.remarks(); remarks != "" && !wording.IsOwn(k.Key) {
 					f.Caption += " " + s.name + ":" + remarks
 				}
 			}
 		}
 	}
-	f.X, f.Y.Log = stepAxis, wide > 0 && needsLog(wide, numbers...)
+	f.X = stepAxis
+	f.Y.Log = wide > 0 && needsLog(wide, numbers...)
 	return unless(!moves, chartOf(f))
 }
 
@@ -219,22 +220,24 @@ func (c comparison) curves() (blocks []block) {
 		{"train_error", "Training error"}, {"test_error", "Test error"}, {"validation_error", "Validation error"}, {"gap", "Generalization gap"},
 		{"train_loss", "Training loss"}, {"test_loss", "Test loss"}, {"validation_loss", "Validation loss"},
 	} {
-		for _, k := range c.variantsOf(own[0]) {
+		for _, k := range c.keysNamed(own[0]) {
 			classifies := false
 			for i, s := range c.runs {
-				classifies = classifies || c.took(i, k) && s.told.Classes != 0
+				classifies = classifies || c.hasKey(i, k) && s.told.Classes != 0
 			}
-			f, wide := figure.Figure{Name: k.Name, Title: own[1], Y: figure.Axis{Label: k.Name}}, float64(wideLoss)
-			if f.Y.Percent = isShare(k.Key, classifies); f.Y.Percent || k.Key == "gap" {
+			f := figure.Figure{Name: k.Name, Title: own[1], Y: figure.Axis{Label: k.Name}}
+			wide := float64(wideLoss)
+			f.Y.Percent = wording.IsRate(k.Key, classifies)
+			if f.Y.Percent || k.Key == "gap" {
 				f.Y.Include, wide = []float64{0}, 0
 			}
 			blocks = append(blocks, c.overlay(f, k, wide))
 		}
 	}
-	return append(blocks, unless(len(c.variantsOf("train_loss")) > 1, chartOf(c.batches()))) // losses in two units share no axis
+	return append(blocks, unless(len(c.keysNamed("train_loss")) > 1, chartOf(c.batches()))) // losses in two units share no axis
 }
 
-// batches cuts off a run that diverged, which would press the others flat.
+// batches draws each run's minibatch loss. The axis cuts off a run that diverged, which would press the others flat.
 func (c comparison) batches() figure.Figure {
 	const crowded = 300 // steps, beyond which the lines would hide each other
 	f := figure.Figure{Name: "batch_loss", Title: "Minibatch loss", X: stepAxis, Y: figure.Axis{Label: "loss", Log: true}}
@@ -245,7 +248,8 @@ func (c comparison) batches() figure.Figure {
 			continue
 		}
 		line := s.batchLine(figure.Style{Label: s.name, Color: figure.Color(i), Faint: faint, Dash: figure.Solid})
-		f.Marks, diverged = append(f.Marks, line), diverged || s.Reason == hooks.Diverged
+		f.Marks = append(f.Marks, line)
+		diverged = diverged || s.Reason == hooks.Diverged
 		for _, loss := range line.Y {
 			if loss > 0 {
 				least = min(least, loss)
@@ -286,17 +290,20 @@ func (c comparison) measures() []block {
 	return []block{sideBySide(headlines...), folded(wording.Counted(len(parts), "more curve"), sideBySide(parts...)), tableOf(t), termsOf(about...)}
 }
 
-// valueRow names the kinds of a key, which may be a certificate in one run and a bound term in another.
+// valueRow returns a key's name, its kind and its value in each run. A key may be a certificate in one run
+// and a bound term in another, and then each cell names its own kind.
 func (c comparison) valueRow(k recordKey) []figure.Cell {
 	row := []figure.Cell{figure.Text(k.Name), {}}
 	var records []gengap.Record
 	for i, s := range c.runs {
-		if row = append(row, c.final(i, k)); c.Runs[i].Kinds[k.Name] != "" {
+		row = append(row, c.final(i, k))
+		if c.Runs[i].Kinds[k.Name] != "" {
 			records = append(records, s.told.Value(k.Key))
 		}
 	}
 	kinds := wording.GroupBy(records, func(r gengap.Record) string { return string(r.Kind) })
-	if row[1].Text = string(records[0].Kind); len(kinds) > 1 {
+	row[1].Text = string(records[0].Kind)
+	if len(kinds) > 1 {
 		row[1].Text = "differs"
 		for i, run := range c.Runs {
 			if cell := &row[2+i]; cell.Numeric {

@@ -54,23 +54,24 @@ func (f Files) Check() error {
 	return nil
 }
 
-// An artefact is a figure or a table, with its writers by suffix.
-type artefact struct {
+// An output is a figure or a table, with the writer of each of its files, by suffix.
+type output struct {
 	name    string
 	writers map[string]func(io.Writer) error
 }
 
-func (r *Report) artefacts(formats []string) (all []artefact) {
+// outputs returns all the figures and tables that have a name, and makes those names unique even where case is ignored.
+func (r *Report) outputs(formats []string) (all []output) {
 	addFigure := func(f figure.Figure) {
-		pictures := map[string]func(io.Writer) error{"svg": f.WriteSVG, "png": f.WritePNG, "pdf": f.WritePDF}
-		a := artefact{f.Name, map[string]func(io.Writer) error{"csv": f.WriteCSV}}
+		writers := map[string]func(io.Writer) error{"svg": f.WriteSVG, "png": f.WritePNG, "pdf": f.WritePDF}
+		a := output{f.Name, map[string]func(io.Writer) error{"csv": f.WriteCSV}}
 		for _, format := range formats {
-			a.writers[format] = pictures[format]
+			a.writers[format] = writers[format]
 		}
 		all = append(all, a)
 	}
 	addTable := func(t figure.Table) {
-		all = append(all, artefact{t.Name, map[string]func(io.Writer) error{"md": t.WriteMarkdown, "tex": t.WriteLaTeX, "csv": t.WriteCSV}})
+		all = append(all, output{t.Name, map[string]func(io.Writer) error{"md": t.WriteMarkdown, "tex": t.WriteLaTeX, "csv": t.WriteCSV}})
 	}
 	r.walk(func(b block, _ bool) {
 		if b.Chart != nil {
@@ -89,7 +90,7 @@ func (r *Report) artefacts(formats []string) (all []artefact) {
 			addFigure(f)
 		}
 	}
-	all = slices.DeleteFunc(all, func(a artefact) bool { return a.name == "" })
+	all = slices.DeleteFunc(all, func(a output) bool { return a.name == "" })
 	taken := stems{}
 	for i, a := range all {
 		if taken[strings.ToLower(a.name)] {
@@ -108,7 +109,7 @@ func (r *Report) WriteFiles(ctx context.Context, f Files) ([]string, error) {
 	if len(f.Formats) == 0 {
 		f.Formats = Formats()[:1]
 	}
-	all := r.artefacts(f.Formats)
+	all := r.outputs(f.Formats)
 	wanted, err := only(slices.Clone(all), f.Only)
 	if err != nil {
 		return nil, err
@@ -117,11 +118,13 @@ func (r *Report) WriteFiles(ctx context.Context, f Files) ([]string, error) {
 		return nil, fault.Inputf("cannot make the folder for the figures: %w", err)
 	}
 	atomicfile.ClearPartials(f.Dir, func(stem string) bool {
-		return slices.ContainsFunc(all, func(a artefact) bool { return strings.HasPrefix(stem, fmt.Sprintf("%.50s", a.name+".")) })
+		return slices.ContainsFunc(all, func(a output) bool { return strings.HasPrefix(stem, fmt.Sprintf("%.50s", a.name+".")) })
 	})
 	folder := f.Guard.Folder(f.Dir)
 	var done atomic.Int64
-	paths, notes, failures := make([][]string, len(wanted)), make([][]string, len(wanted)), make([]error, len(wanted))
+	paths := make([][]string, len(wanted))
+	notes := make([][]string, len(wanted))
+	failures := make([]error, len(wanted))
 	err = parallel.For(ctx, runtime.GOMAXPROCS(0), len(wanted), func(_, i int) {
 		paths[i], notes[i], failures[i] = wanted[i].write(folder, f.Dir)
 		progress.Report(ctx, int(done.Add(1)), len(wanted))
@@ -135,7 +138,7 @@ func (r *Report) WriteFiles(ctx context.Context, f Files) ([]string, error) {
 	return slices.Sorted(slices.Values(slices.Concat(paths...))), err
 }
 
-func (a artefact) write(folder *protect.Folder, dir string) (paths, notes []string, err error) {
+func (a output) write(folder *protect.Folder, dir string) (paths, notes []string, err error) {
 	// The first release's files vouch for each other, so all are judged before any is replaced.
 	unlisted := map[string]bool{}
 	firstColumn := sync.OnceValue(func() []byte {
@@ -155,17 +158,15 @@ func (a artefact) write(folder *protect.Folder, dir string) (paths, notes []stri
 		if err != nil {
 			return paths, notes, fmt.Errorf("cannot write %s: %w", path, err)
 		}
-		paths, notes = append(paths, path), append(notes, protect.Note(filepath.Join(dir, name), path)...)
+		paths = append(paths, path)
+		notes = append(notes, protect.Note(filepath.Join(dir, name), path)...)
 	}
 	return paths, notes, nil
 }
 
-// only refuses a pattern that fits nothing.
-func only(all []artefact, patterns []string) ([]artefact, error) {
-	var names []string
-	for _, a := range all {
-		names = append(names, a.name)
-	}
+// only returns the outputs whose names fit one of the patterns, or all if there are none. A pattern that fits nothing is an error.
+func only(all []output, patterns []string) ([]output, error) {
+	names := mapped(all, func(a output) string { return a.name })
 	fitting := map[string]bool{}
 	for _, pattern := range patterns {
 		found := false
@@ -178,5 +179,5 @@ func only(all []artefact, patterns []string) ([]artefact, error) {
 			return nil, fault.Inputf("no figure or table is named %q%s", pattern, fault.Suggest(pattern, names))
 		}
 	}
-	return slices.DeleteFunc(all, func(a artefact) bool { return len(patterns) > 0 && !fitting[a.name] }), nil
+	return slices.DeleteFunc(all, func(a output) bool { return len(patterns) > 0 && !fitting[a.name] }), nil
 }

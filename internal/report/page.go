@@ -98,30 +98,32 @@ func (r *Report) draw() ([]section, error) {
 	return drawn.sections, nil
 }
 
+// copied copies blocks and their charts, so that drawing them leaves the report unchanged.
 func copied(blocks []block) []block {
 	blocks = slices.Clone(blocks)
 	for i, b := range blocks {
-		if blocks[i].Blocks = copied(b.Blocks); b.Chart != nil {
+		blocks[i].Blocks = copied(b.Blocks)
+		if b.Chart != nil {
 			blocks[i].Chart = new(*b.Chart)
 		}
 	}
 	return blocks
 }
 
-// A grid is a table on the page.
-type grid struct {
+// An htmlTable is a table on the page.
+type htmlTable struct {
 	figure.Table
 	Sortable bool
 }
 
-// A layout is what the template needs of a grid.
-type layout struct {
-	Heads   []shownCell
-	Rows    [][]shownCell
+// A tableLayout is a table as the template needs it.
+type tableLayout struct {
+	Heads   []htmlCell
+	Rows    [][]htmlCell
 	Reasons []string // of the undefined cells, which refer to them by number
 }
 
-type shownCell struct {
+type htmlCell struct {
 	figure.Cell
 	Class  string
 	Order  string // the number to sort by, where the text is not that number
@@ -131,10 +133,10 @@ type shownCell struct {
 // longCell is the length from which a text is wrapped.
 const longCell = 45
 
-// Layout is called by the template.
-func (g *grid) Layout() (l layout) {
+// Layout gives each cell its class, its sorting order and the number of its footnote. The template calls it.
+func (g *htmlTable) Layout() (l tableLayout) {
 	for column, name := range g.Columns {
-		head := shownCell{Cell: figure.Text(name)}
+		head := htmlCell{Cell: figure.Text(name)}
 		if g.NumericColumn(column) {
 			head.Class = "n"
 		}
@@ -142,9 +144,9 @@ func (g *grid) Layout() (l layout) {
 	}
 	numbers := map[string]int{}
 	for _, row := range g.Rows {
-		cells := make([]shownCell, min(len(row), len(l.Heads)))
+		cells := make([]htmlCell, min(len(row), len(l.Heads)))
 		for i := range cells {
-			c := shownCell{Cell: row[i], Class: l.Heads[i].Class}
+			c := htmlCell{Cell: row[i], Class: l.Heads[i].Class}
 			if c.Reason != "" && numbers[c.Reason] == 0 {
 				l.Reasons = append(l.Reasons, c.Reason)
 				numbers[c.Reason] = len(l.Reasons)
@@ -152,7 +154,8 @@ func (g *grid) Layout() (l layout) {
 			if order := strconv.FormatFloat(c.Value, 'g', 9, 64); g.Sortable && c.Numeric && order != c.Text {
 				c.Order = order
 			}
-			if c.Number = numbers[c.Reason]; c.Class == "" && len(c.Text) > longCell {
+			c.Number = numbers[c.Reason]
+			if c.Class == "" && len(c.Text) > longCell {
 				c.Class = "long"
 			}
 			cells[i] = c

@@ -23,7 +23,8 @@ func newCensor(paths ...string) censor {
 	slices.SortFunc(paths, func(a, b string) int { return len(b) - len(a) })
 	var pairs []string
 	for _, path := range paths {
-		if path = strings.TrimRight(path, `/\`); strings.ContainsAny(path, `/\`) && strings.Trim(path, `./\`) != "" {
+		path = strings.TrimRight(path, `/\`)
+		if strings.ContainsAny(path, `/\`) && strings.Trim(path, `./\`) != "" {
 			pairs = append(pairs, path, c.name(path))
 		}
 	}

@@ -65,7 +65,8 @@ func newRecord(of string, runs []runRecord) record {
 	for _, run := range runs {
 		for _, v := range run.latest {
 			if !slices.Contains(variants[v.Key], v.Options) {
-				variants[v.Key], r.Keys = append(variants[v.Key], v.Options), append(r.Keys, recordKey{Key: v.Key, Options: v.Options})
+				variants[v.Key] = append(variants[v.Key], v.Options)
+				r.Keys = append(r.Keys, recordKey{Key: v.Key, Options: v.Options})
 			}
 		}
 	}
@@ -75,8 +76,11 @@ func newRecord(of string, runs []runRecord) record {
 	}
 	for i := range runs {
 		run := &runs[i]
-		run.Values, run.Undefined = make(map[string]*float64, len(run.latest)), map[string]string{}
-		run.StdErr, run.Kinds, run.AtStep = map[string]float64{}, map[string]string{}, map[string]int{}
+		run.Values = make(map[string]*float64, len(run.latest))
+		run.Undefined = map[string]string{}
+		run.StdErr = map[string]float64{}
+		run.Kinds = map[string]string{}
+		run.AtStep = map[string]int{}
 		for _, v := range run.latest {
 			run.put(nameOf(v.Key, v.Options), v, of != "sweep")
 		}
@@ -85,13 +89,15 @@ func newRecord(of string, runs []runRecord) record {
 }
 
 func (r *runRecord) put(name string, v store.Value, inFull bool) {
-	if r.Values[name] = new(v.Number); v.Undefined != "" {
+	r.Values[name] = new(v.Number)
+	if v.Undefined != "" {
 		r.Values[name], r.Undefined[name] = nil, v.Undefined
 	}
 	if !inFull {
 		return
 	}
-	if r.Kinds[name] = v.Kind; v.StdErr > 0 {
+	r.Kinds[name] = v.Kind
+	if v.StdErr > 0 {
 		r.StdErr[name] = v.StdErr
 	}
 	if v.Step != r.step {

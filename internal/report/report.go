@@ -33,9 +33,10 @@ type section struct {
 	Blocks    []block
 }
 
-// add leaves out a section that has nothing in it.
+// add appends a section, unless it has nothing in it.
 func (r *Report) add(id, title string, blocks ...block) {
-	if blocks = present(blocks); len(blocks) > 0 {
+	blocks = present(blocks)
+	if len(blocks) > 0 {
 		r.sections = append(r.sections, section{id, title, blocks})
 	}
 }
@@ -50,7 +51,7 @@ type block struct {
 	Terms  []wording.Term
 	Tiles  []tile
 	Chart  *chart
-	Table  *grid
+	Table  *htmlTable
 	Charts *charts
 	Blocks []block
 }
@@ -64,11 +65,13 @@ type chart struct {
 	SVG template.HTML
 }
 
-// present drops the zero blocks, which the functions below give for nothing.
+// present drops the empty blocks. The functions below return the zero block when they have nothing to show,
+// so that their callers need no conditions.
 func present(blocks []block) []block {
 	return slices.DeleteFunc(blocks, func(b block) bool { return b.Kind == "" })
 }
 
+// unless returns b, or the zero block if empty is true.
 func unless(empty bool, b block) block {
 	if empty {
 		return block{}
@@ -100,11 +103,11 @@ func chartOf(f figure.Figure) block {
 
 // tableOf shows a table. One without a Name is not written as a file.
 func tableOf(t figure.Table) block {
-	return unless(len(t.Rows) == 0, block{Kind: "table", Table: &grid{Table: t}})
+	return unless(len(t.Rows) == 0, block{Kind: "table", Table: &htmlTable{Table: t}})
 }
 
 func sortable(t figure.Table) block {
-	return unless(len(t.Rows) == 0, block{Kind: "table", Table: &grid{Table: t, Sortable: true}})
+	return unless(len(t.Rows) == 0, block{Kind: "table", Table: &htmlTable{Table: t, Sortable: true}})
 }
 
 func container(kind, text string, blocks []block) block {
@@ -117,6 +120,14 @@ func sideBySide(blocks ...block) block { return container("row", "", blocks) }
 
 // folded hides blocks until the reader opens them.
 func folded(summary string, blocks ...block) block { return container("fold", summary, blocks) }
+
+// foldedList shows a list, within a fold if it has more than inView items.
+func foldedList(summary string, items []string, inView int) block {
+	if len(items) > inView {
+		return folded(summary, listOf(items))
+	}
+	return listOf(items)
+}
 
 // walk visits every block, and says whether it lies within a fold.
 func (r *Report) walk(visit func(b block, hidden bool)) {
@@ -137,10 +148,12 @@ type stems map[string]bool
 
 var notInStem = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
+// of returns a stem made of the letters and digits of text, with a number added if that is taken.
 func (taken stems) of(text string) string {
 	const longest = 80
 	plain := strings.Trim(notInStem.ReplaceAllString(text, "-"), "-")
-	if plain = plain[:min(len(plain), longest)]; plain == "" {
+	plain = plain[:min(len(plain), longest)]
+	if plain == "" {
 		plain = "key"
 	}
 	plain = filename.Legal(plain)
@@ -152,7 +165,7 @@ func (taken stems) of(text string) string {
 	return stem
 }
 
-// named makes the name of each figure and table a stem of its own.
+// named turns the name of each figure and table into a unique stem for its files, and returns r.
 func (r *Report) named() *Report {
 	taken := stems{}
 	r.walk(func(b block, _ bool) {

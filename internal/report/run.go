@@ -23,7 +23,7 @@ func OfRun(dir string, extras settings.Extras) (*Report, error) {
 	}
 	r.add("verdict", "Verdict", s.verdict()...)
 	r.add("curves", "Training", s.curves()...)
-	r.add("bounds", "Bounds", s.ladders()...)
+	r.add("bounds", "Bounds", s.bounds()...)
 	r.add("measures", "Measures", s.measures(details)...)
 	r.add("trajectory", "Trajectory", in(inTrajectory))
 	r.add("predictions", "Predictions", tableOf(s.scoreTable()), in(inPredictions))

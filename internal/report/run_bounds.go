@@ -10,20 +10,21 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// ladders sets bounds on the error against the test error, and apart from them those on the gap against the gap.
-func (s *storedRun) ladders() (blocks []block) {
+// bounds shows the bounds on the error against the test error and, separately, those on the gap against the gap.
+func (s *storedRun) bounds() (blocks []block) {
 	for _, l := range s.told.Ladders() {
-		blocks = append(blocks, subheading(l.Title), paragraphOf(l.About), sideBySide(chartOf(s.ladderFigure(l))), tableOf(ladderTable(l)))
+		blocks = append(blocks, subheading(l.Title), paragraphOf(l.About), sideBySide(chartOf(s.boundsFigure(l))), tableOf(boundsTable(l)))
 	}
 	return blocks
 }
 
-func ladderTable(l wording.Ladder) figure.Table {
+func boundsTable(l wording.Ladder) figure.Table {
 	t := figure.Table{Name: "bounds-on-" + string(l.On) + "-table", Columns: []string{"bound", "value", "kind", "verdict", "what it rests on, or lacks"}}
 	for _, r := range l.Rungs {
 		value, remark := figure.Formatted(r.Height, r.Figure), r.Remark
 		if math.IsInf(r.Height, 1) {
-			value, remark = figure.Undefined(r.Remark), ""
+			value = figure.Undefined(r.Remark)
+			remark = ""
 		}
 		row := []figure.Cell{figure.Text(r.Name), value, figure.Text(string(r.Kind)), figure.Text(r.Verdict), figure.Text(remark)}
 		row[0].Strong, row[1].Strong = r.Kind == "", r.Kind == ""
@@ -32,7 +33,7 @@ func ladderTable(l wording.Ladder) figure.Table {
 	return t
 }
 
-func (s *storedRun) ladderFigure(l wording.Ladder) figure.Figure {
+func (s *storedRun) boundsFigure(l wording.Ladder) figure.Figure {
 	f := figure.Figure{
 		Name: "bounds-on-" + string(l.On), Title: l.Title, X: figure.Axis{Label: "bound on the " + string(l.On), Log: true},
 		Caption: "The scale is logarithmic, and further left is better.",
@@ -51,8 +52,10 @@ func (s *storedRun) ladderFigure(l wording.Ladder) figure.Figure {
 		case r.Height <= 0:
 			f.Caption += " " + wording.Sentence(fmt.Sprintf("it cannot show %s, which is %s", r.Name, r.Figure))
 		case points != nil:
-			points.X, points.Y = append(points.X, r.Height), append(points.Y, float64(len(f.Y.Categories)))
-			points.Names, f.Y.Categories = append(points.Names, r.Name+" "+r.Figure), append(f.Y.Categories, r.Name)
+			points.X = append(points.X, r.Height)
+			points.Y = append(points.Y, float64(len(f.Y.Categories)))
+			points.Names = append(points.Names, r.Name+" "+r.Figure)
+			f.Y.Categories = append(f.Y.Categories, r.Name)
 		case r.Name == wording.Guessing:
 			rules = append(rules, figure.Rule{Style: figure.Style{Label: r.Name, Color: figure.Muted, Dash: figure.Dashed}, At: r.Height, Vertical: true})
 		default:

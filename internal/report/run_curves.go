@@ -18,20 +18,25 @@ type timeline struct {
 	undefined               []string
 }
 
+// timelines sorts a log into a timeline for each key and set of options.
 func timelines(history iter.Seq[store.Value]) map[string][]timeline {
 	all := map[string][]timeline{}
 	for v := range history {
 		i := slices.IndexFunc(all[v.Key], func(t timeline) bool { return t.options == v.Options })
 		if i < 0 {
-			i, all[v.Key] = len(all[v.Key]), append(all[v.Key], timeline{key: v.Key, options: v.Options})
+			i = len(all[v.Key])
+			all[v.Key] = append(all[v.Key], timeline{key: v.Key, options: v.Options})
 		}
 		t := &all[v.Key][i]
-		t.steps, t.numbers = append(t.steps, float64(v.Step)), append(t.numbers, v.Number)
-		t.stdErrs, t.undefined = append(t.stdErrs, v.StdErr), append(t.undefined, v.Undefined)
+		t.steps = append(t.steps, float64(v.Step))
+		t.numbers = append(t.numbers, v.Number)
+		t.stdErrs = append(t.stdErrs, v.StdErr)
+		t.undefined = append(t.undefined, v.Undefined)
 	}
 	return all
 }
 
+// numberAt returns the value at a step, from the first timeline that has a defined one there.
 func numberAt(lines []timeline, step float64) (float64, bool) {
 	for _, t := range lines {
 		if i, ok := slices.BinarySearch(t.steps, step); ok && t.undefined[i] == "" {
@@ -43,8 +48,8 @@ func numberAt(lines []timeline, step float64) (float64, bool) {
 
 func (t timeline) defined() bool { return slices.Contains(t.undefined, "") }
 
-// moves reports whether there is a curve to draw.
-func (t timeline) moves() bool { return len(t.steps) > 1 && t.defined() }
+// hasCurve reports whether the timeline has several steps, and a number at one of them at least.
+func (t timeline) hasCurve() bool { return len(t.steps) > 1 && t.defined() }
 
 // marks returns the line, over the band of its standard error if it has one.
 func (t timeline) marks(style figure.Style) (marks []figure.Mark) {
@@ -54,7 +59,8 @@ func (t timeline) marks(style figure.Style) (marks []figure.Mark) {
 	if slices.Max(t.stdErrs) > 0 {
 		band := figure.Band{Style: style, X: t.steps}
 		for i, number := range t.numbers {
-			band.Low, band.High = append(band.Low, number-t.stdErrs[i]), append(band.High, number+t.stdErrs[i])
+			band.Low = append(band.Low, number-t.stdErrs[i])
+			band.High = append(band.High, number+t.stdErrs[i])
 		}
 		marks = append(marks, band)
 	}
@@ -77,7 +83,8 @@ func (t timeline) remarks() (text string) {
 	return fmt.Sprintf("%s Undefined at %s: %s.", text, where, holes[0])
 }
 
-// needsLog reports whether numbers are all positive, and span so many times their least that a linear axis would hide most.
+// needsLog reports whether an axis should be logarithmic: whether all the numbers are positive, and the
+// greatest finite one is at least the given times the least.
 func needsLog(times float64, series ...[]float64) bool {
 	least, most := math.Inf(1), 0.0
 	for _, numbers := range series {
@@ -115,13 +122,14 @@ func splitCurves(of string) []curve {
 func (s *storedRun) plot(f *figure.Figure, curves ...curve) (numbers [][]float64) {
 	for _, c := range curves {
 		for _, t := range s.series[c.key] {
-			f.Marks, numbers = append(f.Marks, t.marks(figure.Style{Label: c.label, Color: c.color})...), append(numbers, t.numbers)
+			f.Marks = append(f.Marks, t.marks(figure.Style{Label: c.label, Color: c.color})...)
+			numbers = append(numbers, t.numbers)
 		}
 	}
 	return numbers
 }
 
-// markKept shows where the final weights are, if they are not the last.
+// markKept returns the chart of a figure. If the run kept the weights of an earlier step than its last, a line marks that step.
 func (s *storedRun) markKept(f figure.Figure) block {
 	if s.Step != s.Steps && len(f.Marks) > 0 {
 		f.Marks = append(f.Marks, figure.Rule{Style: figure.Style{Label: "weights kept", Color: figure.Muted}, At: float64(s.Step), Vertical: true})
@@ -129,10 +137,12 @@ func (s *storedRun) markKept(f figure.Figure) block {
 	return chartOf(f)
 }
 
+// batchLine returns the loss of each step's minibatch.
 func (s *storedRun) batchLine(style figure.Style) figure.Line {
 	line := figure.Line{Style: style, X: make([]float64, len(s.BatchLosses)), Y: make([]float64, len(s.BatchLosses))}
 	for i, loss := range s.BatchLosses {
-		line.X[i], line.Y[i] = float64(i+1), float64(loss)
+		line.X[i] = float64(i + 1)
+		line.Y[i] = float64(loss)
 	}
 	return line
 }
@@ -149,7 +159,8 @@ func (s *storedRun) curves() []block {
 	// A minibatch's loss may round to 0, which is no reason to give up the scale.
 	positive := slices.DeleteFunc(slices.Clone(batches.Y), func(y float64) bool { return y == 0 })
 	curves := append(splitCurves("loss"), curve{"noisy_test_loss", "test, noisy labels", 4})
-	if loss.Y.Log = needsLog(wideLoss, append(s.plot(&loss, curves...), positive)...); len(loss.Marks) == 1 {
+	loss.Y.Log = needsLog(wideLoss, append(s.plot(&loss, curves...), positive)...)
+	if len(loss.Marks) == 1 {
 		batches.Style = figure.Style{}
 		loss.Marks[0], loss.Caption = batches, "That of each step's minibatch."
 	}
@@ -157,7 +168,7 @@ func (s *storedRun) curves() []block {
 
 	wrong := figure.Figure{
 		Name: "error", Title: "Error", X: stepAxis, Y: figure.Axis{Label: "error", Percent: true, Include: []float64{0}},
-		Caption: "The share of rows that the network puts in the wrong class.",
+		Caption: "The fraction of rows that the network puts in the wrong class.",
 	}
 	noisy := s.told.LabelNoise > 0
 	errors := s.plot(&wrong, append(splitCurves("error"), curve{"clean_train_error", "training, clean labels", 3})...)
@@ -190,7 +201,7 @@ func (s *storedRun) curves() []block {
 	for _, t := range s.series["gap"] {
 		gap.Caption += t.remarks()
 	}
-	if !slices.ContainsFunc(s.series["train_loss"], timeline.moves) {
+	if !slices.ContainsFunc(s.series["train_loss"], timeline.hasCurve) {
 		return []block{sideBySide(s.markKept(loss))}
 	}
 	return []block{sideBySide(s.markKept(loss), s.markKept(wrong), s.markKept(rmse), s.markKept(gap))}
@@ -215,7 +226,7 @@ func (s *storedRun) markBaseline(f *figure.Figure, key string, curves [][]float6
 func (s *storedRun) underNoise() []timeline {
 	lines := slices.Clone(s.series["test_error"])
 	for i := range lines {
-		lines[i].numbers = eachNumber(lines[i].numbers, s.told.UnderNoise)
+		lines[i].numbers = mapped(lines[i].numbers, s.told.UnderNoise)
 	}
 	return lines
 }
@@ -235,10 +246,10 @@ func (s *storedRun) noisyGaps() []timeline {
 	return lines
 }
 
-// throughTime draws a measure's key, if it was taken at several steps.
-func (s *storedRun) throughTime(key string) block {
+// measureCurve draws a measure's key, if it was taken at several steps.
+func (s *storedRun) measureCurve(key string) block {
 	lines := s.series[key]
-	if !slices.ContainsFunc(lines, timeline.moves) {
+	if !slices.ContainsFunc(lines, timeline.hasCurve) {
 		return block{}
 	}
 	f := figure.Figure{Name: "measure-" + key, Title: key + " through time", X: stepAxis, Y: figure.Axis{Label: key}}
@@ -248,7 +259,9 @@ func (s *storedRun) throughTime(key string) block {
 		if len(lines) > 1 {
 			style.Label = "[" + t.options + "]"
 		}
-		f.Marks, f.Caption, numbers = append(f.Marks, t.marks(style)...), f.Caption+t.remarks(), append(numbers, t.numbers)
+		f.Marks = append(f.Marks, t.marks(style)...)
+		f.Caption += t.remarks()
+		numbers = append(numbers, t.numbers)
 	}
 	f.Y.Log = needsLog(wideMeasure, numbers...)
 	return s.markKept(f)

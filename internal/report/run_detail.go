@@ -38,34 +38,34 @@ type drawnDetail struct {
 	Table  *figure.Table
 }
 
-// A keptDetail is a detail with the value that it stands behind.
-type keptDetail struct {
+// A storedDetail is a detail with the value that it stands behind.
+type storedDetail struct {
 	measures.Detail
 	value store.Value
 	run   *store.Run
 }
 
-func (d keptDetail) numbers(column string) []float64 { return d.Column(column).Numbers }
+func (d storedDetail) numbers(column string) []float64 { return d.Column(column).Numbers }
 
 // has reports whether the detail has rows, and numbers in the columns.
-func (d keptDetail) has(columns ...string) bool {
+func (d storedDetail) has(columns ...string) bool {
 	return !slices.ContainsFunc(columns, func(name string) bool { return len(d.numbers(name)) == 0 })
 }
 
-// beside returns another detail of the same value.
-func (d keptDetail) beside(name string) keptDetail {
+// sibling returns another detail of the same value, which is empty if there is none of that name.
+func (d storedDetail) sibling(name string) storedDetail {
 	d.Detail, _ = measures.Value{Details: d.run.Details(d.value.Key)}.Detail(name)
 	return d
 }
 
-// A detailDrawer draws the details of one name. One that lacks its columns is a
-// user's own, and is drawn plainly.
+// A detailDrawer draws the details of one name. A detail of that name that lacks the
+// drawer's columns must be a user's own, and is drawn by drawPlainly.
 type detailDrawer struct {
 	section detailSection
 	columns []string
 	// Both are nil if the drawer of another detail shows this one too.
-	draw    func(keptDetail) []drawnDetail
-	byLayer func([]keptDetail) []drawnDetail // is given those of all the layers of a measure
+	draw    func(storedDetail) []drawnDetail
+	byLayer func([]storedDetail) []drawnDetail // is given those of all the layers of a measure
 }
 
 var detailDrawers = map[string]detailDrawer{
@@ -88,7 +88,7 @@ var detailDrawers = map[string]detailDrawer{
 	detail.Predicted:   {section: inPredictions, columns: []string{"target", "true", "predicted"}, draw: drawPredicted},
 }
 
-// drawDetails returns the pictures of a run's details, in the order in which to show them.
+// drawDetails returns the figures and tables of a run's details, in the order in which to show them.
 func drawDetails(run *store.Run) (all []drawnDetail) {
 	names := map[string]int{}
 	for _, group := range detailGroups(run) {
@@ -96,20 +96,23 @@ func drawDetails(run *store.Run) (all []drawnDetail) {
 		var drawn []drawnDetail
 		switch {
 		case drawer.byLayer != nil:
-			drawn, d.value.Key = drawer.byLayer(group), measureOfLayer(d.value.Key)
+			drawn = drawer.byLayer(group)
+			d.value.Key = measureOfLayer(d.value.Key)
 		case drawer.draw != nil:
 			drawn = drawer.draw(d)
 		}
-		for _, picture := range drawn {
-			picture.Section, picture.Key, picture.Step = cmp.Or(drawer.section, besideMeasure), d.value.Key, d.value.Step
-			picture.label(d, names)
-			all = append(all, picture)
+		for _, one := range drawn {
+			one.Section = cmp.Or(drawer.section, besideMeasure)
+			one.Key = d.value.Key
+			one.Step = d.value.Step
+			one.label(d, names)
+			all = append(all, one)
 		}
 	}
 	return all
 }
 
-func drawerOf(d keptDetail) detailDrawer {
+func drawerOf(d storedDetail) detailDrawer {
 	if drawer, known := detailDrawers[d.Name]; known && d.has(drawer.columns...) {
 		return drawer
 	}
@@ -118,7 +121,7 @@ func drawerOf(d keptDetail) detailDrawer {
 
 // detailGroups gathers the layers of a measure, leaves out a window's plane or tree that
 // another of its measures has too, and puts test rows before training rows.
-func detailGroups(run *store.Run) (groups [][]keptDetail) {
+func detailGroups(run *store.Run) (groups [][]storedDetail) {
 	keys := run.Keys()
 	place := func(key string) int {
 		return slices.Index([]string{"train_loss", "train_error", "test_loss", "test_error"}, key)
@@ -127,9 +130,9 @@ func detailGroups(run *store.Run) (groups [][]keptDetail) {
 	for _, key := range keys {
 		value, _ := run.Latest(key)
 		for _, one := range run.Details(key) {
-			d := keptDetail{one, value, run}
+			d := storedDetail{one, value, run}
 			layered := drawerOf(d).byLayer != nil
-			i := slices.IndexFunc(groups, func(group []keptDetail) bool {
+			i := slices.IndexFunc(groups, func(group []storedDetail) bool {
 				other := group[0]
 				if other.Name != d.Name || other.value.Step != value.Step {
 					return false
@@ -141,7 +144,7 @@ func detailGroups(run *store.Run) (groups [][]keptDetail) {
 			})
 			switch {
 			case i < 0:
-				groups = append(groups, []keptDetail{d})
+				groups = append(groups, []storedDetail{d})
 			case layered:
 				groups[i] = append(groups[i], d)
 			}
@@ -150,6 +153,7 @@ func detailGroups(run *store.Run) (groups [][]keptDetail) {
 	return groups
 }
 
+// measureOfLayer returns a key without its last part, as "power_law" of "power_law/fc1".
 func measureOfLayer(key string) string { return key[:max(strings.LastIndex(key, "/"), 0)] }
 
 // lastPart returns the layer or the metric that ends a key.
@@ -157,8 +161,9 @@ func lastPart(key string) string { return key[strings.LastIndex(key, "/")+1:] }
 
 var unsafeInStem = regexp.MustCompile(`[^a-z0-9]+`)
 
-// label makes a picture's name unique, and adds to its caption what holds for any detail.
-func (p drawnDetail) label(d keptDetail, taken map[string]int) {
+// label gives a figure or a table its unique name. It adds the detail's note to the caption,
+// and its step if that is not the step of the final weights.
+func (p drawnDetail) label(d storedDetail, taken map[string]int) {
 	var name, caption *string
 	if p.Figure != nil {
 		name, caption = &p.Figure.Name, &p.Figure.Caption
@@ -167,7 +172,8 @@ func (p drawnDetail) label(d keptDetail, taken map[string]int) {
 	}
 	stem := unsafeInStem.ReplaceAllString(strings.ToLower("detail-"+d.value.Key+"-"+*name), "-")
 	*name = strings.TrimRight(stem[:min(len(stem), 100)], "-")
-	if taken[*name]++; taken[*name] > 1 {
+	taken[*name]++
+	if taken[*name] > 1 {
 		*name = fmt.Sprint(*name, "_", taken[*name])
 	}
 	if len(d.Columns) > 0 {
@@ -190,17 +196,8 @@ func detailFigures(figures ...figure.Figure) (drawn []drawnDetail) {
 	return drawn
 }
 
-// eachNumber returns f of each number.
-func eachNumber(numbers []float64, f func(float64) float64) []float64 {
-	images := make([]float64, len(numbers))
-	for i, x := range numbers {
-		images[i] = f(x)
-	}
-	return images
-}
-
 // thinnedNote says how many of a ranked list are drawn, if not all are.
-func thinnedNote(d keptDetail, things string) string {
+func thinnedNote(d storedDetail, things string) string {
 	kept := len(d.numbers("rank"))
 	if float64(kept) >= d.Facts["count"] {
 		return ""

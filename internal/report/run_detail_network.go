@@ -11,21 +11,22 @@ import (
 
 const layersInFigure = 6
 
-func thinnedLayers(layers []keptDetail, things string) string {
-	if !slices.ContainsFunc(layers, func(d keptDetail) bool { return thinnedNote(d, things) != "" }) {
+// thinnedLayers says how many things of a layer are drawn, if some layer has more.
+func thinnedLayers(layers []storedDetail, things string) string {
+	if !slices.ContainsFunc(layers, func(d storedDetail) bool { return thinnedNote(d, things) != "" }) {
 		return ""
 	}
 	return fmt.Sprintf("Of a large layer, %d %s are drawn.", detail.MostRanks, things)
 }
 
 // stackedBarcode puts the i-th of several barcodes in a band of its own, from the top.
-func stackedBarcode(i int, label string, d keptDetail, births, deaths []float64) figure.Segments {
+func stackedBarcode(i int, label string, d storedDetail, births, deaths []float64) figure.Segments {
 	return barcodeOf(figure.Style{Label: label, Color: figure.Color(i)}, d.numbers("rank"), births, deaths, func(rank float64) float64 {
 		return -float64(i) - 0.9*rank/d.Facts["count"]
 	})
 }
 
-func drawLayerTrees(layers []keptDetail) (drawn []drawnDetail) {
+func drawLayerTrees(layers []storedDetail) (drawn []drawnDetail) {
 	for some := range slices.Chunk(layers, layersInFigure) {
 		f := figure.Figure{
 			Name: "barcode", Title: "The barcodes behind " + measureOfLayer(some[0].value.Key),
@@ -43,7 +44,7 @@ func drawLayerTrees(layers []keptDetail) (drawn []drawnDetail) {
 	return drawn
 }
 
-func drawPersistence(h0 keptDetail) []drawnDetail {
+func drawPersistence(h0 storedDetail) []drawnDetail {
 	const distance = "1 − |correlation|"
 	diagram := figure.Figure{
 		Name: "diagram", Title: "The persistence diagram behind " + h0.value.Key, EqualUnits: true,
@@ -59,7 +60,7 @@ func drawPersistence(h0 keptDetail) []drawnDetail {
 		Caption: "The diagram again, with a bar from each birth to its death. The one cluster that never dies is left out. " +
 			"Both barcodes are given the same height, so compare their numbers of bars in the legend.",
 	}
-	for i, d := range []keptDetail{h0, h0.beside(detail.H1)} {
+	for i, d := range []storedDetail{h0, h0.sibling(detail.H1)} {
 		if !d.has("rank", "birth", "death") {
 			diagram.Caption += " There are no loops."
 			continue
@@ -68,12 +69,13 @@ func drawPersistence(h0 keptDetail) []drawnDetail {
 		diagram.Marks = append(diagram.Marks, figure.Points{Style: style, X: d.numbers("birth"), Y: d.numbers("death")})
 		barcode.Marks = append(barcode.Marks, stackedBarcode(i, style.Label, d, d.numbers("birth"), d.numbers("death")))
 		thinned := thinnedNote(d, fmt.Sprintf("bars in H%d", i))
-		diagram.Caption, barcode.Caption = joinSentences(diagram.Caption, thinned), joinSentences(barcode.Caption, thinned)
+		diagram.Caption = joinSentences(diagram.Caption, thinned)
+		barcode.Caption = joinSentences(barcode.Caption, thinned)
 	}
 	return detailFigures(diagram, barcode)
 }
 
-func drawPowerLaws(layers []keptDetail) (drawn []drawnDetail) {
+func drawPowerLaws(layers []storedDetail) (drawn []drawnDetail) {
 	for some := range slices.Chunk(layers, layersInFigure) {
 		f := figure.Figure{
 			Name: "fit", Title: "The fits behind " + measureOfLayer(some[0].value.Key),
@@ -82,7 +84,9 @@ func drawPowerLaws(layers []keptDetail) (drawn []drawnDetail) {
 				"A fit is always found, even where there is no power law: distrust one that rests on a handful of points, or spans less than a factor of ten.",
 		}
 		for i, d := range some {
-			from, count, slope := d.Facts["tail_from"], d.Facts["tail_count"], 1-d.value.Number
+			from := d.Facts["tail_from"]
+			count := d.Facts["tail_count"]
+			slope := 1 - d.value.Number
 			style := figure.Style{Label: fmt.Sprintf("%s: α = %.3g", lastPart(d.value.Key), d.value.Number), Color: figure.Color(i)}
 			// The line stops where it expects half an eigenvalue.
 			to := min(d.numbers("eigenvalue")[0], from*math.Pow(2*count, -1/slope))
@@ -96,11 +100,12 @@ func drawPowerLaws(layers []keptDetail) (drawn []drawnDetail) {
 	return drawn
 }
 
-func drawMargins(d keptDetail) []drawnDetail {
+func drawMargins(d storedDetail) []drawnDetail {
 	from, to, rows := d.numbers("from"), d.numbers("to"), d.numbers("rows")
 	edges, total, wrong := append(slices.Clone(from), to[len(to)-1]), 0.0, 0.0
 	for i, count := range rows {
-		if total += count; to[i] <= 0 {
+		total += count
+		if to[i] <= 0 {
 			wrong += count
 		}
 	}
@@ -118,7 +123,7 @@ func drawMargins(d keptDetail) []drawnDetail {
 	})
 }
 
-func drawHessianSpectrum(d keptDetail) []drawnDetail {
+func drawHessianSpectrum(d storedDetail) []drawnDetail {
 	count := d.Facts["count"]
 	trace, traced := d.run.Latest(measureOfLayer(d.value.Key) + "/trace")
 	if !traced || count == 0 {
@@ -144,12 +149,12 @@ func drawHessianSpectrum(d keptDetail) []drawnDetail {
 		}}}
 	}
 	const fewest = 0.01 // eigenvalues that a stem stands for
-	points, heights := mergedStems(d.numbers("eigenvalue"), eachNumber(d.numbers("share"), func(share float64) float64 { return share * count }))
+	points, heights := mergedStems(d.numbers("eigenvalue"), mapped(d.numbers("share"), func(share float64) float64 { return share * count }))
 	f := figure.Figure{
 		Name: "spectrum", Title: "The Hessian's spectrum",
 		X: figure.Axis{Label: "eigenvalue", Include: []float64{0}}, Y: figure.Axis{Label: "eigenvalues nearby, estimated", Log: true, Min: fewest, Max: 2 * count},
 		Marks: []figure.Mark{
-			figure.Segments{X0: points, X1: points, Y0: slices.Repeat([]float64{fewest}, len(points)), Y1: eachNumber(heights, func(h float64) float64 { return max(h, fewest) })},
+			figure.Segments{X0: points, X1: points, Y0: slices.Repeat([]float64{fewest}, len(points)), Y1: mapped(heights, func(h float64) float64 { return max(h, fewest) })},
 			figure.Points{X: points, Y: heights},
 		},
 		Caption: fmt.Sprintf("The loss's curvature along each of %.0f directions of the weights. Most are usually near 0, with a few steep ones far to the right; "+
@@ -162,14 +167,16 @@ func drawHessianSpectrum(d keptDetail) []drawnDetail {
 	return detailFigures(f)
 }
 
-// mergedStems adds up those that would hide each other. Lanczos can split one eigenvalue into several.
+// mergedStems adds up the heights of stems that lie within a thousandth of the range, and so would hide each other.
+// Lanczos can split one eigenvalue into several. The positions must be in ascending order.
 func mergedStems(rising, heights []float64) (points, sums []float64) {
 	hidden := (rising[len(rising)-1] - rising[0]) / 1000
 	for i, x := range rising {
 		if last := len(points) - 1; last >= 0 && x-points[last] <= hidden {
 			sums[last] += heights[i]
 		} else {
-			points, sums = append(points, x), append(sums, heights[i])
+			points = append(points, x)
+			sums = append(sums, heights[i])
 		}
 	}
 	return points, sums

@@ -18,7 +18,7 @@ const (
 
 // drawPlainly draws a detail of which nothing is known: images as a gallery, numbers
 // against the first column, and anything else as a table.
-func drawPlainly(d keptDetail) []drawnDetail {
+func drawPlainly(d storedDetail) []drawnDetail {
 	title := d.value.Key + ": " + strings.ReplaceAll(d.Name, "_", " ")
 	var facts []string
 	for _, name := range slices.Sorted(maps.Keys(d.Facts)) {
@@ -38,9 +38,10 @@ func drawPlainly(d keptDetail) []drawnDetail {
 		}
 		return joinSentences(f.Caption, fmt.Sprintf("These are the first %d of %d rows.", shown, rows))
 	}
-	switch pictures := slices.IndexFunc(d.Columns, func(c measures.Column) bool { return len(c.Images) > 0 }); {
-	case pictures >= 0:
-		f.Marks, f.Caption = []figure.Mark{plainGallery(d, d.Columns[pictures])}, firstOf(plainImages)
+	switch images := slices.IndexFunc(d.Columns, func(c measures.Column) bool { return len(c.Images) > 0 }); {
+	case images >= 0:
+		f.Marks = []figure.Mark{plainGallery(d, d.Columns[images])}
+		f.Caption = firstOf(plainImages)
 	case len(d.Columns) > 1 && rows > 1 && !slices.ContainsFunc(d.Columns, func(c measures.Column) bool { return len(c.Numbers) == 0 }):
 		f.X.Label = d.Columns[0].Name
 		for i, c := range d.Columns[1:] {
@@ -52,14 +53,16 @@ func drawPlainly(d keptDetail) []drawnDetail {
 		}
 	default:
 		table := plainTable(d)
-		table.Name, table.Title, table.Caption = d.Name, title, firstOf(plainRows)
+		table.Name = d.Name
+		table.Title = title
+		table.Caption = firstOf(plainRows)
 		return []drawnDetail{{Table: table}}
 	}
 	return detailFigures(f)
 }
 
-func plainGallery(d keptDetail, pictures measures.Column) figure.Gallery {
-	gallery := figure.Gallery{Images: pictures.Images[:min(len(pictures.Images), plainImages)]}
+func plainGallery(d storedDetail, images measures.Column) figure.Gallery {
+	gallery := figure.Gallery{Images: images.Images[:min(len(images.Images), plainImages)]}
 	for row := range gallery.Images {
 		var lines []string
 		for _, c := range d.Columns {
@@ -72,7 +75,7 @@ func plainGallery(d keptDetail, pictures measures.Column) figure.Gallery {
 	return gallery
 }
 
-func plainTable(d keptDetail) *figure.Table {
+func plainTable(d storedDetail) *figure.Table {
 	table := &figure.Table{Rows: make([][]figure.Cell, min(d.Columns[0].Len(), plainRows))}
 	for _, c := range d.Columns {
 		table.Columns = append(table.Columns, c.Name)

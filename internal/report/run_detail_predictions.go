@@ -17,7 +17,7 @@ const (
 )
 
 // splitOf names the rows behind a key such as test_error.
-func splitOf(d keptDetail) string {
+func splitOf(d storedDetail) string {
 	if strings.HasPrefix(d.value.Key, "train_") {
 		return "training"
 	}
@@ -25,12 +25,12 @@ func splitOf(d keptDetail) string {
 }
 
 // drawConfusion shows the mistakes, and the recall of each class.
-func drawConfusion(d keptDetail) []drawnDetail {
+func drawConfusion(d storedDetail) []drawnDetail {
 	return append(drawMistakes(d), drawRecalls(d)...)
 }
 
 // drawRecalls lists every class. Of more than a matrix could show, the lowest recall comes first.
-func drawRecalls(d keptDetail) []drawnDetail {
+func drawRecalls(d storedDetail) []drawnDetail {
 	recalls := detail.Recalls(d.run.Details(d.value.Key))
 	if len(recalls) == 0 {
 		return nil
@@ -55,21 +55,25 @@ func drawRecalls(d keptDetail) []drawnDetail {
 	return []drawnDetail{{Table: t}}
 }
 
-func drawMistakes(d keptDetail) []drawnDetail {
-	classes := d.beside(detail.Classes).numbers("class")
+func drawMistakes(d storedDetail) []drawnDetail {
+	classes := d.sibling(detail.Classes).numbers("class")
 	if len(classes) > classesInMatrix || float64(len(classes)) != d.Facts["classes"] {
 		return drawCommonestMistakes(d)
 	}
-	cells, names := figure.Cells{}, d.beside(detail.Classes).Column("name").Text
+	cells := figure.Cells{}
+	names := d.sibling(detail.Classes).Column("name").Text
 	for range classes {
-		cells.Values, cells.Text = append(cells.Values, slices.Repeat([]float64{math.NaN()}, len(classes))), append(cells.Text, make([]string, len(classes)))
+		cells.Values = append(cells.Values, slices.Repeat([]float64{math.NaN()}, len(classes)))
+		cells.Text = append(cells.Text, make([]string, len(classes)))
 	}
 	for i, count := range d.numbers("rows") {
-		row, column := slices.Index(classes, d.numbers("true")[i]), slices.Index(classes, d.numbers("predicted")[i])
+		row := slices.Index(classes, d.numbers("true")[i])
+		column := slices.Index(classes, d.numbers("predicted")[i])
 		if row < 0 || column < 0 {
 			return drawPlainly(d)
 		}
-		cells.Values[row][column], cells.Text[row][column] = count, fmt.Sprintf("%.0f", count)
+		cells.Values[row][column] = count
+		cells.Text[row][column] = fmt.Sprintf("%.0f", count)
 	}
 	return detailFigures(figure.Figure{
 		Name: "confusion", Title: "The confusion matrix of the " + splitOf(d) + " rows",
@@ -81,8 +85,11 @@ func drawMistakes(d keptDetail) []drawnDetail {
 	})
 }
 
-func drawCommonestMistakes(d keptDetail) []drawnDetail {
-	truths, predictions, counts, name := d.numbers("true"), d.numbers("predicted"), d.numbers("rows"), classNamer(d)
+func drawCommonestMistakes(d storedDetail) []drawnDetail {
+	truths := d.numbers("true")
+	predictions := d.numbers("predicted")
+	counts := d.numbers("rows")
+	name := classNamer(d)
 	var mistakes []int
 	for i := range counts {
 		if truths[i] != predictions[i] {
@@ -96,7 +103,9 @@ func drawCommonestMistakes(d keptDetail) []drawnDetail {
 	slices.SortStableFunc(mistakes, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
 	bars, pairs, shown := figure.Bars{}, []string(nil), 0.0
 	for rank, i := range mistakes[:min(len(mistakes), mistakesInList)] {
-		bars.At, bars.Length, shown = append(bars.At, float64(rank)), append(bars.Length, counts[i]), shown+counts[i]
+		bars.At = append(bars.At, float64(rank))
+		bars.Length = append(bars.Length, counts[i])
+		shown += counts[i]
 		pairs = append(pairs, name(truths[i])+" → "+name(predictions[i]))
 	}
 	return detailFigures(figure.Figure{
@@ -107,7 +116,7 @@ func drawCommonestMistakes(d keptDetail) []drawnDetail {
 	})
 }
 
-func drawWorstRows(d keptDetail) []drawnDetail {
+func drawWorstRows(d storedDetail) []drawnDetail {
 	title := "The worst-fitted " + splitOf(d) + " rows"
 	caption := "The rows with the highest loss, the worst first. They are not typical: look here for wrong labels and odd inputs. " +
 		"A row's number is its place, from 0, in what 'gengap export DIR data' writes."
@@ -121,7 +130,9 @@ func drawWorstRows(d keptDetail) []drawnDetail {
 	images := d.Column("image").Images
 	if len(images) == 0 {
 		table := plainTable(d)
-		table.Name, table.Title, table.Caption = "worst", title, caption
+		table.Name = "worst"
+		table.Title = title
+		table.Caption = caption
 		if d.has("true", "predicted") {
 			showMisses(table, math.Abs(d.numbers("true")[0]-d.numbers("predicted")[0]))
 		}
@@ -156,14 +167,15 @@ func showMisses(t *figure.Table, worst float64) {
 	}
 }
 
-func drawPredicted(d keptDetail) (drawn []drawnDetail) {
+func drawPredicted(d storedDetail) (drawn []drawnDetail) {
 	d.Detail = detail.InSourceUnits(d.Detail, lossOf(d.run.Header).Unit())
 	targets := d.numbers("target")
 	for _, target := range slices.Compact(slices.Sorted(slices.Values(targets))) {
 		var points figure.Points
 		for i := range targets {
 			if targets[i] == target {
-				points.X, points.Y = append(points.X, d.numbers("true")[i]), append(points.Y, d.numbers("predicted")[i])
+				points.X = append(points.X, d.numbers("true")[i])
+				points.Y = append(points.Y, d.numbers("predicted")[i])
 			}
 		}
 		points.Faint = len(points.X) > 300

@@ -11,8 +11,8 @@ import (
 )
 
 // classNamer names the classes in a value's details.
-func classNamer(d keptDetail) func(class float64) string {
-	classes := d.beside(detail.Classes)
+func classNamer(d storedDetail) func(class float64) string {
+	classes := d.sibling(detail.Classes)
 	return func(class float64) string {
 		if i, names := slices.Index(classes.numbers("class"), class), classes.Column("name").Text; i >= 0 && i < len(names) {
 			return names[i]
@@ -21,37 +21,45 @@ func classNamer(d keptDetail) func(class float64) string {
 	}
 }
 
-func drawRegions(d keptDetail) []drawnDetail {
-	corners, anchors := d.beside(detail.Corners), d.beside(detail.Anchors)
+func drawRegions(d storedDetail) []drawnDetail {
+	corners, anchors := d.sibling(detail.Corners), d.sibling(detail.Anchors)
 	inUnits := func(steps float64) float64 { return steps * corners.Facts["unit"] }
-	x, y := eachNumber(corners.numbers("x"), inUnits), eachNumber(corners.numbers("y"), inUnits)
+	x := mapped(corners.numbers("x"), inUnits)
+	y := mapped(corners.numbers("y"), inUnits)
 	var all figure.Polygons
 	for _, count := range d.numbers("corners") {
 		if count < 3 || count > float64(min(len(x), len(y))) || !anchors.has("x", "y") {
 			return drawPlainly(d)
 		}
 		n := int(count)
-		all.X, all.Y, x, y = append(all.X, x[:n]), append(all.Y, y[:n]), x[n:], y[n:]
+		all.X = append(all.X, x[:n])
+		all.Y = append(all.Y, y[:n])
+		x = x[n:]
+		y = y[n:]
 	}
 	f := figure.Figure{
 		Name: "plane", Title: "Linear regions on a plane of inputs", EqualUnits: true,
 		X: figure.Axis{Label: "distance between inputs, as the network sees them"},
 	}
-	where, shown := "the plane through three training rows", len(anchors.numbers("x"))
+	where := "the plane through three training rows"
+	shown := len(anchors.numbers("x"))
 	if d.Facts["reach"] < 1 {
-		where, shown = fmt.Sprintf("a close-up round one training row, reaching %.2g%% of the way to two others", 100*d.Facts["reach"]), 1
+		where = fmt.Sprintf("a close-up round one training row, reaching %.2g%% of the way to two others", 100*d.Facts["reach"])
+		shown = 1
 	}
 	rows := figure.Points{Style: figure.Style{Label: "training row", Color: figure.Ink}, X: anchors.numbers("x")[:shown], Y: anchors.numbers("y")[:shown]}
 	colour := "the first output"
 	if d.has("class") && anchors.has("class") {
-		colour, f.Marks = "the class predicted", regionsByClass(d, all)
+		colour = "the class predicted"
+		f.Marks = regionsByClass(d, all)
 		labels := figure.Labels{X: rows.X, Y: rows.Y}
 		for _, class := range anchors.numbers("class")[:shown] {
 			labels.Text = append(labels.Text, classNamer(d)(class))
 		}
 		f.Marks = append(f.Marks, rows, labels)
 	} else {
-		all.Values, f.Gradient.Label = d.numbers("output"), "output"
+		all.Values = d.numbers("output")
+		f.Gradient.Label = "output"
 		f.Marks = []figure.Mark{all, rows}
 	}
 	f.Caption = fmt.Sprintf("Inside each of these %d tiles the network is one linear map, and at each edge a neuron switches. This is %s. "+
@@ -61,7 +69,7 @@ func drawRegions(d keptDetail) []drawnDetail {
 }
 
 // regionsByClass gives a colour to the classes with most regions, and grey to the rest.
-func regionsByClass(d keptDetail, all figure.Polygons) (marks []figure.Mark) {
+func regionsByClass(d storedDetail, all figure.Polygons) (marks []figure.Mark) {
 	counts, name := map[float64]int{}, classNamer(d)
 	for _, class := range d.numbers("class") {
 		counts[class]++
@@ -71,10 +79,12 @@ func regionsByClass(d keptDetail, all figure.Polygons) (marks []figure.Mark) {
 	for i, class := range d.numbers("class") {
 		rank := min(slices.Index(classes, class), figure.PaletteSize)
 		group := &groups[rank]
-		if group.Style = (figure.Style{Label: name(class), Color: figure.Color(rank)}); rank == figure.PaletteSize {
+		group.Style = figure.Style{Label: name(class), Color: figure.Color(rank)}
+		if rank == figure.PaletteSize {
 			group.Style = figure.Style{Label: "other classes", Color: figure.Muted}
 		}
-		group.X, group.Y = append(group.X, all.X[i]), append(group.Y, all.Y[i])
+		group.X = append(group.X, all.X[i])
+		group.Y = append(group.Y, all.Y[i])
 	}
 	for _, group := range groups {
 		marks = append(marks, group)

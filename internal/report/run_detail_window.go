@@ -8,8 +8,11 @@ import (
 	"github.com/gengap/gengap/internal/report/figure"
 )
 
-func drawPrincipalPlane(d keptDetail) []drawnDetail {
-	steps, x, y, metric := d.numbers("step"), d.numbers("x"), d.numbers("y"), lastPart(d.value.Key)
+func drawPrincipalPlane(d storedDetail) []drawnDetail {
+	steps := d.numbers("step")
+	x := d.numbers("x")
+	y := d.numbers("y")
+	metric := lastPart(d.value.Key)
 	last := len(steps) - 1
 	f := figure.Figure{
 		Name: "plane", Title: fmt.Sprintf("The last %.0f iterates in their principal plane (%s metric)", d.Facts["window"], metric),
@@ -43,13 +46,16 @@ func fittedLine(label string, x []float64, intercept, slope float64) figure.Line
 	ends := []float64{slices.Min(x), slices.Max(x)}
 	return figure.Line{
 		Style: figure.Style{Label: label, Color: 1, Dash: figure.Solid},
-		X:     ends, Y: eachNumber(ends, func(x float64) float64 { return math.Exp(intercept + slope*math.Log(x)) }),
+		X:     ends, Y: mapped(ends, func(x float64) float64 { return math.Exp(intercept + slope*math.Log(x)) }),
 	}
 }
 
-func drawTreeGrowth(d keptDetail) []drawnDetail {
-	points, slope, alpha := d.numbers("points"), d.Facts["slope"], d.Facts["alpha"]
-	length, verdict := "total length of the tree", fmt.Sprintf("so the dimension is %g/(1 − slope) = %.3g.", alpha, d.value.Number)
+func drawTreeGrowth(d storedDetail) []drawnDetail {
+	points := d.numbers("points")
+	slope := d.Facts["slope"]
+	alpha := d.Facts["alpha"]
+	length := "total length of the tree"
+	verdict := fmt.Sprintf("so the dimension is %g/(1 − slope) = %.3g.", alpha, d.value.Number)
 	if alpha != 1 {
 		length = fmt.Sprintf("sum of (edge length)^%g", alpha)
 	}
@@ -60,7 +66,7 @@ func drawTreeGrowth(d keptDetail) []drawnDetail {
 		Name: "fit", Title: "The fit behind " + d.value.Key,
 		X: figure.Axis{Label: "iterates drawn at random", Log: true}, Y: figure.Axis{Label: length, Log: true},
 		Marks: []figure.Mark{
-			figure.Points{Style: figure.Style{Label: "subsets"}, X: points, Y: eachNumber(d.numbers("log_sum"), math.Exp)},
+			figure.Points{Style: figure.Style{Label: "subsets"}, X: points, Y: mapped(d.numbers("log_sum"), math.Exp)},
 			fittedLine(fmt.Sprintf("slope %.3g", slope), points, d.Facts["intercept"], slope),
 		},
 		Caption: fmt.Sprintf("Each point is the shortest tree that joins a random subset of the iterates. On a smooth curve more points add no length; "+
@@ -69,14 +75,15 @@ func drawTreeGrowth(d keptDetail) []drawnDetail {
 	})
 }
 
-func drawCover(d keptDetail) []drawnDetail {
+func drawCover(d storedDetail) []drawnDetail {
 	sides := [2]figure.Points{{Style: figure.Style{Label: "not fitted", Color: figure.Muted}}, {Style: figure.Style{Label: "fitted"}}}
 	for i, fitted := range d.numbers("fitted") {
 		side := &sides[0]
 		if fitted != 0 {
 			side = &sides[1]
 		}
-		side.X, side.Y = append(side.X, d.numbers("radius")[i]), append(side.Y, d.numbers("balls")[i])
+		side.X = append(side.X, d.numbers("radius")[i])
+		side.Y = append(side.Y, d.numbers("balls")[i])
 	}
 	if len(sides[1].X) == 0 {
 		return drawPlainly(d)
@@ -97,17 +104,15 @@ func barcodeOf(style figure.Style, ranks, births, deaths []float64, height func(
 	if births == nil {
 		births = make([]float64, len(deaths))
 	}
-	y := eachNumber(ranks, height)
+	y := mapped(ranks, height)
 	return figure.Segments{Style: style, X0: births, X1: deaths, Y0: y, Y1: y}
 }
 
-func downwards(rank float64) float64 { return -rank }
-
-func drawWindowTree(d keptDetail) []drawnDetail {
+func drawWindowTree(d storedDetail) []drawnDetail {
 	return detailFigures(figure.Figure{
 		Name: "barcode", Title: fmt.Sprintf("The barcode (H0) of the last %.0f iterates (%s metric)", d.Facts["count"]+1, lastPart(d.value.Key)),
 		X: figure.Axis{Label: "distance"}, Y: figure.Axis{Label: "bars, the longest first", NoTicks: true},
-		Marks: []figure.Mark{barcodeOf(figure.Style{}, d.numbers("rank"), nil, d.numbers("length"), downwards)},
+		Marks: []figure.Mark{barcodeOf(figure.Style{}, d.numbers("rank"), nil, d.numbers("length"), func(rank float64) float64 { return -rank })},
 		Caption: joinSentences("Join iterates that are within a growing distance of each other. Each bar is a cluster, and ends when it merges with another: "+
 			"the bars are the edges of the shortest tree. A few long ones are jumps between separate clusters. "+
 			"Often an iterate's nearest neighbour is just the next one, and then the bars only show the lengths of steps.", thinnedNote(d, "bars")),

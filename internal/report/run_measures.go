@@ -24,6 +24,7 @@ var meaningOfKind = map[measures.Kind]string{
 	measures.Certificate: "a limit on the error that holds with a stated probability, every constant included",
 }
 
+// measures returns a card for each measure. Those with a chart come first, and the rest are set in columns.
 func (s *storedRun) measures(details []drawnDetail) []block {
 	var cards, brief []block
 	var kinds []wording.Term
@@ -34,7 +35,7 @@ func (s *storedRun) measures(details []drawnDetail) []block {
 			return d.Section == besideMeasure && wording.MeasureName(d.Key) == name
 		}))
 		card.ID = "about-" + ids.of(name)
-		if pictured(card) {
+		if hasChart(card) {
 			cards = append(cards, card)
 		} else {
 			brief = append(brief, card)
@@ -54,8 +55,9 @@ func (s *storedRun) measures(details []drawnDetail) []block {
 	return slices.Concat([]block{termsOf(kinds...), aside(hint)}, cards, []block{container("cards", "", brief)})
 }
 
-func pictured(b block) bool { return b.Chart != nil || slices.ContainsFunc(b.Blocks, pictured) }
+func hasChart(b block) bool { return b.Chart != nil || slices.ContainsFunc(b.Blocks, hasChart) }
 
+// card shows one measure: its summary, values, curves and details, and in a fold how it is computed.
 func (s *storedRun) card(name string, group []gengap.Record, details []block) block {
 	entry, _ := s.told.Extras.Entry(name)
 	var about block
@@ -64,7 +66,7 @@ func (s *storedRun) card(name string, group []gengap.Record, details []block) bl
 	}
 	var curves []block
 	for _, r := range group {
-		curves = append(curves, s.throughTime(r.Key))
+		curves = append(curves, s.measureCurve(r.Key))
 	}
 	curves = present(curves)
 	shown := min(len(curves), curvesInView)
@@ -96,17 +98,14 @@ func (s *storedRun) valuesOf(group []gengap.Record) block {
 	return container("stack", "", []block{tableOf(head), folded(fmt.Sprint(len(rest.Rows), " more values"), tableOf(rest)), listOf(wording.Remarks(group))})
 }
 
+// optionsOf lists the sets of options with which a measure's values were taken.
 func optionsOf(group []gengap.Record) string {
-	var all []string
-	for _, alike := range wording.GroupBy(group, func(r gengap.Record) string { return r.Options }) {
-		all = append(all, alike[0].Options)
-	}
-	return strings.Join(all, "; ")
+	return strings.Join(distinct(mapped(group, func(r gengap.Record) string { return r.Options })), "; ")
 }
 
 const kindColumn = 2
 
-// valueTable has a column of steps only if some value is not of the final weights.
+// valueTable lists values with their keys and kinds. It has a column of steps only if some value is not of the final weights.
 func (s *storedRun) valueTable(records []gengap.Record) figure.Table {
 	t := figure.Table{Columns: []string{"key", "value", "kind"}}
 	earlier := slices.ContainsFunc(records, func(r gengap.Record) bool { return r.Step != s.Step })

@@ -15,12 +15,9 @@ import (
 )
 
 func (s *storedRun) verdict() []block {
-	notes := folded(wording.Counted(len(s.Notes), "note")+" of the run", listOf(s.Notes))
-	if len(s.Notes) <= 3 {
-		notes = listOf(s.Notes)
-	}
+	notes := foldedList(wording.Counted(len(s.Notes), "note")+" of the run", s.Notes, 3)
 	if !s.Reason.Finished() {
-		return []block{alert(s.ending()), termsOf(wording.Term{Name: "What ended it", Text: s.cause()}), paragraphOf(s.told.Opening(), s.lastSeen()), notes}
+		return []block{alert(s.ending()), termsOf(wording.Term{Name: "What ended it", Text: s.cause()}), paragraphOf(s.told.Opening(), s.lastEvaluation()), notes}
 	}
 	var unmet string
 	if met := s.told.Value(store.Converged); met.Undefined == "" && met.Number == 0 {
@@ -28,12 +25,13 @@ func (s *storedRun) verdict() []block {
 	}
 	warning, finding := "", s.told.Verdict()
 	if s.told.Finding().Warns() {
-		warning, finding = finding+" "+s.told.Gap(), ""
+		warning = finding + " " + s.told.Gap()
+		finding = ""
 	} else {
 		finding = strings.TrimSpace(finding + " " + s.told.Gap())
 	}
 	return []block{
-		alert(warning), alert(unmet), alert(s.peeked()), tilesOf(s.headlines()...),
+		alert(warning), alert(unmet), alert(s.testRowsWarning()), tilesOf(s.headlines()...),
 		paragraphOf(s.told.Opening(), finding), paragraphOf(s.proven()...), notes,
 	}
 }
@@ -65,8 +63,8 @@ func (s *storedRun) scoreTable() figure.Table {
 	return t
 }
 
-// peeked warns of a hook that watched the test rows.
-func (s *storedRun) peeked() string {
+// testRowsWarning returns a warning if a hook decided when to stop by a key of the test rows.
+func (s *storedRun) testRowsWarning() string {
 	for _, hook := range s.Hooks {
 		if key := leaf[string](hook, "key"); strings.HasPrefix(key, "test_") || key == "gap" || key == "loss_gap" {
 			return fmt.Sprintf("The run watched %s to decide when to stop, so the test rows had a say in it, and the test %s may flatter it.", key, s.told.Scored())
@@ -89,11 +87,8 @@ func (s *storedRun) ending() string {
 		". What follows is not its result. 'gengap resume' carries it on."
 }
 
-// isShare reports whether a key is an error rate of the run itself, or a gap between two.
-func isShare(key string, classifies bool) bool { return wording.IsRate(key, classifies) }
-
-// lastSeen tells the latest evaluation that has numbers.
-func (s *storedRun) lastSeen() string {
+// lastEvaluation describes the latest evaluation that has numbers, for a run with no result.
+func (s *storedRun) lastEvaluation() string {
 	for _, line := range s.series["train_"+s.told.Scored()] {
 		for i, step := range slices.Backward(line.steps) {
 			if line.undefined[i] != "" {
@@ -151,7 +146,7 @@ func (s *storedRun) headlines() (tiles []tile) {
 	return append(tiles, t, s.certificateTile())
 }
 
-// resolution says how much a test error of few rows can tell.
+// resolution says by how much one test row moves the test error.
 func (s *storedRun) resolution() string {
 	if s.told.Classes == 0 || s.told.TestRows == 0 || s.told.Value("test_error").Undefined != "" {
 		return ""
@@ -160,7 +155,7 @@ func (s *storedRun) resolution() string {
 		wording.Counted(s.told.TestRows, "row"), 100/float64(s.told.TestRows))
 }
 
-// certificates returns those of the final weights that have a number, smallest first.
+// certificates returns the certificates of the final weights that have a number, the smallest first.
 func (s *storedRun) certificates() []wording.Bound {
 	bounds := slices.DeleteFunc(s.told.Bounds(), func(b wording.Bound) bool {
 		return b.Kind != measures.Certificate || b.Undefined != "" || b.Step != s.Step || !s.Reason.Finished()
@@ -169,14 +164,14 @@ func (s *storedRun) certificates() []wording.Bound {
 	return bounds
 }
 
-func saysNothing(b wording.Bound) bool { return b.Vacuous || b.Number >= 1 }
+func isVacuous(b wording.Bound) bool { return b.Vacuous || b.Number >= 1 }
 
 func (s *storedRun) certificateTile() tile {
 	all := s.certificates()
 	switch {
 	case len(all) == 0:
 		return tile{"Best certificate", "none", "nothing is proven"}
-	case saysNothing(all[0]):
+	case isVacuous(all[0]):
 		return tile{"Best certificate", wording.Vacuous, "no better than guessing"}
 	}
 	return tile{"Best certificate", "≤ " + s.told.Limit(all[0].Number), strings.TrimSuffix(all[0].Key+", "+wording.Subject(all[0].Record), ", ")}
@@ -192,7 +187,7 @@ func (s *storedRun) proven() []string {
 		return []string{"None of the run's bounds is a certificate with a number, so nothing here is proven about new rows."}
 	case len(all) == 0:
 		return []string{"No certificate was taken, so nothing here is proven about new rows; --measure bounds takes them."}
-	case saysNothing(all[0]):
+	case isVacuous(all[0]):
 		return []string{fmt.Sprintf("No certificate says anything: the smallest, %s, allows an error of %s, which is no better than guessing.",
 			all[0].Key, s.told.Limit(all[0].Number))}
 	}
@@ -208,13 +203,15 @@ func (s *storedRun) proven() []string {
 	return append(sentences, chanceOfFailure(all))
 }
 
-// chanceOfFailure pays for choosing the smallest certificate after seeing them all, by a union bound.
+// chanceOfFailure states the probability that the best certificate is wrong. It was chosen after all were
+// seen, so by the union bound that is at most the sum of their δ.
 func chanceOfFailure(all []wording.Bound) string {
 	const each = "A certificate fails with a probability of at most its δ."
 	if len(all) == 1 {
 		return each
 	}
-	text, sum := fmt.Sprintf("%s This one was picked as the smallest of %d, so its chance of failing is at most the sum of their δ", each, len(all)), 0.0
+	text := fmt.Sprintf("%s This one was picked as the smallest of %d, so its chance of failing is at most the sum of their δ", each, len(all))
+	sum := 0.0
 	for _, b := range all {
 		if b.Delta == 0 {
 			return text + "."

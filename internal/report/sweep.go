@@ -33,17 +33,17 @@ type SweepOptions struct {
 // A sweepPage is what a sweep's report is made from.
 type sweepPage struct {
 	record
-	name     string
-	extras   settings.Extras
-	options  SweepOptions
-	varied   []string
-	asked    []settings.Chart
-	begun    []runRecord     // the runs that have a header, and so all their settings
-	table    *study.Table    // the same runs as the record's
-	results  *sweep.Table    // and the same again, with the facts of their values
-	analysis *study.Analysis // nil if there can be none
-	whyNot   string
-	thrift   string // what the analysis left out to be quick
+	name           string
+	extras         settings.Extras
+	options        SweepOptions
+	varied         []string         // the settings that differ between runs
+	asked          []settings.Chart // the charts of the sweep's file
+	begun          []runRecord      // the runs that have a header, and so all their settings
+	table          *study.Table     // the same runs as the record's
+	results        *sweep.Table     // and the same again, with the facts of their values
+	analysis       *study.Analysis  // nil if there can be none
+	whyNot         string           // why there is no analysis
+	fewerResamples string           // a note, if the bootstrap took fewer resamples to be quick
 }
 
 // OfSweep reports on the sweep in a folder, however far it has come.
@@ -75,10 +75,11 @@ func OfSweep(ctx context.Context, dir string, extras settings.Extras, o SweepOpt
 	r.add("runs", "Runs", p.runs()...)
 	r.add("repeat", "Settings", p.settings()...)
 	r.moreTables = func() []figure.Table { return []figure.Table{p.runTable("runs-in-full", p.keyNames(), true)} }
-	return r, p.carry(r.named())
+	return r, p.embedValues(r.named())
 }
 
-// read takes the table as 'gengap analyze' does, and beside it what only the sweep's own results have.
+// read reads the sweep twice: as the table that 'gengap analyze' uses, and as the sweep's own results, which
+// also have each run's status and reasons. It removes the folders from any paths in both.
 func (p *sweepPage) read(ctx context.Context, dir string) error {
 	var results *sweep.Table
 	var failures [2]error
@@ -92,7 +93,8 @@ func (p *sweepPage) read(ctx context.Context, dir string) error {
 	if len(results.Runs) != len(p.table.Runs) {
 		return fmt.Errorf("the sweep in %s changed while it was read; try again", dir)
 	}
-	entries, known := make([]runRecord, len(results.Runs)), make([]bool, len(results.Runs))
+	entries := make([]runRecord, len(results.Runs))
+	known := make([]bool, len(results.Runs))
 	err := parallel.For(ctx, runtime.GOMAXPROCS(0), len(entries), func(_, i int) {
 		entries[i], known[i] = entryOf(dir, results.Runs[i], results.Keys, p.extras)
 	})
@@ -100,26 +102,32 @@ func (p *sweepPage) read(ctx context.Context, dir string) error {
 		return err
 	}
 	for _, name := range results.Columns {
-		shown := publicLevels(name, results.Runs)
+		shown := safeLevels(name, results.Runs)
 		for i, run := range results.Runs {
 			entries[i].Settings[name] = shown[run.Settings[name]]
 		}
 	}
-	p.record, p.results, p.varied, p.asked = newRecord("sweep", entries), results, results.Varied, results.Charts
+	p.record = newRecord("sweep", entries)
+	p.results = results
+	p.varied = results.Varied
+	p.asked = results.Charts
 	safe := newCensor(dir).cached()
 	for i, run := range p.Runs {
 		row := &p.table.Runs[i]
-		if row.Settings, row.Values = run.Settings, rekeyed(row.Values, safe); known[i] {
+		row.Settings = run.Settings
+		row.Values = withSafeKeys(row.Values, safe)
+		if known[i] {
 			p.begun = append(p.begun, run)
 		}
 	}
-	p.table.Renamed, p.table.Reads = rekeyed(p.table.Renamed, safe), rekeyed(p.table.Reads, safe)
+	p.table.Renamed = withSafeKeys(p.table.Renamed, safe)
+	p.table.Reads = withSafeKeys(p.table.Reads, safe)
 	p.table.Notes = newCensor(dir).texts(p.table.Notes)
 	return nil
 }
 
-// rekeyed is for keys whose options hold a path.
-func rekeyed[T any](values map[string]T, safe func(string) string) map[string]T {
+// withSafeKeys returns a copy of a map in which safe has rewritten the options of each name, key[options]. They may hold a path.
+func withSafeKeys[T any](values map[string]T, safe func(string) string) map[string]T {
 	public := make(map[string]T, len(values))
 	for name, v := range values {
 		if key, options, ok := strings.Cut(name, "["); ok {
@@ -130,7 +138,7 @@ func rekeyed[T any](values map[string]T, safe func(string) string) map[string]T 
 	return public
 }
 
-// entryOf also reports whether the run's folder told its settings.
+// entryOf returns the record of a sweep's run, and reports whether the run has a header, and so known settings.
 func entryOf(dir string, run sweep.Run, keys []string, extras settings.Extras) (e runRecord, known bool) {
 	h, err := store.Folder(run.Dir).Header()
 	c := newCensor(append(pathsIn(h), dir, run.Settings["data"], run.Settings["test-data"], run.Settings["init"])...)
@@ -143,15 +151,16 @@ func entryOf(dir string, run sweep.Run, keys []string, extras settings.Extras) (
 	e.latest = make([]store.Value, 0, len(run.Values))
 	for _, key := range keys {
 		if v, ok := run.Values[key]; ok {
-			v.Undefined, v.Options = c.text(v.Undefined), c.text(run.Variant(key))
+			v.Undefined = c.text(v.Undefined)
+			v.Options = c.text(run.Variant(key))
 			e.latest = append(e.latest, v)
 		}
 	}
 	return e, err == nil
 }
 
-// publicLevels maps the values of a setting to texts without folders, which differ if the values do.
-func publicLevels(name string, runs []sweep.Run) map[string]string {
+// safeLevels maps the values of a setting to texts without folders, which differ if the values do.
+func safeLevels(name string, runs []sweep.Run) map[string]string {
 	c, shown, uses := newCensor(), map[string]string{}, map[string]int{}
 	f, _ := settings.Find(name) // one that is not known takes no path
 	for _, run := range runs {
@@ -163,7 +172,8 @@ func publicLevels(name string, runs []sweep.Run) map[string]string {
 		if f.Files && strings.ContainsAny(value, `/\`) {
 			text = c.name(value)
 		}
-		if uses[text]++; uses[text] > 1 {
+		uses[text]++
+		if uses[text] > 1 {
 			text = fmt.Sprintf("%s (%d)", text, uses[text])
 		}
 		shown[value] = text
@@ -178,12 +188,13 @@ const (
 	fewestResamples = 99
 )
 
-// analyse leaves a sweep that is too small without an analysis, unless one was asked for.
+// analyse ranks the keys, with fewer resamples if the sweep is large. A sweep too small to analyse is an error only
+// if options of the analysis were given; otherwise the page says why it has no ranking.
 func (p *sweepPage) analyse(ctx context.Context) (err error) {
 	o := p.options.Analysis
 	if affordable := max(fewestResamples, bootstrapBudget/max(1, len(p.Runs)*len(p.Keys))); o.Resamples == 0 && affordable < usualResamples {
 		o.Resamples = affordable
-		p.thrift = fmt.Sprintf("To be quick with so many runs and keys, the intervals of the ranking come from %d resamples and not %d, "+
+		p.fewerResamples = fmt.Sprintf("To be quick with so many runs and keys, the intervals of the ranking come from %d resamples and not %d, "+
 			"so their ends are rough. --resamples asks for more.", affordable, usualResamples)
 	}
 	p.analysis, err = study.Analyze(ctx, p.table, o)
@@ -232,53 +243,47 @@ func statusOf(run runRecord) string {
 // learntNothing is the status that a sweep's page gives to a run that finished so.
 const learntNothing = "learnt nothing"
 
-// statusAt is statusOf for the run at a place, and also tells one that learnt nothing.
-func (p *sweepPage) statusAt(place int) string {
-	status := statusOf(p.Runs[place])
-	if status == finished && p.table.Runs[place].Unfitted {
+// statusAt returns the status of the run at an index. It is that of statusOf, or learntNothing.
+func (p *sweepPage) statusAt(index int) string {
+	status := statusOf(p.Runs[index])
+	if status == finished && p.table.Runs[index].Unfitted {
 		return learntNothing
 	}
 	return status
 }
 
-// ended returns the places of the runs that have a result, whether or not they learnt anything.
+// ended returns the indices of the runs that have a result, whether or not they learnt anything.
 func (p *sweepPage) ended() []int {
-	places := []int{}
+	indices := []int{}
 	for i, run := range p.table.Runs {
 		if run.Unfinished == "" && (!run.Unconverged || p.options.Analysis.KeepUnconverged) {
-			places = append(places, i)
+			indices = append(indices, i)
 		}
 	}
-	return places
+	return indices
 }
 
-// used returns the places of the runs that the analysis takes.
+// used returns the indices of the runs that the analysis takes.
 func (p *sweepPage) used() []int {
 	return slices.DeleteFunc(p.ended(), func(i int) bool { return p.table.Runs[i].Unfitted && !p.options.Analysis.KeepUnfitted })
 }
 
-func (p *sweepPage) runsAt(places []int) (runs []runRecord) {
-	for _, i := range places {
-		runs = append(runs, p.Runs[i])
-	}
-	return runs
+func (p *sweepPage) runsAt(indices []int) []runRecord {
+	return mapped(indices, func(i int) runRecord { return p.Runs[i] })
 }
 
-// leftOut returns a space and a sentence that counts the runs outside some sorted places, if there are any.
-func (p *sweepPage) leftOut(places []int) string {
-	var statuses, counts []string
+// leftOut returns a space and a sentence that counts the runs outside some sorted indices, if there are any.
+func (p *sweepPage) leftOut(indices []int) string {
+	var statuses []string
 	for i := range p.Runs {
-		if _, drawn := slices.BinarySearch(places, i); !drawn {
+		if _, drawn := slices.BinarySearch(indices, i); !drawn {
 			statuses = append(statuses, p.statusAt(i))
 		}
 	}
 	if len(statuses) == 0 {
 		return ""
 	}
-	for _, group := range wording.GroupBy(statuses, func(status string) string { return status }) {
-		counts = append(counts, wording.Grouped(len(group))+" "+group[0])
-	}
-	return fmt.Sprintf(" Left out of the sweep's %s: %s.", wording.Counted(len(p.Runs), "run"), strings.Join(counts, ", "))
+	return fmt.Sprintf(" Left out of the sweep's %s: %s.", wording.Counted(len(p.Runs), "run"), tally(statuses))
 }
 
 // isRate reports whether a key's values are error rates, differences of them, or bounds on either.
@@ -288,14 +293,14 @@ func (p *sweepPage) isRate(name string) bool {
 		if p.Runs[i].Values[name] != nil {
 			_, classifies := run.Values["train_error"]
 			on := measures.Target(run.Values[key].On)
-			return isShare(key, classifies) || classifies && (on == measures.OnError || on == measures.OnGap)
+			return wording.IsRate(key, classifies) || classifies && (on == measures.OnError || on == measures.OnGap)
 		}
 	}
 	return false
 }
 
-// isShare is isRate for the run's own keys alone, which are shown as percentages wherever they appear.
-func (p *sweepPage) isShare(name string) bool {
+// isPercent reports whether a key is one of the run's own error rates or their gap, which are always shown as percentages.
+func (p *sweepPage) isPercent(name string) bool {
 	key, _, _ := strings.Cut(name, "[")
 	return store.IsOwn(key) && p.isRate(name)
 }

@@ -44,14 +44,14 @@ func (p *sweepPage) askedChart(c settings.Chart, runs []runRecord) (f figure.Fig
 		}
 		along = p.table.Hyper[0]
 	}
-	lines := wording.GroupBy(runs, func(run runRecord) string { return p.besides(along, run) })
+	lines := wording.GroupBy(runs, func(run runRecord) string { return p.otherSettings(along, run) })
 	if len(lines) > mostLevels {
 		return f, []string{fmt.Sprintf("the other settings would give each key %d lines, and a chart takes %d", len(lines), mostLevels)}
 	}
 
 	levels := levelsOf(along, runs)
 	f.Title = cmp.Or(c.Title, listed(c.Y)+" against "+c.X)
-	f.X = figure.Axis{Label: c.X, Log: strings.Contains(c.Log, "x"), Percent: p.isShare(c.X)}
+	f.X = figure.Axis{Label: c.X, Log: strings.Contains(c.Log, "x"), Percent: p.isPercent(c.X)}
 	f.Y = figure.Axis{Log: strings.Contains(c.Log, "y")}
 	if along == c.X && levels.Numbers == nil {
 		f.X.Categories, f.X.Log = levels.Labels, false
@@ -65,8 +65,8 @@ func (p *sweepPage) askedChart(c settings.Chart, runs []runRecord) (f figure.Fig
 			continue
 		}
 		for i, line := range lines {
-			others := p.besides(along, line[0])
-			planned := slices.DeleteFunc(slices.Clone(p.Runs), func(run runRecord) bool { return p.besides(along, run) != others })
+			others := p.otherSettings(along, line[0])
+			planned := slices.DeleteFunc(slices.Clone(p.Runs), func(run runRecord) bool { return p.otherSettings(along, run) != others })
 			style := figure.Style{Label: strings.TrimSpace(key + " " + others), Color: figure.Color(len(shown)*len(lines) + i)}
 			f.Marks = append(f.Marks, askedLine(style, levels, c.X, key, line, planned)...)
 		}
@@ -86,8 +86,8 @@ func (p *sweepPage) askedChart(c settings.Chart, runs []runRecord) (f figure.Fig
 	return f, trouble
 }
 
-// besides names a run's hyperparameters, but for one.
-func (p *sweepPage) besides(along string, run runRecord) string {
+// otherSettings writes a run's hyperparameters, except the one along the axis, as name=value.
+func (p *sweepPage) otherSettings(along string, run runRecord) string {
 	var pairs []string
 	for _, name := range p.table.Hyper {
 		if name != along {
@@ -102,7 +102,8 @@ func askedLine(style figure.Style, along chartSetting, x, y string, runs, planne
 	at, counted := map[string][]runRecord{}, []runRecord(nil)
 	for _, run := range runs {
 		if level := run.Settings[along.Name]; run.number(y) != nil && (x == along.Name || run.number(x) != nil) {
-			at[level], counted = append(at[level], run), append(counted, run)
+			at[level] = append(at[level], run)
+			counted = append(counted, run)
 		}
 	}
 	samples := samplesOf(y, along.Name, counted, planned)
@@ -110,9 +111,7 @@ func askedLine(style figure.Style, along chartSetting, x, y string, runs, planne
 		mean := func(level string) float64 { return stat.Mean(numbersOf(at[level], x), nil) }
 		along = chartSetting{Levels: slices.Sorted(maps.Keys(at))}
 		slices.SortStableFunc(along.Levels, func(a, b string) int { return cmp.Compare(mean(a), mean(b)) })
-		for _, level := range along.Levels {
-			along.Numbers = append(along.Numbers, mean(level))
-		}
+		along.Numbers = mapped(along.Levels, mean)
 	}
 	return meanAndRange(style, along, samples)
 }
@@ -123,14 +122,14 @@ func (p *sweepPage) askedCaption(c settings.Chart, f figure.Figure) string {
 		text += " " + meansOver(seeds)
 	}
 	ended := p.ended()
-	text += onCounts(f) + p.leftOut(ended)
+	text += countsNote(f) + p.leftOut(ended)
 	if unfitted := slices.DeleteFunc(ended, func(i int) bool { return !p.table.Runs[i].Unfitted }); len(unfitted) > 0 {
 		text += fmt.Sprintf(" It includes %s that learnt nothing.", wording.Counted(len(unfitted), "run"))
 	}
 	return strings.TrimSpace(text)
 }
 
-// number is nil where the run has none.
+// number returns the run's value of a key or of stepsTaken, or nil if it has none.
 func (r runRecord) number(key string) *float64 {
 	if key == stepsTaken {
 		return new(float64(r.Steps))

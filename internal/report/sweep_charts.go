@@ -23,7 +23,7 @@ type charts struct {
 	Keys     []chartKey     `json:"keys"` // the ranked first
 	Settings []chartSetting `json:"settings"`
 	Repeats  []string       `json:"repeats"` // the seeds that vary
-	Used     []int          `json:"used"`    // places among the record's runs
+	Used     []int          `json:"used"`    // indices among the record's runs
 	Unused   string         `json:"unused"`  // a sentence on the others, after a space
 	// Finished and Unfinished are the same with the runs that learnt nothing, for the keys that are OfEveryRun.
 	Finished   []int    `json:"finished"`
@@ -37,6 +37,7 @@ type charts struct {
 	chosen                  bool        // ColourBy was asked for
 }
 
+// A chartKey is a key that a chart can show.
 type chartKey struct {
 	Name    string `json:"name"`
 	Stem    string `json:"stem"`
@@ -50,6 +51,7 @@ type chartKey struct {
 	FormLog bool       `json:"form_log,omitempty"`
 }
 
+// A chartSetting is a hyperparameter, with its levels: the values that the runs give it.
 type chartSetting struct {
 	Name    string    `json:"name"`
 	Levels  []string  `json:"levels"`            // as the runs have them, in order
@@ -67,9 +69,10 @@ const (
 	fewLevels  = 12 // that fit an axis as names
 )
 
-// Few is called by the template too.
+// Few reports whether the setting has few enough levels to be held at one, or to give each a line. The template calls it too.
 func (s chartSetting) Few() bool { return len(s.Levels) <= mostLevels }
 
+// levelsOf collects a setting's levels, and chooses between an axis of names and a linear or logarithmic one.
 func levelsOf(name string, runs []runRecord) chartSetting {
 	levels := map[string]bool{}
 	for _, run := range runs {
@@ -80,7 +83,8 @@ func levelsOf(name string, runs []runRecord) chartSetting {
 		s.Labels = append(s.Labels, cmp.Or(level, "default"))
 	}
 	scale, _ := settings.ScaleOf(name, s.Levels)
-	if s.Numbers = scale.Numbers; scale.Option != "" {
+	s.Numbers = scale.Numbers
+	if scale.Option != "" {
 		s.Axis = name + ": " + scale.Option
 	}
 	// A zero among powers of ten, as of weight decay, fits neither kind of axis.
@@ -97,25 +101,30 @@ func (s chartSetting) label() string { return cmp.Or(s.Axis, s.Name) }
 
 func (s chartSetting) level(run runRecord) int { return slices.Index(s.Levels, run.Settings[s.Name]) }
 
-// newCharts returns nil if no run has a gap.
+// newCharts lists the keys and settings that the sweep's charts can show. It returns nil if no run has a gap.
 func (p *sweepPage) newCharts() (*charts, error) {
 	c := &charts{
 		Used: p.used(), Finished: p.ended(), Keys: []chartKey{}, Settings: []chartSetting{}, Repeats: append([]string{}, p.table.Seeds...),
 		Viridis: figure.Viridis(), planned: p.Runs,
 	}
-	c.runs, c.finished, c.Unused, c.Unfinished = p.runsAt(c.Used), p.runsAt(c.Finished), p.leftOut(c.Used), p.leftOut(c.Finished)
+	c.runs = p.runsAt(c.Used)
+	c.Unused = p.leftOut(c.Used)
+	c.finished = p.runsAt(c.Finished)
+	c.Unfinished = p.leftOut(c.Finished)
 	names, taken := p.keyNames(), stems{}
 	if p.analysis != nil {
 		names = slices.Concat(p.analysis.Ranking, names)
 	}
-	for _, group := range wording.GroupBy(names, func(name string) string { return name }) {
-		name, numbers := group[0], columnOf(c.runs, group[0])
-		k := chartKey{Name: name, Stem: taken.of(name), Percent: p.isShare(name), About: p.about(name), OfEveryRun: isScore(name)}
+	for _, name := range distinct(names) {
+		numbers := columnOf(c.runs, name)
+		k := chartKey{Name: name, Stem: taken.of(name), Percent: p.isPercent(name), About: p.about(name), OfEveryRun: isScore(name)}
 		if p.analysis != nil && p.analysis.Measures[name] != nil && p.analysis.Measures[name].Form != "" {
-			k.Form, c.TrainRows = p.analysis.Measures[name].Form, p.trainRows(c.Used)
+			k.Form = p.analysis.Measures[name].Form
+			c.TrainRows = mapped(c.Used, func(i int) int { return p.table.Runs[i].TrainRows })
 			k.FormLog = needsLog(wideMeasure, c.scored(k))
 		}
-		switch k.Log = !k.Percent && name != p.gapKey() && needsLog(wideMeasure, numbers); {
+		k.Log = !k.Percent && name != p.gapKey() && needsLog(wideMeasure, numbers)
+		switch {
 		case !slices.ContainsFunc(numbers, func(x float64) bool { return !math.IsNaN(x) }):
 		case name == p.gapKey():
 			c.Gap = k
@@ -150,13 +159,6 @@ func isScore(name string) bool {
 	return store.IsOwn(key) && key != "gap" && key != "loss_gap"
 }
 
-func (p *sweepPage) trainRows(places []int) (rows []int) {
-	for _, i := range places {
-		rows = append(rows, p.table.Runs[i].TrainRows)
-	}
-	return rows
-}
-
 // scored returns a key's values in the runs in use, as the analysis took them. It is NaN where a run has none.
 func (c *charts) scored(k chartKey) []float64 {
 	numbers := columnOf(c.runs, k.Name)
@@ -182,7 +184,7 @@ func (p *sweepPage) about(name string) string {
 		s := p.analysis.Measures[name]
 		sentences = append(sentences, "τ = "+wording.TwoPlaces(s.Kendall)+" "+wording.Interval(s.Intervals, "kendall", "%.2f")+".")
 		if s.Form != "" {
-			sentences = append(sentences, "It is scored as "+string(s.Form)+", where n is the number of training rows.")
+			sentences = append(sentences, scoredAs(s.Form))
 		}
 		if s.SetAside != "" {
 			sentences = append(sentences, "It is not ranked, as it "+s.SetAside+".")
@@ -191,12 +193,17 @@ func (p *sweepPage) about(name string) string {
 	return strings.Join(sentences, " ")
 }
 
-// whyMissing tells of the runs that a chart of a key lacks.
+func scoredAs(form study.Form) string {
+	return "It is scored as " + string(form) + ", where n is the number of training rows."
+}
+
+// whyMissing returns a space and a sentence on the runs that have no number for a key, if there are any.
 func whyMissing(k chartKey, among []runRecord) string {
 	missing, why := 0, ""
 	for _, run := range among {
 		if run.Values[k.Name] == nil {
-			missing, why = missing+1, cmp.Or(why, run.Undefined[k.Name])
+			missing++
+			why = cmp.Or(why, run.Undefined[k.Name])
 		}
 	}
 	if missing == 0 {
@@ -205,7 +212,7 @@ func whyMissing(k chartKey, among []runRecord) string {
 	return fmt.Sprintf(" %s has no number in %s, such as where %s.", k.Name, wording.Counted(missing, "run"), cmp.Or(why, "it was not measured"))
 }
 
-// holdAtCommonest takes the levels that most runs share, so that no chart begins empty.
+// holdAtCommonest holds the settings at the combination of levels that most runs share, so that no chart begins empty.
 func (c *charts) holdAtCommonest() {
 	holdable := func(s chartSetting) bool { return s.Few() && len(s.Levels) < len(c.runs) }
 	groups := wording.GroupBy(c.runs, func(run runRecord) (id string) {
@@ -224,13 +231,13 @@ func (c *charts) holdAtCommonest() {
 	}
 }
 
+// choose applies the user's choices of the setting to colour by, and of the levels to hold.
 func (c *charts) choose(o SweepOptions) error {
-	var names []string
-	for _, s := range c.Settings {
-		names = append(names, s.Name)
-	}
+	names := mapped(c.Settings, func(s chartSetting) string { return s.Name })
 	colours := append(slices.Clone(names), noColour)
-	if c.ColourBy, c.chosen = cmp.Or(o.ColourBy, colours[0]), o.ColourBy != ""; !slices.Contains(colours, c.ColourBy) {
+	c.ColourBy = cmp.Or(o.ColourBy, colours[0])
+	c.chosen = o.ColourBy != ""
+	if !slices.Contains(colours, c.ColourBy) {
 		return settings.Unknown("hyperparameter to colour by", c.ColourBy, colours)
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Hold)) {
@@ -249,7 +256,7 @@ func (c *charts) choose(o SweepOptions) error {
 	return nil
 }
 
-// setting has one level, and no name, for noColour.
+// setting returns the setting of a name. For noColour it returns one with no name and a single level.
 func (c *charts) setting(name string) chartSetting {
 	if i := slices.IndexFunc(c.Settings, func(s chartSetting) bool { return s.Name == name }); i >= 0 {
 		return c.Settings[i]
@@ -257,8 +264,8 @@ func (c *charts) setting(name string) chartSetting {
 	return chartSetting{Levels: []string{""}, Labels: []string{""}}
 }
 
-// linesBeside returns the setting whose levels are the lines of a chart against another.
-func (c *charts) linesBeside(x chartSetting) chartSetting {
+// lineSetting returns the setting whose levels are the lines of a chart against the setting x.
+func (c *charts) lineSetting(x chartSetting) chartSetting {
 	if by := c.setting(c.ColourBy); by.Name != x.Name && by.Few() {
 		return by
 	}
@@ -268,8 +275,8 @@ func (c *charts) linesBeside(x chartSetting) chartSetting {
 	return c.setting(noColour)
 }
 
-// FirstLines is called by the template.
-func (c *charts) FirstLines() string { return c.linesBeside(c.Settings[0]).Name }
+// FirstLines names the setting that gives the lines of the first chart. The template calls it.
+func (c *charts) FirstLines() string { return c.lineSetting(c.Settings[0]).Name }
 
 func (k chartKey) axis() figure.Axis {
 	return figure.Axis{Label: k.Name, Log: k.Log, Percent: k.Percent}
@@ -297,7 +304,8 @@ func (c *charts) label(run runRecord) string {
 func (c *charts) scatter(k chartKey) figure.Figure {
 	f := figure.Figure{Name: "scatter-" + k.Stem, Title: c.Gap.Name + " against " + k.Name, X: k.axis(), Y: c.Gap.axis()}
 	if k.Form != "" {
-		f.X.Label, f.X.Log = k.Name+", as "+string(k.Form), k.FormLog
+		f.X.Label = k.Name + ", as " + string(k.Form)
+		f.X.Log = k.FormLog
 	}
 	by, scored := c.setting(c.ColourBy), c.scored(k)
 	shaded := len(by.Numbers) > figure.PaletteSize
@@ -308,11 +316,16 @@ func (c *charts) scatter(k chartKey) figure.Figure {
 			continue
 		}
 		g := &groups[level]
-		if g.Style = by.style(level); shaded {
+		g.Style = by.style(level)
+		if shaded {
 			g = &groups[0]
-			g.Style, g.Values = figure.Style{}, append(g.Values, by.Numbers[level])
+			g.Style = figure.Style{}
+			g.Values = append(g.Values, by.Numbers[level])
 		}
-		g.X, g.Y, g.Names, drawn = append(g.X, x), append(g.Y, *y), append(g.Names, c.label(run)), drawn+1
+		g.X = append(g.X, x)
+		g.Y = append(g.Y, *y)
+		g.Names = append(g.Names, c.label(run))
+		drawn++
 	}
 	for _, g := range groups {
 		if len(g.X) > 0 {
@@ -339,7 +352,7 @@ func (c *charts) figures() (all []figure.Figure) {
 	return slices.DeleteFunc(all, func(f figure.Figure) bool { return len(f.Marks) == 0 })
 }
 
-// explorer has controls, and a figure that the script replaces.
+// explorer returns a block with controls, and with a first figure that the page's script replaces.
 func (c *charts) explorer(kind string, first figure.Figure) block {
 	first.Name = "" // figures has it
 	return block{Kind: kind, Charts: c, Blocks: present([]block{chartOf(first)})}

@@ -24,12 +24,9 @@ func (p *sweepPage) ranking() []block {
 	if a == nil {
 		return nil
 	}
-	findings := folded("What a hyperparameter explains: "+wording.Counted(len(a.Findings), "finding"), listOf(a.Findings))
-	if len(a.Findings) <= 5 {
-		findings = listOf(a.Findings)
-	}
+	findings := foldedList("What a hyperparameter explains: "+wording.Counted(len(a.Findings), "finding"), a.Findings, 5)
 	return []block{
-		sideBySide(chartOf(rankingFigure(a))), aside(p.thrift), findings, sortable(rankingTable(a)),
+		sideBySide(chartOf(rankingFigure(a))), aside(p.fewerResamples), findings, sortable(rankingTable(a)),
 		termsOf(wording.RankingTerms(a, "")...), folded("Keys that are not ranked", listOf(wording.Unranked(a))),
 	}
 }
@@ -55,8 +52,11 @@ func rankingFigure(a *study.Analysis) figure.Figure {
 		if !ok {
 			ends = [2]float64{math.NaN(), math.NaN()}
 		}
-		mark.At, mark.Mid = append(mark.At, float64(len(f.Y.Categories))), append(mark.Mid, *row.Kendall)
-		mark.Low, mark.High, f.Y.Categories = append(mark.Low, ends[0]), append(mark.High, ends[1]), append(f.Y.Categories, row.Name)
+		mark.At = append(mark.At, float64(len(f.Y.Categories)))
+		mark.Mid = append(mark.Mid, *row.Kendall)
+		mark.Low = append(mark.Low, ends[0])
+		mark.High = append(mark.High, ends[1])
+		f.Y.Categories = append(f.Y.Categories, row.Name)
 	}
 	if len(a.Ranking) > rankedInFigure {
 		f.Caption += fmt.Sprintf(" These are the first %d of %d keys, and all the baselines.", rankedInFigure, len(a.Ranking))
@@ -97,7 +97,8 @@ func rankingTable(a *study.Analysis) figure.Table {
 	}
 	for _, row := range wording.Places(a) {
 		why := row.Undefined
-		interval, signs := figure.Text(wording.Interval(row.Intervals, "kendall", "%.2f")), statistic(nil, "", why["sign_error"])
+		interval := figure.Text(wording.Interval(row.Intervals, "kendall", "%.2f"))
+		signs := statistic(nil, "", why["sign_error"])
 		if _, ok := row.Intervals["kendall"]; !ok {
 			interval = statistic(nil, "", cmp.Or(why["intervals"], why["kendall"]))
 		}
@@ -206,7 +207,7 @@ func givenTable(a *study.Analysis, given []string) figure.Table {
 	return t
 }
 
-// settingCell sorts as a number if its text is one.
+// settingCell returns the cell of a setting's value, which sorts as a number if its text is one.
 func settingCell(text string) figure.Cell {
 	whole, err := strconv.ParseUint(text, 10, 64)
 	exact := err != nil || whole < 1<<53 // a seed may have more digits than a float
@@ -216,8 +217,8 @@ func settingCell(text string) figure.Cell {
 	return figure.Text(text)
 }
 
-func numberCell(number float64, share bool) figure.Cell {
-	if share {
+func numberCell(number float64, percent bool) figure.Cell {
+	if percent {
 		return figure.Formatted(number, fmt.Sprintf("%.2f%%", 100*number))
 	}
 	return figure.Formatted(number, wording.Digits(number, 4))
@@ -231,12 +232,7 @@ func (p *sweepPage) runs() []block {
 	if p.analysis != nil {
 		shown = append(shown, p.analysis.Ranking[:min(len(p.analysis.Ranking), rankedInRuns)]...)
 	}
-	var columns []string
-	for _, name := range shown {
-		if !slices.Contains(columns, name) {
-			columns = append(columns, name)
-		}
-	}
+	columns := distinct(shown)
 	t := p.runTable("runs", columns, false)
 	if len(columns) < len(p.keyNames()) {
 		t.Caption = "These are the run's own keys and those that rank highest; the sweep's results.csv has them all."
@@ -254,39 +250,40 @@ func (p *sweepPage) failureTable() figure.Table {
 	return t
 }
 
-func (p *sweepPage) variedCells(run runRecord) (cells []figure.Cell) {
-	for _, name := range p.varied {
-		cells = append(cells, settingCell(run.Settings[name]))
-	}
-	return cells
+// variedCells returns a run's values of the settings that the sweep varies.
+func (p *sweepPage) variedCells(run runRecord) []figure.Cell {
+	return mapped(p.varied, func(name string) figure.Cell { return settingCell(run.Settings[name]) })
 }
 
+// runTable has a row for each run, with the settings that vary, its status and its values of some keys.
 func (p *sweepPage) runTable(name string, keys []string, withReasons bool) figure.Table {
 	t := figure.Table{Name: name, Columns: slices.Concat(p.varied, []string{"status", "steps taken"}, keys, []string{"run"})}
-	shares := map[string]bool{}
+	percent := map[string]bool{}
 	for _, key := range keys {
-		shares[key] = p.isShare(key)
+		percent[key] = p.isPercent(key)
 	}
 	if withReasons {
 		t.Columns = append(t.Columns, "reason")
 	}
 	for i, run := range p.Runs {
 		status, steps := figure.Text(p.statusAt(i)), figure.Cell{}
-		if status.Strong = status.Text != finished; run.Steps > 0 {
+		status.Strong = status.Text != finished
+		if run.Steps > 0 {
 			steps = figure.Number(float64(run.Steps))
 		}
 		row := append(p.variedCells(run), status, steps)
 		for _, key := range keys {
 			switch number := run.Values[key]; {
 			case number != nil:
-				row = append(row, numberCell(*number, shares[key]))
+				row = append(row, numberCell(*number, percent[key]))
 			case run.Undefined[key] != "":
 				row = append(row, figure.Undefined(run.Undefined[key]))
 			default:
 				row = append(row, figure.Cell{})
 			}
 		}
-		if row = append(row, figure.Text(run.Name)); withReasons {
+		row = append(row, figure.Text(run.Name))
+		if withReasons {
 			row = append(row, figure.Text(run.Reason))
 		}
 		t.Rows = append(t.Rows, row)
@@ -305,10 +302,11 @@ func (p *sweepPage) undefinedTable() figure.Table {
 				reasons = append(reasons, why)
 			}
 		}
-		groups, left := wording.GroupBy(reasons, func(why string) string { return why }), len(reasons)
+		groups, left := grouped(reasons), len(reasons)
 		slices.SortStableFunc(groups, func(a, b []string) int { return len(b) - len(a) })
 		for _, group := range groups[:min(len(groups), most)] {
-			t.Rows, left = append(t.Rows, []figure.Cell{figure.Text(key), figure.Number(float64(len(group))), figure.Text(group[0])}), left-len(group)
+			t.Rows = append(t.Rows, []figure.Cell{figure.Text(key), figure.Number(float64(len(group))), figure.Text(group[0])})
+			left -= len(group)
 		}
 		if left > 0 {
 			t.Rows = append(t.Rows, []figure.Cell{figure.Text(key), figure.Number(float64(left)), figure.Text("other reasons, which results.csv gives")})

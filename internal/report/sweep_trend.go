@@ -17,7 +17,7 @@ func (c *charts) trend(k chartKey, x chartSetting) figure.Figure {
 	if k.OfEveryRun {
 		runs, unused = c.finished, c.Unfinished
 	}
-	by, planned, over := c.linesBeside(x), c.planned, slices.Clone(c.Repeats)
+	by, planned, over := c.lineSetting(x), c.planned, slices.Clone(c.Repeats)
 	var held []string
 	for _, s := range c.Settings {
 		switch {
@@ -26,38 +26,35 @@ func (c *charts) trend(k chartKey, x chartSetting) figure.Figure {
 			over = append(over, s.Name)
 		default:
 			held = append(held, s.Name+" = "+s.Labels[s.Held])
-			runs, planned = s.only(s.Held, runs), s.only(s.Held, planned)
+			runs = s.only(s.Held, runs)
+			planned = s.only(s.Held, planned)
 		}
 	}
 	for level := range by.Levels {
 		f.Marks = append(f.Marks, meanAndRange(by.style(level), x, samplesOf(k.Name, x.Name, by.only(level, runs), by.only(level, planned)))...)
 	}
-	if f.Caption = "Each point is one run."; len(over) > 0 {
+	f.Caption = "Each point is one run."
+	if len(over) > 0 {
 		f.Caption = meansOver(over)
 	}
 	if len(held) > 0 {
 		f.Caption += " Held at " + listed(held) + "."
 	}
-	f.Caption += onCounts(f) + unused + whyMissing(k, runs)
+	f.Caption += countsNote(f) + unused + whyMissing(k, runs)
 	return f
 }
 
 // only returns the runs that are at one level of the setting.
-func (s chartSetting) only(level int, runs []runRecord) (at []runRecord) {
-	for _, run := range runs {
-		if run.Settings[s.Name] == s.Levels[level] {
-			at = append(at, run)
-		}
-	}
-	return at
+func (s chartSetting) only(level int, runs []runRecord) []runRecord {
+	return slices.DeleteFunc(slices.Clone(runs), func(run runRecord) bool { return run.Settings[s.Name] != s.Levels[level] })
 }
 
 func meansOver(names []string) string {
 	return "Lines are means over " + listed(names) + ", and bands reach from the least run to the greatest."
 }
 
-// onCounts returns a space and a sentence on the counts that meanAndRange has written in a figure, if there are any.
-func onCounts(f figure.Figure) string {
+// countsNote returns a space and a sentence on the counts that meanAndRange has written in a figure, if there are any.
+func countsNote(f figure.Figure) string {
 	if !slices.ContainsFunc(f.Marks, func(m figure.Mark) bool { _, counts := m.(figure.Labels); return counts }) {
 		return ""
 	}
@@ -92,7 +89,9 @@ func samplesOf(key, setting string, counted, planned []runRecord) map[string]sam
 // drawn, so a point that lacks some of its runs has their count written beside it. The only
 // survivor of several runs is no mean and has no range, so it stands apart from the line.
 func meanAndRange(style figure.Style, x chartSetting, samples map[string]sample) (marks []figure.Mark) {
-	line, band, lone := figure.Line{Style: style, Dots: true}, figure.Band{Style: style}, figure.Points{Style: style}
+	line := figure.Line{Style: style, Dots: true}
+	band := figure.Band{Style: style}
+	lone := figure.Points{Style: style}
 	var counts figure.Labels
 	for i, level := range x.Levels {
 		s, at, mean := samples[level], float64(i), 0.0
@@ -106,15 +105,20 @@ func meanAndRange(style figure.Style, x chartSetting, samples map[string]sample)
 			mean += v / float64(len(s.values))
 		}
 		if len(s.values) < s.planned {
-			counts.X, counts.Y = append(counts.X, at), append(counts.Y, mean)
+			counts.X = append(counts.X, at)
+			counts.Y = append(counts.Y, mean)
 			counts.Text = append(counts.Text, fmt.Sprintf("%d of %d", len(s.values), s.planned))
 		}
 		if len(s.values) == 1 && s.planned > 1 {
-			lone.X, lone.Y = append(lone.X, at), append(lone.Y, mean)
+			lone.X = append(lone.X, at)
+			lone.Y = append(lone.Y, mean)
 			continue
 		}
-		line.X, line.Y = append(line.X, at), append(line.Y, mean)
-		band.X, band.Low, band.High = line.X, append(band.Low, slices.Min(s.values)), append(band.High, slices.Max(s.values))
+		line.X = append(line.X, at)
+		line.Y = append(line.Y, mean)
+		band.X = line.X
+		band.Low = append(band.Low, slices.Min(s.values))
+		band.High = append(band.High, slices.Max(s.values))
 	}
 	if len(line.X) > 0 {
 		marks = append(marks, band, line)

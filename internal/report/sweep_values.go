@@ -22,13 +22,14 @@ const (
 // A column is a key's values in a sweep's page, which would be too large with a map for each run.
 type column struct {
 	Numbers   json.RawMessage `json:"numbers,omitempty"`   // for each run, a number or null
-	Undefined map[int]int     `json:"undefined,omitempty"` // from the place of a run to that of its reason
+	Undefined map[int]int     `json:"undefined,omitempty"` // from the index of a run to that of its reason
 }
 
 const reasonElsewhere = "the reason is left to the sweep's results.csv"
 
-// carry gives the report its record, with as much of the values as the page has room for.
-func (p *sweepPage) carry(r *Report) error {
+// embedValues gives the report its record, with as many of the values as the page has room for.
+// It finds that room by writing the page once without them.
+func (p *sweepPage) embedValues(r *Report) error {
 	r.record = p.withoutValues()
 	var rest bytes.Buffer
 	if err := r.WriteHTML(&rest); err != nil {
@@ -38,16 +39,18 @@ func (p *sweepPage) carry(r *Report) error {
 	return nil
 }
 
-// withoutValues also states once the settings that the runs share.
+// withoutValues returns the record with no values, and with the settings that the runs share stated only once.
 func (p *sweepPage) withoutValues() record {
 	r := p.record
-	r.Runs, r.Settings = slices.Clone(r.Runs), map[string]string{}
+	r.Runs = slices.Clone(r.Runs)
+	r.Settings = map[string]string{}
 	for _, name := range p.shared() {
 		r.Settings[name] = p.begun[0].Settings[name]
 	}
 	for i := range r.Runs {
 		run := &r.Runs[i]
-		if run.Values, run.Undefined = nil, nil; run.DataHash != "" {
+		run.Values, run.Undefined = nil, nil
+		if run.DataHash != "" {
 			run.Settings = maps.Clone(run.Settings)
 			maps.DeleteFunc(run.Settings, func(name, _ string) bool { _, shared := r.Settings[name]; return shared })
 		}
@@ -60,8 +63,8 @@ func (p *sweepPage) withoutValues() record {
 func (p *sweepPage) fit(r *Report, room int) {
 	keys := slices.Clone(p.Keys)
 	whole := func(k recordKey) bool { return wording.IsOwn(k.Key) || k.Name == p.gapKey() }
-	numbers, order := make([][]float64, len(keys)), p.byWorth(whole)
-	r.record.Reasons = p.giveReasons(keys, order)
+	numbers, order := make([][]float64, len(keys)), p.keyOrder(whole)
+	r.record.Reasons = p.numberReasons(keys, order)
 	for _, why := range r.record.Reasons {
 		room -= len(why) + len(`"",`)
 	}
@@ -71,13 +74,16 @@ func (p *sweepPage) fit(r *Report, room int) {
 	var kept map[string]bool
 	for _, digits := range []int{-1, 8, 6, 5} {
 		left := room
-		kept, r.record.Digits = map[string]bool{}, max(digits, 0)
+		kept = map[string]bool{}
+		r.record.Digits = max(digits, 0)
 		for _, i := range order {
 			k := &keys[i]
-			if k.Numbers = encoded(numbers[i], digits); whole(*k) {
+			k.Numbers = encoded(numbers[i], digits)
+			if whole(*k) {
 				k.Numbers = encoded(numbers[i], -1)
 			}
-			if left -= len(k.Numbers) + len(k.Undefined)*len(`"999":999,`) + len(`,"numbers":,"undefined":{}`); left < 0 && !whole(*k) {
+			left -= len(k.Numbers) + len(k.Undefined)*len(`"999":999,`) + len(`,"numbers":,"undefined":{}`)
+			if left < 0 && !whole(*k) {
 				break
 			}
 			kept[k.Name] = true
@@ -87,18 +93,19 @@ func (p *sweepPage) fit(r *Report, room int) {
 		}
 	}
 	r.record.Keys = slices.DeleteFunc(keys, func(k recordKey) bool { return !kept[k.Name] })
-	if r.record.LeftOut = len(p.Keys) - len(kept); p.Charts != nil {
+	r.record.LeftOut = len(p.Keys) - len(kept)
+	if p.Charts != nil {
 		p.Charts.Keys = slices.DeleteFunc(slices.Clone(p.Charts.Keys), func(k chartKey) bool { return !kept[k.Name] })
 	}
-	if lacks := r.record.lacks(); lacks != "" {
+	if lacks := r.record.omissions(); lacks != "" {
 		i := slices.IndexFunc(r.sections, func(s section) bool { return s.ID == "scatter" || s.ID == "runs" })
 		r.sections[i].Blocks = slices.Insert(r.sections[i].Blocks, 0, aside("To keep this file small, it "+lacks+
 			". The ranking and the tables were made from all the values, which are in the sweep's results.csv and in what --figures writes."))
 	}
 }
 
-// lacks says what a page does not carry of its sweep's values.
-func (r record) lacks() (text string) {
+// omissions says how a page's values fall short of its sweep's: rounded, or left out. It is empty if they do not.
+func (r record) omissions() (text string) {
 	if r.Digits > 0 {
 		text = fmt.Sprintf("carries the measures' values rounded to %d digits", r.Digits)
 	}
@@ -108,8 +115,9 @@ func (r record) lacks() (text string) {
 	return text
 }
 
-// byWorth returns the places of the keys: first some that are named, and then in the charts' order.
-func (p *sweepPage) byWorth(first func(recordKey) bool) []int {
+// keyOrder returns the indices of the keys in the order in which they get room: those for which first is true,
+// then those of the charts in their order, and then the rest.
+func (p *sweepPage) keyOrder(first func(recordKey) bool) []int {
 	worth, order := map[string]int{}, make([]int, len(p.Keys))
 	if p.Charts != nil {
 		for i, k := range p.Charts.Keys {
@@ -117,7 +125,8 @@ func (p *sweepPage) byWorth(first func(recordKey) bool) []int {
 		}
 	}
 	for i, k := range p.Keys {
-		if order[i] = i; first(k) {
+		order[i] = i
+		if first(k) {
 			worth[k.Name] = len(p.Keys) + 1
 		}
 	}
@@ -125,9 +134,9 @@ func (p *sweepPage) byWorth(first func(recordKey) bool) []int {
 	return order
 }
 
-// giveReasons fills in where keys are undefined, and returns each reason once.
-func (p *sweepPage) giveReasons(keys []recordKey, order []int) (reasons []string) {
-	places, room := map[string]int{}, reasonBudget
+// numberReasons lists each reason for an undefined value once, and fills in the keys' Undefined with indices into that list.
+func (p *sweepPage) numberReasons(keys []recordKey, order []int) (reasons []string) {
+	indices, room := map[string]int{}, reasonBudget
 	for _, i := range order {
 		keys[i].Undefined = map[int]int{}
 		for run := range p.Runs {
@@ -135,19 +144,21 @@ func (p *sweepPage) giveReasons(keys []recordKey, order []int) (reasons []string
 			if why == "" {
 				continue
 			}
-			if _, listed := places[why]; !listed && len(why) > room {
+			if _, listed := indices[why]; !listed && len(why) > room {
 				why = reasonElsewhere
 			}
-			if _, listed := places[why]; !listed {
-				places[why], reasons, room = len(reasons), append(reasons, why), room-len(why)
+			if _, listed := indices[why]; !listed {
+				indices[why] = len(reasons)
+				reasons = append(reasons, why)
+				room -= len(why)
 			}
-			keys[i].Undefined[run] = places[why]
+			keys[i].Undefined[run] = indices[why]
 		}
 	}
 	return reasons
 }
 
-// columnOf is NaN where a run has no number.
+// columnOf returns the value of a key in each run, with NaN where a run has no number.
 func columnOf(runs []runRecord, name string) []float64 {
 	numbers := make([]float64, len(runs))
 	for i := range runs {
@@ -182,7 +193,9 @@ func encoded(numbers []float64, digits int) json.RawMessage {
 func (r *record) unpack() bool {
 	for i := range r.Runs {
 		run := &r.Runs[i]
-		if run.Values, run.Undefined = map[string]*float64{}, map[string]string{}; run.DataHash != "" && run.Settings != nil {
+		run.Values = map[string]*float64{}
+		run.Undefined = map[string]string{}
+		if run.DataHash != "" && run.Settings != nil {
 			maps.Copy(run.Settings, r.Settings)
 		}
 	}
@@ -192,11 +205,11 @@ func (r *record) unpack() bool {
 			return false
 		}
 		for i, number := range numbers {
-			switch place, undefined := k.Undefined[i]; {
-			case undefined && (place < 0 || place >= len(r.Reasons)):
+			switch index, undefined := k.Undefined[i]; {
+			case undefined && (index < 0 || index >= len(r.Reasons)):
 				return false
 			case undefined:
-				r.Runs[i].Values[k.Name], r.Runs[i].Undefined[k.Name] = nil, r.Reasons[place]
+				r.Runs[i].Values[k.Name], r.Runs[i].Undefined[k.Name] = nil, r.Reasons[index]
 			case number != nil:
 				r.Runs[i].Values[k.Name] = number
 			}

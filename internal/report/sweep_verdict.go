@@ -11,19 +11,13 @@ import (
 )
 
 func (p *sweepPage) verdict() []block {
-	var statuses, counts []string
+	var others []string
 	for i := range p.Runs {
-		statuses = append(statuses, p.statusAt(i))
-	}
-	done := 0
-	for _, group := range wording.GroupBy(statuses, func(status string) string { return status }) {
-		if status := group[0]; status == finished {
-			done = len(group)
-		} else {
-			counts = append(counts, wording.Grouped(len(group))+" "+status)
+		if status := p.statusAt(i); status != finished {
+			others = append(others, status)
 		}
 	}
-	tiles := []tile{{"Successful runs", wording.Grouped(done) + " of " + wording.Grouped(len(p.Runs)), strings.Join(counts, ", ")}}
+	tiles := []tile{{"Successful runs", wording.Grouped(len(p.Runs)-len(others)) + " of " + wording.Grouped(len(p.Runs)), tally(others)}}
 	for _, score := range wording.SweepScores(p.results) {
 		best, about := score.Least, "the worst is "+score.Most
 		if score.MoreIsBetter {
@@ -34,7 +28,10 @@ func (p *sweepPage) verdict() []block {
 		}
 		tiles = append(tiles, tile{"Best " + score.Name, best, about})
 	}
-	tiles = append(tiles, p.rangeTile("Lowest "+p.gapKey(), p.gapKey())...)
+	if gaps := numbersOf(p.runsAt(p.used()), p.gapKey()); len(gaps) > 0 {
+		written := func(gap float64) string { return numberCell(gap, p.isPercent(p.gapKey())).Text }
+		tiles = append(tiles, tile{"Lowest " + p.gapKey(), written(slices.Min(gaps)), "the highest is " + written(slices.Max(gaps))})
+	}
 	var warning string
 	if slices.ContainsFunc(p.Runs, func(r runRecord) bool {
 		return r.Status == string(sweep.Pending) || r.Status == string(sweep.Interrupted)
@@ -50,22 +47,6 @@ func (p *sweepPage) verdict() []block {
 		tiles = append(tiles, tile{"Highest in the ranking", "τ = " + wording.TwoPlaces(best.Kendall), a.Ranking[0]})
 	}
 	return []block{alert(warning), tilesOf(tiles...), paragraphOf(wording.Predicting(a)), paragraphOf(leader(a)...), listOf(a.Notes)}
-}
-
-// rangeTile gives the least and the greatest value of a key among the runs in use, if it has any.
-func (p *sweepPage) rangeTile(label, name string) []tile {
-	var numbers []float64
-	for _, i := range p.used() {
-		if number := p.Runs[i].Values[name]; number != nil {
-			numbers = append(numbers, *number)
-		}
-	}
-	if len(numbers) == 0 {
-		return nil
-	}
-	share := p.isShare(name)
-	about := "the highest is " + numberCell(slices.Max(numbers), share).Text
-	return []tile{{label, numberCell(slices.Min(numbers), share).Text, about}}
 }
 
 // leader returns the sentences on the key that ranks highest, with all that tells against it.
@@ -87,7 +68,7 @@ func leader(a *study.Analysis) []string {
 		sentences = append(sentences, fmt.Sprintf("Among so many keys that could be chance: the adjusted p is %s.", wording.PValues(test)[1]))
 	}
 	if best.Form != "" {
-		sentences = append(sentences, "It is scored as "+string(best.Form)+", where n is the number of training rows.")
+		sentences = append(sentences, scoredAs(best.Form))
 	}
 	if held, ok := best.Gravest(); ok && held.Verdict == study.Inconclusive {
 		sentences = append(sentences, fmt.Sprintf("With %s held fixed it is inconclusive: the correlation falls, but the runs are too few to tell what is left.", listed(held.Hyper)))
