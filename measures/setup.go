@@ -10,7 +10,7 @@ import (
 // A Setup is what is known of a run before step 1.
 type Setup struct {
 	Data   *data.Set
-	Layers []Layer // in the order they are applied
+	Layers []Layer // each comes after those that it reads, and the last gives the output
 	Params int     // the number of trainable parameters
 	Memory int64   // the run's budget, in bytes
 	// Multiplications is a count of those in one row's forward pass.
@@ -63,53 +63,4 @@ func (s Setup) StoppedOn(split *data.Rows) string {
 		}
 	}
 	return ""
-}
-
-// Input stands for the network's input where a layer's name is expected.
-const Input = "input"
-
-// A Layer describes one stage of the network. Its input is the output of the
-// layer before it, unless its kind is Add or Other.
-type Layer struct {
-	Name  string // fc1, conv2, relu1, …; its parameters are Name.weight and Name.bias
-	Kind  LayerKind
-	Shape []int   // of one row's output: [features], [steps, features] or [channels, height, width]
-	Slope float64 // below zero, for LeakyReLU
-	// Epsilon is what BatchNorm adds to the variance.
-	Epsilon float64
-	// Size, Stride and Pad describe the window of Conv, MaxPool and AvgPool.
-	Size, Stride, Pad int
-	// From names the earlier layer, or Input, whose output an Add adds to that of the
-	// layer before it, or to which an Other returns. It is empty for a user's own ops.
-	From string
-	// Options is the value from package nn of a Dense layer, or of a layer for sequences or
-	// ODEs, such as nn.LRU. Those are of kind Other and have no From, like a user's own ops,
-	// so that nothing takes them for links in a chain of matrices.
-	Options any
-}
-
-// A LayerKind names what a layer computes.
-type LayerKind string
-
-// The kinds of layer. A Dense layer flattens its input first.
-const (
-	Dense         LayerKind = "fc"
-	Conv          LayerKind = "conv"
-	MaxPool       LayerKind = "maxpool"
-	AvgPool       LayerKind = "avgpool"
-	GlobalAvgPool LayerKind = "globalpool"
-	ReLU          LayerKind = "relu"
-	LeakyReLU     LayerKind = "leakyrelu"
-	Tanh          LayerKind = "tanh"
-	Sigmoid       LayerKind = "sigmoid"
-	GELU          LayerKind = "gelu"
-	Dropout       LayerKind = "dropout"
-	BatchNorm     LayerKind = "bn"
-	Add           LayerKind = "add"   // the join of a residual block
-	Other         LayerKind = "other" // a user's own ops, a layer named by its Options, or a return to an earlier output
-)
-
-// IsActivation reports whether the kind is an activation function.
-func (k LayerKind) IsActivation() bool {
-	return k == ReLU || k == LeakyReLU || k == Tanh || k == Sigmoid || k == GELU
 }

@@ -40,8 +40,8 @@ type View interface {
 	Outputs(ctx context.Context, rows Rows) (*tensor.Dense, error)
 	// Losses returns each row's loss, [rows].
 	Losses(ctx context.Context, rows Rows) (*tensor.Dense, error)
-	// Activations returns the output of each named layer, [rows, shape…]; with
-	// no names, that of every activation function.
+	// Activations returns the output of each named layer, [rows, shape…]; Input is
+	// allowed. With no names it returns that of every activation function.
 	Activations(ctx context.Context, rows Rows, layers ...string) ([]Tensor, error)
 	// Tangent returns the tangent sensitivity ∂²f/∂θ∂x of one row, f being the
 	// sum of the outputs. The network must be a piecewise-linear MLP.

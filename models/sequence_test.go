@@ -15,7 +15,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
@@ -109,9 +109,9 @@ func TestPolesStartAsInThePapers(t *testing.T) {
 	const ring, hippo = 400, 6
 	model := nn.Sequential{nn.Unroll{}, nn.LRU{States: ring, MinRadius: 0.4, MaxRadius: 0.9, MaxPhase: 1}, nn.S5{States: hippo}, nn.Dense{}}
 	inspect(t, gengap.Config{Data: fewDigits(t), Model: model, Init: gengap.Init{Scheme: "he", Scale: 0.5}}, func(v measures.View) error {
-		nu, err := params.Get(v.Initial().Weights(), "lru1.nu_log", ring)
-		theta, err2 := params.Get(v.Initial().Weights(), "lru1.theta_log", ring)
-		turning, err3 := params.Get(v.Initial().Weights(), "s5_1.A_imag", hippo)
+		nu, err := layers.Tensor(v.Initial().Weights(), "lru1.nu_log", ring)
+		theta, err2 := layers.Tensor(v.Initial().Weights(), "lru1.theta_log", ring)
+		turning, err3 := layers.Tensor(v.Initial().Weights(), "s5_1.A_imag", hippo)
 		plantest.Must(t, errors.Join(err, err2, err3))
 		areas, phases := make([]float64, ring), make([]float64, ring)
 		for i := range ring {

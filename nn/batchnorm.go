@@ -3,11 +3,13 @@ package nn
 import (
 	"cmp"
 	"errors"
+	"math"
 
 	"gorgonia.org/gorgonia"
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/network/kind"
 )
 
 // BatchNorm standardises each feature or channel, then scales and shifts it by
@@ -21,10 +23,27 @@ type BatchNorm struct {
 	Epsilon  float64 // added to the variance; default 1e-5
 }
 
+var batchNormKind = kind.Define("bn", kind.Properties{Normalisation: runningNormalisation})
+
+func runningNormalisation(s kind.Settings, channels int, p kind.Parameters) (kind.Normalisation, error) {
+	scale, err1 := p.Get("weight", channels)
+	shift, err2 := p.Get("bias", channels)
+	mean, err3 := p.Get("running_mean", channels)
+	variance, err4 := p.Get("running_var", channels)
+	if err := cmp.Or(err1, err2, err3, err4); err != nil {
+		return kind.Normalisation{}, err
+	}
+	n := kind.Normalisation{Scale: scale.Data, Shift: shift.Data, Mean: mean.Data}
+	for _, v := range variance.Data {
+		n.StdDev = append(n.StdDev, math.Sqrt(v+s.Epsilon))
+	}
+	return n, nil
+}
+
 // Build implements Layer.
 func (n BatchNorm) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 	momentum, epsilon := cmp.Or(n.Momentum, 0.1), cmp.Or(n.Epsilon, 1e-5)
-	return b.stage(network.Stage{Kind: "bn", Epsilon: epsilon}, x, func(name string) (*gorgonia.Node, error) {
+	return b.layer(batchNormKind, kind.Settings{Epsilon: epsilon, Options: n}, x, func(name string) (*gorgonia.Node, error) {
 		if !(momentum > 0 && momentum <= 1 && epsilon > 0) {
 			return nil, errors.New("the momentum must lie in (0, 1], and epsilon be positive")
 		}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/network/kind"
+	"github.com/gengap/gengap/internal/numeric/linear"
 )
 
 var errNotImages = errors.New("it takes images, and its input is a flat row of numbers")
@@ -22,10 +24,23 @@ type Conv struct {
 	NoBias bool
 }
 
+var convKind = kind.Define("conv", kind.Properties{Linear: &kind.Linear{Weights: kind.Filters, Operator: convOperator}})
+
+func convOperator(s kind.Settings, input []int, p kind.Parameters) (linear.Operator, error) {
+	in := linear.ImageOf(input)
+	weight, bias, err := kind.WeightAndBias(p, 0, in.Channels, s.Size, s.Size)
+	if err != nil {
+		return linear.Operator{}, err
+	}
+	o := linear.Conv(in, weight.Shape[0], s.Size, s.Stride, s.Pad, weight.Data)
+	o.Bias = bias
+	return o, nil
+}
+
 // Build implements Layer.
 func (c Conv) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	s := network.Stage{Kind: "conv", Size: cmp.Or(c.Size, 3), Stride: cmp.Or(c.Stride, 1), Pad: c.Pad}
-	return b.stage(s, x, func(name string) (*gorgonia.Node, error) {
+	s := kind.Settings{Size: cmp.Or(c.Size, 3), Stride: cmp.Or(c.Stride, 1), Pad: c.Pad, Options: c}
+	return b.layer(convKind, s, x, func(name string) (*gorgonia.Node, error) {
 		if x.Dims() != 4 {
 			return nil, errNotImages
 		}
@@ -38,52 +53,5 @@ func (c Conv) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 			Out: out, In: in, Taps: taps, FanIn: in * taps, FanOut: out * taps,
 		}, s.Size, s.Size, in, out)
 		return ops.Convolve(x, weight, b.bias(name, in*taps, out, c.NoBias), s.Stride, s.Pad), nil
-	})
-}
-
-// MaxPool keeps the largest value of each patch. Pixels that do not fill a patch are dropped.
-type MaxPool struct {
-	Size   int // default 2
-	Stride int // default Size
-}
-
-// Build implements Layer.
-func (p MaxPool) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.pool("maxpool", p.Size, p.Stride, x, ops.MaxPool)
-}
-
-// AvgPool keeps the mean of each patch. Pixels that do not fill a patch are dropped.
-type AvgPool struct {
-	Size   int // default 2
-	Stride int // default Size
-}
-
-// Build implements Layer.
-func (p AvgPool) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.pool("avgpool", p.Size, p.Stride, x, ops.AvgPool)
-}
-
-func (b *Builder) pool(kind string, size, stride int, x *gorgonia.Node,
-	op func(x *gorgonia.Node, height, width, stride int) *gorgonia.Node,
-) (*gorgonia.Node, error) {
-	s := network.Stage{Kind: kind, Size: cmp.Or(size, 2), Stride: cmp.Or(stride, size, 2)}
-	return b.stage(s, x, func(string) (*gorgonia.Node, error) {
-		if x.Dims() != 4 {
-			return nil, errNotImages
-		}
-		return op(x, s.Size, s.Size, s.Stride), nil
-	})
-}
-
-// GlobalAvgPool keeps the mean of each channel.
-type GlobalAvgPool struct{}
-
-// Build implements Layer.
-func (GlobalAvgPool) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.stage(network.Stage{Kind: "globalpool"}, x, func(string) (*gorgonia.Node, error) {
-		if x.Dims() != 4 {
-			return nil, errNotImages
-		}
-		return ops.MeanAxes(x, 1, 3), nil
 	})
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/network/kind"
+	"github.com/gengap/gengap/internal/numeric/linear"
 )
 
 // Dense computes Wx + b, flattening an image first.
@@ -15,9 +17,25 @@ type Dense struct {
 	NoBias bool
 }
 
+var denseKind = kind.Define("fc", kind.Properties{Linear: &kind.Linear{Weights: kind.Matrix, Operator: denseOperator}})
+
+func denseOperator(_ kind.Settings, input []int, p kind.Parameters) (linear.Operator, error) {
+	in := 0 // any number, if the input's shape is unknown
+	if input != nil {
+		in = ops.Size(input)
+	}
+	weight, bias, err := kind.WeightAndBias(p, 0, in)
+	if err != nil {
+		return linear.Operator{}, err
+	}
+	o := linear.Dense(weight.Shape[0], weight.Shape[1], weight.Data)
+	o.Bias = bias
+	return o, nil
+}
+
 // Build implements Layer.
 func (d Dense) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.stage(network.Stage{Kind: "fc", Options: d}, x, func(name string) (*gorgonia.Node, error) {
+	return b.layer(denseKind, kind.Settings{Options: d}, x, func(name string) (*gorgonia.Node, error) {
 		row, out := network.RowShape(x), cmp.Or(d.Out, b.Outputs())
 		in, channels := ops.Size(row), ops.Size(row)
 		if len(row) == 3 {

@@ -7,7 +7,6 @@
 package nn
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/network/kind"
 )
 
 // A Layer adds its ops to a graph. Build is called once for each batch size and
@@ -35,8 +35,8 @@ func (b *Builder) Training() bool { return b.trace().Training() }
 // Outputs returns the number of classes, or of regression targets.
 func (b *Builder) Outputs() int { return b.trace().Outputs() }
 
-// Name returns the next name for a layer of some kind: gain1, gain2, ….
-func (b *Builder) Name(kind string) string { return b.trace().Name(kind) }
+// Name returns the next name for a layer with a prefix: gain1, gain2, ….
+func (b *Builder) Name(prefix string) string { return b.trace().Name(prefix) }
 
 // Param returns a parameter whose elements all start at one value. A name asked
 // for twice is one shared parameter.
@@ -52,18 +52,24 @@ func (b *Builder) Weight(name string, in, out int) *gorgonia.Node {
 	}, in, out)
 }
 
-// stage builds a layer under the next name of its kind, or of its Name if it has one.
-// Any error gets that name too.
-func (b *Builder) stage(s network.Stage, x *gorgonia.Node, build func(name string) (*gorgonia.Node, error)) (*gorgonia.Node, error) {
-	s.Name = b.Name(cmp.Or(s.Name, s.Kind))
+// A buildFunc adds the ops of the layer that has the given name, and returns its output.
+type buildFunc func(name string) (*gorgonia.Node, error)
+
+// layer builds a layer of a defined kind, which reads x, under that kind's next name.
+func (b *Builder) layer(ofKind string, s kind.Settings, x *gorgonia.Node, build buildFunc) (*gorgonia.Node, error) {
+	return b.record(network.Layer{Name: b.Name(ofKind), Kind: ofKind, Settings: s}, build, x)
+}
+
+// record builds a layer and adds it to the network's graph. An error gets the layer's name.
+func (b *Builder) record(l network.Layer, build buildFunc, inputs ...*gorgonia.Node) (*gorgonia.Node, error) {
 	var y *gorgonia.Node
 	if err := ops.Try(func() (err error) {
-		y, err = build(s.Name)
+		y, err = build(l.Name)
 		return err
 	}); err != nil {
-		return nil, fmt.Errorf("layer %s: %w", s.Name, err)
+		return nil, fmt.Errorf("layer %s: %w", l.Name, err)
 	}
-	return b.trace().Stage(s, x, y), nil
+	return b.trace().Layer(l, y, inputs...), nil
 }
 
 // Sequential applies layers in turn.
@@ -92,21 +98,23 @@ type Residual struct {
 	Shortcut Layer // nil means x itself
 }
 
+var addKind = kind.Define("add", kind.Properties{Sum: true})
+
 // Build implements Layer.
 func (r Residual) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 	body, err := Sequential{r.Body}.Build(b, x)
-	latest := body
+	shortcut := x
 	if err == nil && r.Shortcut != nil {
-		x, err = Sequential{r.Shortcut}.Build(b, x)
-		latest = x
+		shortcut, err = Sequential{r.Shortcut}.Build(b, x)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return b.stage(network.Stage{Kind: "add"}, latest, func(string) (*gorgonia.Node, error) {
-		if body.Dims() != x.Dims() || !body.Shape().Eq(x.Shape()) {
-			return nil, fmt.Errorf("the body gives %v and the shortcut %v", network.RowShape(body), network.RowShape(x))
+	add := network.Layer{Name: b.Name(addKind), Kind: addKind, Settings: kind.Settings{Options: r}}
+	return b.record(add, func(string) (*gorgonia.Node, error) {
+		if body.Dims() != shortcut.Dims() || !body.Shape().Eq(shortcut.Shape()) {
+			return nil, fmt.Errorf("the body gives %v and the shortcut %v", network.RowShape(body), network.RowShape(shortcut))
 		}
-		return ops.Add(body, x), nil
-	})
+		return ops.Add(body, shortcut), nil
+	}, body, shortcut)
 }

@@ -60,7 +60,7 @@ func (o ODE) Build(b *Builder, h *gorgonia.Node) (*gorgonia.Node, error) {
 	if o.Solver, o.Steps = cmp.Or(o.Solver, RK4), cmp.Or(o.Steps, 4); o.Activation == nil {
 		o.Activation = ReLU{}
 	}
-	return b.part("ode", o, h, func(name string) (*gorgonia.Node, error) {
+	return b.opaque("ode", o, h, func(name string) (*gorgonia.Node, error) {
 		sigma, ok := o.Activation.(activation)
 		if !ok {
 			return nil, fmt.Errorf("%T is not one of package nn's activations", o.Activation)
@@ -73,8 +73,9 @@ func (o ODE) Build(b *Builder, h *gorgonia.Node) (*gorgonia.Node, error) {
 		}
 		width, end := h.Shape()[1], h
 		weight, bias := b.Weight(name+".weight", width, width), b.bias(name, width, width, o.NoBias)
+		field := func(h *gorgonia.Node) *gorgonia.Node { return ops.MatMul(sigma.function().Apply(h), weight, bias) }
 		for range o.Steps {
-			end = o.Solver.advance(end, 1/float64(o.Steps), func(h *gorgonia.Node) *gorgonia.Node { return ops.MatMul(sigma.of(h), weight, bias) })
+			end = o.Solver.advance(end, 1/float64(o.Steps), field)
 		}
 		return end, nil
 	})

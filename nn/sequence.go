@@ -10,19 +10,20 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/network/kind"
 )
 
 var errNotSequences = errors.New("it takes sequences, so nn.Unroll must come before it")
 
-// part is stage for a layer that no measure may take for a link in a chain of matrices.
-// Its kind is "other", and its options, with their defaults filled in, say what it is.
-func (b *Builder) part(prefix string, options Layer, x *gorgonia.Node, build func(name string) (*gorgonia.Node, error)) (*gorgonia.Node, error) {
-	return b.stage(network.Stage{Name: prefix, Kind: "other", Options: options}, x, build)
+// opaque builds a layer that has no properties, so that measures of norms and regions decline
+// it. Its options, with their defaults filled in, say what it is.
+func (b *Builder) opaque(prefix string, options Layer, x *gorgonia.Node, build buildFunc) (*gorgonia.Node, error) {
+	return b.record(network.Layer{Name: b.Name(prefix), Kind: kind.Other, Settings: kind.Settings{Options: options}}, build, x)
 }
 
-// sequential is part for a layer that takes sequences, [rows, steps, features].
-func (b *Builder) sequential(prefix string, options Layer, x *gorgonia.Node, build func(name string) (*gorgonia.Node, error)) (*gorgonia.Node, error) {
-	return b.part(prefix, options, x, func(name string) (*gorgonia.Node, error) {
+// sequential is opaque for a layer that takes sequences, [rows, steps, features].
+func (b *Builder) sequential(prefix string, options Layer, x *gorgonia.Node, build buildFunc) (*gorgonia.Node, error) {
+	return b.opaque(prefix, options, x, func(name string) (*gorgonia.Node, error) {
 		if x.Dims() != 3 {
 			return nil, errNotSequences
 		}
@@ -47,7 +48,7 @@ type Unroll struct {
 
 // Build implements Layer.
 func (u Unroll) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.part("unroll", u, x, func(string) (*gorgonia.Node, error) {
+	return b.opaque("unroll", u, x, func(string) (*gorgonia.Node, error) {
 		rows, steps := x.Shape()[0], x.Shape()[1]
 		if u.Pixels && x.Dims() == 4 {
 			steps *= x.Shape()[2]
@@ -95,7 +96,7 @@ type Scale struct{ By float64 }
 
 // Build implements Layer.
 func (s Scale) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.part("scale", s, x, func(string) (*gorgonia.Node, error) {
+	return b.opaque("scale", s, x, func(string) (*gorgonia.Node, error) {
 		if !(math.Abs(s.By) <= math.MaxFloat32) {
 			return nil, fmt.Errorf("the factor must be a finite float32, not %v", s.By)
 		}

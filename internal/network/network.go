@@ -9,6 +9,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/network/kind"
 )
 
 // A Spec says how to build a network.
@@ -27,8 +28,8 @@ type Network struct {
 	Spec
 	Params     Layout  // θ
 	Statistics Layout  // what is kept but not trained
-	Stages     []Stage // without their nodes
-	Widest     int     // the most numbers that a stage, or a scan within it, has for one row
+	Layers     []Layer // in evaluation mode, without their nodes
+	Widest     int     // the most numbers that a layer, or a scan within it, has for one row
 	// Multiplications counts those of one row's forward pass, and one for each other number that it makes.
 	Multiplications float64
 	// NeedsPairs says that a training batch of one row cannot be normalised.
@@ -39,17 +40,17 @@ type Network struct {
 	perRow float64 // activations
 }
 
-// A Stage is one layer's place in a graph.
-type Stage struct {
-	Name, Kind        string
-	Shape             []int // of one row's output, in PyTorch's order
-	Activation        bool
-	Slope, Epsilon    float64
-	Size, Stride, Pad int
-	From              string // the earlier stage that an addition or a return reads
-	Options           any    // the layer of package nn, where the fields above do not describe it
-	Node              *ops.Node
+// A Layer is one layer's place in a graph.
+type Layer struct {
+	Name, Kind string
+	Inputs     []string // the layers that it reads, or InputName
+	Shape      []int    // of one row's output, in PyTorch's order
+	kind.Settings
+	Node *ops.Node
 }
+
+// Is returns the properties of the layer's kind.
+func (l Layer) Is() kind.Properties { return kind.Of(l.Kind) }
 
 // New finds a model's parameters and layers.
 func New(spec Spec) (*Network, error) {
@@ -75,12 +76,29 @@ func New(spec Spec) (*Network, error) {
 			n.Widest = max(n.Widest, ops.Size(node.Shape()[1:]))
 		}
 	}
-	n.Stages = evaluated.Stages
-	for i := range n.Stages {
-		n.Stages[i].Node = nil
-		n.Widest = max(n.Widest, ops.Size(n.Stages[i].Shape))
+	if n.Layers, err = n.wiring(); err != nil {
+		return nil, err
+	}
+	for i := range n.Layers {
+		n.Layers[i].Node = nil
+		n.Widest = max(n.Widest, ops.Size(n.Layers[i].Shape))
 	}
 	return n, nil
+}
+
+// wiring returns the layers of the network in evaluation mode, with their inputs.
+//
+// In an ordinary graph several layers may have one node for their output: dropout returns its
+// input, and gorgonia merges equal nodes. Here each layer puts out a node of its own, which
+// tells exactly who reads it.
+func (n *Network) wiring() ([]Layer, error) {
+	g, err := n.trace(2, &Trace{dtype: tensor.Float32, alter: func(name string, y *ops.Node) *ops.Node {
+		return ops.InputLike(y, "output:"+name)
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return g.Layers, nil
 }
 
 // A Graph is the network on a batch of rows.
@@ -90,7 +108,7 @@ type Graph struct {
 	// Params and Statistics follow the network's layouts. An entry is nil if this
 	// graph does not use it.
 	Params, Statistics []*ops.Node
-	Stages             []Stage
+	Layers             []Layer // for their Inputs, see those of the Network
 	Masks              []Mask
 	Averages           []Average
 	Shown              []*ops.Node // what layers derive from their parameters, for measures
@@ -138,7 +156,7 @@ func (n *Network) trace(rows int, t *Trace) (*Graph, error) {
 		if size := ops.Size(g.Output.Shape()[1:]); size != n.Outputs {
 			return fmt.Errorf("the model gives %d numbers for a row, and the data need %d", size, n.Outputs)
 		}
-		t.reach(g.Output)
+		t.leave(g.Output)
 		g.Output = flatten(g.Output)
 		if g.Losses, err = n.Loss(t, g.Output, g.Target); err != nil {
 			return err

@@ -33,20 +33,40 @@ func build(t *testing.T, input []int, layers ...nn.Layer) *network.Network {
 	return n
 }
 
-// unlisted changes its input without recording a stage.
+// unlisted changes its input without recording a layer.
 type unlisted struct{}
 
 func (unlisted) Build(_ *nn.Builder, x *ops.Node) (*ops.Node, error) { return ops.Exp(x), nil }
 
-func TestStagesTellTheWholeNetwork(t *testing.T) {
+func TestLayersTellTheWholeNetwork(t *testing.T) {
 	n := build(t, []int{3, 7, 6}, nn.Conv{Out: 9}, nn.ReLU{}, unlisted{}, nn.MaxPool{}, nn.Dense{}, unlisted{})
 	var got []string
-	for _, s := range n.Stages {
-		got = append(got, fmt.Sprint(s.Name, s.Shape))
+	for _, l := range n.Layers {
+		got = append(got, fmt.Sprint(l.Name, l.Shape))
 	}
 	want := []string{"conv1[9 5 4]", "relu1[9 5 4]", "other1[9 5 4]", "maxpool1[9 2 2]", "fc1[10]", "other2[10]"}
 	if diff := cmp.Diff(want, got); diff != "" || n.Widest != 9*5*4 {
 		t.Errorf("the widest has %d numbers; %s", n.Widest, diff)
+	}
+}
+
+// Dropout returns its input, and gorgonia merges the two ReLUs, yet each layer is told apart.
+func TestLayersNameTheirInputs(t *testing.T) {
+	n := build(t, []int{4},
+		nn.Residual{Body: nn.Sequential{nn.Dropout{P: 0.5}, nn.Dense{Out: 4}}},
+		nn.Dropout{P: 0.5},
+		nn.Residual{Body: nn.Sequential{nn.ReLU{}, unlisted{}}, Shortcut: nn.ReLU{}},
+		nn.Dense{})
+	var got []string
+	for _, l := range n.Layers {
+		got = append(got, fmt.Sprint(l.Name, l.Inputs))
+	}
+	want := []string{
+		"dropout1[input]", "fc1[dropout1]", "add1[fc1 input]", "dropout2[add1]",
+		"relu1[dropout2]", "relu2[dropout2]", "other1[relu1]", "add2[other1 relu2]", "fc2[add2]",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
 	}
 }
 

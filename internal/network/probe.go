@@ -14,9 +14,9 @@ import (
 	"github.com/gengap/gengap/internal/engine/plan"
 )
 
-// A Site is where a shift is added: to the output of a stage, times the norm of
+// A Site is where a shift is added: to the output of a layer, times the norm of
 // that of RelativeTo, if it is set.
-type Site struct{ Stage, RelativeTo string }
+type Site struct{ Layer, RelativeTo string }
 
 // A Probe is a pass over rows that are read on the host. Its arrays have a row for
 // each, in PyTorch's order.
@@ -24,7 +24,7 @@ type Probe struct {
 	Source backend.Source
 	Sites  []Site
 	Shifts [][]float32 // one for each site; nil means zeros
-	Stages []string    // whose outputs are wanted
+	Layers []string    // whose outputs are wanted
 	Mix    []float32   // if set, the gradients of ⟨Mix, outputs⟩ by the shifts are wanted
 }
 
@@ -35,7 +35,7 @@ type prober struct {
 	outputs []Binding
 }
 
-// Probe returns the outputs, the losses, the stages and the gradients, with the
+// Probe returns the outputs, the losses, the layers and the gradients, with the
 // shape of one row of each.
 func (e *Evaluator) Probe(ctx context.Context, p Probe) (values [][]float32, shapes [][]int, err error) {
 	total := p.Source.Len()
@@ -95,7 +95,7 @@ func (n *Network) feed(x, target Buffer, source backend.Source, first, count int
 }
 
 func (e *Evaluator) prober(p Probe, batch int) (*prober, error) {
-	key := fmt.Sprintf("%d %q %q %t", batch, p.Sites, p.Stages, p.Mix != nil)
+	key := fmt.Sprintf("%d %q %q %t", batch, p.Sites, p.Layers, p.Mix != nil)
 	if e.probers[key] != nil {
 		return e.probers[key], nil
 	}
@@ -125,7 +125,7 @@ func (n *Network) probeGraph(p Probe, batch int) (g *Graph, inputs, outputs []*o
 	var misplaced error
 	g, err = n.trace(batch, &Trace{dtype: tensor.Float32, alter: func(name string, y *ops.Node) *ops.Node {
 		made[name] = y
-		i := slices.IndexFunc(p.Sites, func(s Site) bool { return s.Stage == name })
+		i := slices.IndexFunc(p.Sites, func(s Site) bool { return s.Layer == name })
 		if i < 0 {
 			return y
 		}
@@ -143,13 +143,13 @@ func (n *Network) probeGraph(p Probe, batch int) (g *Graph, inputs, outputs []*o
 		return nil, nil, nil, err
 	}
 	if i := slices.Index(shifts, nil); i >= 0 {
-		return nil, nil, nil, fmt.Errorf("the network has no layer %q to shift, or it is shifted twice", p.Sites[i].Stage)
+		return nil, nil, nil, fmt.Errorf("the network has no layer %q to shift, or it is shifted twice", p.Sites[i].Layer)
 	}
-	for _, s := range g.Stages {
+	for _, s := range g.Layers {
 		made[s.Name] = s.Node
 	}
 	outputs = []*ops.Node{g.Output, g.Losses}
-	for _, name := range p.Stages {
+	for _, name := range p.Layers {
 		if outputs = append(outputs, made[name]); made[name] == nil {
 			return nil, nil, nil, fmt.Errorf("the network has no layer %q", name)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/network/kind"
 )
 
 // A Trace collects what layers declare while they build one graph. Its methods
@@ -23,14 +24,18 @@ type Trace struct {
 	exprs    *gorgonia.ExprGraph
 	graph    *Graph
 	counts   map[string]int
-	last     *ops.Node // the latest stage's output
+	names    map[*ops.Node]string // of the layers, by their outputs
+	last     *ops.Node            // the latest layer's output
 	// alter, if set, replaces the input and the output of each layer.
 	alter func(name string, n *ops.Node) *ops.Node
 }
 
 // begin starts an empty graph of a network.
 func (t *Trace) begin(n *Network) *Graph {
-	t.network, t.counts, t.exprs = n, map[string]int{}, gorgonia.NewGraph()
+	t.network = n
+	t.exprs = gorgonia.NewGraph()
+	t.counts = map[string]int{}
+	t.names = map[*ops.Node]string{}
 	t.graph = &Graph{Params: make([]*ops.Node, len(n.Params)), Statistics: make([]*ops.Node, len(n.Statistics))}
 	return t.graph
 }
@@ -47,10 +52,10 @@ func (t *Trace) Outputs() int { return t.network.Outputs }
 // Classify reports whether the targets are classes.
 func (t *Trace) Classify() bool { return t.network.Classify }
 
-// Name returns the next name of a kind: fc1, fc2, ….
-func (t *Trace) Name(kind string) string {
-	t.counts[kind]++
-	return kind + strconv.Itoa(t.counts[kind])
+// Name returns the next name with a prefix: fc1, fc2, ….
+func (t *Trace) Name(prefix string) string {
+	t.counts[prefix]++
+	return prefix + strconv.Itoa(t.counts[prefix])
 }
 
 // input adds an input. gorgonia takes two with one name for the same.
@@ -118,54 +123,70 @@ func (t *Trace) LoneRow() {
 	}
 }
 
-// Stage records a layer, and returns its output.
-func (t *Trace) Stage(s Stage, in, out *ops.Node) *ops.Node {
-	if int64(len(t.graph.Stages)) >= limit.Layers.Most {
-		panic(limit.Layers.Passed("the model"))
-	}
-	t.reach(in)
-	unknown := s.Kind == "other" && s.Options == nil
-	switch {
-	case unknown:
-		s.From = t.maker(out)
-	case s.Kind == "add":
-		terms := ops.Children(out)
-		s.From = t.maker(terms[1-slices.Index(terms, in)])
-	}
-	if t.alter != nil && !unknown {
-		out = t.alter(s.Name, out)
-	}
-	s.Node, s.Shape, t.last = out, RowShape(out), out
-	t.graph.Stages = append(t.graph.Stages, s)
-	return out
-}
-
-// InputName stands for the input among the names of stages.
+// InputName stands for the input among the names of layers.
 const InputName = "input"
 
 // enter returns what the first layer reads.
 func (t *Trace) enter() *ops.Node {
-	if t.last = t.graph.X; t.alter != nil {
+	t.last = t.graph.X
+	if t.alter != nil {
 		t.last = t.alter(InputName, t.last)
 	}
+	t.names[t.last] = InputName
 	return t.last
 }
 
-// maker names the first stage whose output is n, if there is one.
-func (t *Trace) maker(n *ops.Node) string {
-	if n == t.graph.X {
-		return InputName
+// Layer records a layer that made out from its inputs, and returns the node to go on with.
+func (t *Trace) Layer(l Layer, out *ops.Node, inputs ...*ops.Node) *ops.Node {
+	for _, in := range inputs {
+		if t.names[in] == "" {
+			t.custom(in)
+		}
+		l.Inputs = append(l.Inputs, t.names[in])
 	}
-	if i := slices.IndexFunc(t.graph.Stages, func(s Stage) bool { return s.Node == n }); i >= 0 {
-		return t.graph.Stages[i].Name
+	if t.alter != nil {
+		out = t.alter(l.Name, out)
 	}
-	return ""
+	t.record(l, out)
+	return out
 }
 
-// reach records a stage of unknown kind if n is not the latest output, so that a
-// list of known stages is always the whole truth about a network.
-func (t *Trace) reach(n *ops.Node) {
-	if n != t.last {
-		t.Stage(Stage{Name: t.Name("other"), Kind: "other"}, t.last, n)
+// leave makes sure that the model's output is that of the last layer.
+func (t *Trace) leave(out *ops.Node) {
+	if out != t.last {
+		t.custom(out)
 	}
+}
+
+// custom records the ops that made a node outside any ready layer, as one layer with no
+// properties. So the list of layers is always the whole network.
+func (t *Trace) custom(out *ops.Node) {
+	l := Layer{Name: t.Name(kind.Other), Kind: kind.Other}
+	seen := map[*ops.Node]bool{}
+	var visit func(n *ops.Node)
+	visit = func(n *ops.Node) {
+		if seen[n] {
+			return
+		}
+		seen[n] = true
+		if name := t.names[n]; name != "" {
+			l.Inputs = append(l.Inputs, name)
+			return
+		}
+		for _, child := range ops.Children(n) {
+			visit(child)
+		}
+	}
+	visit(out)
+	t.record(l, out)
+}
+
+func (t *Trace) record(l Layer, out *ops.Node) {
+	if int64(len(t.graph.Layers)) >= limit.Layers.Most {
+		panic(limit.Layers.Passed("the model"))
+	}
+	l.Node, l.Shape = out, RowShape(out)
+	t.graph.Layers = append(t.graph.Layers, l)
+	t.names[out] = l.Name
+	t.last = out
 }

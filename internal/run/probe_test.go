@@ -180,18 +180,6 @@ func TestBadQuestionsAreRefused(t *testing.T) {
 	})
 }
 
-func TestLayersSayWhereSkipsStart(t *testing.T) {
-	inspect(t, nn.Sequential{nn.Residual{Body: nn.Conv{Out: 1, Pad: 1}}, smooth, stockTanh{}}, 20, func(v measures.View) {
-		from := map[string]string{}
-		for _, l := range v.Setup().Layers {
-			if l.Kind == measures.Add || l.Kind == measures.Other {
-				from[l.Name] = l.From
-			}
-		}
-		same(t, "the skips", from, map[string]string{"add1": measures.Input, "add2": "tanh1", "other1": "add2", "add3": "fc1", "other2": ""})
-	})
-}
-
 func TestProbingAndRetrainingChangeNothing(t *testing.T) {
 	meddle := hooks.Func(hooks.EverySteps(25), func(ctx context.Context, e hooks.Event) error {
 		other := must(e.With(wave(e.Setup().Params, 1)))

@@ -5,15 +5,10 @@ import (
 	"math"
 	"testing"
 
-	"gorgonia.org/gorgonia"
-
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
-	"github.com/gengap/gengap/internal/engine/ops"
-	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/measures"
-	"github.com/gengap/gengap/measures/bounds"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -104,21 +99,4 @@ func TestAMeasureSeesTheOptimiserAndReportsProgress(t *testing.T) {
 		return nil, nil
 	}}))
 	same(t, "reported", reported, true)
-}
-
-// steep is an activation of a kind that package measures does not list.
-type steep struct{}
-
-func (steep) Build(b *nn.Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	s := network.Stage{Name: b.Name("steep"), Kind: "steep", Activation: true}
-	return (*network.Trace)(b).Stage(s, x, ops.Mul(x, x)), nil
-}
-
-func TestAnUnknownActivationGetsNoCertificate(t *testing.T) {
-	c := plain()
-	c.Model, c.Steps = nn.Sequential{nn.Dense{Out: 4}, steep{}, nn.Dense{}}, 1
-	for _, m := range []measures.Measure{bounds.Rademacher{}, bounds.VC{}} {
-		_, err := gengap.Train(t.Context(), c, hooks.Measure(hooks.AtEnd(), m))
-		wantError(t, err, nil, "steep1")
-	}
 }

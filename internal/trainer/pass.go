@@ -102,9 +102,9 @@ func (t *Trainer) bindOutputs(p *pass, g *network.Graph) (outputs []network.Bind
 		return outputs[len(outputs)-1]
 	}
 	p.losses = keep(g.Losses).Buffer
-	for _, stage := range g.Stages {
-		if stage.Activation {
-			p.activations = append(p.activations, Activation{stage.Name, keep(stage.Node)})
+	for _, layer := range g.Layers {
+		if layer.Is().Activation != nil {
+			p.activations = append(p.activations, Activation{layer.Name, keep(layer.Node)})
 		}
 	}
 	for _, average := range g.Averages {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/measures"
@@ -124,7 +125,7 @@ func TestEnergyCoversThePushesWithMomentumDecayClippingAndMinibatches(t *testing
 func TestDeepComplexitiesAreAboveThoseFoundBySearch(t *testing.T) {
 	const n, turns = 8, 180
 	random := rand.New(rand.NewPCG(9, 9))
-	layers := []measures.Layer{{Kind: measures.Dense}, {Kind: measures.ReLU}, {Kind: measures.Dense}}
+	chain := layers.New(nil, []measures.Layer{{Kind: measures.Dense}, {Kind: measures.ReLU}, {Kind: measures.Dense}})
 	operators := []linear.Operator{linear.Dense(1, 1, []float64{3}), linear.Dense(1, 1, []float64{1})}
 	operators[0].Bias, operators[1].Bias = []float64{4}, []float64{1}
 	for _, scale := range []float64{1e-3, 1, 1e3} {
@@ -148,7 +149,7 @@ func TestDeepComplexitiesAreAboveThoseFoundBySearch(t *testing.T) {
 			euclidean, absolute = euclidean+bestEuclidean/(n<<n), absolute+bestAbsolute/(n<<n)
 		}
 		squares := []float64{floats.Dot(x, x)}
-		for found, b := range map[float64]ball{euclidean: frobeniusBall(operators, squares, n), absolute: infBall(layers, operators, squares, n)} {
+		for found, b := range map[float64]ball{euclidean: frobeniusBall(operators, squares, n), absolute: infBall(chain, operators, squares, n)} {
 			if ratio := b.complexity(b.norms) / found; !(ratio >= 1 && ratio <= 6) {
 				t.Errorf("at a scale of %v, the bound from %s is %v times what was found", scale, b.name, ratio)
 			}

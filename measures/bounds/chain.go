@@ -1,66 +1,36 @@
 package bounds
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
 
-// checkChain declines a network unless each layer feeds the next one alone, and its
-// batch normalisation can be folded.
-func checkChain(s measures.Setup) error {
-	for _, l := range s.Layers {
-		if l.Kind == measures.Add || l.Kind == measures.Other {
-			return measures.NotApplicable("the norms bound a plain chain of layers only, and %s is not part of one", l.Name)
-		}
-	}
-	_, err := linear.Names(s)
-	return err
+// checkChain declines a network unless each layer feeds the next one alone, has an operator or a
+// known Lipschitz constant, and its batch normalisation can be folded.
+func checkChain(g layers.Graph) error {
+	_, err := g.OperatorNames()
+	return cmp.Or(g.Require(func(l layers.Layer) bool {
+		_, limited := l.Lipschitz()
+		return l.Chained() && (hasOperator(l) || limited)
+	}, "the norms bound a plain chain of layers only, and %s is not part of one"), err)
 }
+
+// hasOperator reports whether a layer is linear, or is folded into one that is.
+func hasOperator(l layers.Layer) bool { return l.IsLinear() || l.IsNormalisation() }
 
 // isLinear reports whether a chain is one dense layer and nothing else.
-func isLinear(s measures.Setup) bool {
-	rest := slices.DeleteFunc(slices.Clone(s.Layers), func(l measures.Layer) bool {
-		return l.Kind == measures.Dropout || l.Kind == measures.BatchNorm
-	})
-	return len(rest) == 1 && rest[0].Kind == measures.Dense
+func isLinear(g layers.Graph) bool {
+	g = g.Without(layers.Layer.IsIdentity).Without(layers.Layer.IsNormalisation)
+	return len(g) == 1 && g[0].Dense()
 }
-
-func hasWeights(l measures.Layer) bool { return l.Kind == measures.Dense || l.Kind == measures.Conv }
 
 func hasBias(o linear.Operator) bool { return o.Bias != nil }
-
-func units(l measures.Layer) float64 { return float64(linear.ImageOf(l.Shape).Len()) }
-
-// steepest is the largest slope of an activation, and 1 for any other layer.
-func steepest(l measures.Layer) float64 {
-	switch l.Kind {
-	case measures.LeakyReLU:
-		return max(1, math.Abs(l.Slope))
-	case measures.Sigmoid:
-		return 0.25
-	case measures.GELU:
-		return 1.129 // at √2
-	}
-	return 1
-}
-
-// lipschitz bounds how far a layer without weights can stretch a Euclidean distance.
-func lipschitz(l measures.Layer, input []int) float64 {
-	overlap := func() float64 { return math.Ceil(float64(l.Size) / float64(l.Stride)) } // windows over one pixel, each way
-	switch l.Kind {
-	case measures.MaxPool:
-		return overlap()
-	case measures.AvgPool:
-		return overlap() / float64(l.Size)
-	case measures.GlobalAvgPool:
-		return 1 / math.Sqrt(float64(linear.ImageOf(input).Pixels()))
-	}
-	return steepest(l)
-}
 
 // mostCancellation is how many times larger than a folded layer its offsets may be.
 // float32 then keeps 12 bits of the layer's output.
@@ -77,7 +47,7 @@ func cancelling(v measures.View, operators []linear.Operator) (string, error) {
 			}
 		}
 	}
-	unsigned, err := linear.Layers(v.Setup(), weights, statistics)
+	unsigned, err := layers.Of(v.Setup()).Operators(weights, statistics)
 	for l, o := range unsigned {
 		if hasBias(o) && slices.Max(o.Bias) > mostCancellation*math.Sqrt(slices.Max(rowSums(operators[l], square))) {
 			return o.Name, err

@@ -5,6 +5,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -21,19 +22,8 @@ type stage struct {
 type growth []stage
 
 // checkPiecewiseLinear declines the architectures that a growth does not describe.
-func checkPiecewiseLinear(s measures.Setup) error {
-	for _, l := range s.Layers {
-		// A join or a return whose source has no name reads a user's own ops.
-		unknown := (l.Kind == measures.Other || l.Kind == measures.Add) && l.From == ""
-		if unknown || l.Kind.IsActivation() && !isRectifier(l) {
-			return measures.NotApplicable("it needs a piecewise-linear network, and %s is not known to be so", l.Name)
-		}
-	}
-	return nil
-}
-
-func isRectifier(l measures.Layer) bool {
-	return l.Kind == measures.ReLU || l.Kind == measures.LeakyReLU
+func checkPiecewiseLinear(g layers.Graph) error {
+	return g.Require(layers.Layer.PiecewiseLinear, "it needs a piecewise-linear network, and %s is not known to be so")
 }
 
 func growthOf(s measures.Setup, weights []measures.Tensor) (g growth) {
@@ -43,14 +33,16 @@ func growthOf(s measures.Setup, weights []measures.Tensor) (g growth) {
 		sizes[layer] += float64(len(t.Floats()))
 	}
 	var params, degree float64
-	for _, l := range s.Layers {
-		switch window := float64(l.Size * l.Size); {
+	for _, l := range layers.Of(s) {
+		switch units := float64(l.Units()); {
 		case sizes[l.Name] > 0:
-			params, degree = params+sizes[l.Name], degree+1
-		case isRectifier(l):
-			g = append(g, stage{units(l), params, degree})
-		case l.Kind == measures.MaxPool:
-			g = append(g, stage{units(l) * window * (window - 1) / 2, params, degree})
+			params += sizes[l.Name]
+			degree++
+		case l.IsActivation():
+			g = append(g, stage{units * float64(len(l.Function.Kinks())), params, degree})
+		case l.IsMaxPool():
+			window := float64(l.Window().Len())
+			g = append(g, stage{units * window * (window - 1) / 2, params, degree})
 		}
 	}
 	return append(g, stage{float64(s.Data.Classes() - 1), params, degree})

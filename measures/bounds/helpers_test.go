@@ -7,6 +7,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -44,7 +45,7 @@ type task struct {
 func clusters(shape []int, inputs int, spread, flip float64) task {
 	k, random := task{shape: shape, flip: flip}, rand.New(rand.NewPCG(1, 1))
 	for i := range inputs {
-		input := make([]float32, int(units(measures.Layer{Shape: shape})))
+		input := make([]float32, ops.Size(shape))
 		for j := range input {
 			input[j] = float32(float64(2*(i%2)-1) + spread*random.NormFloat64())
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
@@ -31,7 +32,7 @@ type SpectralMargin struct {
 func (SpectralMargin) Name() string { return "margin_bound" }
 
 func (b SpectralMargin) keys(s measures.Setup) []string {
-	if isLinear(s) {
+	if isLinear(layers.Of(s)) {
 		return partKeys(b, "complexity", "rho", "ramp_loss", "pac_bayes")
 	}
 	return partKeys(b, "complexity", "rho", "ramp_loss")
@@ -43,7 +44,7 @@ func (b SpectralMargin) Plan(s measures.Setup) (plan measures.Plan, err error) {
 		return plan, fault.Inputf("rho must be a positive number, not %g", b.Rho)
 	}
 	b.Delta, err = filledDelta(b.Delta, s)
-	return measures.Plan{Keys: b.keys(s), Options: b, Memory: s.Copies(16)}, cmp.Or(err, checkChain(s))
+	return measures.Plan{Keys: b.keys(s), Options: b, Memory: s.Copies(16)}, cmp.Or(err, checkChain(layers.Of(s)))
 }
 
 // Measure evaluates every training row.
@@ -54,27 +55,31 @@ func (b SpectralMargin) Measure(ctx context.Context, v measures.View) ([]measure
 	failed := func(err error) ([]measures.Value, error) {
 		return bound.Undefined(err, keys, a.facts(keys[0]), pacBayes.facts(b.Name()+"/pac_bayes"))
 	}
-	operators, err := linear.Layers(s, v.Weights(), v.Statistics())
+	g := layers.Of(s)
+	if err := checkChain(g); err != nil {
+		return nil, err
+	}
+	operators, err := g.Operators(v.Weights(), v.Statistics())
 	if err != nil {
 		return failed(err)
 	}
 	if slices.ContainsFunc(operators, hasBias) {
 		a.lacks("the share of the biases, which the theorem does not allow")
 	}
-	if slices.ContainsFunc(s.Layers, func(l measures.Layer) bool { return l.Kind == measures.Sigmoid }) {
-		a.lacks("the share of the sigmoid's offset, as the theorem needs activations that keep 0")
+	if offset := g.Only(func(l layers.Layer) bool { return l.Function.AtZero != 0 }); offset != nil {
+		a.lacks("the share of the " + string(offset[0].Kind) + "'s offset, as the theorem needs activations that keep 0")
 	}
 	train, err := sampleOf(ctx, v, s.Data.Train())
 	if err != nil {
 		return failed(err)
 	}
-	norms, err := layerNormsOf(ctx, v, operators)
+	norms, err := layerNormsOf(ctx, v, g, operators)
 	if err != nil {
 		return failed(err)
 	}
 	squares, _ := inputSquares(s.Data)
 	values := b.values(keys, a, norms, train.margins(), math.Sqrt(floats.Sum(squares)))
-	if isLinear(s) {
+	if isLinear(g) {
 		limit := langfordBound(leadsOf(train, operators[0]), operators[0], squares, pacBayes.nats)
 		values = append(values, pacBayes.bound(keys[4], limit, "from the normalised margins of a linear model"))
 	}
@@ -107,17 +112,17 @@ func (b SpectralMargin) values(keys []string, a account, norms layerNorms, margi
 // layerNorms are what the covering number of a chain depends on.
 type layerNorms struct {
 	spectral []float64 // s, from above
-	distance []float64 // b: the summed row norms of the weights less the reference
+	distance []float64 // b: the summed row norms of the weights minus the reference
 	stretch  float64   // the product of the other layers' Lipschitz constants
 	width    float64   // w: the most values that a weight layer takes or gives
 }
 
 // layerNormsOf takes θ₀ as the reference if no data had a say in it, and else zero.
-func layerNormsOf(ctx context.Context, v measures.View, operators []linear.Operator) (norms layerNorms, err error) {
+func layerNormsOf(ctx context.Context, v measures.View, g layers.Graph, operators []linear.Operator) (norms layerNorms, err error) {
 	s := v.Setup()
 	var references []linear.Operator
 	if !s.Imported && s.StartSawData == "" {
-		if references, err = linear.Layers(s, v.Initial().Weights(), nil); err != nil {
+		if references, err = g.Without(layers.Layer.IsNormalisation).Operators(v.Initial().Weights(), nil); err != nil {
 			return norms, err
 		}
 	}
@@ -133,10 +138,10 @@ func layerNormsOf(ctx context.Context, v measures.View, operators []linear.Opera
 		norms.width = max(norms.width, float64(o.In.Len()), float64(o.Out.Len()))
 		measures.ReportProgress(ctx, l+1, len(operators))
 	}
-	input := s.Data.Shape()
 	norms.stretch = 1
-	for _, l := range s.Layers {
-		norms.stretch, input = norms.stretch*lipschitz(l, input), l.Shape
+	for _, l := range g.Without(hasOperator) {
+		limit, _ := l.Lipschitz() // checkChain has asked for it
+		norms.stretch *= limit
 	}
 	return norms, nil
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
@@ -31,8 +32,8 @@ func (b Rademacher) keys() []string { return partKeys(b, "frobenius", "inf_norm"
 // Plan checks the options, and that some part applies.
 func (b Rademacher) Plan(s measures.Setup) (measures.Plan, error) {
 	delta, err := filledDelta(b.Delta, s)
-	if checkPiecewiseLinear(s) != nil {
-		err = cmp.Or(err, checkChain(s))
+	if g := layers.Of(s); checkPiecewiseLinear(g) != nil {
+		err = cmp.Or(err, checkChain(g))
 	}
 	return measures.Plan{Keys: b.keys(), Options: Rademacher{delta}, Memory: s.Copies(8)}, err
 }
@@ -40,18 +41,19 @@ func (b Rademacher) Plan(s measures.Setup) (measures.Plan, error) {
 // Measure evaluates every training row.
 func (b Rademacher) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
 	s, keys := v.Setup(), b.keys()
+	g := layers.Of(s)
 	n, a := float64(s.Data.Train().IndependentLen()), trainingAccount(b.Delta, s)
 	counted := measures.Value{Key: keys[3]}
-	if err := checkPiecewiseLinear(s); err != nil {
+	if err := checkPiecewiseLinear(g); err != nil {
 		counted.Undefined = err.Error()
 	} else {
 		counted.Number = massart(growthOf(s, v.Weights()).logPatterns(n), n)
 	}
-	if err := checkChain(s); err != nil {
+	if err := checkChain(g); err != nil {
 		why := err.Error()
 		return []measures.Value{a.undefined(keys[0], why), {Key: keys[1], Undefined: why}, {Key: keys[2], Undefined: why}, counted}, nil
 	}
-	operators, err := linear.Layers(s, v.Weights(), v.Statistics())
+	operators, err := g.Operators(v.Weights(), v.Statistics())
 	if err != nil {
 		return a.failed(err, keys...)
 	}
@@ -65,8 +67,8 @@ func (b Rademacher) Measure(ctx context.Context, v measures.View) ([]measures.Va
 		return a.failed(err, keys...)
 	}
 	_, squares := inputSquares(s.Data)
-	balls := []ball{infBall(s.Layers, operators, squares, n)}
-	frobenius := measures.Value{Key: keys[1], Undefined: whyNotHomogeneous(s.Layers)}
+	balls := []ball{infBall(g, operators, squares, n)}
+	frobenius := measures.Value{Key: keys[1], Undefined: whyNotHomogeneous(g)}
 	if frobenius.Undefined == "" {
 		balls = append(balls, frobeniusBall(operators, squares, n))
 		frobenius = balls[1].value(keys[1])
@@ -112,15 +114,16 @@ func normBound(key string, a account, train sample, balls []ball) measures.Value
 }
 
 // whyNotHomogeneous names a layer that rules the Frobenius bound out, if there is one.
-func whyNotHomogeneous(layers []measures.Layer) string {
+func whyNotHomogeneous(g layers.Graph) string {
 	rectified := false
-	for _, l := range layers {
+	for _, l := range g {
 		switch {
-		case hasWeights(l):
+		case l.IsLinear():
 			rectified = false
-		case isRectifier(l) && steepest(l) == 1 && !rectified:
+		case l.Function.Rectifier() && l.Function.MaxSlope == 1 && !rectified:
 			rectified = true
-		case l.Kind.IsActivation() || l.Kind == measures.MaxPool:
+		case l.Identity, l.IsNormalisation(), l.Pool != nil && !l.Pool.Max:
+		default:
 			return "it allows only one rectifier and average pooling between weight layers, and so not " + l.Name
 		}
 	}
@@ -148,29 +151,41 @@ func frobeniusBall(operators []linear.Operator, squares []float64, n float64) ba
 	return ball{"Frobenius norms", norms, func(norms []float64) float64 { return scale * floats.Prod(norms) }}
 }
 
-// infBall peels one layer at a time, as Bartlett and Mendelson do.
-func infBall(layers []measures.Layer, operators []linear.Operator, squares []float64, n float64) ball {
+// infBall peels one layer at a time, as Bartlett and Mendelson do. The graph must pass checkChain.
+func infBall(g layers.Graph, operators []linear.Operator, squares []float64, n float64) ball {
 	norms := make([]float64, len(operators))
 	for l, o := range operators {
 		norms[l] = slices.Max(rowSums(o, math.Abs))
 	}
 	ofInputs := math.Sqrt(2*slices.Max(squares)*math.Log(float64(2*len(squares)+1))) / n
 	return ball{"∞-norms", norms, func(norms []float64) float64 {
-		// sides is 1 while the units come with their negatives; constants are each worth 1/√n.
-		r, sides, constants, next := ofInputs, 1.0, 0.0, 0
-		for _, l := range layers {
+		r := ofInputs // the complexity of the units so far, apart from their offsets
+		sides := 1.0  // 1 while the units come with their negatives, and else 2
+		offset := 0.0 // the largest constant that activations have added to a unit
+		next := 0
+		for _, l := range g {
 			switch {
-			case hasWeights(l):
+			case l.IsLinear():
+				constants := 0.0 // each constant input of size 1 is worth 1/√n
+				if offset > 0 {
+					constants = max(1, offset)
+				}
 				if hasBias(operators[next]) {
 					constants++
 				}
-				r, sides, constants, next = norms[next]*(sides*r+constants/math.Sqrt(n)), 2, 0, next+1
-			case l.Kind == measures.MaxPool:
-				r, sides = r*float64(l.Size*l.Size), 2
-			case l.Kind.IsActivation():
-				if r, sides = r*steepest(l), 2; l.Kind == measures.Sigmoid {
-					constants = 1
-				}
+				r = norms[next] * (sides*r + constants/math.Sqrt(n))
+				sides, offset = 2, 0
+				next++
+			case l.IsMaxPool():
+				r *= float64(l.Window().Len())
+				sides = 2
+			case l.IsActivation():
+				slope, _ := l.Lipschitz() // checkChain has asked for it
+				r *= slope
+				sides, offset = 2, l.Function.Bound(offset)
+			case l.Identity, l.IsNormalisation(), l.Pool != nil: // a mean stays within the convex hull
+			default:
+				return math.NaN()
 			}
 		}
 		return r

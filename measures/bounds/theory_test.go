@@ -11,6 +11,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
@@ -95,7 +96,7 @@ func TestLinearComplexitiesAreJustAboveTheExactOnes(t *testing.T) {
 			euclidean, largest = euclidean+floats.Norm(sum, 2), largest+floats.Norm(sum, math.Inf(1))
 		}
 		layer := []linear.Operator{linear.Dense(2, features, []float64{3, 0, -4, 0, 1, 1, 1, 1})}
-		frobenius, inf := frobeniusBall(layer, squares, n), infBall([]measures.Layer{{Kind: measures.Dense}}, layer, squares, n)
+		frobenius, inf := frobeniusBall(layer, squares, n), infBall(layers.New(nil, []measures.Layer{{Kind: measures.Dense}}), layer, squares, n)
 		if ratio := frobenius.complexity(frobenius.norms) / (5 * euclidean); !(ratio >= 1 && ratio <= math.Sqrt2) {
 			t.Errorf("B·X/√n is %v times the complexity", ratio)
 		}

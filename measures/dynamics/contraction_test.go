@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/internal/network/kind"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
@@ -28,6 +30,10 @@ var activations = []struct {
 	{measures.Layer{Kind: measures.GELU}, gelu},
 }
 
+func functionOf(l measures.Layer) kind.Activation {
+	return layers.New(nil, []measures.Layer{l})[0].Function
+}
+
 func TestActivationsHaveTheirConstants(t *testing.T) {
 	const reach, step = 5, 1e-3
 	for _, rho := range activations {
@@ -36,7 +42,7 @@ func TestActivationsHaveTheirConstants(t *testing.T) {
 			a, b := rho.of(float64(i)*step-reach), rho.of(float64(i+1)*step-reach)
 			steepest, highest = max(steepest, math.Abs(b-a)/step), max(highest, math.Abs(a), math.Abs(b))
 		}
-		got := signal{mu: 1, size: reach}.activated(rho.Layer)
+		got := signal{mu: 1, size: reach}.activated(functionOf(rho.Layer))
 		atMost(t, "twice the slope of "+string(rho.Kind), 2*steepest, got.mu)
 		testutil.WantNearRelative(t, "μ of "+string(rho.Kind), got.mu, 2*steepest, 2e-6)
 		testutil.WantNearRelative(t, "c of "+string(rho.Kind), got.c, rho.of(0), 0)
@@ -67,7 +73,10 @@ func TestMixingsContractAsStated(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		r, scale := source(rapid.Uint64().Draw(t, "seed")), rapid.SampledFrom([]float64{0.01, 1, 30})
 		rho, block := activations[r.IntN(len(activations))], systems.Block{GLU: rapid.Bool().Draw(t, "glu")}
-		block.Activation = rho.Layer
+		block.Activation = functionOf(rho.Layer)
+		if block.GLU {
+			block.Activation = functionOf(measures.Layer{Kind: measures.GELU})
+		}
 		for range 1 + r.IntN(2) {
 			block.Mixing = append(block.Mixing, systems.Affine{
 				Weight: gaussian(r, width, width, scale.Draw(t, "weights")), Bias: gaussian(r, 1, width, scale.Draw(t, "biases")).RawRowView(0),

@@ -11,8 +11,8 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/network/params"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/dynamics/internal/systems"
@@ -62,7 +62,7 @@ func inspected[T any](res *gengap.Result, look func(measures.View) T) (found T) 
 func weightOf(res *gengap.Result, name string) *mat.Dense {
 	return inspected(res, func(v measures.View) *mat.Dense {
 		w := v.Weights()[slices.IndexFunc(v.Weights(), func(w measures.Tensor) bool { return w.Name == name })]
-		values, _ := params.Widen(nil, w.Floats())
+		values, _ := kernel.Widen(nil, w.Floats())
 		return mat.NewDense(w.Value.Shape()[0], len(values)/w.Value.Shape()[0], values)
 	})
 }
@@ -149,7 +149,7 @@ func TestSSMConstantsBoundTheNetwork(t *testing.T) {
 	} {
 		inspected(trained(t, model, set, 0.05), func(v measures.View) bool {
 			limits := must(throughStack(t.Context(), 1, must(systems.StackOf(v.Setup(), v.Weights())), longestRow(set)))
-			outputs, _ := params.Widen(nil, must(v.Outputs(t.Context(), v.Sample(measures.All))).Float32s())
+			outputs, _ := kernel.Widen(nil, must(v.Outputs(t.Context(), v.Sample(measures.All))).Float32s())
 			atMost(t, "an output", floats.Norm(outputs, math.Inf(1)), limits.size)
 			atMost(t, "the outputs' limit", limits.size, limits.mu*longestRow(set)+limits.c)
 			return true

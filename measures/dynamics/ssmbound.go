@@ -9,6 +9,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/network/kind"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/dynamics/internal/systems"
 	"github.com/gengap/gengap/measures/internal/bound"
@@ -119,25 +120,10 @@ func (z signal) affine(a systems.Affine) signal {
 	return z.times(infNorm(a.Weight)).plus(constant(floats.Norm(a.Bias, math.Inf(1))))
 }
 
-// geluSlope is just above GELU's steepest slope, which is at √2.
-const geluSlope = 1.128905
-
 // activated applies ρ to each value. By Ledoux and Talagrand's contraction principle, ρ − ρ(0) costs
 // twice its Lipschitz constant.
-func (z signal) activated(rho measures.Layer) signal {
-	slope, atZero, size := 1.0, 0.0, z.size
-	switch rho.Kind {
-	case measures.LeakyReLU:
-		slope = max(1, math.Abs(rho.Slope))
-		size *= slope
-	case measures.GELU:
-		slope = geluSlope
-	case measures.Tanh:
-		size = math.Tanh(size)
-	case measures.Sigmoid:
-		slope, atZero, size = 0.25, 0.5, 1/(1+math.Exp(-size))
-	}
-	return signal{2 * slope * z.mu, 2*slope*z.c + atZero, size}
+func (z signal) activated(rho kind.Activation) signal {
+	return signal{2 * rho.MaxSlope * z.mu, 2*rho.MaxSlope*z.c + math.Abs(rho.AtZero), rho.Bound(z.size)}
 }
 
 // gated applies v ⊙ sigmoid(Wv). For |v| ≤ r, a·sigmoid(b) is √2-Lipschitz in the pair (a, b·r/4). Maurer's
@@ -150,7 +136,7 @@ func (z signal) gated(weight *mat.Dense) signal {
 // mixed applies a block's nonlinear part.
 func (z signal) mixed(b systems.Block) signal {
 	if b.GLU {
-		return z.activated(measures.Layer{Kind: measures.GELU}).gated(b.Mixing[0].Weight)
+		return z.activated(b.Activation).gated(b.Mixing[0].Weight)
 	}
 	for i, layer := range b.Mixing {
 		if i > 0 {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
-	"github.com/gengap/gengap/internal/numeric/linear"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -53,7 +53,7 @@ func (r ratio) worst() measures.Value {
 
 // cushions returns the values in the order of ratiosOf.
 func cushions(ctx context.Context, v measures.View, rows measures.Rows, sites []site, progress *meter) ([]measures.Value, error) {
-	operators, err := linear.Layers(v.Setup(), v.Weights(), v.Statistics())
+	operators, err := layers.Of(v.Setup()).Operators(v.Weights(), v.Statistics())
 	if err != nil {
 		return nil, err
 	}

@@ -3,8 +3,8 @@ package flatness
 import (
 	"context"
 	"fmt"
-	"slices"
 
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
@@ -21,9 +21,7 @@ type meanLoss struct {
 	batches []measures.Rows // a partition of the rows, or nil if the statistics are frozen
 }
 
-func hasBatchNorm(s measures.Setup) bool {
-	return slices.ContainsFunc(s.Layers, func(l measures.Layer) bool { return l.Kind == measures.BatchNorm })
-}
+func hasBatchNorm(s measures.Setup) bool { return layers.Of(s).Any(layers.Layer.IsNormalisation) }
 
 // hasTwoLosses reports whether the loss as trained is known, and differs from the frozen one.
 // An import does not say in what batches it was trained.

@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
-	"github.com/gengap/gengap/internal/numeric/linear"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/measures"
 )
@@ -27,7 +27,7 @@ type NoiseStability struct {
 	Level float64        `help:"the norm of the noise, as a share of that of the layer's output (default 0.1)"`
 }
 
-// A site is a weight layer, with the stages around it.
+// A site is a weight layer, with the layers around it.
 type site struct {
 	name       string
 	before     string // what it reads
@@ -36,24 +36,29 @@ type site struct {
 	hidden     bool   // another weight layer comes later
 }
 
-func sitesOf(s measures.Setup) ([]site, error) {
-	names, err := linear.Names(s)
-	sites := make([]site, len(names))
-	for k, name := range names {
-		i := slices.IndexFunc(s.Layers, func(l measures.Layer) bool { return l.Name == name })
-		at := site{name: name, before: measures.Input, hidden: k < len(names)-1}
-		if i > 0 {
-			at.before = s.Layers[i-1].Name
-		}
-		for i+1 < len(s.Layers) && (s.Layers[i+1].Kind == measures.BatchNorm || s.Layers[i+1].Kind == measures.Dropout) {
-			i++
-		}
-		if at.output = s.Layers[i].Name; i+1 < len(s.Layers) && s.Layers[i+1].Kind.IsActivation() {
-			at.activation = s.Layers[i+1].Name
-		}
-		sites[k] = at
+func sitesOf(s measures.Setup) (sites []site, err error) {
+	g := layers.Of(s)
+	names, err := g.OperatorNames()
+	if err != nil {
+		return nil, err
 	}
-	return sites, err
+	feedsNext := func(i int) bool { return i+1 < len(g) && g[i+1].Chained() }
+	for i, l := range g {
+		if !l.IsLinear() {
+			continue
+		}
+		at := site{name: l.Name, before: g.InputName(l), hidden: len(sites) < len(names)-1}
+		end := i
+		for feedsNext(end) && (g[end+1].IsNormalisation() || g[end+1].Identity) {
+			end++
+		}
+		at.output = g[end].Name
+		if feedsNext(end) && g[end+1].IsActivation() {
+			at.activation = g[end+1].Name
+		}
+		sites = append(sites, at)
+	}
+	return sites, nil
 }
 
 // noisy returns the places at which noise is put in.

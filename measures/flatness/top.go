@@ -11,7 +11,6 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/network/params"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -127,7 +126,7 @@ func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start 
 	if err := l.step(ctx); err != nil || l.exhausted() {
 		return nil, err
 	}
-	p.first, _ = params.Widen(nil, l.product)
+	p.first, _ = kernel.Widen(nil, l.product)
 	floats.Scale(share, p.first)
 	if _, _, err := l.top(ctx, tolerance/2, fewestSteps, mostHardSteps); err != nil {
 		return nil, err

@@ -8,8 +8,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/network/params"
-	"github.com/gengap/gengap/internal/numeric/linear"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -42,7 +41,7 @@ func (a AllLayerMargin) Plan(s measures.Setup) (measures.Plan, error) {
 		return measures.Plan{}, fault.Inputf("rivals must be at least 1 and steps at least %d, not %d and %d", fewestSearchSteps, a.Rivals, a.Steps)
 	}
 	err := cmp.Or(a.Rows.Fill(measures.DefaultRows), needClasses(s), needKnownLayers(s))
-	if err == nil && len(blockEnds(s.Layers)) == 0 {
+	if err == nil && len(blockEnds(layers.Of(s))) == 0 {
 		err = measures.NotApplicable("the network has no dense or convolutional layer")
 	}
 	return planOf(a, "p10", "median"), err
@@ -55,9 +54,9 @@ func (a AllLayerMargin) Measure(ctx context.Context, v measures.View) ([]measure
 		return nil, err
 	}
 	a = plan.Options.(AllLayerMargin)
-	rows, ends, width := v.Sample(a.Rows), blockEnds(v.Setup().Layers), 0
+	rows, ends, width := v.Sample(a.Rows), blockEnds(layers.Of(v.Setup())), 0
 	for _, end := range ends {
-		width += linear.ImageOf(end.Shape).Len()
+		width += end.Units()
 	}
 	s, size := sample{total: rows.From.Len()}, max(1, chunkNumbers/width)
 	for first := 0; first < rows.Len(); first += size {
@@ -78,19 +77,20 @@ func (a AllLayerMargin) Measure(ctx context.Context, v measures.View) ([]measure
 	return labelled(plan, s.mean(), s.quantile(0.1), s.quantile(0.5)), nil
 }
 
-// blockEnds returns the last layer of each block. No skip passes over one.
-func blockEnds(layers []measures.Layer) (ends []measures.Layer) {
-	skipped := make([]bool, len(layers))
-	for i, layer := range layers {
-		for j := i - 1; layer.From != "" && j >= 0 && layers[j].Name != layer.From; j-- {
+// blockEnds returns the last layer of each block. No skip connection goes around one.
+func blockEnds(g layers.Graph) (ends []layers.Layer) {
+	skipped := make([]bool, len(g))
+	for i, l := range g {
+		for j := slices.Min(l.From) + 1; j < i; j++ {
 			skipped[j] = true
 		}
 	}
 	open := false // a weight layer has come since the last end
-	for i, layer := range layers {
-		open = open || linear.IsWeighted(layer)
-		if open && !skipped[i] && (i == len(layers)-1 || skipped[i+1] || linear.IsWeighted(layers[i+1])) {
-			ends, open = append(ends, layer), false
+	for i, l := range g {
+		open = open || l.Trained()
+		if open && !skipped[i] && (i == len(g)-1 || skipped[i+1] || g[i+1].Trained()) {
+			ends = append(ends, l)
+			open = false
 		}
 	}
 	return ends
@@ -105,19 +105,19 @@ type pursuit struct {
 }
 
 // search returns each row's margin, or +∞ if nothing flipped it.
-func (a AllLayerMargin) search(ctx context.Context, v measures.View, rows measures.Rows, ends []measures.Layer) ([]float64, error) {
+func (a AllLayerMargin) search(ctx context.Context, v measures.View, rows measures.Rows, ends []layers.Layer) ([]float64, error) {
 	p := pursuit{classes: v.Setup().Data.Classes(), least: slices.Repeat([]float64{math.Inf(1)}, rows.Len())}
 	p.Rows, p.Mix = rows, make([]float32, rows.Len()*p.classes)
 	before := measures.Input
 	for _, end := range ends {
-		by := make([]float32, rows.Len()*linear.ImageOf(end.Shape).Len())
+		by := make([]float32, rows.Len()*end.Units())
 		p.Shifts, before = append(p.Shifts, measures.Shift{Layer: end.Name, RelativeTo: before, By: by}), end.Name
 	}
 	raw, err := v.Outputs(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
-	start, finite := params.Widen(nil, raw.Float32s())
+	start, finite := kernel.Widen(nil, raw.Float32s())
 	if !finite {
 		return nil, errOutputs
 	}
@@ -162,7 +162,7 @@ func (p *pursuit) pursue(ctx context.Context, v measures.View, start []float64, 
 			return err
 		}
 		keep := 1 - square(max(0, 1-float64(step)/float64(steps-3)))
-		all, _ := params.Widen(nil, response.Outputs.Float32s())
+		all, _ := kernel.Widen(nil, response.Outputs.Float32s())
 		for row, label := range p.labels {
 			var delta, gradient [][]float32
 			for i, shift := range p.Shifts {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/gengap/gengap/internal/numeric/linear"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -21,7 +21,7 @@ func (FisherRao) Name() string { return "fisher_rao" }
 
 // Plan checks the options.
 func (f FisherRao) Plan(s measures.Setup) (measures.Plan, error) {
-	_, err := linear.Folded(s)
+	_, err := layers.Of(s).Folded()
 	// A few badly fitted rows make up most of the norm. A sample that misses them understates
 	// both the value and its error, so by default no row is left out.
 	err = cmp.Or(f.Rows.Fill(measures.All), err)
@@ -46,7 +46,7 @@ func (f FisherRao) Measure(ctx context.Context, v measures.View) ([]measures.Val
 // squaredSlopes returns ⟨θ, ∇ℓᵢ⟩² for each row. Scaling a folded layer is the same as
 // scaling the batch normalisation that ends it, and nothing before that.
 func squaredSlopes(ctx context.Context, v measures.View, rows measures.Rows) (sample, error) {
-	absorbed, err := linear.Folded(v.Setup())
+	absorbed, err := layers.Of(v.Setup()).Folded()
 	if err != nil {
 		return sample{}, err
 	}

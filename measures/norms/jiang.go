@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
@@ -39,8 +40,8 @@ func (Jiang) Name() string { return "jiang" }
 
 // Plan checks the options, and declines regression and custom ops.
 func (j Jiang) Plan(s measures.Setup) (measures.Plan, error) {
-	_, err := linear.Names(s)
-	err = cmp.Or(j.Rows.Fill(measures.DefaultRows), needClasses(s), needKnownLayers(s), err)
+	fixed := layers.Of(s).Only(layers.Layer.IsLinear).Require(layers.Layer.Trained, "its measures count trained weights and layers, and %s is fixed")
+	err := cmp.Or(j.Rows.Fill(measures.DefaultRows), needClasses(s), needPaths(s), fixed)
 	if err == nil {
 		_, err = j.noise().Plan(s)
 	}
@@ -103,14 +104,14 @@ func plus(a, b float64) float64 { return a + b }
 func minus(a, b float64) float64 { return a - b }
 
 func (j Jiang) normsAndMargins(ctx context.Context, v measures.View, p parts) error {
-	layers, err := folded(v)
+	operators, err := folded(v)
 	if err != nil {
 		return err
 	}
-	depth := float64(len(layers))
+	depth := float64(len(operators))
 	logMargin, err1 := j.ofOutputs(ctx, v, depth, p)
-	spec, err2 := eachLayer(ctx, v.Threads(), layers, spectral)
-	fro, err3 := eachLayer(ctx, v.Threads(), layers, frobenius)
+	spec, err2 := eachLayer(ctx, v.Threads(), operators, spectral)
+	fro, err3 := eachLayer(ctx, v.Threads(), operators, frobenius)
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return err
 	}
@@ -123,22 +124,22 @@ func (j Jiang) normsAndMargins(ctx context.Context, v measures.View, p parts) er
 	}
 
 	weights := 0.0
-	for _, layer := range layers {
+	for _, layer := range operators {
 		weights += float64(len(layer.Weight))
 	}
 	p["params"], p["vc"] = exact(weights), exact(weights*depth*math.Log2(weights))
-	p["param_norm"], p["fro_over_spec"] = sumOfSquares(fro), overSpectral(layers, spec)
+	p["param_norm"], p["fro_over_spec"] = sumOfSquares(fro), overSpectral(operators, spec)
 	p["log_spec_orig_main"] = timesInLog(p["log_prod_of_spec_over_margin"], p["fro_over_spec"])
 
 	p["path_norm"], p["path_norm_over_margin"] = exact(0), derived(logMargin, func(float64) float64 { return 0 })
-	if log := exact(2 * logPathNorm(v.Setup(), layers)); kernel.Finite(log.Number) {
+	if log := exact(2 * logPathNorm(v.Setup(), operators)); kernel.Finite(log.Number) {
 		p["path_norm"], p["path_norm_over_margin"] = exponential(log), exponential(combined(log, logMargin, minus))
 	}
-	return fromStart(ctx, v, layers, spec, p)
+	return fromStart(ctx, v, operators, spec, p)
 }
 
 // fromStart fills in the measures of W − W₀. Each is folded with its own statistics.
-func fromStart(ctx context.Context, v measures.View, layers []linear.Operator, spec []measures.Value, p parts) error {
+func fromStart(ctx context.Context, v measures.View, operators []linear.Operator, spec []measures.Value, p parts) error {
 	if v.Setup().Imported {
 		lacking := measures.Value{Undefined: measures.ErrImported.Error()}
 		p["fro_dist"], p["spec_dist"], p["log_spec_init_main"] = lacking, lacking, lacking
@@ -149,7 +150,7 @@ func fromStart(ctx context.Context, v measures.View, layers []linear.Operator, s
 		return err
 	}
 	for i, start := range moves {
-		moves[i] = layers[i].Minus(start)
+		moves[i] = operators[i].Minus(start)
 	}
 	specMoves, err1 := eachLayer(ctx, v.Threads(), moves, spectral)
 	froMoves, err2 := eachLayer(ctx, v.Threads(), moves, frobenius)

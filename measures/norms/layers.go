@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/internal/parallel"
 	"github.com/gengap/gengap/measures"
@@ -94,7 +95,7 @@ func squaredRatio(layer string, numerator float64, spectral measures.Value) meas
 }
 
 func layerPlan(m measures.Measure, s measures.Setup, parts ...string) (measures.Plan, error) {
-	names, err := linear.Names(s)
+	names, err := layers.Of(s).OperatorNames()
 	return planOf(m, append(parts, names...)...), err
 }
 
@@ -109,20 +110,20 @@ func spectral(ctx context.Context, o linear.Operator) measures.Value {
 }
 
 func folded(v measures.View) ([]linear.Operator, error) {
-	return linear.Layers(v.Setup(), v.Weights(), v.Statistics())
+	return layers.Of(v.Setup()).Operators(v.Weights(), v.Statistics())
 }
 
 func eachFolded(ctx context.Context, v measures.View, of layerValue) ([]measures.Value, error) {
-	layers, err := folded(v)
+	operators, err := folded(v)
 	if err != nil {
 		return nil, err
 	}
-	return eachLayer(ctx, v.Threads(), layers, of)
+	return eachLayer(ctx, v.Threads(), operators, of)
 }
 
-func eachLayer(ctx context.Context, threads int, layers []linear.Operator, of layerValue) ([]measures.Value, error) {
-	values := make([]measures.Value, len(layers))
-	return values, parallel.For(ctx, threads, len(layers), func(_, i int) { values[i] = of(ctx, layers[i]) })
+func eachLayer(ctx context.Context, threads int, operators []linear.Operator, of layerValue) ([]measures.Value, error) {
+	values := make([]measures.Value, len(operators))
+	return values, parallel.For(ctx, threads, len(operators), func(_, i int) { values[i] = of(ctx, operators[i]) })
 }
 
 // multiplied returns the product of a norm over the layers, its logarithm, and the factors.
@@ -164,7 +165,7 @@ func logProduct(s measures.Setup, factors []measures.Value) measures.Value {
 	for _, factor := range factors {
 		log.Number, log.StdErr = log.Number+math.Log(factor.Number), log.StdErr+factor.StdErr/factor.Number
 	}
-	if hasOwnOps(s) || slices.ContainsFunc(s.Layers, func(l measures.Layer) bool { return l.Kind == measures.Add }) {
+	if layers.Of(s).Any(func(l layers.Layer) bool { return !l.Known() || !l.Chained() }) {
 		log.Note = "the product over layers ignores skips and custom ops, so it does not bound the network's gain"
 	}
 	return log
@@ -182,14 +183,7 @@ func exponential(log measures.Value) measures.Value {
 	return measures.Value{Number: x, StdErr: x * log.StdErr, Note: log.Note}
 }
 
-// hasOwnOps reports whether a part of the network is unknown.
-func hasOwnOps(s measures.Setup) bool {
-	return slices.ContainsFunc(s.Layers, func(l measures.Layer) bool { return l.Kind == measures.Other && l.From == "" })
-}
-
+// needKnownLayers declines a network of which a part has no properties.
 func needKnownLayers(s measures.Setup) error {
-	if hasOwnOps(s) {
-		return measures.NotApplicable("the network has custom ops, whose wiring is unknown")
-	}
-	return nil
+	return layers.Of(s).Require(layers.Layer.Known, "the network has custom ops, or another layer that this measure does not know: %s")
 }

@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -83,7 +83,7 @@ func overOutputs(ctx context.Context, v measures.View, rows measures.Rows, of fu
 	if err != nil {
 		return sample{}, err
 	}
-	outputs, finite := params.Widen(nil, raw.Float32s())
+	outputs, finite := kernel.Widen(nil, raw.Float32s())
 	if !finite {
 		return sample{}, errOutputs
 	}

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
@@ -23,9 +24,20 @@ func (Path) Name() string { return "path_norm" }
 
 // Plan declines a network with custom ops.
 func (p Path) Plan(s measures.Setup) (measures.Plan, error) {
-	_, err := linear.Names(s)
-	return planOf(p, "log"), cmp.Or(needKnownLayers(s), err)
+	return planOf(p, "log"), needPaths(s)
 }
+
+// needPaths declines a network that logPathNorm cannot follow.
+func needPaths(s measures.Setup) error {
+	g := layers.Of(s)
+	_, err := g.OperatorNames()
+	return cmp.Or(needKnownLayers(s), err, g.Require(func(l layers.Layer) bool {
+		return keepsPaths(l) || l.IsLinear() || l.Pool != nil || l.Sum
+	}, "the paths through %s are unknown"))
+}
+
+// keepsPaths reports whether each of a layer's outputs has just the paths of the same input.
+func keepsPaths(l layers.Layer) bool { return l.Identity || l.IsActivation() || l.IsNormalisation() }
 
 // Measure returns the norm and its logarithm.
 func (p Path) Measure(_ context.Context, v measures.View) ([]measures.Value, error) {
@@ -33,11 +45,11 @@ func (p Path) Measure(_ context.Context, v measures.View) ([]measures.Value, err
 	if err != nil {
 		return nil, err
 	}
-	layers, err := folded(v)
+	operators, err := folded(v)
 	if err != nil {
 		return nil, err
 	}
-	log := logPathNorm(v.Setup(), layers)
+	log := logPathNorm(v.Setup(), operators)
 	if math.IsInf(log, -1) {
 		return labelled(plan, exact(0), measures.Value{Undefined: "the path norm is 0"}), nil
 	}
@@ -84,42 +96,38 @@ func (f flow) through(o linear.Operator) flow {
 	return flowOf(o.Apply(f.values), f.exponent).plus(flowOf(biases, 0))
 }
 
-// pooled sums each patch for max-pooling, and averages it for the other kinds.
-func (f flow) pooled(layer measures.Layer, in linear.Image) flow {
-	out, height, width := linear.ImageOf(layer.Shape), layer.Size, layer.Size
-	if layer.Kind == measures.GlobalAvgPool {
-		height, width = in.Height, in.Width
-	}
-	sums := make([]float64, out.Len())
-	for i := range sums {
-		channel, y, x := i/out.Pixels(), i%out.Pixels()/out.Width*layer.Stride, i%out.Width*layer.Stride
-		for row := range height {
-			sums[i] += floats.Sum(f.values[(channel*in.Height+y+row)*in.Width+x:][:width])
+// pooled sums each window of a max-pooling, and averages that of any other pooling.
+func (f flow) pooled(l layers.Layer) flow {
+	window, pooled := l.Window(), l.Pooled()
+	sums := make([]float64, len(pooled))
+	for i, inputs := range pooled {
+		for row := range slices.Chunk(inputs, window.Width) {
+			sums[i] += floats.Sum(f.values[row[0]:][:window.Width])
 		}
 	}
-	if layer.Kind != measures.MaxPool {
-		floats.Scale(1/float64(height*width), sums)
+	if !l.Pool.Max {
+		floats.Scale(1/float64(window.Len()), sums)
 	}
 	return flowOf(sums, f.exponent)
 }
 
-// logPathNorm is −∞ if no path reaches an output.
+// logPathNorm is −∞ if no path reaches an output. The network must pass needPaths.
 func logPathNorm(s measures.Setup, operators []linear.Operator) float64 {
-	shape := s.Data.Shape()
 	f := flow{values: slices.Repeat([]float64{1}, s.Data.Features())}
-	earlier := map[string]flow{measures.Input: f}
-	for _, layer := range s.Layers {
-		switch layer.Kind {
-		case measures.Dense, measures.Conv:
-			f, operators = f.through(operators[0]), operators[1:]
-		case measures.MaxPool, measures.AvgPool, measures.GlobalAvgPool:
-			f = f.pooled(layer, linear.ImageOf(shape))
-		case measures.Add:
-			f = f.plus(earlier[layer.From])
-		case measures.Other:
-			f = earlier[layer.From]
+	flows := map[int]flow{layers.Input: f}
+	for i, l := range layers.Of(s) {
+		switch f = flows[l.From[0]]; {
+		case l.IsLinear():
+			f = f.through(operators[0])
+			operators = operators[1:]
+		case l.Pool != nil:
+			f = f.pooled(l)
+		case l.Sum:
+			for _, from := range l.From[1:] {
+				f = f.plus(flows[from])
+			}
 		}
-		earlier[layer.Name], shape = f, layer.Shape
+		flows[i] = f
 	}
 	return (math.Log(floats.Sum(f.values)) + float64(f.exponent)*math.Ln2) / 2
 }

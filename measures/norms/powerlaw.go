@@ -12,6 +12,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/internal/parallel"
 	"github.com/gengap/gengap/internal/run/detail"
@@ -38,14 +39,15 @@ func (p PowerLaw) Plan(s measures.Setup) (measures.Plan, error) {
 	if p.Fewest = cmp.Or(p.Fewest, 10); p.Fewest < 3 {
 		return measures.Plan{}, fault.Inputf("fewest must be at least 3, not %d", p.Fewest)
 	}
-	plan, err := layerPlan(p, withoutNormalisation(s), "weighted", "layers")
+	names, err := withoutConstants(s).OperatorNames()
+	plan := planOf(p, append([]string{"weighted", "layers"}, names...)...)
 	plan.Memory = s.Copies(8)
 	return plan, err
 }
 
-func withoutNormalisation(s measures.Setup) measures.Setup {
-	s.Layers = slices.DeleteFunc(slices.Clone(s.Layers), func(l measures.Layer) bool { return l.Kind == measures.BatchNorm })
-	return s
+// withoutConstants returns the network without its normalisations and fixed linear layers.
+func withoutConstants(s measures.Setup) layers.Graph {
+	return layers.Of(s).Without(func(l layers.Layer) bool { return l.IsNormalisation() || l.IsLinear() && !l.Trained() })
 }
 
 // Measure returns the values in the order of the plan's keys.
@@ -55,15 +57,15 @@ func (p PowerLaw) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 		return nil, err
 	}
 	p = plan.Options.(PowerLaw)
-	layers, err := linear.Layers(withoutNormalisation(v.Setup()), v.Weights(), nil)
+	operators, err := withoutConstants(v.Setup()).Operators(v.Weights(), nil)
 	if err != nil {
 		return nil, err
 	}
-	exponents, logTops := make([]measures.Value, len(layers)), make([]float64, len(layers))
-	err = parallel.For(ctx, v.Threads(), len(layers), func(_, i int) {
-		if eigenvalues := spectrum(layers[i]); len(eigenvalues) < p.Fewest {
+	exponents, logTops := make([]measures.Value, len(operators)), make([]float64, len(operators))
+	err = parallel.For(ctx, v.Threads(), len(operators), func(_, i int) {
+		if eigenvalues := spectrum(operators[i]); len(eigenvalues) < p.Fewest {
 			exponents[i].Undefined = fmt.Sprintf("a fit needs %d eigenvalues above %g, and %s has %d",
-				p.Fewest, eigenvalueFloor, layers[i].Name, len(eigenvalues))
+				p.Fewest, eigenvalueFloor, operators[i].Name, len(eigenvalues))
 		} else {
 			exponents[i], logTops[i] = fitTail(eigenvalues), math.Log10(slices.Max(eigenvalues))
 		}
@@ -71,7 +73,7 @@ func (p PowerLaw) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 	if err != nil {
 		return nil, err
 	}
-	mean, fitted := meanFit(exponents, slices.Repeat([]float64{1}, len(layers)))
+	mean, fitted := meanFit(exponents, slices.Repeat([]float64{1}, len(operators)))
 	weighted, _ := meanFit(exponents, logTops)
 	return labelled(plan, append([]measures.Value{mean, weighted, exact(float64(fitted))}, exponents...)...), nil
 }

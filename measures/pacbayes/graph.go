@@ -85,13 +85,13 @@ func (r *randomised) outputs() (mean, variance *ops.Node) {
 // trunkEnd returns the node up to which groups of rows go their own ways: the input
 // of the dense layers that follow all convolutions and skips.
 func trunkEnd(g *network.Graph) *ops.Node {
-	if !slices.ContainsFunc(g.Stages, func(s network.Stage) bool { return s.Kind == "conv" }) {
+	if !slices.ContainsFunc(g.Layers, func(l network.Layer) bool { return l.Is().Convolution() }) {
 		return g.X
 	}
 	end := g.Output
-	for i := len(g.Stages) - 1; g.Stages[i].Kind != "conv" && g.Stages[i].Kind != "add"; i-- {
-		if g.Stages[i].Kind == "fc" {
-			end = g.Stages[i-1].Node
+	for i := len(g.Layers) - 1; !g.Layers[i].Is().Convolution() && !g.Layers[i].Is().Sum; i-- {
+		if g.Layers[i].Is().Dense() {
+			end = g.Layers[i-1].Node
 		}
 	}
 	return end

@@ -112,9 +112,13 @@ func (j *job) build() (err error) {
 		return fmt.Errorf("cannot build the network for %s: %w", j.Data.Name(), err)
 	case j.network.FirstOrderOnly:
 		return errors.New("the model has gorgonia's stock ops, for which weights cannot be drawn row by row; make it of the layers of package nn")
-	case slices.ContainsFunc(j.network.Stages, func(s network.Stage) bool { return s.Kind == "other" && s.Options != nil }):
-		return errors.New("a sequence model or neural ODE uses a weight at many steps, so its weights cannot be drawn row by row")
-	case !slices.ContainsFunc(j.network.Params, isRandom):
+	}
+	for _, l := range j.network.Layers {
+		if !l.Is().Known() && l.Options != nil {
+			return fmt.Errorf("a sequence model or neural ODE uses a weight at many steps, so weights cannot be drawn row by row in a model with %s", l.Name)
+		}
+	}
+	if !slices.ContainsFunc(j.network.Params, isRandom) {
 		return errors.New("the model has no dense layer or convolution, whose weights a posterior could be over")
 	}
 	return j.network.CheckMemory("certifying", copiesAtPeak)

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
-	"github.com/gengap/gengap/internal/network/params"
 	"github.com/gengap/gengap/internal/parallel"
 	"github.com/gengap/gengap/measures"
 )
@@ -139,7 +138,7 @@ func addProducts(ctx context.Context, c kernel.Matrix[float64], a, b kernel.Matr
 func widened(buffer []float64, m kernel.Matrix[float32], from, to int) kernel.Matrix[float64] {
 	buffer = buffer[:0]
 	for i := range m.Rows {
-		buffer, _ = params.Widen(buffer, m.Data[i*m.RowStride:][from:to])
+		buffer, _ = kernel.Widen(buffer, m.Data[i*m.RowStride:][from:to])
 	}
 	return kernel.RowMajor(buffer, m.Rows, to-from)
 }

@@ -1,29 +1,29 @@
 package tangent
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"math"
 
-	"github.com/gengap/gengap/internal/engine/ops"
-	"github.com/gengap/gengap/internal/numeric/linear"
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
-// rectifiers returns those of a piecewise-linear network. As no slope is negative,
-// a neuron is on just where its output is positive.
-func rectifiers(setup measures.Setup) (found []measures.Layer, err error) {
+// activations returns those of a piecewise-linear network.
+func activations(setup measures.Setup) (found []layers.Layer, err error) {
 	if setup.FirstOrderOnly {
 		return nil, measures.NotApplicable("the network has stock gorgonia ops, which may not be piecewise linear")
 	}
-	if err := linear.CheckStatic(setup); err != nil {
+	g := layers.Of(setup)
+	if err := cmp.Or(g.CheckDescribed(), g.Require(layers.Layer.PiecewiseLinear,
+		"linear regions need a piecewise-linear network, and %s rules that out")); err != nil {
 		return nil, err
 	}
-	for _, l := range setup.Layers {
-		if l.Kind == measures.ReLU || l.Kind == measures.LeakyReLU {
+	for _, l := range g {
+		if l.IsActivation() {
 			found = append(found, l)
-		} else if l.Kind.IsActivation() {
-			return nil, measures.NotApplicable("linear regions need a piecewise-linear network, and %s is smooth", l.Name)
 		}
 	}
 	if found == nil {
@@ -32,7 +32,7 @@ func rectifiers(setup measures.Setup) (found []measures.Layer, err error) {
 	return found, nil
 }
 
-// patterns sums up which neurons are on for which rows.
+// patterns sums up on which linear piece each neuron is, row by row.
 type patterns struct {
 	distinct map[[sha256.Size]byte]bool
 	everOn   []bool    // for each neuron
@@ -43,13 +43,15 @@ type patterns struct {
 const heldActivations = 1 << 23
 
 func patternsOf(ctx context.Context, v measures.View, rows measures.Rows) (*patterns, error) {
-	layers, err := rectifiers(v.Setup())
+	found, err := activations(v.Setup())
 	if err != nil {
 		return nil, err
 	}
-	names, neurons := make([]string, len(layers)), 0
-	for i, l := range layers {
-		names[i], neurons = l.Name, neurons+ops.Size(l.Shape)
+	g := layers.Of(v.Setup())
+	names, neurons := make([]string, len(found)), 0
+	for i, l := range found {
+		names[i] = g.InputName(l)
+		neurons += l.Units()
 	}
 	p := &patterns{distinct: map[[sha256.Size]byte]bool{}, everOn: make([]bool, neurons)}
 	for len(p.active) < rows.Len() {
@@ -57,9 +59,9 @@ func patternsOf(ctx context.Context, v measures.View, rows measures.Rows) (*patt
 		for i := range batch.Index {
 			batch.Index[i] = rows.At(len(p.active) + i)
 		}
-		outputs, err := v.Activations(ctx, batch, names...)
+		inputs, err := v.Activations(ctx, batch, names...)
 		for i := 0; err == nil && i < batch.Len(); i++ {
-			err = p.add(outputs, i)
+			err = p.add(found, inputs, i)
 		}
 		if err != nil {
 			return nil, err
@@ -69,24 +71,25 @@ func patternsOf(ctx context.Context, v measures.View, rows measures.Rows) (*patt
 	return p, nil
 }
 
-// add counts one row of the layers' outputs.
-func (p *patterns) add(outputs []measures.Tensor, row int) error {
-	bits, neuron, on := make([]byte, (len(p.everOn)+7)/8), 0, 0
-	for _, t := range outputs {
-		width := ops.Size(t.Value.Shape()[1:])
-		for _, a := range t.Floats()[row*width:][:width] {
-			if !(math.Abs(float64(a)) <= math.MaxFloat32) {
-				return measures.Undefined("%s puts out a number that is not finite", t.Name)
+// add counts one row of the activations' inputs.
+func (p *patterns) add(activations []layers.Layer, inputs []measures.Tensor, row int) error {
+	pieces, neuron, on := make([]byte, len(p.everOn)), 0, 0
+	for k, l := range activations {
+		onPiece := l.Function.PieceOf(math.SmallestNonzeroFloat64)
+		for _, x := range inputs[k].Floats()[row*l.Units():][:l.Units()] {
+			if !kernel.Finite(float64(x)) {
+				return measures.Undefined("%s puts out a number that is not finite", l.Name)
 			}
-			if a > 0 {
-				bits[neuron/8] |= 1 << (neuron % 8)
+			piece := l.Function.PieceOf(float64(x))
+			pieces[neuron] = byte(piece)
+			if piece == onPiece {
 				p.everOn[neuron] = true
 				on++
 			}
 			neuron++
 		}
 	}
-	p.distinct[sha256.Sum256(bits)] = true
+	p.distinct[sha256.Sum256(pieces)] = true
 	p.active = append(p.active, float64(on)/float64(neuron))
 	return nil
 }

@@ -6,17 +6,18 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/parallel"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/tangent/internal/regions"
 )
 
 // Regions counts the linear regions of a piecewise-linear network (Hanin and
-// Rolnick 2019). A neuron is one output of a rectifier, and is on if its input is positive.
+// Rolnick 2019). A neuron is one output of an activation. It is on if its input lies on
+// the linear piece just above 0, which for a rectifier means that the input is positive.
 //
-// The headline is the number of distinct patterns of on and off among the rows, and is
+// The headline is the number of distinct patterns of pieces among the rows, and is
 // undefined if nearly every row has its own.
 // activation_regions/line is the mean number of regions on a segment between two
 // rows, each count exact. activation_regions/dead is the share of neurons that are
@@ -45,10 +46,10 @@ func (r Regions) Plan(setup measures.Setup) (_ measures.Plan, err error) {
 	if err = r.Rows.Fill(measures.DefaultRows); err != nil {
 		return measures.Plan{}, err
 	}
-	if _, err := rectifiers(setup); err != nil {
+	if _, err := activations(setup); err != nil {
 		return measures.Plan{}, err
 	}
-	pairs, noChain := r.Rows.Of(setup.Data.Train().Len())/2, regions.Check(setup.Layers)
+	pairs, noChain := r.Rows.Of(setup.Data.Train().Len())/2, regions.Check(layers.Of(setup))
 	switch affordable := lineBudget / lineWork(setup); {
 	case r.Lines < 0:
 		return measures.Plan{}, fault.Inputf("lines must be positive, not %d", r.Lines)
@@ -66,10 +67,8 @@ func (r Regions) Plan(setup measures.Setup) (_ measures.Plan, err error) {
 // network for each region, and about one region for every other neuron.
 func lineWork(setup measures.Setup) float64 {
 	neurons := 0
-	for _, l := range setup.Layers {
-		if l.Kind.IsActivation() {
-			neurons += ops.Size(l.Shape)
-		}
+	for _, l := range layers.Of(setup) {
+		neurons += l.Units() * len(l.Function.Kinks())
 	}
 	return float64(1+neurons/2) * forwardWork(setup)
 }
@@ -144,7 +143,7 @@ func shuffled(rows measures.Rows, v measures.View) []int {
 }
 
 func whyNoLines(setup measures.Setup, rows int) string {
-	if err := regions.Check(setup.Layers); err != nil {
+	if err := regions.Check(layers.Of(setup)); err != nil {
 		return err.Error()
 	}
 	if rows < 2 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/network/sensitivity"
 	"github.com/gengap/gengap/measures"
 )
@@ -36,7 +37,7 @@ func (s Sensitivity) filled(setup measures.Setup) (_ Sensitivity, err error) {
 	if s.Probes != 0 {
 		s.Route = cmp.Or(s.Route, Probed)
 	}
-	notClosed := sensitivity.Check(setup.Layers)
+	notClosed := sensitivity.Check(layers.Of(setup))
 	switch {
 	case s.Route != "" && s.Route != Closed && s.Route != Exact && s.Route != Probed:
 		return s, fault.Inputf("route must be closed, exact or probes, not %q", s.Route)
@@ -78,10 +79,9 @@ func (s Sensitivity) work(setup measures.Setup) float64 {
 // afterFirstDense counts the weights of the dense layers but the first, whose Jacobian needs no product.
 func afterFirstDense(setup measures.Setup) (weights float64) {
 	in := 0
-	for _, l := range setup.Layers {
-		if l.Kind == measures.Dense {
-			weights, in = weights+float64(in)*float64(ops.Size(l.Shape)), ops.Size(l.Shape)
-		}
+	for _, l := range layers.Of(setup).Only(layers.Layer.Dense) {
+		weights += float64(in) * float64(l.Units())
+		in = l.Units()
 	}
 	return weights
 }
@@ -104,16 +104,15 @@ func productWork(setup measures.Setup) float64 {
 // forwardWork is the number of multiplications that take one row through the
 // network, with a few more for each number that a layer puts out.
 func forwardWork(setup measures.Setup) (work float64) {
-	in := setup.Data.Shape()
-	for _, l := range setup.Layers {
+	for _, l := range layers.Of(setup) {
 		each := 8
-		switch l.Kind {
-		case measures.Dense:
-			each += ops.Size(in)
-		case measures.Conv:
-			each += in[0] * l.Size * l.Size
+		switch {
+		case l.Dense():
+			each += ops.Size(l.InputShape)
+		case l.Convolution():
+			each += l.InputShape[0] * l.Size * l.Size
 		}
-		work, in = work+float64(each)*float64(ops.Size(l.Shape)), l.Shape
+		work += float64(each) * float64(l.Units())
 	}
 	return work
 }

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -26,12 +27,12 @@ func (DeepGraphPersistence) Name() string { return "deep_graph_persistence" }
 
 // Plan declines all but a chain of dense layers.
 func (d DeepGraphPersistence) Plan(s measures.Setup) (measures.Plan, error) {
-	for _, l := range s.Layers {
-		if l.Kind == measures.Conv || l.Kind == measures.Add || l.Kind == measures.Other {
-			return measures.Plan{}, measures.NotApplicable("it is for a chain of dense layers, and this network has %s", l.Name)
-		}
+	g := layers.Of(s)
+	if err := g.Require(func(l layers.Layer) bool { return l.Chained() && l.Known() && (l.Dense() || !l.IsLinear()) },
+		"it is for a chain of dense layers, and this network has %s"); err != nil {
+		return measures.Plan{}, err
 	}
-	if len(weighted(s.Layers)) == 0 {
+	if !g.Any(layers.Layer.Dense) {
 		return measures.Plan{}, measures.NotApplicable("the network has no dense layer")
 	}
 	return measures.Plan{Keys: []string{d.Name(), d.Name() + "/rescaled"}, Options: d, Memory: s.Copies(8)}, nil
@@ -43,13 +44,13 @@ func (d DeepGraphPersistence) Measure(ctx context.Context, v measures.View) ([]m
 	if err != nil {
 		return nil, err
 	}
-	layers, err := loadLayers(weighted(v.Setup().Layers), v.Weights())
+	dense, err := layers.Of(v.Setup()).Only(layers.Layer.Dense).Load(v.Weights(), nil)
 	if err != nil {
 		return nil, err
 	}
-	chain := make([]mat.Matrix, len(layers))
-	for i, l := range layers {
-		chain[i] = mat.NewDense(l.weight.Shape[0], l.weight.Shape[1], l.weight.Data)
+	chain := make([]mat.Matrix, len(dense))
+	for i, l := range dense {
+		chain[i] = weightMatrix(l.Operator)
 	}
 	strengths, err := PathStrengths(ctx, chain...)
 	if err != nil {

@@ -11,8 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
@@ -33,11 +32,12 @@ func (NeuralPersistence) Name() string { return "neural_persistence" }
 
 // Plan lists the headline, a key for each layer, and the variance.
 func (n NeuralPersistence) Plan(s measures.Setup) (measures.Plan, error) {
-	if err := linear.CheckStatic(s); err != nil {
+	g := layers.Of(s)
+	if err := g.CheckDescribed(); err != nil {
 		return measures.Plan{}, err
 	}
 	keys := []string{n.Name()}
-	for _, layer := range weighted(s.Layers) {
+	for _, layer := range g.Only(layers.Layer.Trained) {
 		keys = append(keys, n.Name()+"/"+layer.Name)
 	}
 	if len(keys) == 1 {
@@ -52,18 +52,18 @@ func (n NeuralPersistence) Measure(ctx context.Context, v measures.View) ([]meas
 	if err != nil {
 		return nil, err
 	}
-	layers, err := loadLayers(weighted(v.Setup().Layers), v.Weights())
+	trained, err := layers.Of(v.Setup()).Only(layers.Layer.Trained).Load(v.Weights(), nil)
 	if err != nil {
 		return nil, err
 	}
-	sizes := magnitudes(layers)
+	sizes := magnitudes(trained)
 	largest := slices.Max(sizes)
 	if largest == 0 {
 		return nil, measures.Undefined("every weight is 0")
 	}
-	parts := make([]measures.Value, len(layers))
-	for i, l := range layers {
-		if parts[i], err = l.persistence(ctx, largest); err != nil {
+	parts := make([]measures.Value, len(trained))
+	for i, l := range trained {
+		if parts[i], err = layerPersistence(ctx, l, largest); err != nil {
 			return nil, err
 		}
 	}
@@ -74,12 +74,6 @@ func (n NeuralPersistence) Measure(ctx context.Context, v measures.View) ([]meas
 		values[i].Key = plan.Keys[i]
 	}
 	return values, nil
-}
-
-func weighted(layers []measures.Layer) []measures.Layer {
-	return slices.DeleteFunc(slices.Clone(layers), func(l measures.Layer) bool {
-		return l.Kind != measures.Dense && l.Kind != measures.Conv
-	})
 }
 
 // mean is undefined if any part is.
@@ -94,37 +88,16 @@ func mean(parts []measures.Value) measures.Value {
 	return measures.Value{Number: sum / float64(len(parts))}
 }
 
-// A layer is a dense or convolutional layer with its parameters.
-type layer struct {
-	measures.Layer
-	weight params.Array
-	bias   []float64
-}
-
-func loadLayers(described []measures.Layer, weights []measures.Tensor) ([]layer, error) {
-	layers := make([]layer, len(described))
-	for i, l := range described {
-		shape := []int{0, 0}
-		if l.Kind == measures.Conv {
-			if len(l.Shape) != 3 || l.Size < 1 {
-				return nil, fault.Inputf("%s is not described as a two-dimensional convolution", l.Name)
-			}
-			shape = append(shape, l.Size, l.Size)
-		}
-		weight, bias, err := params.Layer(weights, l.Name, shape...)
-		if err != nil {
-			return nil, err
-		}
-		layers[i] = layer{l, weight, bias}
-	}
-	return layers, nil
+// weightMatrix returns the weights of a dense layer, [out, in].
+func weightMatrix(o linear.Operator) *mat.Dense {
+	return mat.NewDense(o.Out.Len(), o.In.Len(), o.Weight)
 }
 
 // magnitudes returns |w| for every weight and bias.
-func magnitudes(layers []layer) []float64 {
+func magnitudes(trained layers.Graph) []float64 {
 	var sizes []float64
-	for _, l := range layers {
-		sizes = append(append(sizes, l.weight.Data...), l.bias...)
+	for _, l := range trained {
+		sizes = append(append(sizes, l.Operator.Weight...), l.Operator.Bias...)
 	}
 	for i, w := range sizes {
 		sizes[i] = math.Abs(w)
@@ -132,17 +105,17 @@ func magnitudes(layers []layer) []float64 {
 	return sizes
 }
 
-func (l layer) persistence(ctx context.Context, largest float64) (measures.Value, error) {
+func layerPersistence(ctx context.Context, l layers.Layer, largest float64) (measures.Value, error) {
 	if err := ctx.Err(); err != nil {
 		return measures.Value{}, err
 	}
-	if l.Kind == measures.Conv {
-		return l.meanOverFilters()
+	if l.Convolution() {
+		return meanOverFilters(l.Operator)
 	}
-	edges := mat.NewDense(l.weight.Shape[0], l.weight.Shape[1], l.weight.Data)
-	if l.bias != nil {
+	edges := weightMatrix(l.Operator)
+	if bias := l.Operator.Bias; bias != nil {
 		var joined mat.Dense
-		joined.Augment(edges, mat.NewDense(len(l.bias), 1, l.bias))
+		joined.Augment(edges, mat.NewDense(len(bias), 1, bias))
 		edges = &joined
 	}
 	persistence, lives, err := denseBars(edges, largest)
@@ -151,12 +124,12 @@ func (l layer) persistence(ctx context.Context, largest float64) (measures.Value
 
 // meanOverFilters leaves out and counts the filters that are all 0, as they have
 // no scale of their own.
-func (l layer) meanOverFilters() (measures.Value, error) {
-	height, width := l.Shape[1], l.Shape[2]
-	pixelsRead := func(outputs int) int { return (outputs-1)*min(l.Stride, l.Size) + l.Size }
+func meanOverFilters(o linear.Operator) (measures.Value, error) {
+	height, width := o.Out.Height, o.Out.Width
+	pixelsRead := func(outputs int) int { return (outputs-1)*min(o.Stride, o.Size) + o.Size }
 	sum, counted, empty := 0.0, 0, 0
-	for filter := range slices.Chunk(l.weight.Data, l.Size*l.Size) {
-		persistence, err := FilterPersistence(mat.NewDense(l.Size, l.Size, filter), pixelsRead(height)*pixelsRead(width), height*width)
+	for filter := range slices.Chunk(o.Weight, o.Size*o.Size) {
+		persistence, err := FilterPersistence(mat.NewDense(o.Size, o.Size, filter), pixelsRead(height)*pixelsRead(width), height*width)
 		switch {
 		case errors.Is(err, measures.ErrUndefined):
 			empty++
@@ -168,7 +141,7 @@ func (l layer) meanOverFilters() (measures.Value, error) {
 		}
 	}
 	if counted == 0 {
-		return measures.Value{Undefined: "every filter of " + l.Name + " is 0"}, nil
+		return measures.Value{Undefined: "every filter of " + o.Name + " is 0"}, nil
 	}
 	value := measures.Value{Number: sum / float64(counted), Note: "approximated filter by filter"}
 	if empty > 0 {

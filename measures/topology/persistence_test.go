@@ -97,8 +97,9 @@ func TestOneByOneFilterLeavesAComponentForEachPixel(t *testing.T) {
 func cnn(filters []float32, dense float32) fakeview.View {
 	return fakeview.View{
 		Layers: []measures.Layer{
+			{Name: "dropout1", Kind: measures.Dropout, Shape: []int{1, 4, 4}},
 			{Name: "conv1", Kind: measures.Conv, Shape: []int{2, 3, 3}, Size: 2, Stride: 1},
-			{Name: "relu1", Kind: measures.ReLU},
+			{Name: "other1", Kind: measures.Other, Shape: []int{1}},
 			{Name: "fc1", Kind: measures.Dense},
 		},
 		Trained: []fakeview.Array{

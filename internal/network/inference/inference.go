@@ -37,13 +37,13 @@ type team struct {
 
 // New returns an engine for a network's values.
 func New(n *network.Network, v network.Values) (*Engine, error) {
-	for _, stage := range n.Stages {
+	for _, layer := range n.Layers {
 		size := 1.0
-		for _, side := range stage.Shape {
+		for _, side := range layer.Shape {
 			size *= float64(side)
 		}
 		if size > maxWidest {
-			return nil, fmt.Errorf("layer %s has the shape %v, which is too large", stage.Name, stage.Shape)
+			return nil, fmt.Errorf("layer %s has the shape %v, which is too large", layer.Name, layer.Shape)
 		}
 	}
 	storage, err := n.NewStorage(cpu.New[float32](1))

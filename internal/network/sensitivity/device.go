@@ -149,18 +149,21 @@ func (f *formula) ascend(x *ops.Node) (gains, shares []*ops.Node) {
 // respond is block.respond for every neuron of every row.
 func (f *formula) respond(b block, z *ops.Node) (y, gain, scaling *ops.Node) {
 	gain, scaling = ops.Filled(z, 1), ops.Filled(z, 0)
-	for _, s := range b.stages {
+	for _, l := range b.after {
 		var slope *ops.Node
 		added := ops.Filled(z, 0)
-		if s.scale == nil {
-			y = ops.ReLU(z, s.slope)
-			slope = ops.Grad(y, z)[0]
+		if l.IsNormalisation() {
+			stdDev := f.vector(l.Norm.StdDev)
+			slope = ops.Div(f.vector(l.Norm.Scale), stdDev)
+			added = ops.Div(gain, stdDev)
+			y = ops.Add(ops.Mul(ops.Sub(z, f.vector(l.Norm.Mean)), slope), f.vector(l.Norm.Shift))
 		} else {
-			deviation := f.vector(s.deviation)
-			slope, added = ops.Div(f.vector(s.scale), deviation), ops.Div(gain, deviation)
-			y = ops.Add(ops.Mul(ops.Sub(z, f.vector(s.mean)), slope), f.vector(s.shift))
+			y = l.Function.Apply(z)
+			slope = ops.Grad(y, z)[0]
 		}
-		z, gain, scaling = y, ops.Mul(gain, slope), ops.Add(ops.Mul(ops.Mul(scaling, slope), slope), ops.Mul(added, added))
+		z = y
+		gain = ops.Mul(gain, slope)
+		scaling = ops.Add(ops.Mul(ops.Mul(scaling, slope), slope), ops.Mul(added, added))
 	}
 	return z, gain, scaling
 }

@@ -7,19 +7,19 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
 // Factors returns S(x) for f the sum of the outputs, one factor for each dense
 // layer. Batch normalisation is refused, as a factor cannot hold its scale's share.
-func Factors(layers []measures.Layer, weights, statistics []measures.Tensor, x []float32) ([]measures.TangentFactor, error) {
-	for _, l := range layers {
-		if l.Kind == measures.BatchNorm {
-			return nil, measures.NotApplicable("the share of %s in the tangent sensitivity has no factored form", l.Name)
-		}
+func Factors(described []measures.Layer, weights, statistics []measures.Tensor, x []float32) ([]measures.TangentFactor, error) {
+	g := layers.New(nil, described)
+	if err := g.Require(func(l layers.Layer) bool { return !l.IsNormalisation() },
+		"the share of %s in the tangent sensitivity has no factored form"); err != nil {
+		return nil, err
 	}
-	n, err := newNetwork(layers, weights, statistics)
+	n, err := newNetwork(g, weights, statistics)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +85,6 @@ func narrow(m matrix, shape ...int) (_ *tensor.Dense, finite bool) {
 	for i, v := range m.Data {
 		values[i] = float32(v)
 	}
-	_, finite = params.Widen(m.Data[:0], values)
+	_, finite = kernel.Widen(m.Data[:0], values)
 	return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(values)), finite
 }

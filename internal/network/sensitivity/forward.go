@@ -26,15 +26,17 @@ func (b *block) respond(i int, z float64) (float64, neuron) {
 		z += b.bias[i]
 	}
 	u := neuron{gain: 1}
-	for k := range b.stages {
-		switch s := &b.stages[k]; {
-		case s.scale != nil:
-			byScale := u.gain / s.deviation[i]
-			z = s.scale[i]*(z-s.mean[i])/s.deviation[i] + s.shift[i]
-			u = u.times(s.scale[i] / s.deviation[i])
+	for k := range b.after {
+		if l := &b.after[k]; l.Normalisation != nil {
+			n := &l.Norm
+			byScale := u.gain / n.StdDev[i]
+			z = n.Scale[i]*(z-n.Mean[i])/n.StdDev[i] + n.Shift[i]
+			u = u.times(n.Scale[i] / n.StdDev[i])
 			u.scaling += byScale * byScale
-		case z <= 0:
-			z, u = z*s.slope, u.times(s.slope)
+		} else {
+			piece := l.Function.Pieces[l.Function.PieceOf(z)]
+			z = piece.Slope*z + piece.Intercept
+			u = u.times(piece.Slope)
 		}
 	}
 	return z, u

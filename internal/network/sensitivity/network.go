@@ -8,126 +8,76 @@
 package sensitivity
 
 import (
-	"math"
-	"slices"
-	"strings"
+	"cmp"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
 type matrix = kernel.Matrix[float64]
 
-// A network is a chain of blocks in evaluation mode.
+// A network is a chain of layers in evaluation mode, grouped into blocks.
 type network []block
 
-// A block is a dense layer, and the stages that follow it neuron by neuron.
+// A block is a dense layer, with the activations and normalisations that follow it.
 type block struct {
 	name   string
 	weight matrix    // [out, in]
 	bias   []float64 // nil if there is none
-	stages []stage
+	after  []layers.Layer
 }
 
-// A stage is a rectifier, or else a batch normalisation: scale·(z − mean)/deviation + shift.
-type stage struct {
-	slope                         float64 // of a rectifier, below zero
-	scale, shift, mean, deviation []float64
-}
-
-// Check returns an error that matches [measures.ErrNotApplicable] unless the
-// closed form holds: the layers are dense ones, each followed by any rectifiers
-// and batch normalisations, with dropout anywhere.
-func Check(layers []measures.Layer) error {
-	dense := false
-	for _, l := range layers {
-		switch l.Kind {
-		case measures.Dropout:
-		case measures.Dense:
-			dense = true
-		case measures.ReLU, measures.LeakyReLU, measures.BatchNorm:
-			if !dense {
-				return measures.NotApplicable("the closed form needs a dense layer first, not %s", l.Name)
-			}
-		default:
-			return measures.NotApplicable("the closed form is for piecewise-linear MLPs, and %s rules it out", l.Name)
-		}
+// Check returns an error that matches [measures.ErrNotApplicable] unless the closed form
+// holds: the layers are dense ones, each followed by any piecewise-linear activations and
+// batch normalisations, with dropout anywhere.
+func Check(g layers.Graph) error {
+	g = g.Without(layers.Layer.IsIdentity)
+	if err := g.Require(func(l layers.Layer) bool {
+		return l.Chained() && (l.Dense() || l.IsNormalisation() || l.Function.Pieces != nil)
+	}, "the closed form is for piecewise-linear MLPs, and %s rules it out"); err != nil {
+		return err
 	}
-	if !dense {
+	if len(g) == 0 {
 		return measures.NotApplicable("the network has no dense layer")
+	}
+	if !g[0].Dense() {
+		return measures.NotApplicable("the closed form needs a dense layer first, not %s", g[0].Name)
 	}
 	return nil
 }
 
-func newNetwork(layers []measures.Layer, weights, statistics []measures.Tensor) (network, error) {
-	if err := Check(layers); err != nil {
+func newNetwork(g layers.Graph, weights, statistics []measures.Tensor) (network, error) {
+	if err := cmp.Or(Check(g), checkOwners(g, weights)); err != nil {
 		return nil, err
 	}
-	if err := checkOwners(layers, weights); err != nil {
+	g, err := g.Load(weights, statistics)
+	if err != nil {
 		return nil, err
 	}
 	var n network
-	width := 0 // of the latest block; any before the first
-	for _, l := range layers {
-		var next stage
-		switch l.Kind {
-		case measures.Dropout:
-			continue
-		case measures.Dense:
-			w, bias, err := params.Layer(weights, l.Name, 0, width)
-			if err != nil {
-				return nil, err
-			}
-			width = w.Shape[0]
-			n = append(n, block{name: l.Name, weight: kernel.RowMajor(w.Data, width, w.Shape[1]), bias: bias})
-			continue
-		case measures.LeakyReLU:
-			next.slope = l.Slope
-		case measures.BatchNorm:
-			var err error
-			if next, err = newNormalisation(l, weights, statistics, width); err != nil {
-				return nil, err
-			}
+	for _, l := range g.Without(layers.Layer.IsIdentity) {
+		if o := l.Operator; l.Dense() {
+			n = append(n, block{name: l.Name, weight: kernel.RowMajor(o.Weight, o.Out.Len(), o.In.Len()), bias: o.Bias})
+		} else {
+			n[len(n)-1].after = append(n[len(n)-1].after, l)
 		}
-		n[len(n)-1].stages = append(n[len(n)-1].stages, next)
 	}
 	return n, nil
 }
 
 // checkOwners refuses a parameter that no layer accounts for, as its share would be missed.
-func checkOwners(layers []measures.Layer, weights []measures.Tensor) error {
+func checkOwners(g layers.Graph, weights []measures.Tensor) error {
 	for _, t := range weights {
-		owns := func(l measures.Layer) bool {
-			part, mine := strings.CutPrefix(t.Name, l.Name+".")
-			return mine && (part == "weight" || part == "bias") && (l.Kind == measures.Dense || l.Kind == measures.BatchNorm)
+		owns := func(l layers.Layer) bool {
+			return (l.Dense() || l.IsNormalisation()) && (t.Name == l.Name+".weight" || t.Name == l.Name+".bias")
 		}
-		if !slices.ContainsFunc(layers, owns) {
+		if !g.Any(owns) {
 			return measures.NotApplicable("the closed form does not cover the parameter %s", t.Name)
 		}
 	}
 	return nil
-}
-
-func newNormalisation(l measures.Layer, weights, statistics []measures.Tensor, width int) (stage, error) {
-	tensors := slices.Concat(weights, statistics)
-	var vectors [4][]float64
-	for i, part := range []string{".weight", ".bias", ".running_mean", ".running_var"} {
-		a, err := params.Get(tensors, l.Name+part, width)
-		if err != nil {
-			return stage{}, err
-		}
-		vectors[i] = a.Data
-	}
-	s := stage{scale: vectors[0], shift: vectors[1], mean: vectors[2], deviation: vectors[3]}
-	for i, variance := range s.deviation {
-		if variance+l.Epsilon <= 0 {
-			return stage{}, measures.Undefined("%s has a variance that is not positive", l.Name)
-		}
-		s.deviation[i] = math.Sqrt(variance + l.Epsilon)
-	}
-	return s, nil
 }
 
 func (n network) features() int { return n[0].weight.Cols }
@@ -138,7 +88,7 @@ func (n network) appendInput(dst []float64, x []float32) ([]float64, error) {
 	if len(x) != n.features() {
 		return nil, fault.Inputf("a row of %d numbers does not fit %s, which takes %d", len(x), n[0].name, n.features())
 	}
-	dst, finite := params.Widen(dst, x)
+	dst, finite := kernel.Widen(dst, x)
 	if !finite {
 		return nil, fault.Inputf("a row holds a number that is not finite")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/parallel"
 	"github.com/gengap/gengap/measures"
 )
@@ -22,8 +23,8 @@ type Evaluator struct {
 }
 
 // NewEvaluator does the work that all rows share.
-func NewEvaluator(layers []measures.Layer, weights, statistics []measures.Tensor) (*Evaluator, error) {
-	n, err := newNetwork(layers, weights, statistics)
+func NewEvaluator(described []measures.Layer, weights, statistics []measures.Tensor) (*Evaluator, error) {
+	n, err := newNetwork(layers.New(nil, described), weights, statistics)
 	if err != nil {
 		return nil, err
 	}

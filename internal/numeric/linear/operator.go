@@ -1,5 +1,5 @@
-// Package linear treats each weight layer as the matrix A of x ↦ Ax + b, with
-// batch normalisation folded in, and takes that matrix's norms in float64.
+// Package linear treats a linear layer as the matrix A of x ↦ Ax + b, and takes that
+// matrix's norms in float64.
 package linear
 
 import (
@@ -24,6 +24,18 @@ type Operator struct {
 
 // An Image is the shape of an operator's input or output.
 type Image struct{ Channels, Height, Width int }
+
+// ImageOf returns the image of a layer's shape. A flat row has one pixel.
+func ImageOf(shape []int) Image {
+	if len(shape) == 3 {
+		return Image{shape[0], shape[1], shape[2]}
+	}
+	image := Image{1, 1, 1}
+	for _, side := range shape {
+		image.Channels *= side
+	}
+	return image
+}
 
 // Pixels is the number of values in one channel.
 func (i Image) Pixels() int { return i.Height * i.Width }
@@ -74,6 +86,29 @@ func (o Operator) Apply(x []float64) []float64 {
 	return y
 }
 
+// Affine returns the function that sets each row of out to Ax + b, x being that row of in.
+// Both are row-major. The function has working memory and uses m, so it is for one goroutine.
+func (o Operator) Affine(m *kernel.Multiplier[float64]) func(out, in kernel.Matrix[float64]) {
+	p, pixels := o.products(), o.Out.Pixels()
+	p.multiplier = m
+	return func(out, in kernel.Matrix[float64]) {
+		if !o.IsConv {
+			p.multiplier.Mul(out, in, p.filters.T())
+		}
+		for i := range out.Rows {
+			y := out.Data[i*out.Cols:][:out.Cols]
+			if o.IsConv {
+				p.apply(y, in.Data[i*in.Cols:][:in.Cols])
+			}
+			for c, bias := range o.Bias {
+				for j := c * pixels; j < (c+1)*pixels; j++ {
+					y[j] += bias
+				}
+			}
+		}
+	}
+}
+
 // Transpose returns Aᵀy.
 func (o Operator) Transpose(y []float64) []float64 {
 	x := make([]float64, o.In.Len())
@@ -119,7 +154,7 @@ type products struct {
 	filters, patches kernel.Matrix[float64]
 	in               Image
 	sources          []int
-	multiplier       kernel.Multiplier[float64]
+	multiplier       *kernel.Multiplier[float64]
 }
 
 func (o Operator) products() *products {
@@ -127,7 +162,7 @@ func (o Operator) products() *products {
 	return &products{
 		filters: kernel.RowMajor(o.Weight, o.Out.Channels, depth),
 		patches: kernel.RowMajor(make([]float64, depth*places), depth, places),
-		in:      o.In, sources: o.sources(),
+		in:      o.In, sources: o.sources(), multiplier: new(kernel.Multiplier[float64]),
 	}
 }
 

@@ -37,9 +37,9 @@ func (v View) Probe(ctx context.Context, p measures.Probe) (r measures.Response,
 	if err = cmp.Or(err, v.checkSource(p.Rows)); err != nil {
 		return r, err
 	}
-	probe, names := network.Probe{Source: p.Rows, Stages: p.Layers, Mix: p.Mix}, append([]string{"", ""}, p.Layers...)
+	probe, names := network.Probe{Source: p.Rows, Layers: p.Layers, Mix: p.Mix}, append([]string{"", ""}, p.Layers...)
 	for _, s := range p.Shifts {
-		probe.Sites = append(probe.Sites, network.Site{Stage: s.Layer, RelativeTo: s.RelativeTo})
+		probe.Sites = append(probe.Sites, network.Site{Layer: s.Layer, RelativeTo: s.RelativeTo})
 		probe.Shifts, names = append(probe.Shifts, s.By), append(names, s.Layer)
 	}
 	values, shapes, err := evaluator.Probe(ctx, probe)

@@ -73,10 +73,10 @@ func (v View) Activations(ctx context.Context, rows measures.Rows, layers ...str
 	if err != nil {
 		return nil, err
 	}
-	byName, all := map[string]*ops.Node{}, len(layers) == 0
-	for _, stage := range evaluator.Graph().Stages {
-		if byName[stage.Name] = stage.Node; all && stage.Activation {
-			layers = append(layers[:len(layers):len(layers)], stage.Name)
+	byName, all := map[string]*ops.Node{measures.Input: evaluator.Graph().X}, len(layers) == 0
+	for _, layer := range evaluator.Graph().Layers {
+		if byName[layer.Name] = layer.Node; all && layer.Is().Activation != nil {
+			layers = append(layers[:len(layers):len(layers)], layer.Name)
 		}
 	}
 	nodes := make([]*ops.Node, len(layers))

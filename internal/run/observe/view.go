@@ -133,14 +133,10 @@ func (v View) Setup() measures.Setup {
 	if setup.Imported {
 		setup.StartSawData, setup.AdversarialStart = "the weights were imported", false
 	}
-	for _, s := range n.Stages {
-		kind := measures.LayerKind(s.Kind)
-		if s.Activation && !kind.IsActivation() { // no measure knows its slope
-			kind = measures.Other
-		}
+	for _, l := range n.Layers {
 		setup.Layers = append(setup.Layers, measures.Layer{
-			Name: s.Name, Kind: kind, Shape: slices.Clone(s.Shape),
-			Slope: s.Slope, Epsilon: s.Epsilon, Size: s.Size, Stride: s.Stride, Pad: s.Pad, From: s.From, Options: s.Options,
+			Name: l.Name, Kind: measures.LayerKind(l.Kind), Inputs: slices.Clone(l.Inputs), Shape: slices.Clone(l.Shape),
+			Slope: l.Slope, Epsilon: l.Epsilon, Size: l.Size, Stride: l.Stride, Pad: l.Pad, Options: l.Options,
 		})
 	}
 	return setup

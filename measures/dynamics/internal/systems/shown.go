@@ -5,17 +5,18 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/engine/cpu"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/engine/plan"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 )
 
 // shown builds a layer alone, on one step of some features, and returns the values of the
 // nodes that it shows, as they lie in its graph.
-func shown(l measures.Layer, features int, weights []measures.Tensor) ([][]float64, error) {
+func shown(l layers.Layer, features int, weights []measures.Tensor) ([][]float64, error) {
 	layout, g, err := network.Alone([]int{1, features}, func(t *network.Trace, x *ops.Node) (*ops.Node, error) {
 		return l.Options.(nn.Layer).Build((*nn.Builder)(t), x)
 	})
@@ -24,7 +25,7 @@ func shown(l measures.Layer, features int, weights []measures.Tensor) ([][]float
 	}
 	var torch []float32
 	for _, e := range layout {
-		array, err := params.Get(weights, l.Name+strings.TrimPrefix(e.Name, e.Layer()), e.Shape...)
+		array, err := layers.Tensor(weights, l.Name+strings.TrimPrefix(e.Name, e.Layer()), e.Shape...)
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +53,7 @@ func shown(l measures.Layer, features int, weights []measures.Tensor) ([][]float
 	for i, out := range outputs {
 		values, finite := make([]float32, out.Buffer.Len()), false
 		out.Buffer.Read(values)
-		if parts[i], finite = params.Widen(nil, values); !finite {
+		if parts[i], finite = kernel.Widen(nil, values); !finite {
 			return nil, measures.Undefined("the system of %s holds a number that is not finite", l.Name)
 		}
 	}

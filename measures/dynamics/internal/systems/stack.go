@@ -1,8 +1,11 @@
 package systems
 
 import (
+	"reflect"
 	"slices"
 
+	"github.com/gengap/gengap/internal/network/kind"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 )
@@ -19,24 +22,25 @@ type Stack struct {
 // A Block computes g(System(u)) + Skip·u, where g acts on each step alone.
 type Block struct {
 	System Diagonal
-	// If GLU is set, g(y) = v ⊙ sigmoid(Wv), where v = GELU(y) and W is the weight of the one
-	// Mixing, which has no bias. Otherwise g is the MLP of the Mixing's layers, with the
-	// Activation after each but the last; with no layers it is the identity.
+	// If GLU is set, g(y) = v ⊙ sigmoid(Wv). There v = Activation(y), which is GELU, and W is the
+	// weight of the one Mixing, which has no bias. Otherwise g is the MLP of the Mixing's layers,
+	// with the Activation after each but the last; with no layers it is the identity.
 	GLU        bool
 	Mixing     []Affine
-	Activation measures.Layer // its Kind and Slope; ReLU unless the model was told otherwise
-	Skip       float64        // α, which may be 0 or negative
+	Activation kind.Activation // it has a MaxSlope
+	Skip       float64         // α, which may be 0 or negative
 }
 
-// StackOf returns a network as a Stack. Dropout, which does nothing in evaluation, is passed
-// over; batch normalisation and anything else is declined.
+// StackOf returns a network as a Stack. Dropout, which does nothing in evaluation, is
+// skipped; batch normalisation and anything else is declined.
 func StackOf(s measures.Setup, weights []measures.Tensor) (Stack, error) {
 	if _, err := Diagonals(s, nil); err != nil {
 		return Stack{}, err
 	}
-	r := reader{weights: weights, rest: slices.DeleteFunc(slices.Clone(s.Layers), kind(measures.Dropout))}
-	if i := slices.IndexFunc(r.rest, kind(measures.BatchNorm)); i >= 0 {
-		return Stack{}, measures.NotApplicable("the bound does not cover normalisation, and the network has %s", r.rest[i].Name)
+	r := reader{weights: weights, rest: layers.Of(s).Without(layers.Layer.IsIdentity)}
+	if err := r.rest.Require(func(l layers.Layer) bool { return !l.IsNormalisation() },
+		"the bound does not cover normalisation, and the network has %s"); err != nil {
+		return Stack{}, err
 	}
 	var stack Stack
 	if r.need(is[nn.Unroll]) {
@@ -44,39 +48,40 @@ func StackOf(s measures.Setup, weights []measures.Tensor) (Stack, error) {
 	}
 	r.need(is[nn.StepDense])
 	stack.Encoder = r.linear()
-	for input := r.last.Name; r.take(isDiagonal); input = r.last.Name {
+	for input := r.last.Index; r.take(isDiagonal); input = r.last.Index {
 		stack.Blocks = append(stack.Blocks, r.block(input))
 	}
 	r.need(is[nn.StepMean])
-	r.need(kind(measures.Dense))
+	r.need(layers.Layer.Dense)
 	if stack.Decoder = r.linear(); len(r.rest) > 0 {
 		r.decline()
 	}
 	return stack, r.err
 }
 
-func kind(k measures.LayerKind) func(measures.Layer) bool {
-	return func(l measures.Layer) bool { return l.Kind == k }
-}
-
 // A reader takes layers off a list, until its first error.
 type reader struct {
 	weights []measures.Tensor
-	last    measures.Layer
-	rest    []measures.Layer
+	last    layers.Layer
+	rest    layers.Graph
 	err     error
 }
 
-// take moves on to the next layer, if it is wanted.
-func (r *reader) take(wanted func(measures.Layer) bool) bool {
-	if r.err != nil || len(r.rest) == 0 || !wanted(r.rest[0]) {
+// take moves on to the next layer, if that is wanted and reads the one before it.
+func (r *reader) take(wanted func(layers.Layer) bool) bool {
+	return len(r.rest) > 0 && r.rest[0].Chained() && r.takeFrom(wanted, r.rest[0].From...)
+}
+
+// takeFrom moves on to the next layer, if that is wanted and reads the layers with the given indices.
+func (r *reader) takeFrom(wanted func(layers.Layer) bool, from ...int) bool {
+	if r.err != nil || len(r.rest) == 0 || !wanted(r.rest[0]) || !slices.Equal(r.rest[0].From, from) {
 		return false
 	}
 	r.last, r.rest = r.rest[0], r.rest[1:]
 	return true
 }
 
-func (r *reader) need(wanted func(measures.Layer) bool) bool {
+func (r *reader) need(wanted func(layers.Layer) bool) bool {
 	if !r.take(wanted) {
 		r.decline()
 	}
@@ -110,30 +115,34 @@ func (r *reader) linear() Affine {
 	return r.affine()
 }
 
-// block reads on from a state-space layer, whose input is the output of the layer named.
-func (r *reader) block(input string) (b Block) {
+// block reads on from a state-space layer, which reads the layer with the given index.
+func (r *reader) block(input int) (b Block) {
 	b.System, r.err = diagonalOf(r.last, r.weights)
-	if b.GLU = r.take(kind(measures.GELU)); b.GLU {
+	if r.take(func(l layers.Layer) bool { return l.Kind == measures.GELU }) {
+		b.GLU = true
+		b.Activation = r.last.Function
 		r.need(is[nn.GLU])
 		b.Mixing = []Affine{r.affine()}
 	} else if r.take(is[nn.StepDense]) {
 		b.Mixing = []Affine{r.affine()}
-		for r.take(func(l measures.Layer) bool {
-			return l.Kind.IsActivation() && (len(b.Mixing) == 1 || l.Kind == b.Activation.Kind && l.Slope == b.Activation.Slope)
+		var options any // of the first activation, which the others must share
+		for r.take(func(l layers.Layer) bool {
+			return l.Function.MaxSlope > 0 && (options == nil || reflect.DeepEqual(l.Options, options))
 		}) {
-			b.Activation = r.last
+			options, b.Activation = r.last.Options, r.last.Function
 			r.need(is[nn.StepDense])
 			b.Mixing = append(b.Mixing, r.affine())
 		}
 	}
-	from := func(k measures.LayerKind, name string) func(measures.Layer) bool {
-		return func(l measures.Layer) bool { return l.Kind == k && l.From == name }
-	}
-	if body := r.last.Name; r.take(from(measures.Add, input)) {
+	body := r.last.Index
+	isSum := func(l layers.Layer) bool { return l.Sum }
+	if r.takeFrom(isSum, body, input) {
 		b.Skip = 1
-	} else if r.take(from(measures.Other, input)) && r.need(is[nn.Scale]) {
+	} else if r.takeFrom(is[nn.Scale], input) {
 		b.Skip = r.last.Options.(nn.Scale).By
-		r.need(from(measures.Add, body))
+		if !r.takeFrom(isSum, body, r.last.Index) {
+			r.decline()
+		}
 	}
 	return b
 }

@@ -13,7 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 )
@@ -32,16 +32,16 @@ type Diagonal struct {
 	D    *mat.Dense   // [outputs, inputs]
 }
 
-func isDiagonal(l measures.Layer) bool { return is[nn.LRU](l) || is[nn.S4D](l) || is[nn.S5](l) }
+func isDiagonal(l layers.Layer) bool { return is[nn.LRU](l) || is[nn.S4D](l) || is[nn.S5](l) }
 
-func is[T nn.Layer](l measures.Layer) bool {
+func is[T nn.Layer](l layers.Layer) bool {
 	_, ok := l.Options.(T)
 	return ok
 }
 
 // Diagonals returns the system of each state-space layer, in any network that has one.
 func Diagonals(s measures.Setup, weights []measures.Tensor) (all []Diagonal, err error) {
-	for _, l := range s.Layers {
+	for _, l := range layers.Of(s) {
 		if isDiagonal(l) {
 			d, err := diagonalOf(l, weights)
 			if err != nil {
@@ -56,7 +56,7 @@ func Diagonals(s measures.Setup, weights []measures.Tensor) (all []Diagonal, err
 	return all, nil
 }
 
-func diagonalOf(l measures.Layer, weights []measures.Tensor) (Diagonal, error) {
+func diagonalOf(l layers.Layer, weights []measures.Tensor) (Diagonal, error) {
 	d, width := Diagonal{Name: l.Name}, l.Shape[1]
 	if weights == nil {
 		return d, nil
@@ -92,11 +92,11 @@ type Affine struct {
 	Bias   []float64  // nil if there is none
 }
 
-func affineOf(l measures.Layer, weights []measures.Tensor) (Affine, error) {
+func affineOf(l layers.Layer, weights []measures.Tensor) (Affine, error) {
 	if weights == nil {
 		return Affine{Name: l.Name}, nil
 	}
-	weight, bias, err := params.Layer(weights, l.Name, 0, 0)
+	weight, bias, err := layers.WeightAndBias(weights, l.Name, 0, 0)
 	if err != nil {
 		return Affine{}, err
 	}
@@ -108,14 +108,15 @@ func affineOf(l measures.Layer, weights []measures.Tensor) (Affine, error) {
 // are the θ of Marion 2023. The layers around it, such as the two dense ones of a
 // models.NeuralODE, are no part of that θ.
 func FieldOf(s measures.Setup, weights []measures.Tensor) (Affine, error) {
-	i := slices.IndexFunc(s.Layers, is[nn.ODE])
+	g := layers.Of(s)
+	i := slices.IndexFunc(g, is[nn.ODE])
 	if i < 0 {
 		return Affine{}, measures.NotApplicable("the network has no neural ODE")
 	}
-	if slices.ContainsFunc(s.Layers[i+1:], is[nn.ODE]) {
+	if slices.ContainsFunc(g[i+1:], is[nn.ODE]) {
 		return Affine{}, measures.NotApplicable("the network has more than one neural ODE, so its field depends on time")
 	}
-	return affineOf(s.Layers[i], weights)
+	return affineOf(g[i], weights)
 }
 
 // An LPV is a linear parameter-varying system in continuous time. With p₀ = 1 and x(0) = 0,
@@ -135,16 +136,17 @@ type LPV struct {
 
 // LPVOf returns the system of a network that is one nn.LPV on its input, and nothing else.
 func LPVOf(s measures.Setup, weights []measures.Tensor) (LPV, error) {
-	if len(s.Layers) != 2 || !is[nn.Unroll](s.Layers[0]) || !is[nn.LPV](s.Layers[1]) {
+	g := layers.Of(s)
+	if len(g) != 2 || !is[nn.Unroll](g[0]) || !is[nn.LPV](g[1]) {
 		return LPV{}, measures.NotApplicable("the network is not a linear parameter-varying system alone")
 	}
-	l := s.Layers[1]
+	l := g[1]
 	options := l.Options.(nn.LPV)
 	system := LPV{Name: l.Name, Step: options.Step}
 	if weights == nil {
 		return system, nil
 	}
-	features := s.Layers[0].Shape[1]
+	features := g[0].Shape[1]
 	parts, err := shown(l, features, weights)
 	if err != nil {
 		return LPV{}, err

@@ -14,8 +14,9 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/testutil/property"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/dynamics/internal/systems"
@@ -24,7 +25,7 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-type layers = nn.Sequential
+type chain = nn.Sequential
 
 // A trained network has its output for one digit, whose rows are the steps.
 type trained struct {
@@ -43,11 +44,11 @@ func train(t *testing.T, model nn.Layer) (n trained) {
 	plantest.Must(t, res.Inspect(func(v measures.View) error {
 		row := make([]float32, 64)
 		set.Train().Input(0, row)
-		wide, _ := params.Widen(nil, row)
+		wide, _ := kernel.Widen(nil, row)
 		n = trained{setup: v.Setup(), weights: v.Weights(), steps: slices.Collect(slices.Chunk(wide, 8))}
 		outputs, err := v.Outputs(t.Context(), measures.Rows{From: set.Train(), Index: []int{0}})
 		if err == nil {
-			n.output, _ = params.Widen(nil, outputs.Float32s())
+			n.output, _ = kernel.Widen(nil, outputs.Float32s())
 		}
 		return err
 	}))
@@ -106,7 +107,7 @@ func mix(b systems.Block, y []float64) []float64 {
 	}
 	for i, layer := range b.Mixing {
 		if i > 0 {
-			y = each(y, func(x float64) float64 { return max(x, b.Activation.Slope*x) })
+			y = each(y, func(x float64) float64 { return max(x, b.Activation.Pieces[0].Slope*x) })
 		}
 		y = apply(layer, y)
 	}
@@ -119,7 +120,7 @@ func TestAStackConvolvedByHandGivesTheNetworksOutput(t *testing.T) {
 		"lru":                  models.SSM{System: nn.LRU{States: 3}, Width: 4},
 		"s4d, a weighted skip": models.SSM{System: nn.S4D{States: 3}, Width: 4, Skip: -0.5, Options: models.Options{Dropout: 0.2}},
 		"s5, an mlp, no skip":  models.SSM{System: nn.S5{States: 5}, Width: 4, NoSkip: true, Mixing: models.MLPMixing, Options: leaky},
-		"no mixing":            layers{nn.Unroll{}, nn.StepDense{Out: 3, NoBias: true}, nn.S5{States: 2}, nn.LRU{States: 2}, nn.StepMean{}, nn.Dense{NoBias: true}},
+		"no mixing":            chain{nn.Unroll{}, nn.StepDense{Out: 3, NoBias: true}, nn.S5{States: 2}, nn.LRU{States: 2}, nn.StepMean{}, nn.Dense{NoBias: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := train(t, model)
@@ -150,18 +151,18 @@ func TestAStackConvolvedByHandGivesTheNetworksOutput(t *testing.T) {
 }
 
 func TestOtherFormsAreDeclined(t *testing.T) {
-	lru, encoder, decoder := nn.LRU{States: 2}, layers{nn.Unroll{}, nn.StepDense{Out: 2, NoBias: true}}, layers{nn.StepMean{}, nn.Dense{NoBias: true}}
+	lru, encoder, decoder := nn.LRU{States: 2}, chain{nn.Unroll{}, nn.StepDense{Out: 2, NoBias: true}}, chain{nn.StepMean{}, nn.Dense{NoBias: true}}
 	for why, model := range map[string]nn.Layer{
 		"no state-space layer": models.Linear(),
 		"has bn1":              models.SSM{System: lru, Width: 2, Options: models.Options{BatchNorm: true}},
-		"stepfc1 has a bias":   layers{nn.Unroll{}, nn.StepDense{Out: 2}, lru, decoder},
-		" fc1 has a bias":      layers{encoder, lru, nn.StepMean{}, nn.Dense{}},
-		"at lru1":              layers{nn.Unroll{}, lru, decoder},
-		"at fc1":               layers{encoder, lru, nn.Dense{NoBias: true}},
-		"at tanh1":             layers{encoder, lru, decoder, nn.Tanh{}},
-		"at add1":              layers{encoder, nn.Residual{Body: layers{lru, lru}}, decoder},
-		"at lru2":              layers{encoder, nn.Residual{Body: lru, Shortcut: lru}, decoder},
-		"at relu1":             layers{encoder, lru, nn.StepDense{}, nn.Tanh{}, nn.StepDense{}, nn.ReLU{}, nn.StepDense{}, decoder},
+		"stepfc1 has a bias":   chain{nn.Unroll{}, nn.StepDense{Out: 2}, lru, decoder},
+		" fc1 has a bias":      chain{encoder, lru, nn.StepMean{}, nn.Dense{}},
+		"at lru1":              chain{nn.Unroll{}, lru, decoder},
+		"at fc1":               chain{encoder, lru, nn.Dense{NoBias: true}},
+		"at tanh1":             chain{encoder, lru, decoder, nn.Tanh{}},
+		"at add1":              chain{encoder, nn.Residual{Body: chain{lru, lru}}, decoder},
+		"at lru2":              chain{encoder, nn.Residual{Body: lru, Shortcut: lru}, decoder},
+		"at relu1":             chain{encoder, lru, nn.StepDense{}, nn.Tanh{}, nn.StepDense{}, nn.ReLU{}, nn.StepDense{}, decoder},
 	} {
 		n := train(t, model)
 		for _, weights := range [][]measures.Tensor{nil, n.weights} {
@@ -170,7 +171,7 @@ func TestOtherFormsAreDeclined(t *testing.T) {
 			}
 		}
 	}
-	twice := train(t, layers{nn.Unroll{}, nn.LPV{States: 2, Solver: nn.Euler}, nn.ODE{Steps: 1}, nn.ODE{Steps: 1}})
+	twice := train(t, chain{nn.Unroll{}, nn.LPV{States: 2, Solver: nn.Euler}, nn.ODE{Steps: 1}, nn.ODE{Steps: 1}})
 	_, err := systems.FieldOf(twice.setup, nil)
 	_, err2 := systems.LPVOf(twice.setup, nil)
 	if !errors.Is(err, measures.ErrNotApplicable) || !errors.Is(err2, measures.ErrNotApplicable) {
@@ -183,7 +184,7 @@ func TestTheFieldFollowedByHandGivesTheNetworksOutput(t *testing.T) {
 	field, err := systems.FieldOf(n.setup, n.weights)
 	plantest.Must(t, err)
 	dense := func(name string, x []float64) []float64 {
-		w, bias, err := params.Layer(n.weights, name, 0, len(x))
+		w, bias, err := layers.WeightAndBias(n.weights, name, 0, len(x))
 		plantest.Must(t, err)
 		return apply(systems.Affine{Weight: mat.NewDense(len(bias), len(x), w.Data), Bias: bias}, x)
 	}
@@ -227,7 +228,7 @@ func (n trained) draw(t *rapid.T, limit float32) {
 }
 
 func TestAnyParametersGivePolesInsideTheUnitCircle(t *testing.T) {
-	n := train(t, layers{nn.Unroll{}, nn.StepDense{Out: 1}, nn.LRU{States: 4}, nn.S4D{States: 4}, nn.S5{States: 4}, nn.Dense{}})
+	n := train(t, chain{nn.Unroll{}, nn.StepDense{Out: 1}, nn.LRU{States: 4}, nn.S4D{States: 4}, nn.S5{States: 4}, nn.Dense{}})
 	property.Check(t, func(t *rapid.T) {
 		n.draw(t, 40)
 		all, err := systems.Diagonals(n.setup, n.weights)

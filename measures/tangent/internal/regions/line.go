@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/gengap/gengap/internal/network/layers"
 )
 
 // resolution is the share of a segment, or of a polygon's extent, within which two
@@ -14,21 +16,20 @@ const resolution = 1e-12
 const batchPoints = 49
 
 // Crossed returns how many regions the segment from a to b passes through: one
-// more than the places at which a rectifier or a max-pooling switches.
+// more than the places at which an activation or a max-pooling switches.
 func (n *Network) Crossed(ctx context.Context, a, b []float32) (int, error) {
 	ends, err := n.points(a, b)
 	if err != nil {
 		return 0, err
 	}
-	w := walk{Network: n, levels: make([]level, len(n.layers))}
+	w := walk{evaluator: n.evaluator(), levels: make([]level, len(n.layers))}
 	err = w.follow(ctx, 0, []float64{0, 1}, ends)
 	return w.pieces, err
 }
 
 // A walk goes along a segment depth first, so its memory does not grow with the count.
 type walk struct {
-	*Network
-	scratch
+	evaluator
 	levels []level
 	pieces int
 }
@@ -58,7 +59,7 @@ func (w *walk) follow(ctx context.Context, l int, places []float64, values matri
 		at.cuts = w.layers[l].cuts(at.cuts[:0], from, to, resolution/length)
 		for _, share := range at.cuts {
 			at.places = append(at.places, places[i-1]+share*length)
-			at.inputs = appendBetween(at.inputs, from, to, share, resolution/length)
+			at.inputs = w.layers[l].appendBetween(at.inputs, from, to, share, resolution/length)
 			if err := w.flush(ctx, l, batchPoints); err != nil {
 				return err
 			}
@@ -84,23 +85,29 @@ func (w *walk) flush(ctx context.Context, l, enough int) error {
 
 func (w *walk) pass(ctx context.Context, l int, places []float64, values matrix) error {
 	output := &w.levels[l].output
-	if err := w.through(&w.layers[l], output, values); err != nil {
+	if err := w.through(l, output, values); err != nil {
 		return err
 	}
 	return w.follow(ctx, l+1, places, *output)
 }
 
-// appendBetween appends the values at a share of the way between two points. One
-// that passes 0 within the tolerance is made exactly 0, or its rounding error could
-// later win a max-pooling against neurons that are off.
-func appendBetween(dst, from, to []float64, share, tolerance float64) []float64 {
-	start := len(dst)
-	dst = append(dst, from...)
+// appendBetween appends the layer's inputs at a share of the way between two points. One
+// that passes a kink within the tolerance is put exactly on it, or its rounding error could
+// later win a max-pooling against neurons that are off. A max-pooling does the same at 0.
+func (l *layer) appendBetween(dst, from, to []float64, share, tolerance float64) []float64 {
+	kinks := l.kinks
+	if kinks == nil {
+		kinks = []float64{0}
+	}
 	for i, a := range from {
 		change := to[i] - a
-		if dst[start+i] = a + share*change; math.Abs(dst[start+i]) <= tolerance*math.Abs(change) {
-			dst[start+i] = 0
+		value := a + share*change
+		for _, kink := range kinks {
+			if math.Abs(value-kink) <= tolerance*math.Abs(change) {
+				value = kink
+			}
 		}
+		dst = append(dst, value)
 	}
 	return dst
 }
@@ -108,10 +115,10 @@ func appendBetween(dst, from, to []float64, share, tolerance float64) []float64 
 // cuts returns, in order, the shares of the way between two inputs at which the
 // layer switches. They are further than the tolerance from each other, 0 and 1.
 func (l *layer) cuts(shares, from, to []float64, tolerance float64) []float64 {
-	if l.rectifier {
+	for _, kink := range l.kinks {
 		for i, a := range from {
-			if b := to[i]; min(a, b) < 0 && max(a, b) > 0 {
-				shares = append(shares, a/(a-b))
+			if b := to[i]; min(a, b) < kink && max(a, b) > kink {
+				shares = append(shares, (a-kink)/(a-b))
 			}
 		}
 	}
@@ -131,7 +138,7 @@ func (l *layer) cuts(shares, from, to []float64, tolerance float64) []float64 {
 // appendOvertakings follows the upper envelope of a window's lines. Each new leader
 // ends higher than the one before it.
 func appendOvertakings(shares []float64, window []int, from, to []float64) []float64 {
-	for leader := winner(window, from); ; {
+	for leader := layers.ArgMax(window, from); ; {
 		next, first := -1, math.Inf(1)
 		for _, j := range window {
 			if ahead := to[j] - to[leader]; ahead > 0 {

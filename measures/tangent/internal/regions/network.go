@@ -2,18 +2,17 @@
 // segment or a polygon of inputs, exactly and in float64.
 //
 // It goes layer by layer. The layers so far are affine on each piece found so far,
-// so the values at a piece's corners say where the next rectifier or max-pooling
+// so the values at a piece's corners say where the next activation or max-pooling
 // cuts it, and give the values at the new corners by interpolation.
 package regions
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/network/params"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -22,59 +21,48 @@ type matrix = kernel.Matrix[float64]
 
 func rowOf(m matrix, i int) []float64 { return m.Data[i*m.RowStride:][:m.Cols] }
 
-func reshape(m *matrix, rows, cols int) {
-	*m = kernel.RowMajor(slices.Grow(m.Data[:0], rows*cols)[:rows*cols], rows, cols)
-}
-
 // A Network is a chain of layers in evaluation mode, up to the last that is not affine.
 type Network struct {
 	features int
 	layers   []layer
 }
 
-// A layer maps points to points.
+// A layer is one of the chain, with the places at which it switches from one affine map to another.
 type layer struct {
-	width int // of its output
-	apply func(s *scratch, out, in matrix)
-
-	rectifier bool
-	windows   [][]int // of max-pooling: the inputs that compete for each output
+	layers.Layer
+	kinks   []float64 // of an activation
+	windows [][]int   // of a max-pooling: the inputs that compete for each output
 }
 
-func (l *layer) affine() bool { return !l.rectifier && l.windows == nil }
+// affine reports whether the layer never switches.
+func (l *layer) affine() bool { return l.kinks == nil && l.windows == nil }
 
 // Check returns an error that matches [measures.ErrNotApplicable] unless the
 // layers form a chain of piecewise-linear ones.
-func Check(layers []measures.Layer) error {
-	for _, l := range layers {
-		switch l.Kind {
-		case measures.Dense, measures.Conv, measures.MaxPool, measures.AvgPool, measures.GlobalAvgPool,
-			measures.ReLU, measures.LeakyReLU, measures.BatchNorm, measures.Dropout:
-		default:
-			return measures.NotApplicable("regions are traced through a plain chain of piecewise-linear layers, and %s rules that out", l.Name)
-		}
-	}
-	return nil
+func Check(g layers.Graph) error {
+	return g.Require(func(l layers.Layer) bool { return l.Chained() && l.PiecewiseLinear() },
+		"regions are traced through a plain chain of piecewise-linear layers, and %s rules that out")
 }
 
 // New returns the network of the layers, for inputs of a shape.
-func New(input []int, layers []measures.Layer, weights, statistics []measures.Tensor) (*Network, error) {
-	if err := Check(layers); err != nil {
+func New(input []int, described []measures.Layer, weights, statistics []measures.Tensor) (*Network, error) {
+	g := layers.New(input, described)
+	if err := Check(g); err != nil {
 		return nil, err
 	}
 	if len(input) != 1 && len(input) != 3 || slices.Min(input) < 1 {
 		return nil, fault.Inputf("the shape of an input must be [features] or [channels, height, width], not %v", input)
 	}
-	n, b := &Network{features: ops.Size(input)}, builder{slices.Concat(weights, statistics), input}
-	for _, l := range layers {
-		if l.Kind == measures.Dropout {
-			continue
+	g, err := g.Load(weights, statistics)
+	if err != nil {
+		return nil, err
+	}
+	n := &Network{features: ops.Size(input)}
+	for _, l := range g.Without(layers.Layer.IsIdentity) {
+		next := layer{Layer: l, kinks: l.Function.Kinks()}
+		if l.IsMaxPool() {
+			next.windows = l.Pooled()
 		}
-		next, err := b.build(l)
-		if err != nil {
-			return nil, err
-		}
-		next.width = ops.Size(b.shape)
 		n.layers = append(n.layers, next)
 	}
 	for len(n.layers) > 0 && n.layers[len(n.layers)-1].affine() {
@@ -83,29 +71,38 @@ func New(input []int, layers []measures.Layer, weights, statistics []measures.Te
 	return n, nil
 }
 
-// points checks rows of inputs, and widens them.
+// points checks rows of inputs, and converts them to float64.
 func (n *Network) points(rows ...[]float32) (matrix, error) {
 	var values []float64
 	for _, x := range rows {
 		var finite bool
-		if values, finite = params.Widen(values, x); !finite || len(x) != n.features {
+		if values, finite = kernel.Widen(values, x); !finite || len(x) != n.features {
 			return matrix{}, fault.Inputf("a row must hold %d finite numbers", n.features)
 		}
 	}
 	return kernel.RowMajor(values, len(rows), n.features), nil
 }
 
-// A scratch is one goroutine's working memory.
-type scratch struct {
-	kernel.Multiplier[float64]
-	patches matrix
+// An evaluator runs a network's layers on one goroutine.
+type evaluator struct {
+	*Network
+	forward []layers.Forward
 }
 
-// through sets out to the layer's values at the points.
-func (s *scratch) through(l *layer, out *matrix, in matrix) error {
-	reshape(out, in.Rows, l.width)
-	l.apply(s, *out, in)
-	if l.affine() && slices.ContainsFunc(out.Data, func(v float64) bool { return !(math.Abs(v) <= math.MaxFloat64) }) {
+func (n *Network) evaluator() evaluator {
+	e, multiplier := evaluator{Network: n}, new(kernel.Multiplier[float64])
+	for _, l := range n.layers {
+		e.forward = append(e.forward, l.Forward(multiplier))
+	}
+	return e
+}
+
+// through sets out to the values of layer l at the points, reusing its memory.
+func (e evaluator) through(l int, out *matrix, in matrix) error {
+	width := ops.Size(e.layers[l].Shape)
+	*out = kernel.RowMajor(slices.Grow(out.Data[:0], in.Rows*width)[:in.Rows*width], in.Rows, width)
+	e.forward[l](*out, in)
+	if e.layers[l].affine() && slices.ContainsFunc(out.Data, func(v float64) bool { return !kernel.Finite(v) }) {
 		return measures.Undefined("the network's values overflow")
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
 )
 
@@ -44,7 +45,7 @@ func (n *Network) Partition(ctx context.Context, a, b, c []float32, limit int) (
 		floats.AddScaled(input, p[1], second)
 		whole.values = append(whole.values, input)
 	}
-	d := division{Network: n, limit: limit, tolerance: resolution * (right - left)}
+	d := division{evaluator: n.evaluator(), limit: limit, tolerance: resolution * (right - left)}
 	if err := d.divide(ctx, whole, 0, 0); err != nil {
 		return rows, nil, err
 	}
@@ -65,8 +66,7 @@ type cell struct {
 
 // A division cuts cells up, depth first.
 type division struct {
-	*Network
-	scratch
+	evaluator
 	limit     int
 	tolerance float64 // a length
 	polygons  [][]Point
@@ -82,7 +82,7 @@ func (d *division) divide(ctx context.Context, c cell, l, unit int) error {
 		return ctx.Err()
 	}
 	current := &d.layers[l]
-	for ; !current.affine() && unit < current.width; unit++ {
+	for units := ops.Size(current.Shape); !current.affine() && unit < units; unit++ {
 		if parts := d.split(c, current, unit); len(parts) > 1 {
 			for _, part := range parts {
 				if err := d.divide(ctx, part, l, unit+1); err != nil {
@@ -93,7 +93,7 @@ func (d *division) divide(ctx context.Context, c cell, l, unit int) error {
 		}
 	}
 	var out matrix
-	if err := d.through(current, &out, kernel.RowMajor(slices.Concat(c.values...), len(c.values), len(c.values[0]))); err != nil {
+	if err := d.through(l, &out, kernel.RowMajor(slices.Concat(c.values...), len(c.values), len(c.values[0]))); err != nil {
 		return err
 	}
 	return d.divide(ctx, cell{c.corners, slices.Collect(slices.Chunk(out.Data, out.Cols))}, l+1, 0)
@@ -102,12 +102,22 @@ func (d *division) divide(ctx context.Context, c cell, l, unit int) error {
 // split returns the parts of a cell on which one output of a layer is affine, or
 // fewer than two if it is so on the whole.
 func (d *division) split(c cell, l *layer, unit int) (parts []cell) {
-	if l.rectifier {
-		on, off := d.halves(c, func(v []float64) float64 { return v[unit] })
-		if on.corners == nil || off.corners == nil {
+	if l.kinks != nil {
+		rest := c
+		for _, kink := range slices.Backward(l.kinks) {
+			above, below := d.halves(rest, l, func(v []float64) float64 { return v[unit] - kink })
+			if below.corners == nil {
+				break
+			}
+			if above.corners != nil {
+				parts = append(parts, above)
+				rest = below
+			}
+		}
+		if parts == nil {
 			return nil
 		}
-		return []cell{on, off}
+		return append(parts, rest)
 	}
 	for _, leader := range l.windows[unit] {
 		part := c
@@ -116,9 +126,9 @@ func (d *division) split(c cell, l *layer, unit int) (parts []cell) {
 			switch {
 			case part.corners == nil:
 			case rival < leader:
-				part, _ = d.halves(part, func(v []float64) float64 { return v[leader] - v[rival] })
+				part, _ = d.halves(part, l, func(v []float64) float64 { return v[leader] - v[rival] })
 			case rival > leader:
-				_, part = d.halves(part, func(v []float64) float64 { return v[rival] - v[leader] })
+				_, part = d.halves(part, l, func(v []float64) float64 { return v[rival] - v[leader] })
 			}
 		}
 		if part.corners != nil {
@@ -128,9 +138,9 @@ func (d *division) split(c cell, l *layer, unit int) (parts []cell) {
 	return parts
 }
 
-// halves returns the part of a cell where an affine function is positive, and the
-// rest. Either has no corners if it has no area.
-func (d *division) halves(c cell, f func(values []float64) float64) (above, rest cell) {
+// halves returns the part of a cell where an affine function of a layer's inputs is positive,
+// and the rest. Either has no corners if it has no area.
+func (d *division) halves(c cell, l *layer, f func(values []float64) float64) (above, rest cell) {
 	heights := make([]float64, 0, 8)
 	for _, v := range c.values {
 		heights = append(heights, f(v))
@@ -154,7 +164,7 @@ func (d *division) halves(c cell, f func(values []float64) float64) (above, rest
 		if j := (i + 1) % len(heights); min(h, heights[j]) < 0 && max(h, heights[j]) > 0 {
 			p, q, share := c.corners[i], c.corners[j], h/(h-heights[j])
 			corner := Point{p[0] + share*(q[0]-p[0]), p[1] + share*(q[1]-p[1])}
-			values := appendBetween(nil, c.values[i], c.values[j], share, d.tolerance/distance(p, q))
+			values := l.appendBetween(nil, c.values[i], c.values[j], share, d.tolerance/distance(p, q))
 			above.add(corner, values)
 			rest.add(corner, values)
 		}

@@ -7,13 +7,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network/kind"
+	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/fakeview"
 	"github.com/gengap/gengap/internal/testutil/property"
@@ -79,33 +80,38 @@ func TestArrangementsOfLines(t *testing.T) {
 	}
 }
 
-// pattern returns the state of every rectifier and max-pooling at one input.
+// pattern returns the state of every activation and max-pooling at one input.
 func (n *Network) pattern(x []float64) string {
 	var states []byte
 	in := kernel.RowMajor(x, 1, len(x))
 	for _, l := range n.layers {
-		for i := 0; l.rectifier && i < l.width; i++ {
-			states = strconv.AppendBool(states, in.Data[i] > 0)
+		for i := 0; l.IsActivation() && i < l.Units(); i++ {
+			states = append(states, byte(l.Function.PieceOf(in.Data[i])))
 		}
 		for _, window := range l.windows {
-			states = append(states, byte(slices.Index(window, winner(window, in.Data))))
+			states = append(states, byte(slices.Index(window, layers.ArgMax(window, in.Data))))
 		}
-		out := kernel.RowMajor(make([]float64, l.width), 1, l.width)
-		l.apply(&shared, out, in)
+		out := kernel.RowMajor(make([]float64, l.Units()), 1, l.Units())
+		l.Forward(&shared)(out, in)
 		in = out
 	}
 	return string(states)
 }
 
-var shared scratch
+var shared kernel.Multiplier[float64]
 
-func randomCNN(random *rand.Rand, poolStride int) *Network {
-	layers := []measures.Layer{
-		{Name: "conv1", Kind: measures.Conv, Size: 2, Stride: 1, Pad: 1}, {Kind: measures.ReLU},
+// clip has three pieces, which no ready activation has.
+var clip = measures.LayerKind(kind.Define("clip", kind.Properties{Activation: func(kind.Settings) kind.Activation {
+	return kind.PiecewiseLinear(nil, kind.Piece{Intercept: -1, End: -1}, kind.Piece{Slope: 1, End: 1}, kind.Piece{Intercept: 1, End: math.Inf(1)})
+}}))
+
+func randomCNN(random *rand.Rand, poolStride int, activation measures.LayerKind) *Network {
+	described := []measures.Layer{
+		{Name: "conv1", Kind: measures.Conv, Size: 2, Stride: 1, Pad: 1}, {Kind: activation},
 		{Kind: measures.MaxPool, Size: 2, Stride: poolStride}, {Name: "fc1", Kind: measures.Dense}, {Kind: measures.LeakyReLU, Slope: 0.1},
 	}
 	pooled := (2/poolStride + 1) * (2/poolStride + 1)
-	return must(New([]int{1, 3, 3}, layers, fakeview.Tensors(
+	return must(New([]int{1, 3, 3}, described, fakeview.Tensors(
 		fakeview.Array{Name: "conv1.weight", Shape: []int{1, 1, 2, 2}, Data: gaussians(random, 4)},
 		fakeview.Array{Name: "conv1.bias", Shape: []int{1}, Data: gaussians(random, 1)},
 		fakeview.Array{Name: "fc1.weight", Shape: []int{3, pooled}, Data: gaussians(random, 3*pooled)},
@@ -122,7 +128,7 @@ func TestPolygonsAreTheRegions(t *testing.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(rt, "seed"), 0))
 		n := mlp(9, gaussians(random, 45), gaussians(random, 5), gaussians(random, 20), gaussians(random, 4))
 		if stride := rapid.IntRange(0, 2).Draw(rt, "pooling stride"); stride > 0 {
-			n = randomCNN(random, stride)
+			n = randomCNN(random, stride, rapid.SampledFrom([]measures.LayerKind{measures.ReLU, clip}).Draw(rt, "activation"))
 		}
 		a, b, c := gaussians(random, 9), gaussians(random, 9), gaussians(random, 9)
 		rows, polygons, err := n.Partition(t.Context(), a, b, c, 1e4)

@@ -1,0 +1,85 @@
+package layers
+
+import (
+	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/numeric/linear"
+)
+
+// A Forward sets each row of out to a layer's output for that row of in. Both are row-major.
+// It has working memory of its own, so it is for one goroutine.
+type Forward func(out, in kernel.Matrix[float64])
+
+// Forward returns the function of a loaded layer that has one input and is piecewise linear.
+// For any other layer it returns nil. The layers of one goroutine can share the multiplier.
+func (l Layer) Forward(m *kernel.Multiplier[float64]) Forward {
+	switch {
+	case l.Identity:
+		return eachRow(func(out, in []float64) { copy(out, in) })
+	case l.IsLinear():
+		return l.Operator.Affine(m)
+	case l.IsNormalisation():
+		return eachRow(l.normalise)
+	case l.Function.Pieces != nil:
+		return eachRow(l.activate)
+	case l.IsMaxPool():
+		return pool(l.Pooled(), largest)
+	case l.Pool != nil:
+		return pool(l.Pooled(), mean)
+	}
+	return nil
+}
+
+func eachRow(f func(out, in []float64)) Forward {
+	return func(out, in kernel.Matrix[float64]) {
+		for i := range in.Rows {
+			f(out.Data[i*out.Cols:][:out.Cols], in.Data[i*in.Cols:][:in.Cols])
+		}
+	}
+}
+
+func (l *Layer) normalise(out, in []float64) {
+	n, pixels := &l.Norm, linear.ImageOf(l.InputShape).Pixels()
+	for start := 0; start < len(in); start += pixels {
+		c := start / pixels % len(n.Scale)
+		gain := n.Scale[c] / n.StdDev[c]
+		for i := start; i < start+pixels; i++ {
+			out[i] = gain*(in[i]-n.Mean[c]) + n.Shift[c]
+		}
+	}
+}
+
+func (l *Layer) activate(out, in []float64) {
+	for i, x := range in {
+		piece := &l.Function.Pieces[l.Function.PieceOf(x)]
+		out[i] = piece.Slope*x + piece.Intercept
+	}
+}
+
+func pool(windows [][]int, reduce func(window []int, values []float64) float64) Forward {
+	return eachRow(func(out, in []float64) {
+		for i, window := range windows {
+			out[i] = reduce(window, in)
+		}
+	})
+}
+
+func largest(window []int, values []float64) float64 { return values[ArgMax(window, values)] }
+
+func mean(window []int, values []float64) float64 {
+	sum := 0.0
+	for _, j := range window {
+		sum += values[j]
+	}
+	return sum / float64(len(window))
+}
+
+// ArgMax returns the first index in a window that holds the window's largest value.
+func ArgMax(window []int, values []float64) int {
+	best := window[0]
+	for _, j := range window[1:] {
+		if values[j] > values[best] {
+			best = j
+		}
+	}
+	return best
+}
