@@ -11,6 +11,15 @@
 // Training is deterministic: one build on one kind of CPU or GPU gives the same bits for
 // any number of threads, with any hooks, and across a resume. Unless asked, the
 // library prints nothing, writes nothing and handles no signals.
+//
+// A [Config] describes a run, and [Check] tests one without training it. There are three ways to a [Result]:
+//
+//   - [Train] trains a network, or resumes the run in a folder;
+//   - [Open] reads a run's folder;
+//   - [Import] takes weights that were trained in PyTorch.
+//
+// A Result has the values that were recorded, and can take more measures. Its [Predictor] applies
+// the network to new rows, and can be saved as one file for [LoadPredictor].
 package gengap
 
 import (

@@ -9,10 +9,8 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/weights/given"
-	"github.com/gengap/gengap/internal/network"
-	loop "github.com/gengap/gengap/internal/run"
+	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/locate"
-	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings/builtin"
@@ -33,7 +31,7 @@ type Opener struct {
 	Loader data.Loader
 }
 
-// Open is the package's Open.
+// Open is like the function [Open], with the Opener's types and data.
 func (o Opener) Open(ctx context.Context, dir string) (*Result, error) {
 	header, err := store.Folder(dir).Header()
 	if err != nil {
@@ -45,12 +43,16 @@ func (o Opener) Open(ctx context.Context, dir string) (*Result, error) {
 	}
 	c, n, err := c.prepare()
 	if err == nil {
-		err = n.CheckMemory("opening", copiesToOpen)
+		err = n.CheckMemory("opening", run.CopiesToOpen)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return load(c, n)
+	stored, err := run.Load(c.options(n))
+	if err != nil {
+		return nil, err
+	}
+	return newResult(c, stored), nil
 }
 
 // Settings returns the arguments with which Train resumes the run in a folder.
@@ -70,20 +72,26 @@ func (o Opener) Settings(ctx context.Context, dir string) (Config, []hooks.Hook,
 	return c, hs, err
 }
 
+// knownTypes returns a value of each type that a stored run can name: the built-in ones, and the caller's.
+func knownTypes(own []any) []any { return slices.Concat(run.StoredTypes(), []any{TensorBoard{}}, own) }
+
 func (o Opener) rebuild(dir string, description, pointer any) error {
-	if err := spec.Rebuild(description, pointer, slices.Concat(builtIn, o.Known)); err != nil {
+	if err := spec.Rebuild(description, pointer, knownTypes(o.Known)); err != nil {
 		return fault.Inputf("cannot rebuild the run in %s: %w", dir, err)
 	}
 	return nil
 }
 
+// config rebuilds the Config in a folder's header, and loads its data.
 func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Config, err error) {
-	var r loop.Running
+	var r run.Running
 	var recipe data.Recipe
 	if err := cmp.Or(o.rebuild(dir, h.Settings, &c), o.rebuild(dir, h.Running, &r), o.rebuild(dir, h.Data, &recipe)); err != nil {
 		return c, err
 	}
-	c.Dir, c.CheckpointEvery, c.KeepTrajectory, c.Memory, c.Data = dir, r.CheckpointEvery, r.KeepTrajectory, r.Memory, o.Data
+	c.CheckpointEvery, c.KeepTrajectory, c.Memory = r.CheckpointEvery, r.KeepTrajectory, r.Memory
+	c.Dir = dir
+	c.Data = o.Data
 	switch {
 	case c.Data != nil:
 	case h.Imported != nil && h.Imported.DataFile != "":
@@ -95,7 +103,7 @@ func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Confi
 		c.Data, err = o.Loader.Load(ctx, recipe.Source, recipe.Options)
 	}
 	if err == nil && h.Imported != nil && c.Data.Hash() != h.DataHash {
-		c.Data, err = inputsOf(h.Imported).Apply(c.Data)
+		c.Data, err = run.Inputs(h.Imported).Apply(c.Data)
 	}
 	if err != nil {
 		return c, err
@@ -105,38 +113,4 @@ func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Confi
 			cmp.Or(c.Data.Recipe().Source, c.Data.Name()), dir)
 	}
 	return c, nil
-}
-
-// load reads the result of a prepared config from its folder.
-func load(c Config, n *network.Network) (*Result, error) {
-	f := store.Folder(c.Dir)
-	run, err := store.ReadRun(f)
-	if err != nil {
-		return nil, err
-	}
-	end, imported := run.End, run.Imported != nil
-	past := &replay.Past{Training: c.training(n), Folder: f, Imported: imported, Arithmetic: run.Arithmetic}
-	if !imported {
-		if past.Initial, err = c.initialState(past); err != nil {
-			return nil, err
-		}
-	}
-	if end.Network != nil && c.KeepTrajectory && end.Trajectory == 0 {
-		run.Notes = append(run.Notes, "The run finished without keeping its trajectory; 'gengap export' can still replay it.")
-	}
-	if end.Network == nil {
-		end.Network = store.NewSnapshot(n, 0, past.Initial.Values)
-		if latest, _ := f.Before(run.Steps); latest != nil {
-			end.Network = &latest.Network
-		}
-	}
-	values, err := end.Network.Values(n)
-	if err != nil {
-		return nil, err
-	}
-	past.Kept = store.Trajectory{Count: end.Trajectory, Last: end.Network.Step, Sums: end.TrajectorySums}
-	return &Result{
-		Config: c, Reason: run.Reason, Steps: run.Steps, Step: end.Network.Step, Imported: imported, Notes: run.Notes,
-		log: run.Log, values: &values, states: end.States, past: past,
-	}, nil
 }

@@ -3,8 +3,7 @@ package gengap
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"time"
+	"errors"
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
@@ -26,43 +25,20 @@ func (TensorBoard) Plan(measures.Setup) (hooks.Plan, error) { return hooks.Plan{
 // On implements hooks.Hook.
 func (TensorBoard) On(context.Context, hooks.Event) error { return nil }
 
-// boards are the writers of a run's TensorBoard hooks.
-type boards struct {
-	writers []*tensorboard.Writer
-	synced  time.Time
-}
-
-const boardInterval = time.Second
-
-// enlistBoard adds a writer, if the hook is for one.
-func (r *run) enlistBoard(h hooks.Hook) error {
-	if pointer, ok := h.(*TensorBoard); ok {
-		h = *pointer
-	}
-	board, ok := h.(TensorBoard)
-	if !ok {
-		return nil
-	}
-	if board.Dir == "" && r.Dir == "" {
-		return fault.Inputf("it needs a Dir, as the run has none")
-	}
-	r.boards.writers = append(r.boards.writers, &tensorboard.Writer{Dir: cmp.Or(board.Dir, r.folder().Path(tensorboard.Folder))})
-	return nil
-}
-
-func (b *boards) syncIfDue(log *store.Log) error {
-	if len(b.writers) == 0 || time.Since(b.synced) < boardInterval {
-		return nil
-	}
-	return b.sync(log)
-}
-
-func (b *boards) sync(log *store.Log) error {
-	for _, w := range b.writers {
-		if err := w.Sync(log); err != nil {
-			return fmt.Errorf("writing for TensorBoard: %w", err)
+// tensorBoardDirs returns the folder of each TensorBoard among a run's hooks.
+func tensorBoardDirs(hs []hooks.Hook, folder store.Folder) (dirs []string, err error) {
+	for i, h := range hs {
+		board, ok := h.(TensorBoard)
+		if pointer, isPointer := h.(*TensorBoard); isPointer {
+			board, ok = *pointer, true
 		}
+		if !ok {
+			continue
+		}
+		if board.Dir == "" && folder == "" {
+			return nil, fault.Inputf("%w", &fault.HookError{Index: i, Hook: h, Err: errors.New("it needs a Dir, as the run has none")})
+		}
+		dirs = append(dirs, cmp.Or(board.Dir, folder.Path(tensorboard.Folder)))
 	}
-	b.synced = time.Now()
-	return nil
+	return dirs, nil
 }

@@ -37,10 +37,9 @@ func BasicKeys(set *data.Set) []string {
 }
 
 // gapIsNoisy reports whether the gap is taken with the training labels' noise put on the test labels too.
-// A run of format 1 goes on with the definition that it began with, so that its sweep has only one.
 func gapIsNoisy(set *data.Set) bool {
 	o := set.Recipe().Options
-	return o.LabelNoise > 0 && o.Version != 1
+	return o.LabelNoise > 0 && migrate.RulesOf(o.Version).NoisyGap
 }
 
 // Evaluate logs the basic keys of the step shown.

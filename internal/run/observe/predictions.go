@@ -41,9 +41,9 @@ func (r *Registry) scoresOf(ctx context.Context, split string, rows *data.Rows) 
 	return s, nil
 }
 
-// Explain logs the basic keys of the step shown and the baseline's, with details: the worst-fitted
+// EvaluateInDetail logs the basic keys of the step shown and the baseline's, with details: the worst-fitted
 // rows, and the predictions on the test rows, or on the training rows if there are none.
-func (r *Registry) Explain(ctx context.Context) error {
+func (r *Registry) EvaluateInDetail(ctx context.Context) error {
 	if err := r.Evaluate(ctx); err != nil {
 		return err
 	}

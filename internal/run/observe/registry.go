@@ -20,10 +20,10 @@ import (
 // A Registry holds the measures of a run, and takes them of its scene.
 type Registry struct {
 	Log *store.Log
-	// Excused is an error of a measure that only makes its values undefined.
-	Excused error
-	// Taking is told the name of each measure as it begins, and how far it is.
-	Taking func(name string, done, total int)
+	// Tolerated is an error of a measure that only makes its values undefined.
+	Tolerated error
+	// Progress is told the name of each measure as it begins, and how far it is.
+	Progress func(name string, done, total int)
 
 	scene   *Scene
 	basics  []string
@@ -53,13 +53,13 @@ func NewRegistry(scene *Scene, log *store.Log) *Registry {
 
 func (r *Registry) step() int { return r.scene.Step() }
 
-// Enter checks a measure and adds it. Asked for twice, a measure has one entry.
+// Register checks a measure and adds it. Asked for twice, a measure has one entry.
 // If the entry's Skip is set, it has not been added.
-func (r *Registry) Enter(m measures.Measure) (*Entry, error) {
+func (r *Registry) Register(m measures.Measure) (*Entry, error) {
 	if fault.Guard(func() error { _ = m.Name(); return nil }) != nil {
 		return nil, fault.Inputf("a measure is nil, or has no name")
 	}
-	e := &Entry{Measure: m, watched: r.scene.Watched()}
+	e := &Entry{Measure: m, watched: r.scene.States.Watched}
 	if err := fault.Guard(func() (err error) {
 		e.Plan, err = measures.PlanOf(m, r.scene.For("").Setup())
 		return err
@@ -160,7 +160,7 @@ func (r *Registry) Value(ctx context.Context, key string) (measures.Value, error
 // Take logs a measure's values at the step shown, unless it already has. A certificate
 // is taken again if a hook has since turned out to decide the run's end, which may void it.
 func (r *Registry) Take(ctx context.Context, e *Entry) error {
-	watched := r.scene.Watched()
+	watched := r.scene.States.Watched
 	if v, taken := r.current(e.Keys[0], e.options); taken && (v.Kind != measures.Certificate || slices.Equal(e.watched, watched)) {
 		return nil
 	}
@@ -172,8 +172,8 @@ func (r *Registry) Take(ctx context.Context, e *Entry) error {
 // any others under its name.
 func (r *Registry) Retake(ctx context.Context, e *Entry) error {
 	name := e.Measure.Name()
-	r.Taking(name, 0, 0)
-	ctx = progress.With(ctx, func(done, total int) { r.Taking(name, done, total) })
+	r.Progress(name, 0, 0)
+	ctx = progress.With(ctx, func(done, total int) { r.Progress(name, done, total) })
 	r.rewindState(e)
 	var values []measures.Value
 	r.reads = r.reads.With(r.scene.Reads()) // those were a hook's, if it is one that asks for this value
@@ -184,7 +184,7 @@ func (r *Registry) Retake(ctx context.Context, e *Entry) error {
 	reads := r.scene.Reads().With(r.readBefore(e.Keys[0], e.options))
 	err = cmp.Or(r.scene.Recorder.Device.Err(), err) // what a broken device gave is no result
 	missing := "the measure gave no value for this key"
-	if errors.Is(err, measures.ErrUndefined) || (err != nil && errors.Is(err, r.Excused)) {
+	if errors.Is(err, measures.ErrUndefined) || (err != nil && errors.Is(err, r.Tolerated)) {
 		values, missing, err = onlyDetails(values, e.Keys, err.Error()), err.Error(), nil
 	}
 	for _, v := range values {

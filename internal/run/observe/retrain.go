@@ -26,7 +26,7 @@ func (v View) Retrain(ctx context.Context, r measures.Retraining) (measures.View
 	if err != nil {
 		return nil, err
 	}
-	s := v.scene.sibling(&replay.Recorder{Past: past, Data: from.Data, Device: from.Device, Threads: from.Threads, Memory: from.Memory, Final: steps})
+	s := v.scene.sibling(&replay.Recorder{Past: past, Data: from.Data, Device: from.Device, Threads: from.Threads, Memory: from.Memory})
 	s.Show(steps, end.Values)
 	return s.For(v.owner), nil
 }

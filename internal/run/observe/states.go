@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"maps"
 	"strings"
+
+	"github.com/gengap/gengap/internal/run/store"
 )
 
 // A measure can be taken twice of one step: when the best weights come back, or
@@ -19,7 +21,7 @@ func (e *Entry) owner() string { return statePrefix + e.Keys[0] + ":" + e.option
 
 // rewindState sets a measure's state to what it was before the step shown.
 func (r *Registry) rewindState(e *Entry) {
-	states, owner := r.scene.States, e.owner()
+	states, owner := r.scene.States.Saved, e.owner()
 	step := binary.LittleEndian.AppendUint64(nil, uint64(r.step()))
 	state, again := bytes.CutPrefix(states[owner+beforeSuffix], step)
 	switch {
@@ -32,21 +34,19 @@ func (r *Registry) rewindState(e *Entry) {
 	}
 }
 
-// States returns a copy of the state of every measure, and of the keys that end the run.
-func (r *Registry) States() map[string][]byte {
-	states := maps.Clone(r.scene.States)
-	maps.DeleteFunc(states, func(owner string, _ []byte) bool {
-		return !strings.HasPrefix(owner, statePrefix) && owner != WatchedOwner
-	})
+// States returns a copy of the states of the measures, and of the watched keys. Those of hooks are left out.
+func (r *Registry) States() store.States {
+	states := r.scene.States.Clone()
+	maps.DeleteFunc(states.Saved, func(owner string, _ []byte) bool { return !strings.HasPrefix(owner, statePrefix) })
 	return states
 }
 
-// SetStates puts back what States returned. Keys that have been watched stay so.
-func (r *Registry) SetStates(states map[string][]byte) {
-	maps.DeleteFunc(r.scene.States, func(owner string, _ []byte) bool { return strings.HasPrefix(owner, statePrefix) })
-	for owner, state := range states {
-		if _, kept := r.scene.States[owner]; !kept {
-			r.scene.States[owner] = state
-		}
+// SetStates gives the measures back what States returned. Keys that have been watched since stay watched.
+func (r *Registry) SetStates(states store.States) {
+	now := r.scene.States
+	maps.DeleteFunc(now.Saved, func(owner string, _ []byte) bool { return strings.HasPrefix(owner, statePrefix) })
+	maps.Copy(now.Saved, states.Saved)
+	if len(states.Watched) > 0 {
+		now.Watch(states.Watched)
 	}
 }

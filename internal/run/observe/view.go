@@ -17,6 +17,7 @@ import (
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/internal/run/replay"
 	"github.com/gengap/gengap/internal/run/sealed"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
 )
@@ -24,12 +25,13 @@ import (
 // A Scene is a run at one step, with what has been computed of it.
 type Scene struct {
 	Recorder *replay.Recorder
-	States   map[string][]byte // of hooks and measures, by owner
+	States   *store.States // of hooks and measures; all snapshots of a run share them
 	Start    Start
 
 	reads     *reads
 	now       trainer.State
 	live      *network.Storage // holds now's values, if they have not been fetched yet
+	isLive    bool             // now is the step that ShowLive was last given
 	evaluator *network.Evaluator
 	loaded    bool // the evaluator holds now's values
 	distances map[measures.Window]*mat.SymDense
@@ -48,9 +50,14 @@ type Start struct {
 	Adversarial bool
 }
 
-// NewScene returns a scene that shows nothing yet.
+// NewScene returns a scene that shows nothing yet. If the recorder has no
+// LastStep, its run is taken to end at whichever step is shown.
 func NewScene(r *replay.Recorder) *Scene {
-	return &Scene{Recorder: r, reads: newReads(r.Data), States: map[string][]byte{}, distances: map[measures.Window]*mat.SymDense{}}
+	s := &Scene{Recorder: r, States: new(store.States{}.Clone()), reads: newReads(r.Data), distances: map[measures.Window]*mat.SymDense{}}
+	if r.LastStep == nil {
+		r.LastStep = s.Step
+	}
+	return s
 }
 
 // Show turns to a step's values, which it copies.
@@ -62,12 +69,19 @@ func (s *Scene) Show(step int, v network.Values) {
 // ShowLive turns to the values on a device, which must not change while the scene is
 // used at this step. They come to the host only if they are asked for.
 func (s *Scene) ShowLive(step int, live network.Storage) {
+	if s.isLive && s.now.Step == step {
+		return // what has been computed of this step still holds
+	}
 	s.turnTo(step)
-	s.live = &live
+	s.live = new(live)
+	s.isLive = true
 }
 
 func (s *Scene) turnTo(step int) {
-	s.now.Step, s.live, s.loaded = step, nil, false
+	s.now.Step = step
+	s.live = nil
+	s.isLive = false
+	s.loaded = false
 	clear(s.distances)
 }
 
@@ -124,11 +138,11 @@ func (v View) Setup() measures.Setup {
 	n, r := v.scene.network(), v.scene.Recorder
 	setup := measures.Setup{
 		Data: v.scene.reads.set, Memory: r.Memory, Params: n.Params.Size(), Multiplications: n.Multiplications, FirstOrderOnly: n.FirstOrderOnly,
-		Optimizer: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: v.scene.Watched(),
+		Optimizer: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: slices.Clone(v.scene.States.Watched),
 		StartSawData: v.scene.Start.SawData, AdversarialStart: v.scene.Start.Adversarial,
 	}
-	if r.Past.Training.Steps > 0 || r.Final <= v.Step() {
-		setup.Steps = r.Final
+	if r.Past.Training.Steps > 0 || r.LastStep() <= v.Step() {
+		setup.Steps = r.LastStep()
 	}
 	if setup.Imported {
 		setup.StartSawData, setup.AdversarialStart = "the weights were imported", false
@@ -191,7 +205,7 @@ func (v View) Random(purpose string) *rand.Rand {
 }
 
 func (v View) LoadState(pointer any) error {
-	if saved, ok := v.scene.States[v.owner]; ok {
+	if saved, ok := v.scene.States.Saved[v.owner]; ok {
 		decoder := msgpack.NewDecoder(bytes.NewReader(saved))
 		decoder.DisallowUnknownFields(true) // a field that was renamed would start from zero
 		if err := decoder.Decode(pointer); err != nil {
@@ -206,6 +220,6 @@ func (v View) SaveState(value any) error {
 	if err != nil {
 		return fmt.Errorf("saving its state: %w", err)
 	}
-	v.scene.States[v.owner] = saved
+	v.scene.States.Saved[v.owner] = saved
 	return nil
 }

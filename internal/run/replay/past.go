@@ -25,7 +25,7 @@ type Past struct {
 	Training trainer.Options
 	Folder   store.Folder // empty if it has none
 	Initial  trainer.State
-	Anchors  []trainer.State // later states in memory
+	Checkpoints  []trainer.State // those held in memory, besides the folder's
 	Kept     store.Trajectory
 	// Imported says that the weights were trained elsewhere. The run then has no
 	// iterates, and Initial is empty.
@@ -80,9 +80,9 @@ func (p *Past) StateOf(c *store.Checkpoint) (s trainer.State, err error) {
 // before returns the latest known state at or before a step.
 func (p *Past) before(step int) (trainer.State, error) {
 	best := p.Initial
-	for _, anchor := range p.Anchors {
-		if anchor.Step <= step && anchor.Step > best.Step {
-			best = anchor
+	for _, saved := range p.Checkpoints {
+		if saved.Step <= step && saved.Step > best.Step {
+			best = saved
 		}
 	}
 	if p.Folder != "" {

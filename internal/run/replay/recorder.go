@@ -31,7 +31,7 @@ type Recorder struct {
 	Device    network.Device
 	Threads   int
 	Memory    int64 // the budget, in bytes
-	Final     int   // the step at which the run is expected to end
+	LastStep func() int // gives the step at which the run is expected to end
 	Replaying func(done, total int)
 
 	tracks []*track
@@ -78,12 +78,12 @@ func (r *Recorder) first(t *track, step int) int {
 			if period <= 0 {
 				continue
 			}
-			if due := (max(step, need.Size-1, 1) + period - 1) / period * period; due <= r.Final {
+			if due := (max(step, need.Size-1, 1) + period - 1) / period * period; due <= r.LastStep() {
 				first = min(first, due-need.Size+1)
 			}
 		}
-		if need.When.End && r.Final >= need.Size-1 {
-			first = min(first, r.Final-need.Size+1)
+		if need.When.End && r.LastStep() >= need.Size-1 {
+			first = min(first, r.LastStep()-need.Size+1)
 		}
 	}
 	return first

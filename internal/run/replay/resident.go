@@ -10,7 +10,7 @@ func (r *Recorder) Resident() float64 {
 		matrix := 8 * int64(t.size) * int64(t.size)
 		held, work = held+matrix, max(work, window.Workspace(t.size, t.width)-matrix)
 		if t.home == inMemory {
-			held += 4 * int64(min(t.size, r.Final+1)) * int64(t.width)
+			held += 4 * int64(min(t.size, r.LastStep()+1)) * int64(t.width)
 		}
 	}
 	return float64(held + work)

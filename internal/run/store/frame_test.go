@@ -76,7 +76,7 @@ func FuzzRecord(f *testing.F) {
 	for _, record := range []any{
 		Header{Format: 1, Settings: map[string]any{"model": []any{1, "x", 0.5}}, Sizes: &Sizes{Train: 1}, Imported: &Imported{Mean: []float64{1}}},
 		Segment{BatchLosses: []float32{1}, Values: []Value{{Step: 1, Key: "gap", Number: 0.5, Note: "n"}}},
-		Checkpoint{Network: network, Moments: [][]Tensor{network.Weights}, Kept: &network, States: map[string][]byte{"a": {1}}},
+		Checkpoint{Network: network, Moments: [][]Tensor{network.Weights}, Kept: &network, States: States{Saved: map[string][]byte{"a": {1}}, Watched: []string{"gap"}}},
 		End{Reason: "completed", Steps: 2, Network: &network, Trajectory: 1, TrajectorySums: []uint32{7}},
 		[]Details{{Key: "k", Tables: []Table{{Facts: map[string]float64{"f": 1}, Columns: []Column{{Numbers: Numbers{1, 0.1}, Images: []Image{{1, 1, []byte{9}}}}}}}}},
 	} {

@@ -102,9 +102,9 @@ type Checkpoint struct {
 	Network    Snapshot          `msgpack:"network"`
 	Moments    [][]Tensor        `msgpack:"moments"`
 	Kept       *Snapshot         `msgpack:"kept"`        // the weights that the run is to end with
-	KeptStates map[string][]byte `msgpack:"kept_states"` // of measures, at that step
+	KeptStates States `msgpack:"kept_states"` // of measures, at that step
 	Control    Control           `msgpack:"control"`
-	States     map[string][]byte `msgpack:"states"` // of hooks and measures, in msgpack
+	States     States `msgpack:"states"` // of hooks and measures
 	Notes      []string          `msgpack:"notes"`
 	LogSize    int64             `msgpack:"log_size"` // in bytes
 }
@@ -120,7 +120,7 @@ type End struct {
 	// Network is the result, of a finished run.
 	Network *Snapshot `msgpack:"network"`
 	// States are those of its measures.
-	States map[string][]byte `msgpack:"states"`
+	States States `msgpack:"states"`
 	// Trajectory is the number of iterates kept, up to Network's.
 	Trajectory int `msgpack:"trajectory"`
 	// TrajectorySums has the CRC-32 of each, over its weights and then its statistics.

@@ -2,6 +2,7 @@ package gengap
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"slices"
@@ -11,25 +12,28 @@ import (
 	"github.com/gengap/gengap/internal/format/weights/modelfile"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/network/inference"
+	"github.com/gengap/gengap/internal/run"
+	"github.com/gengap/gengap/internal/run/seen"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/run/store"
 )
 
 // Predictor returns the result's network, to apply to new rows.
 func (r *Result) Predictor() (*Predictor, error) {
-	if r.values == nil {
-		return nil, errNoWeights
-	}
-	rows, err := r.seenRows()
+	weights, err := r.run.Weights()
 	if err != nil {
 		return nil, err
 	}
-	p := &Predictor{design: architecture{r.Config.Model, r.Config.Loss}, encoder: r.Config.Data.Encoder(), network: r.past.Training.Network}
+	rows, err := r.run.SeenRows(r.Config.Data, r.Config.Init.File)
+	if err != nil {
+		return nil, err
+	}
+	p := &Predictor{design: architecture{r.Config.Model, r.Config.Loss}, encoder: r.Config.Data.Encoder(), network: r.run.Network()}
 	p.seen = rows.String
-	return p.holding(*r.values)
+	return p.withWeights(weights)
 }
 
-func (p *Predictor) holding(values network.Values) (_ *Predictor, err error) {
+func (p *Predictor) withWeights(values network.Values) (_ *Predictor, err error) {
 	if !values.Finite() {
 		return nil, fault.Inputf("a weight is not finite")
 	}
@@ -39,8 +43,8 @@ func (p *Predictor) holding(values network.Values) (_ *Predictor, err error) {
 	return p, nil
 }
 
-// Predictor reads that of a finished run from its folder. It does not need the run's data.
-// Only Save looks for that, to record which rows were trained on, and does without if it is gone.
+// Predictor reads a finished run's network from its folder. It does not need the run's data.
+// Only Save looks for the data, to record which rows were trained on, and does without if it is gone.
 func (o Opener) Predictor(dir string) (*Predictor, error) {
 	header, err := store.Folder(dir).Header()
 	if err != nil {
@@ -64,6 +68,16 @@ func (o Opener) Predictor(dir string) (*Predictor, error) {
 	}
 	p.seen = func() string { return o.seenRows(dir, header).String() }
 	return p, nil
+}
+
+// seenRows returns as much as can still be told of the rows that a stored run's weights were trained on.
+func (o Opener) seenRows(dir string, h store.Header) (rows seen.Rows) {
+	if c, err := o.config(context.Background(), dir, h); err == nil {
+		rows, _ = seen.After(store.Folder(dir), h.Imported != nil, c.Data)
+	} else {
+		rows, _ = seen.Before(store.Folder(dir))
+	}
+	return rows
 }
 
 // Save writes the predictor as one .safetensors file, which LoadPredictor reads. Its
@@ -99,7 +113,7 @@ func rebuildPredictor(file modelfile.File, known []any) (*Predictor, error) {
 	p := &Predictor{encoder: new(data.Encoder), seen: func() string { return rows }}
 	settings, _ := file.Settings.(map[string]any)
 	needed := map[string]any{"model": settings["model"], "loss": settings["loss"]}
-	err := cmp.Or(spec.Rebuild(needed, &p.design, slices.Concat(builtIn, known)), p.encoder.UnmarshalJSON(file.Encoder))
+	err := cmp.Or(spec.Rebuild(needed, &p.design, knownTypes(known)), p.encoder.UnmarshalJSON(file.Encoder))
 	if err != nil {
 		return nil, err
 	}
@@ -113,14 +127,14 @@ func rebuildPredictor(file modelfile.File, known []any) (*Predictor, error) {
 	if len(stored.Weights)+len(stored.Statistics) != len(file.Tensors) {
 		return nil, errors.New("it has tensors that the model lacks")
 	}
-	if err := p.network.CheckMemory("loading", copiesToLoad); err != nil {
+	if err := p.network.CheckMemory("loading", run.CopiesToLoad); err != nil {
 		return nil, err
 	}
 	values, err := stored.Values(p.network)
 	if err != nil {
 		return nil, err
 	}
-	return p.holding(values)
+	return p.withWeights(values)
 }
 
 // inOrder returns those of some tensors that a layout names.

@@ -24,7 +24,7 @@ type Predictor struct {
 	encoder *data.Encoder
 	network *network.Network
 	engine  *inference.Engine
-	seen    func() string // gives the record of the rows that it was trained on
+	seen    func() string // gives the record of the rows that the weights were trained on
 }
 
 // Predictions are a Predictor's answer.
@@ -67,7 +67,7 @@ func (p *Predictor) Numbers(ctx context.Context, rows ...[]float64) (*Prediction
 	return p.after(ctx)(p.encoder.Numbers(rows...))
 }
 
-// Images predicts from pictures of any size and colour mode, as [data.Encoder.Images] takes them.
+// Images predicts from images of any size and colour mode, as [data.Encoder.Images] takes them.
 func (p *Predictor) Images(ctx context.Context, images ...image.Image) (*Predictions, error) {
 	return p.after(ctx)(p.encoder.Images("", images...))
 }
@@ -92,9 +92,9 @@ func (p *Predictor) Predict(ctx context.Context, rows *data.Encoded) (*Predictio
 	}
 	all, classes := &Predictions{Rows: make([]Prediction, 0, rows.Len()), Notes: rows.Notes}, p.encoder.ClassNames()
 	if !p.network.Classify {
-		all.RMSE, all.R2 = regressionScores(rows, outputs)
+		all.RMSE, all.R2 = inference.RegressionScores(rows, outputs)
 	}
-	_, probable := p.design.Loss.(nn.CrossEntropy)
+	_, hasSoftmax := p.design.Loss.(nn.CrossEntropy)
 	for row := range slices.Chunk(outputs, p.network.Outputs) {
 		one := Prediction{Index: -1, Outputs: row}
 		if !p.network.Classify {
@@ -108,23 +108,23 @@ func (p *Predictor) Predict(ctx context.Context, rows *data.Encoded) (*Predictio
 			one.Index = slices.Index(row, slices.Max(row))
 			one.Class = classes[one.Index]
 		}
-		if probable {
+		if hasSoftmax {
 			one.Probabilities = softmax(row)
 		}
 		all.Rows = append(all.Rows, one)
 	}
-	all.score(rows, losses)
+	all.Labelled, all.Values = inference.MeanScores(rows, losses, func(row int) int { return all.Rows[row].Index })
 	return all, nil
 }
 
 func softmax(outputs []float32) []float64 {
-	shares, largest, sum := make([]float64, len(outputs)), float64(slices.Max(outputs)), 0.0
+	probabilities, largest, sum := make([]float64, len(outputs)), float64(slices.Max(outputs)), 0.0
 	for k, y := range outputs {
-		shares[k] = math.Exp(float64(y) - largest)
-		sum += shares[k]
+		probabilities[k] = math.Exp(float64(y) - largest)
+		sum += probabilities[k]
 	}
-	for k := range shares {
-		shares[k] /= sum
+	for k := range probabilities {
+		probabilities[k] /= sum
 	}
-	return shares
+	return probabilities
 }

@@ -1,4 +1,4 @@
-package gengap
+package inference
 
 import (
 	"fmt"
@@ -12,26 +12,27 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// score compares the rows that have a label or a target with it.
-func (all *Predictions) score(rows *data.Encoded, losses []float32) {
+// MeanScores counts the rows that have a label or a target. If there are any, it returns their mean
+// "loss", after their "error" in classification. predicted gives a row's class, or −1 in regression.
+func MeanScores(rows *data.Encoded, losses []float32, predicted func(row int) int) (labelled int, means []measures.Value) {
 	classes := len(rows.Encoder.ClassNames())
 	loss, wrong := measures.Value{Key: "loss"}, 0
 	target := make([]float32, rows.Encoder.Outputs())
-	for i, one := range all.Rows {
+	for i := range rows.Len() {
 		if rows.Target(i, target); math.IsNaN(float64(target[0])) || classes > 0 && rows.Label(i) < 0 {
 			continue
 		}
-		all.Labelled++
+		labelled++
 		loss.Number += float64(losses[i])
-		if one.Index != rows.Label(i) {
+		if predicted(i) != rows.Label(i) {
 			wrong++
 		}
 		if rows.Label(i) == classes {
 			loss.Undefined = "some labels are none of the model's classes"
 		}
 	}
-	if all.Labelled == 0 {
-		return
+	if labelled == 0 {
+		return 0, nil
 	}
 	values := []measures.Value{{Key: "error", Number: float64(wrong)}, loss}
 	if classes == 0 {
@@ -39,9 +40,10 @@ func (all *Predictions) score(rows *data.Encoded, losses []float32) {
 		values = []measures.Value{loss}
 	}
 	for _, v := range values {
-		v.Number /= float64(all.Labelled)
-		all.Values = append(all.Values, public(v))
+		v.Number /= float64(labelled)
+		means = append(means, public(v))
 	}
+	return labelled, means
 }
 
 // public gives a value the form that a run's own have.
@@ -58,9 +60,9 @@ func lossUnits(e *data.Encoder) string {
 	return ""
 }
 
-// regressionScores takes the network's own outputs. It returns the root mean square error in the source's
+// RegressionScores takes the network's own outputs. It returns the root mean square error in the source's
 // units, and R² = 1 − Σ(y − ŷ)²/Σ(y − ȳ)². Both are zero values if no row has a target.
-func regressionScores(rows *data.Encoded, outputs []float32) (rmse, r2 measures.Value) {
+func RegressionScores(rows *data.Encoded, outputs []float32) (rmse, r2 measures.Value) {
 	units := rows.Encoder.TargetUnits()
 	targets, residual, target := make([][]float64, len(units)), make([]float64, len(units)), make([]float32, len(units))
 	for i := range rows.Len() {
@@ -68,8 +70,8 @@ func regressionScores(rows *data.Encoded, outputs []float32) (rmse, r2 measures.
 			continue
 		}
 		for j, y := range target {
-			miss := float64(y) - float64(outputs[i*len(units)+j])
-			residual[j] += miss * miss
+			diff := float64(y) - float64(outputs[i*len(units)+j])
+			residual[j] += diff * diff
 			targets[j] = append(targets[j], float64(y))
 		}
 	}

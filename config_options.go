@@ -1,0 +1,118 @@
+package gengap
+
+import (
+	"cmp"
+
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/run"
+	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/settings/defaults"
+	"github.com/gengap/gengap/internal/trainer"
+	"github.com/gengap/gengap/internal/trainer/adversarial"
+	"github.com/gengap/gengap/nn"
+	"github.com/gengap/gengap/optim"
+)
+
+// This file turns a Config into the options of package run.
+
+// prepare checks a config, fills in its defaults, and builds its network.
+func (c Config) prepare() (Config, *network.Network, error) {
+	if c.Data == nil || c.Data.Train() == nil {
+		return c, nil, fault.Inputf("the config has no Data")
+	}
+	c = c.withDefaults()
+	if err := fault.Guard(c.check); err != nil {
+		return c, nil, fault.Inputf("%w", err)
+	}
+	rows := max(c.Data.Train().Len(), c.Data.Validation().Len(), c.Data.Test().Len())
+	n, err := architecture{c.Model, c.Loss}.trace(c.Data.Shape(), c.Data.Outputs(), c.Data.Classes() > 0, rows)
+	if err != nil {
+		return c, nil, fault.Inputf("cannot build the network for %s: %w", c.Data.Name(), err)
+	}
+	if a := c.Init.Adversarial; n.NeedsPairs && (c.batch() == 1 || (a != nil && a.Batch == 1)) {
+		return c, nil, fault.Inputf("batch normalisation needs batches of at least 2 rows")
+	}
+	return c, n, n.Fits(c.batch())
+}
+
+// An architecture is the part of a Config that makes its network. It is stored under the same names.
+type architecture struct {
+	Model nn.Layer
+	Loss  nn.Loss
+}
+
+func (a architecture) trace(input []int, outputs int, classify bool, rows int) (*network.Network, error) {
+	return network.New(network.Spec{
+		Model: func(t *network.Trace, x *ops.Node) (*ops.Node, error) { return a.Model.Build((*nn.Builder)(t), x) },
+		Loss: func(t *network.Trace, output, target *ops.Node) (*ops.Node, error) {
+			return a.Loss.Rows((*nn.Builder)(t), output, target)
+		},
+		Input: input, Outputs: outputs, Classify: classify, Rows: rows,
+	})
+}
+
+func (c Config) batch() int { return min(c.Batch, c.Data.Train().Len()) }
+
+func (c Config) openEnded() bool { return c.Epochs == 0 && c.Steps == 0 }
+
+// limit returns the step at which the run ends, or gives up waiting for a hook's condition.
+func (c Config) limit() int {
+	if c.openEnded() {
+		return defaults.OpenEndedSteps
+	}
+	perEpoch := (c.Data.Train().Len() + c.batch() - 1) / c.batch()
+	byEpochs := int(min(int64(c.Epochs)*int64(perEpoch), run.MaxSteps))
+	return min(cmp.Or(byEpochs, run.MaxSteps), cmp.Or(c.Steps, run.MaxSteps))
+}
+
+// options returns a prepared config as the loop takes it.
+func (c Config) options(n *network.Network) run.Options {
+	o := run.Options{
+		Data:      c.Data,
+		Training:  c.training(n),
+		Init:      run.Init{Scheme: c.Init.Scheme, Scale: c.Init.Scale, File: c.Init.File},
+		Limit:     c.limit(),
+		ThenSteps: c.ThenSteps,
+		Evaluate:  c.Evaluate,
+		Settings:  c,
+		Running:   run.Running{CheckpointEvery: c.CheckpointEvery, KeepTrajectory: c.KeepTrajectory, Memory: c.Memory},
+		Folder:    store.Folder(c.Dir),
+		Device:    c.Device,
+		Threads:   c.Threads,
+	}
+	if a := c.Init.Adversarial; a != nil {
+		o.Init.Pretraining = func() trainer.Options { return c.pretraining(n) }
+		o.Init.FittedError = a.Error
+	}
+	if c.Progress != nil {
+		o.Progress = func(p run.Progress) { c.Progress(Progress(p)) }
+	}
+	return o
+}
+
+// training returns the part of a prepared config that shapes a step.
+func (c Config) training(n *network.Network) trainer.Options {
+	o := trainer.Options{
+		Network: n, Source: c.Data.Train(), Batch: c.batch(), Optimizer: c.Optimizer, Schedule: c.Schedule,
+		Clip: c.Clip, Noise: c.Noise, Augment: c.Augment, Seed: c.Seed, KeepLastBatch: c.LastBatch == KeepLastBatch,
+	}
+	if !c.openEnded() {
+		o.Steps = c.limit() + c.ThenSteps
+	}
+	return o
+}
+
+// pretraining returns the training of an adversarial start, on random labels.
+func (c Config) pretraining(n *network.Network) trainer.Options {
+	a := c.Init.Adversarial
+	rows := adversarial.Permuted(c.Data, c.Seed)
+	if a.Copies > 0 {
+		rows = adversarial.Copies(c.Data, a.Copies, a.Zeroed, c.Seed)
+	}
+	return trainer.Options{
+		Network: n, Source: rows, Batch: min(a.Batch, rows.Len()), Optimizer: a.Optimizer, Schedule: optim.Constant{},
+		Steps: a.Steps, Seed: c.Seed, Phase: "adversarial/", KeepLastBatch: c.LastBatch == KeepLastBatch,
+	}
+}
