@@ -100,7 +100,7 @@ func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Confi
 		err = fault.Inputf("the data of %s were made in memory, by the program that trained it", dir)
 	default:
 		recipe, _ = h.Files.Locate(builtin.PlainRecipe(recipe), dir)
-		c.Data, err = o.Loader.Load(ctx, recipe.Source, recipe.Options)
+		c.Data, err = locate.Reload(ctx, o.Loader.Load, recipe)
 	}
 	if err == nil && h.Imported != nil && c.Data.Hash() != h.DataHash {
 		c.Data, err = run.Inputs(h.Imported).Apply(c.Data)

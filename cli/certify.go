@@ -15,6 +15,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
+	tableformat "github.com/gengap/gengap/internal/format/table"
+	textformat "github.com/gengap/gengap/internal/format/text"
 	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures/pacbayes"
@@ -111,6 +113,10 @@ func (a *app) storedCertification(ctx context.Context, dir string, given setting
 	}
 	maps.Copy(values, given)
 	c, err = a.loadCertification(ctx, values)
+	if errors.Is(err, textformat.ErrEncoding) && values.Cell("encoding") == "" { // as locate.Reload does
+		values["encoding"] = settings.Value{Texts: []string{tableformat.StoredEncoding}}
+		c, err = a.loadCertification(ctx, values)
+	}
 	if _, moved := given["data"]; errors.Is(err, fs.ErrNotExist) && !moved {
 		err = fault.Inputf("%w; if the run's data has moved, say where with --data", err)
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
+	textformat "github.com/gengap/gengap/internal/format/text"
 	"github.com/gengap/gengap/internal/settings"
 )
 
@@ -172,7 +173,7 @@ func numberList(own settings.Values, name string) (numbers []float64, err error)
 
 // items splits a list as it is typed, or as Python prints it.
 func items(list string) []string {
-	return strings.FieldsFunc(list, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;[]()'\"\ufeff", r) })
+	return strings.FieldsFunc(list, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;[]()'\"", r) })
 }
 
 // mostRows keeps a mistyped range from filling the memory.
@@ -187,7 +188,9 @@ func rowNumbers(text string) (rows []int, err error) {
 		if err != nil {
 			return nil, err
 		}
-		text = string(content)
+		if text, err = textformat.Decode(string(content), textformat.UTF8); err != nil {
+			return nil, err
+		}
 	}
 	for _, item := range items(text) {
 		from, to, isRange := strings.Cut(item, "-")

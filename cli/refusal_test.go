@@ -137,14 +137,14 @@ func oversizedInputs() []oversized {
 		{line: "train --steps 1000000 --measure ph_dim:window=1000000", words: "window"},
 
 		one(importing, tensorsOf(`{"a":{"dtype":"F32","shape":[1000000,1000000],"data_offsets":[0,4000000000000]}}`), "the limit is 32,000,000,000"),
-		one(importing, tensorsOf(`{"a":`+strings.Repeat("[", 1e7)), "levels of nesting"),
+		one(importing, tensorsOf(`{"a":`+strings.Repeat("[", 1e7)), "the limit is 7,000,000"),
 		hollow(importing, "f", tensorsOf(`{"a":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}`), "goes on after"),
 		hollow("predict f digits", "f", "", "not a model file"),
 		header("\xdd\xff\xff\xff\xff", "damaged"),
 		header(strings.Repeat("\x91", 1e7), "damaged"),
 		hollow("measure run", "run/run.msgpack", "", "run.msgpack"),
 		hollow("analyze s", "s/sweep.json", "", "sweep.json"),
-		one("report --collect f", "<script id=gengap-data>"+strings.Repeat("[", 1e7), "levels of nesting"),
+		one("report --collect f", "<script id=gengap-data>"+strings.Repeat("[", 1e7), "the limit is 7,000,000"),
 	}
 }
 

@@ -167,7 +167,7 @@ func (a *app) reopen(ctx context.Context, dir string, given settings.Values) (*s
 		s.opener.Data, err = imported.Read(recipe.Source)
 		return s, err
 	}
-	s.opener.Data, err = s.opener.Loader.Load(ctx, recipe.Source, recipe.Options)
+	s.opener.Data, err = locate.Reload(ctx, s.opener.Loader.Load, recipe)
 	if errors.Is(err, fs.ErrNotExist) && !asked.Has("data") {
 		err = fault.Inputf("%w; if the run's data has moved, say where with --data", err)
 	}

@@ -36,6 +36,7 @@ gengap sweep california-grid --print > grid.toml`,
 		settings.Flag{Name: "set", Arg: "KEY=VALUE", Repeatable: true, Help: "give a flag of 'gengap train' one value in every run, whatever the file says"},
 	)
 	overrides := addFlags(cmd, append(a.pick("measure", "memory", "device"),
+		settings.Flag{Name: "data", Arg: "SOURCE", Files: true, Help: "the data of every run; for a sweep that is carried on, where its data is now"},
 		settings.Flag{Name: "threads", Arg: "N", Help: "CPU threads for each job (default the CPUs divided among the jobs, up to 8)"},
 		settings.Flag{Name: "seeds", Arg: "N", Help: "use the seeds from 0 to N−1, whatever the file says"},
 	)...)
@@ -114,7 +115,7 @@ func (a *app) planSweep(ctx context.Context, source string, own, overrides setti
 	ctx = a.progress.during(ctx, "checking the runs")
 	if folder := sweep.Folder(source); folder.Exists() {
 		for name := range overrides {
-			if !slices.Contains([]string{"measure", "memory", "device", "threads", "checkpoint-every"}, name) {
+			if !slices.Contains([]string{"data", "measure", "memory", "device", "threads", "checkpoint-every"}, name) {
 				return nil, fault.Inputf("%s is a sweep to carry on as it is; to change its %s, give its file", source, name)
 			}
 		}

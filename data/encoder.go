@@ -109,7 +109,7 @@ func (e *Encoder) UnmarshalJSON(text []byte) error {
 	var read encoding
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	err := limit.JSON("it", text, limit.Values)
+	err := limit.JSON("it", text)
 	if err == nil {
 		err = decoder.Decode(&read)
 	}

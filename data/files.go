@@ -92,21 +92,10 @@ func (r reader) binary(path string, s *stream) (origin, error) {
 	return r.members(files)
 }
 
-// unreadFormats are told by their first bytes, so as to be refused by name. Package table knows those of tables.
-var unreadFormats = []struct{ magic, refusal string }{
-	{"\x80", "Python pickles are not read; " + cifarBinaryAdvice},
-	{"\x89PNG", "this is one picture, not a data set"},
-	{"\xff\xd8\xff", "this is one picture, not a data set"},
-	{"GIF8", "GIF pictures are not read"},
-	{"RIFF", "WebP pictures and WAV sounds are not read"},
-}
-
 // text returns all of a file that is to be a table.
 func (s *stream) text() (table.File, error) {
-	for _, format := range unreadFormats {
-		if s.startsWith(format.magic) {
-			return "", errors.New(format.refusal)
-		}
+	if isPicture(s.head()) {
+		return "", errors.New("this is one picture, not a data set")
 	}
 	if file, ok := s.file.(*os.File); ok && s.size >= 0 {
 		return table.Load(file) // which makes use of its size

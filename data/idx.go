@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/format/text"
 )
 
 // idxNames are MNIST's training images and labels, then its test images and labels.
@@ -87,12 +88,16 @@ func (s *arraySet) nameEMNIST(g *arrayGroup) (err error) {
 
 // readMapping reads lines of a label and the code of its character. A second code, of the small letter, is passed over.
 func readMapping(m member) (map[int]string, error) {
-	text, err := m.content(limit.Text)
+	content, err := m.content(limit.Text)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := text.Decode(string(content), text.UTF8)
 	if err != nil {
 		return nil, err
 	}
 	names := map[int]string{}
-	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
+	for i, line := range strings.Split(lines, "\n") {
 		words := append(strings.Fields(line), "")
 		if len(words) == 1 {
 			continue

@@ -3,7 +3,6 @@ package data
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/files/filename"
 )
 
 // A Loader loads sets by name or from files. Its zero value is ready to use.
@@ -108,12 +108,5 @@ func (l Loader) dir() (string, error) {
 	if l.Dir != "" {
 		return l.Dir, nil
 	}
-	if dir := os.Getenv("GENGAP_DATA"); dir != "" {
-		return dir, nil
-	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return "", fmt.Errorf("there is no cache folder, so set GENGAP_DATA: %w", err)
-	}
-	return filepath.Join(cache, "gengap"), nil
+	return filename.DataCache()
 }

@@ -150,11 +150,11 @@ func TestBadSources(t *testing.T) {
 	}
 }
 
-func TestOtherFormatsAreRefusedByName(t *testing.T) {
+func TestOtherFormatsAreRefused(t *testing.T) {
 	for content, words := range map[string]string{
 		"PK\x03\x04rest":                        "cut short",
 		string(tree{"m/data.pkl": {}}.zipped()): "torch.save",
-		"\x80\x02}":                             "pickle",
+		"\x80\x02}":                             "only from delimited text and .xlsx",
 		"<!DOCTYPE html>":                       "web page",
 		`{"a":1,"b":2}`:                         "JSON",
 		"\x1f\x8b\x08":                          "gzip header",

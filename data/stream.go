@@ -27,14 +27,14 @@ func (m member) stream() (*stream, error) {
 	if err != nil {
 		return nil, fault.Pathless(err)
 	}
-	s := &stream{bufio.NewReaderSize(file, 1<<16), file, m.size, m.packed}
-	if s.startsWith("\x1f\x8b\x08") {
-		unpacked, err := limit.Gunzip(s.Reader)
-		if err != nil {
-			s.close()
-			return nil, fmt.Errorf("the gzip header is damaged: %w", err)
-		}
-		s.Reader, s.size = bufio.NewReader(unpacked), -1
+	content, gzipped, err := limit.Gunzip(file)
+	s := &stream{content, file, m.size, m.packed}
+	if err != nil {
+		s.close()
+		return nil, fmt.Errorf("the gzip header is damaged: %w", err)
+	}
+	if gzipped {
+		s.size = -1
 	}
 	return s, nil
 }

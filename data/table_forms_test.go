@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/gengap/gengap/internal/format/table"
@@ -94,7 +93,7 @@ func TestATableIsTheSameHoweverItWasSaved(t *testing.T) {
 		"write.table":         dialect{" ", ".", "NA", "TRUE", "FALSE", `"`, "", `"%d"`}.write(),
 		"write.table, German": dialect{" ", ",", "NA", "TRUE", "FALSE", `"`, "", `"%d"`}.write(),
 		"Excel":               "\uFEFF" + dialect{separator: ",", decimal: ".", missing: "#N/A", yes: "TRUE", no: "FALSE"}.write(),
-		"Excel, German":       must(charmap.Windows1252.NewEncoder().String("Vögel;;;;;\r\n" + strings.ReplaceAll(excel(";"), "\r", ";\r") + ";;;;;\r\n")),
+		"Excel, German":       "Vögel;;;;;\r\n" + strings.ReplaceAll(excel(";"), "\r", ";\r") + ";;;;;\r\n",
 		"Excel's hint":        "sep=;\r\n" + excel(";"),
 		"Excel's Unicode":     must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(excel("\t"))),
 		"a workbook":          birdWorkbook(),

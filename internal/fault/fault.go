@@ -39,6 +39,15 @@ func Pathless(err error) error {
 	return err
 }
 
+// Damaged explains an error that came of reading a file's content. A refusal of the input is passed on
+// as it is, and an error of the file system without its path.
+func Damaged(err error) error {
+	if _, ofSystem := errors.AsType[*fs.PathError](err); ofSystem || errors.Is(err, ErrInput) {
+		return Pathless(err)
+	}
+	return fmt.Errorf("the file is damaged or cut short: %w", err)
+}
+
 // Suggest returns ` (did you mean "x"?)` for the known word nearest to word,
 // or "" if none is near.
 func Suggest(word string, known []string) string {

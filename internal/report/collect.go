@@ -146,10 +146,11 @@ func recordIn(content []byte) (r record, err error) {
 	if at == nil {
 		return r, errors.New("it is no report of gengap, or is cut short")
 	}
-	if err := limit.JSON("it", content[at[1]:], limit.Values); err != nil {
+	content, _, _ = bytes.Cut(content[at[1]:], []byte("</script"))
+	if err := limit.JSON("it", content); err != nil {
 		return r, err
 	}
-	err = json.NewDecoder(bytes.NewReader(content[at[1]:])).Decode(&r)
+	err = json.NewDecoder(bytes.NewReader(content)).Decode(&r)
 	switch tooLarge := limit.PageCells.Check("it", len(r.Runs), len(settingNames(r.Runs))+len(r.Settings)+len(r.Keys)+fixedColumns); {
 	case tooLarge != nil:
 		return r, tooLarge

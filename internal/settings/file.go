@@ -7,16 +7,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/text"
 )
 
 // ReadFile reads a TOML file whose keys are the names of flags.
@@ -80,25 +77,17 @@ func (d *document) values(table map[string]any, within string) (Values, error) {
 	return values, nil
 }
 
-var lineEndings = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// readText returns a file as UTF-8, if an editor saved it as that, as UTF-16 with a
-// byte-order mark, or as Windows-1252.
+// readText returns the text of a file in UTF-8, or in UTF-16 with a byte-order mark.
 func readText(path string) ([]byte, error) {
 	content, err := limit.Text.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	return asText(content)
-}
-
-func asText(content []byte) (_ []byte, err error) {
-	var fallback transform.Transformer = transform.Nop
-	if !utf8.Valid(content) {
-		fallback = charmap.Windows1252.NewDecoder()
+	decoded, err := text.Decode(string(content), text.UTF8)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w; save the file as UTF-8", path, err)
 	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(fallback), content)
-	return []byte(lineEndings.Replace(string(content))), err
+	return []byte(decoded), nil
 }
 
 func syntaxError(path string, content []byte, err error) error {

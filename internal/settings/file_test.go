@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -42,7 +41,7 @@ noise = [
 	want := understand(parse(t, `target=größe lr=0.001 steps=1000000 epochs=2000000 flip=true eval-every=50 until=train_error=0
 		noise=gaussian:sigma=0.1 noise=stable:alpha=1.5,sigma=0.2`))
 	for _, e := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
+		unicode.UTF8, unicode.UTF8BOM,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		for _, ending := range []string{"\n", "\r\n", "\r"} {

@@ -176,7 +176,7 @@ func tableFlags(o *data.TableOptions) []Flag {
 		{Name: "sheet", Arg: "SHEET", value: verbatim(&o.Sheet),
 			Help: "the sheet of an .xlsx workbook: its name, or its number from 1 (default the first that has cells)"},
 		{Name: "encoding", Arg: "NAME", value: tableOption(o, &o.Encoding), Words: []string{"utf-8", "utf-16le", "windows-1250", "windows-1252", "macintosh"},
-			Help: "the encoding of the text (default UTF-8, UTF-16 with a byte-order mark, or else windows-1252)"},
+			Help: "the encoding of the text, such as windows-1252 (default UTF-8, or what a byte-order mark says)"},
 		{Name: "lines", Arg: "RANGE", value: tableOption(o, &o.Lines),
 			Help: "the lines that hold the table and its header, such as 3-150, 3- or -150 (default all but titles above it)"},
 		{Name: "separator", Arg: "NAME", value: tableOption(o, &o.Separator), Words: table.SeparatorNames(),

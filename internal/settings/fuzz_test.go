@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/engine/ops"
+	textformat "github.com/gengap/gengap/internal/format/text"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/nn"
 )
@@ -75,18 +76,18 @@ func FuzzFile(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		text, err := asText(content)
+		text, err := textformat.Decode(string(content), textformat.UTF8)
 		if err != nil {
 			return
 		}
-		s, err := ParseSweep("fuzzed.toml", text, nil)
+		s, err := ParseSweep("fuzzed.toml", []byte(text), nil)
 		if err != nil {
-			wantInputError(t, string(text), err, "fuzzed.toml")
+			wantInputError(t, text, err, "fuzzed.toml")
 			return
 		}
 		for _, point := range s.Points[:min(len(s.Points), 4)] {
 			if _, err := Parse(point, Extras{}); err != nil {
-				wantInputError(t, string(text), err, "")
+				wantInputError(t, text, err, "")
 			}
 		}
 	})

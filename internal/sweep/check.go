@@ -8,6 +8,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
@@ -24,7 +25,8 @@ type Program struct {
 type checker struct {
 	Program
 	places
-	sets map[data.Recipe]*data.Set
+	stored bool // the settings come from a sweep's folder, and not from a file
+	sets   map[data.Recipe]*data.Set
 }
 
 // keptSets bounds the memory of a sweep over many subsets or corruptions.
@@ -39,13 +41,16 @@ func (c *checker) data(ctx context.Context, recipe data.Recipe) (set *data.Set, 
 			set = loaded
 		}
 	}
-	switch {
-	case set != nil:
-		set, err = set.With(recipe.Options)
-	case c.Load != nil:
-		set, err = c.Load(ctx, recipe.Source, recipe.Options)
-	default:
-		set, err = data.Load(ctx, recipe.Source, recipe.Options)
+	load := c.Load
+	if loaded := set; loaded != nil {
+		load = func(_ context.Context, _ string, o data.Options) (*data.Set, error) { return loaded.With(o) }
+	} else if load == nil {
+		load = data.Load
+	}
+	if c.stored {
+		set, err = locate.Reload(ctx, load, recipe)
+	} else {
+		set, err = load(ctx, recipe.Source, recipe.Options)
 	}
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ type places struct {
 }
 
 func (m manifest) checker(f Folder, program Program) *checker {
-	c := &checker{Program: program, places: places{f, m.Base, locate.Marks{}, map[string]string{}}}
+	c := &checker{Program: program, stored: len(m.Runs) > 0, places: places{f, m.Base, locate.Marks{}, map[string]string{}}}
 	maps.Copy(c.marks, m.Files)
 	return c
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -101,21 +103,35 @@ func Reopen(ctx context.Context, f Folder, program Program, overrides settings.V
 	if err != nil {
 		return nil, err
 	}
+	_, moved := overrides["data"]
+	if moved && !isNamedSet(overrides.Cell("data")) {
+		source, err := filepath.Abs(overrides.Cell("data")) // a relative path would start from the sweep's base
+		if err != nil {
+			return nil, err
+		}
+		overrides = merged(overrides, settings.Values{"data": {Texts: []string{source}}})
+	}
 	s := &settings.Sweep{Columns: m.Columns, Charts: m.Charts}
 	for _, e := range m.Runs {
 		s.Points = append(s.Points, merged(e.values(), overrides))
 	}
 	c := m.checker(f, program)
 	p, err := prepare(ctx, s, f, c, m.BegunIn)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && !moved {
+		return nil, fault.Inputf("%w; if the sweep's data has moved, say where with --data", err)
+	} else if err != nil {
 		return nil, err
 	}
 	for _, e := range m.Runs {
 		if p.has(e) {
 			continue
 		}
-		// Overrides may make another run of it, but nothing else may.
-		if _, id, err := c.identify(ctx, e.values(), string(f)); err == nil && id != e.ID {
+		// Overrides may make another run of it, but other data may not.
+		values := e.values()
+		if moved {
+			values["data"] = overrides["data"]
+		}
+		if _, id, err := c.identify(ctx, values, string(f)); err == nil && id != e.ID {
 			return nil, fault.Inputf("the data or the starting weights of %s have changed since it was begun; "+
 				"put the originals back, or give the sweep's file to train on them as they are now", f)
 		}

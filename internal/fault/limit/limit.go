@@ -26,7 +26,7 @@ var (
 	PictureFile = Limit{250_000_000, "bytes"}
 	Download    = Limit{1_000_000_000, "bytes"}
 	Text        = Limit{1_000_000, "bytes"}      // in a file of settings or of names
-	Nesting     = Limit{64, "levels of nesting"} // of folders, or of lists and tables in a file
+	Nesting     = Limit{64, "levels of nesting"} // of folders
 )
 
 // Limits on models and sweeps.
@@ -40,11 +40,10 @@ var (
 
 // Limits on what describes a model or a run.
 var (
-	Entries   = Limit{1_000_000, "values"}  // in the JSON that lists a file's tensors or a model's layers
-	Values    = Limit{7_000_000, "values"}  // in the JSON of a model's preprocessing, or of a report
-	Page      = Limit{100_000_000, "bytes"} // in a report that is read back, or a list of rows
-	PageCells = Limit{10_000_000, "cells"}  // of a report: runs times settings and keys
-	Keys      = Limit{50_000, "keys"}       // in a file of settings
+	jsonValues = Limit{7_000_000, "values"}  // in a header of tensors, a model's preprocessing or a report
+	Page       = Limit{100_000_000, "bytes"} // in a report that is read back, or a list of rows
+	PageCells  = Limit{10_000_000, "cells"}  // of a report: runs times settings and keys
+	Keys       = Limit{50_000, "keys"}       // in a file of settings
 )
 
 // Check refuses a subject whose size, the product of the factors, is past the

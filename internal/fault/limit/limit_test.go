@@ -36,7 +36,7 @@ func gunzipped(t *testing.T, block []byte, copies int) (int64, error) {
 	if _, err := w.Write(block); errors.Join(err, w.Close()) != nil {
 		t.Fatal(err)
 	}
-	r, err := Gunzip(bytes.NewReader(bytes.Repeat(packed.Bytes(), copies)))
+	r, _, err := Gunzip(bytes.NewReader(bytes.Repeat(packed.Bytes(), copies)))
 	if err != nil {
 		t.Fatal(err)
 	}

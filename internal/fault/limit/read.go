@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -22,33 +23,9 @@ func (l Limit) ReadFile(path string) (content []byte, err error) {
 	return content, err
 }
 
-// JSON refuses text that is nested too deeply or has too many values, before it is decoded to
-// many times its size. A list or an object counts as four. It stops at the end of the first
-// value, and leaves other faults to the decoder.
-func JSON(subject string, text []byte, values Limit) error {
-	depth, count, quoted := 0, int64(0), false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case quoted && c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case quoted:
-		case c == ',':
-			count++
-		case c == '[' || c == '{':
-			depth, count = depth+1, count+4
-		case c == ']' || c == '}':
-			if depth--; depth == 0 {
-				return nil
-			}
-		}
-		if int64(depth) > Nesting.Most {
-			return Nesting.Passed(subject)
-		}
-		if count > values.Most {
-			return values.Passed(subject)
-		}
-	}
-	return nil
+// JSON refuses text that has too many values, since decoding takes memory for each, however short it is.
+// Commas count the values from above, and a list or an object counts as four. The decoder limits the depth.
+func JSON(subject string, text []byte) error {
+	count := func(mark string) int { return bytes.Count(text, []byte(mark)) }
+	return jsonValues.Check(subject, count(",")+4*(count("[")+count("{")))
 }

@@ -1,6 +1,7 @@
 package limit
 
 import (
+	"bufio"
 	"compress/gzip"
 	"fmt"
 	"io"
@@ -15,25 +16,32 @@ const (
 	mostRatio = 200
 )
 
+// MostUnpacked returns the most bytes that so many packed ones may unpack to.
+func MostUnpacked(packed uint64) float64 { return anyRatio + mostRatio*float64(packed) }
+
 // Unpacked refuses content that is too large, in itself or for the bytes that
 // it was packed in. It suits a zip file's members, which state both sizes.
 func Unpacked(subject string, packed, unpacked uint64) error {
-	if float64(unpacked) > anyRatio+mostRatio*float64(packed) {
+	if float64(unpacked) > MostUnpacked(packed) {
 		return fault.Inputf("%s unpacks from %s bytes to %s, and the limit is %d to 1; if it is sound, unpack it first",
 			subject, grouped(float64(packed)), grouped(float64(unpacked)), mostRatio)
 	}
 	return Bytes.CheckSize(subject, float64(unpacked))
 }
 
-// Gunzip is [gzip.NewReader], but reading fails with an error that matches
-// [fault.ErrInput] as soon as what has come so far is refused by [Unpacked].
-func Gunzip(r io.Reader) (io.Reader, error) {
-	packed := &counter{r: r}
+// Gunzip returns the content of a file, unpacked if the file is gzipped. Reading then fails, with an
+// error that matches [fault.ErrInput], as soon as [Unpacked] refuses what has come so far.
+func Gunzip(file io.Reader) (content *bufio.Reader, gzipped bool, err error) {
+	content = bufio.NewReaderSize(file, 1<<16)
+	if head, _ := content.Peek(3); string(head) != "\x1f\x8b\x08" { // an error comes again on reading
+		return content, false, nil
+	}
+	packed := &counter{r: content}
 	unpacked, err := gzip.NewReader(packed)
 	if err != nil {
-		return nil, err
+		return nil, true, err
 	}
-	return &capped{packed: packed, unpacked: counter{r: unpacked}}, nil
+	return bufio.NewReaderSize(&capped{packed: packed, unpacked: counter{r: unpacked}}, 1<<16), true, nil
 }
 
 type counter struct {

@@ -11,12 +11,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	npyio "codeberg.org/sbinet/npyio/npy"
 )
 
 // Magic is how a .npy file starts.
 const Magic = "\x93NUMPY"
-
-const longestHeader = 1 << 16
 
 // An Array says how elements are stored. Its shape is only what a header claims.
 type Array struct {
@@ -30,60 +30,44 @@ type Array struct {
 var (
 	errHeader = errors.New("the .npy header is damaged or cut short")
 
-	descrField  = regexp.MustCompile(`['"]descr['"]:\s*['"](([<>|=]?)([A-Za-z])(\d{0,4})[^'"]*)['"]`)
-	orderField  = regexp.MustCompile(`['"]fortran_order['"]:\s*(True|False)`)
-	shapeField  = regexp.MustCompile(`['"]shape['"]:\s*\(([^)]*)\)`)
-	numberTypes = []string{"b1", "f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"}
+	// elementType matches a quoted type such as '<f4': the byte order, the kind and the size.
+	elementType = regexp.MustCompile(`^'([<>|=]?)(b1|f[248]|[iu][1248]|[US][1-9]\d{0,3})'$`)
 )
 
 // ReadHeader reads up to the first element, and returns how many bytes that took.
 func ReadHeader(r io.Reader) (a Array, length int64, err error) {
-	lead := make([]byte, len(Magic)+6) // the version, and the text's length in two or four bytes
-	if _, err := io.ReadFull(r, lead[:10]); err != nil || !bytes.HasPrefix(lead, []byte(Magic)) || lead[6] < 1 || lead[6] > 3 {
+	defer func() {
+		if recover() != nil { // npyio slices a malformed header out of range
+			err = errHeader
+		}
+	}()
+	// npyio allocates the length that a header claims. From version 2 on, that has four bytes, of which the last two must be 0.
+	lead := make([]byte, 12)
+	if _, err := io.ReadFull(r, lead); err != nil || lead[6] > 1 && lead[10]|lead[11] != 0 {
 		return a, 0, errHeader
 	}
-	if length = 10; lead[6] > 1 {
-		length = 12
+	if lead[6] == 3 {
+		lead[6] = 2 // version 3, which npyio refuses, only adds UTF-8 in the names of records' fields
 	}
-	if _, err := io.ReadFull(r, lead[10:length]); err != nil || binary.LittleEndian.Uint32(lead[8:]) > longestHeader {
+	rest := &io.LimitedReader{R: io.MultiReader(bytes.NewReader(lead), r), N: math.MaxInt64}
+	reader, err := npyio.NewReader(rest)
+	if err != nil || slices.ContainsFunc(reader.Header.Descr.Shape, func(side int) bool { return side < 0 }) {
 		return a, 0, errHeader
 	}
-	text := make([]byte, binary.LittleEndian.Uint32(lead[8:]))
-	if _, err := io.ReadFull(r, text); err != nil {
-		return a, 0, errHeader
+	header := reader.Header.Descr
+	parts := elementType.FindStringSubmatch(header.Type)
+	if parts == nil {
+		return a, 0, fmt.Errorf("its type is %.20s; save it with astype(float), astype(int) or astype(str)", strings.Trim(header.Type, "'"))
 	}
-	a, err = parseHeader(string(text))
-	return a, length + int64(len(text)), err
-}
-
-func parseHeader(text string) (a Array, err error) {
-	descr, order, shape := descrField.FindStringSubmatch(text), orderField.FindStringSubmatch(text), shapeField.FindStringSubmatch(text)
-	switch {
-	case order == nil || shape == nil:
-		return a, errHeader
-	case descr == nil:
-		return a, errors.New("arrays of records are not read; save a plain matrix of numbers")
-	}
-	a = Array{Fortran: order[1] == "True", Kind: descr[3][0], Order: binary.LittleEndian}
-	if a.Size, _ = strconv.Atoi(descr[4]); descr[2] == ">" {
-		a.Order = binary.BigEndian
-	}
-	switch plain := descr[1] == descr[2]+descr[3]+descr[4]; {
-	case a.Kind == 'O':
-		return a, fmt.Errorf("its type is %.20s: Python objects, which only Python can read; save it with astype(float) or astype(str)", descr[1])
-	case !plain || a.Size == 0 || !a.IsText() && !slices.Contains(numberTypes, descr[3]+descr[4]):
-		return a, fmt.Errorf("its type is %.20s; save float32, float64 or integers", descr[1])
-	case a.Kind == 'U':
+	a = Array{Shape: header.Shape, Fortran: header.Fortran, Kind: parts[2][0], Order: binary.LittleEndian}
+	a.Size, _ = strconv.Atoi(parts[2][1:])
+	if a.Kind == 'U' { // its size counts characters of UTF-32
 		a.Size *= 4
 	}
-	for word := range strings.FieldsSeq(strings.NewReplacer(",", " ", "L", "").Replace(shape[1])) {
-		side, err := strconv.Atoi(word)
-		if err != nil || side < 0 {
-			return a, errHeader
-		}
-		a.Shape = append(a.Shape, side)
+	if parts[1] == ">" {
+		a.Order = binary.BigEndian
 	}
-	return a, nil
+	return a, math.MaxInt64 - rest.N, nil
 }
 
 // Bytes returns what all the elements take, which may not fit in an int.
@@ -157,6 +141,7 @@ func (a *Array) decode(b []byte) float64 {
 }
 
 // Half reads IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.
+// npyio's float16 is not used, since it misreads subnormal numbers.
 func Half(bits uint16) float32 {
 	exponent, fraction := int(bits>>10&31), float64(bits&1023)
 	var size float64

@@ -66,6 +66,7 @@ func (c *Column) addWord(cell string, g gaps) {
 const manyWords = 1 << 14
 
 func (c *Column) newSpelling(cell string, g gaps) (code int32) {
+	cell = strings.Clone(cell) // or else it would keep its whole line in memory
 	word, known := tidy(cell), false
 	if word != cell {
 		code, known = c.places[word]

@@ -1,62 +1,52 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
+
+	"github.com/gengap/gengap/internal/format/text"
 )
+
+// StoredEncoding is the Options.Encoding of a table that a stored run or model reads, if none was given.
+// Formats 1 and 2 do not record that a table was in Windows-1252, which was once assumed of any that was not UTF-8.
+const StoredEncoding = "utf-8-or-1252"
 
 const byteOrderMark = "\uFEFF"
 
-func isUTF16(text string) bool {
-	return strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
-}
+// markup matches the start of JSON, XML or HTML, which could otherwise pass for a table of words.
+var markup = regexp.MustCompile(`^(?:\{|\[[\[{\n]|<[!?]|<html)`)
 
-// decode returns UTF-8 with no byte-order mark and no lone carriage return.
-func (t *Table) decode(text, encoding string) (_ string, err error) {
-	switch {
-	case encoding != "":
-		text, err = decodeAs(text, encoding)
-	case isUTF16(text):
-		text, _, err = transform.String(unicode.BOMOverride(transform.Nop), text)
-	case !utf8.ValidString(text):
+// decode returns the text of a file that is no workbook.
+func (t *Table) decode(content, encoding string) (string, error) {
+	stored := encoding == StoredEncoding
+	if stored {
+		encoding = text.UTF8
+	}
+	decoded, err := text.Decode(content, cmp.Or(encoding, text.UTF8))
+	if stored && err != nil {
 		t.notef("The text is not UTF-8, and was read as Windows-1252 (--encoding).")
-		text, err = charmap.Windows1252.NewDecoder().String(strings.TrimPrefix(text, byteOrderMark))
+		content, _ = charmap.Windows1252.NewDecoder().String(strings.TrimPrefix(content, byteOrderMark)) // it takes any byte
+		decoded, err = text.Decode(content, text.UTF8)
 	}
-	if err != nil {
+	switch zero := strings.IndexByte(decoded, 0); {
+	case errors.Is(err, text.ErrEncoding):
+		return "", fmt.Errorf("%w; name the table's own with --encoding, such as windows-1252; %s", err, formats)
+	case err != nil:
 		return "", err
+	case zero >= 0:
+		return "", fmt.Errorf("line %d holds a zero byte, so this is not a text table; if it is UTF-16, add --encoding utf-16le or utf-16be", text.LineAt(decoded, zero))
+	case markup.MatchString(decoded):
+		return "", errors.New("this is JSON, XML or a web page; " + formats)
 	}
-	text = strings.TrimSuffix(strings.TrimPrefix(text, byteOrderMark), "\x1a") // DOS ends a file so
-	if strings.Count(text, "\r") > strings.Count(text, "\r\n") {
-		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-	}
-	if at := strings.IndexByte(text, 0); at >= 0 {
-		return "", fmt.Errorf("line %d holds a zero byte, so this is not a text table; if it is UTF-16, add --encoding utf-16le or utf-16be", lineAt(text, at))
-	}
-	return text, nil
+	return strings.TrimSuffix(decoded, "\x1a"), nil // the byte with which DOS ends a file
 }
-
-func decodeAs(text, name string) (string, error) {
-	encoding, err := htmlindex.Get(strings.Replace(strings.ToLower(name), "latin-", "latin", 1))
-	if err != nil {
-		return "", errors.New("it must be an encoding's name, such as utf-8, utf-16le, windows-1250, macintosh or shift_jis")
-	}
-	decoded, _, err := transform.String(unicode.BOMOverride(encoding.NewDecoder()), text)
-	if at := strings.IndexRune(decoded, utf8.RuneError); at >= 0 && !strings.Contains(text, string(utf8.RuneError)) {
-		return "", fmt.Errorf("line %d is not in the encoding %s; give another with --encoding", lineAt(decoded, at), name)
-	}
-	return decoded, err
-}
-
-func lineAt(text string, at int) int { return 1 + strings.Count(text[:at], "\n") }
 
 // tidy removes differences that cannot be seen: in white space, in how an
 // accent is encoded, in a character's width, and between minus and hyphen.

@@ -20,16 +20,16 @@ func (t *Table) standardDialect(text string, given byte, o Options) (string, byt
 	if t.known.Version1 || t.workbook || !strings.ContainsAny(head, "'\t") {
 		return text, given
 	}
-	best := measure(scanner{rest: head}, given)
+	best := measure(cursor{rest: head}, given)
 	if given == 0 {
-		best, _ = guessLayout(scanner{rest: head}, o, t.known) // an error comes again when the whole text is measured
+		best, _ = guessLayout(cursor{rest: head}, o, t.known) // an error comes again when the whole text is measured
 	}
 	separator := given
 	if (given == 0 || given == ' ') && strings.Contains(head, "\t") {
 		spaced := strings.ReplaceAll(head, "\t", " ")
-		if l := measure(scanner{rest: doubleQuoted(spaced, ' ')}, ' '); given == ' ' || l.alignsBetterThan(best) {
+		if l := measure(cursor{rest: doubleQuoted(spaced, ' ')}, ' '); given == ' ' || l.alignsBetterThan(best) {
 			text, head, separator = strings.ReplaceAll(text, "\t", " "), spaced, ' '
-			best = measure(scanner{rest: head}, ' ')
+			best = measure(cursor{rest: head}, ' ')
 		}
 	}
 	// The best separator so far is tried first. Another must make more rows agree.
@@ -45,7 +45,7 @@ func (t *Table) standardDialect(text string, given byte, o Options) (string, byt
 		if rewritten == head {
 			continue
 		}
-		l := measure(scanner{rest: rewritten}, mark)
+		l := measure(cursor{rest: rewritten}, mark)
 		if l.err == nil && (i == 0 && l.agreeing >= best.agreeing || l.width > 1 && l.agreeing > best.agreeing) {
 			best, quoted = l, true
 		}
@@ -125,7 +125,7 @@ func closingQuote(text string, open int, separator byte) int {
 			continue
 		}
 		next := at + 1
-		for next < len(text) && text[next] != separator && (text[next] == ' ' || text[next] == '\r') {
+		for next < len(text) && text[next] != separator && text[next] == ' ' {
 			next++
 		}
 		switch {

@@ -68,34 +68,6 @@ func checkColumn(t *testing.T, table *Table, c *Column) {
 	}
 }
 
-// FuzzScanner checks that what encoding/csv reads is split alike.
-func FuzzScanner(f *testing.F) {
-	for _, text := range []string{"a,b\r\n1,2", "\"a\"\"\",\"b,\nc\"\n\n, \"x\",\n", "\"\",\"\"\"\"\n"} {
-		f.Add(text)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		text, err := new(Table).decode(text, "")
-		peer := csv.NewReader(strings.NewReader(text))
-		peer.FieldsPerRecord = -1
-		for s := (scanner{rest: text, separator: ','}); err == nil; {
-			var want []string
-			if want, err = peer.Read(); err != nil {
-				return
-			}
-			for j, cell := range want {
-				want[j] = tidy(cell)
-			}
-			if (record{cells: want}).filled() == 0 {
-				continue
-			}
-			line, _ := peer.FieldPos(0)
-			if got, _ := s.read(); !slices.Equal(got.cells, want) || got.line != line {
-				t.Fatalf("line %d is %q (%v), want line %d with %q", got.line, got.cells, s.err, line, want)
-			}
-		}
-	})
-}
-
 var decimalNumber = regexp.MustCompile(`^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$`)
 
 // FuzzNumber checks that just the decimal numbers are read, each to strconv's bits.

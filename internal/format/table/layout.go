@@ -25,15 +25,16 @@ type layout struct {
 	err       error // what cut the sample short
 }
 
-// measure samples the records of a scanner under a separator.
-func measure(s scanner, separator byte) layout {
+// measure samples the records that follow a cursor, under a separator.
+func measure(from cursor, separator byte) layout {
 	l, widths, cells := layout{separator: separator}, map[int]int{}, 0
 	tally := func(n int) {
 		if widths[n]++; widths[n] > l.agreeing || widths[n] == l.agreeing && l.width == 1 {
 			l.width, l.agreeing = n, widths[n]
 		}
 	}
-	s.separator = separator
+	from.separator = separator
+	s := from.scan()
 	size := len(s.rest)
 	for len(l.sample) < leastRecords || len(l.sample) < sampleRecords && cells < sampleCells && size-len(s.rest) < 20*sampleCells {
 		r, ok := s.read()
@@ -59,7 +60,7 @@ func isComment(r record, separator byte) bool {
 
 // guessLayout takes the separator that gives most records one width. Spaces are
 // the last resort before a lone column.
-func guessLayout(s scanner, o Options, k Known) (layout, error) {
+func guessLayout(s cursor, o Options, k Known) (layout, error) {
 	lone := measure(s, '\t')
 	best := lone
 	for _, separator := range separators[1:] {
@@ -89,14 +90,14 @@ func (l layout) holdsNumbers() bool {
 }
 
 // excelsHint is a first line by which Excel is told the separator.
-var excelsHint = regexp.MustCompile(`^"?(?i:sep)=(.)"?[,;\t]*\r?\n`)
+var excelsHint = regexp.MustCompile(`^"?(?i:sep)=(.)"?[,;\t]*\n`)
 
 // findLayout returns that of the lines that hold the table, with a sample that starts at its first.
 func (t *Table) findLayout(text string, o Options) (l layout, err error) {
 	first, last, _ := lineRange(o.Lines)
 	separator := separatorOf(o.Separator)
-	s := scanner{lines: max(first-1, 0)}
-	if hint := excelsHint.FindStringSubmatch(text[:min(len(text), headSize)]); hint != nil && separatorOf(hint[1]) != 0 {
+	s := cursor{lines: max(first-1, 0)}
+	if hint := excelsHint.FindStringSubmatch(text); hint != nil && separatorOf(hint[1]) != 0 {
 		if s.lines = max(s.lines, 1); separator == 0 {
 			separator = separatorOf(hint[1])
 		}
@@ -188,7 +189,7 @@ func (l *layout) lacksCorner() bool {
 			return false
 		}
 		names[r.cells[0]], lastFilled = true, lastFilled || r.reach() == l.width
-		quoted = quoted && strings.HasPrefix(strings.TrimLeft(r.from.rest, "\r\n"), `"`)
+		quoted = quoted && strings.HasPrefix(strings.TrimLeft(r.from.rest, "\n"), `"`)
 		counting, words = counting && r.cells[0] == fmt.Sprint(i+1), words && !looksNumeric(r.cells[0])
 	}
 	if l.width == 2 { // a title would look the same

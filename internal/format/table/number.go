@@ -7,43 +7,18 @@ import (
 	"strings"
 )
 
-// exactPowers are the powers of ten that a float64 holds exactly, up to the most digits of a uint64.
-var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19}
-
-// parseNumber reads a finite decimal number, correctly rounded, and returns its decimal
-// mark: '.', ',' or 0 for none. Digits below 2⁵³ over an exact power of ten are one
-// division, which rounds correctly (Clinger 1990); strconv does the rest.
+// parseNumber reads a finite decimal number, and returns its decimal mark: '.', ',' or 0 for none.
 func parseNumber(cell string) (x float64, mark byte, ok bool) {
-	at := 0
-	if cell != "" && (cell[0] == '-' || cell[0] == '+') {
-		at = 1
-	}
-	start, mantissa, decimals := at, uint64(0), 0
-	for ; at < len(cell) && cell[at]-'0' <= 9; at++ {
-		mantissa = 10*mantissa + uint64(cell[at]-'0')
-	}
-	digits := at - start
-	if at < len(cell) && (cell[at] == '.' || cell[at] == ',') {
-		mark, start = cell[at], at+1
-		for at++; at < len(cell) && cell[at]-'0' <= 9; at++ {
-			mantissa = 10*mantissa + uint64(cell[at]-'0')
+	for i := range len(cell) {
+		switch c := cell[i]; {
+		case '0' <= c && c <= '9', c == '-', c == '+', c == 'e', c == 'E':
+		case c == '.', c == ',':
+			mark = c
+		default: // strconv would also take "inf", "0x10" and "1_000"
+			return 0, 0, false
 		}
-		decimals = at - start
 	}
-	switch digits += decimals; {
-	case digits == 0:
-		return 0, 0, false
-	case at == len(cell) && digits < len(exactPowers) && mantissa < 1<<53:
-		if x = float64(int64(mantissa)); decimals > 0 {
-			x /= exactPowers[decimals]
-		}
-		if cell[0] == '-' {
-			x = -x
-		}
-		return x, mark, true
-	case at < len(cell) && (cell[at]|0x20 != 'e' || strings.Contains(cell[at:], "_")):
-		return 0, 0, false
-	case mark == ',':
+	if mark == ',' {
 		cell = strings.Replace(cell, ",", ".", 1)
 	}
 	x, err := strconv.ParseFloat(cell, 64)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gengap/gengap/internal/format/text"
 )
 
 // Options are data.TableOptions, where each is explained. The two convert into each other.
@@ -24,8 +26,8 @@ const (
 
 // Check refuses options that would suit no table.
 func Check(o Options) (err error) {
-	if o.Encoding != "" {
-		_, err = decodeAs("", o.Encoding)
+	if o.Encoding != "" && o.Encoding != StoredEncoding {
+		_, err = text.Decode("", o.Encoding)
 	}
 	_, _, linesErr := lineRange(o.Lines)
 	switch {

@@ -1,13 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/format/table/workbook"
 )
 
@@ -49,13 +49,13 @@ func (f File) Read(o Options, k Known) (*Table, error) {
 // textOf makes delimited text of a workbook, with a line for each row of the sheet.
 func (t *Table) textOf(f File, o *Options) (string, error) {
 	switch {
-	case strings.HasPrefix(string(f), npy.Magic):
-		return "", errors.New("NumPy arrays are" + saveAsCSV)
+	case f.isArray():
+		return "", errors.New("this is a NumPy array; " + formats)
 	case !t.workbook && o.Sheet != "":
 		return "", errors.New("--sheet is for .xlsx workbooks, and this is text")
 	case !t.workbook:
 		return t.decode(string(f), o.Encoding)
-	case o.Encoding != "" || o.Separator != "":
+	case o.Encoding != "" && o.Encoding != StoredEncoding || o.Separator != "":
 		return "", errors.New("--encoding and --separator are for text, and this is a workbook")
 	}
 	text, notes, err := workbook.Text(string(f), o.Sheet, workbook.Style{DecimalComma: o.Decimal == Comma, Version1: t.known.Version1})
@@ -63,7 +63,7 @@ func (t *Table) textOf(f File, o *Options) (string, error) {
 	return text, err
 }
 
-// readRows returns the last of them.
+// readRows reads the header and all rows into columns, and returns the last row.
 func (t *Table) readRows(l layout, o Options) (last record, err error) {
 	least := t.settleWidth(&l)
 	top := l.sample[0]
@@ -74,39 +74,36 @@ func (t *Table) readRows(l layout, o Options) (last record, err error) {
 	if err := t.readHeader(sample, o); err != nil {
 		return last, err
 	}
-	if t.body = top.from; t.HasHeader {
-		t.body.next()
-		t.body.cells, sample = nil, sample[1:]
+	s := top.from.scan()
+	if t.HasHeader {
+		s.next()
+		sample = sample[1:]
 	}
-	rows := min(strings.Count(t.body.rest, "\n"), len(t.body.rest)/least) + 1
-	if err := Cells.Check("the table", rows, l.width); err != nil {
+	t.body = s.cursor
+	rows := min(strings.Count(s.rest, "\n"), len(s.rest)/least) + 1 // at most
+	if err := cmp.Or(limit.Rows.Check("the table", rows), Cells.Check("the table", rows, l.width)); err != nil {
 		return last, err
 	}
 	t.newColumns(top, sample, rows)
-	texts, numbers := Where(t.Columns, (*Column).IsText), Where(t.Columns, isNumeric)
-	var spelling sync.WaitGroup // words cost as much as all the rest, so they get a pass and a thread of their own
-	defer spelling.Wait()
-	spelling.Go(func() { t.readWords(texts) })
-	var final scanner
-	for s, named := t.body, t.HasHeader && !slices.ContainsFunc(top.cells, isNumber); ; {
-		from := scanner{rest: s.rest, lines: s.lines, separator: s.separator}
-		switch more := s.next(); {
-		case s.err != nil:
-			return last, s.err
-		case !more && t.Rows() == 0:
-			return last, errNoRows
-		case !more:
-			finish(numbers)
-			last, _ = final.read()
-			return last, nil
-		case len(s.cells) < least || len(s.cells) > l.width:
+	named := t.HasHeader && !slices.ContainsFunc(top.cells, isNumber)
+	var beforeLast cursor
+	for from := s.cursor; s.next(); from = s.cursor {
+		if len(s.cells) < least || len(s.cells) > l.width {
 			return last, l.wrongWidth(s.line, len(s.cells), "mend it, or give the table's --lines or its --separator")
-		case named && slices.Equal(s.cells, top.cells):
+		}
+		if named && slices.Equal(s.cells, top.cells) {
 			return last, fmt.Errorf("line %d repeats the header; remove it", s.line)
 		}
-		final, t.Lines = from, append(t.Lines, s.line)
-		t.addRow(numbers, s.cells)
+		beforeLast = from
+		t.Lines = append(t.Lines, s.line)
+		t.addRow(t.Columns, s.cells)
 	}
+	if s.err != nil || t.Rows() == 0 {
+		return last, cmp.Or(s.err, errNoRows)
+	}
+	finish(t.Columns)
+	last, _ = beforeLast.scan().read()
+	return last, nil
 }
 
 // newColumns makes room for some rows, as words in the columns whose sample is mostly words.
@@ -137,16 +134,13 @@ func isNumeric(c *Column) bool { return !c.IsText() }
 // Spell turns columns into text, with their cells as the file has them.
 func (t *Table) Spell(columns ...*Column) {
 	columns = Where(columns, isNumeric)
+	if len(columns) == 0 {
+		return
+	}
 	for _, c := range columns {
 		c.startWords(t.Rows())
 	}
-	t.readWords(columns)
-}
-
-// readWords fills some columns of text, up to any fault in the file. It changes nothing else.
-func (t *Table) readWords(columns []*Column) {
-	s := t.body
-	for s.cells = nil; len(columns) > 0 && s.next(); {
+	for s := t.body.scan(); s.next(); {
 		t.addRow(columns, s.cells)
 	}
 	finish(columns)

@@ -1,119 +1,116 @@
 package table
 
 import (
+	"encoding/csv"
+	"errors"
 	"fmt"
+	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// A scanner splits text into records, with cells quoted as in RFC 4180. A quote within a
-// cell is an ordinary character, and spaces that separate cells may be many. Unlike
-// encoding/csv it copies nothing, and stops at a limit. A copy of one reads on from the same place.
-type scanner struct {
+// A cursor is a place in a table's text at which a record starts.
+type cursor struct {
 	rest      string
-	lines     int // before the rest
+	lines     int // how many come before the rest
 	separator byte
-
-	// Of the latest record. The cells are not tidied, and are overwritten by the next.
-	line  int
-	cells []string
-	err   error
 }
 
-// next moves to the next record that is not blank, and is false at the end or at an error.
+// A scanner reads records with encoding/csv. It skips blank ones, and counts the lines of the file.
+type scanner struct {
+	cursor // after the latest record
+
+	line  int      // on which the latest record starts
+	cells []string // of the latest record; they are not tidied, and the next record overwrites them
+	err   error
+
+	source  io.LimitedReader // lets the reader take only so many bytes for one record
+	reader  *csv.Reader
+	padding *regexp.Regexp // matches the spaces between a quote and a separator
+}
+
+func (c cursor) scan() *scanner {
+	s := &scanner{cursor: c, source: io.LimitedReader{R: strings.NewReader(c.rest)}}
+	s.reader = c.csvReader(&s.source)
+	s.padding = regexp.MustCompile(fmt.Sprintf(`(?m)(") +(\x%02x|$)|(^|\x%02[1]x) +(")`, c.separator))
+	return s
+}
+
+func (c cursor) csvReader(text io.Reader) *csv.Reader {
+	r := csv.NewReader(text)
+	r.Comma = rune(c.separator)
+	r.FieldsPerRecord = -1
+	r.ReuseRecord = true
+	r.TrimLeadingSpace = c.separator != '\t' // it would take the tab after an empty cell for space
+	return r
+}
+
+// next moves to the next record that is not blank. It returns false at the end or at an error.
 func (s *scanner) next() bool {
-	for s.err == nil {
-		rest := strings.TrimLeft(s.rest, "\n")
-		if s.lines, s.rest = s.lines+len(s.rest)-len(rest), rest; rest == "" {
-			break
-		}
-		if s.split(); s.err == nil && slices.ContainsFunc(s.cells, func(cell string) bool { return tidy(cell) != "" }) {
+	for s.err == nil && s.rest != "" {
+		s.split()
+		if s.err == nil && slices.ContainsFunc(s.cells, func(cell string) bool { return tidy(cell) != "" }) {
 			return true
 		}
 	}
 	return false
 }
 
+// split reads one record, which may be blank.
 func (s *scanner) split() {
-	s.line = s.lines + 1
-	text, separator, cells := s.rest, s.separator, s.cells[:0]
-	for at := 0; ; at++ {
-		for at < len(text) && text[at] == ' ' {
-			at++
-		}
-		from, quoted := at, at < len(text) && text[at] == '"'
-		var cell string
-		if quoted {
-			cell, at = s.unquote(at, len(cells)+1)
-		} else {
-			for at < len(text) && text[at] != separator && text[at] != '\n' {
-				at++
-			}
-			cell = text[from:at]
-		}
-		if int64(len(cell)) > cellBytes.Most || int64(len(cells)) == lineCells.Most {
-			s.refuseSize(len(cell), len(cells)+1)
-		}
-		if s.err != nil {
-			s.cells = append(cells, "")
-			return
-		}
-		if at < len(text) && text[at] != '\n' {
-			cells = append(cells, cell)
-			continue
-		}
-		if cell = strings.TrimSuffix(cell, "\r"); cell != "" || quoted || separator != ' ' {
-			cells = append(cells, cell)
-		}
-		s.cells, s.rest = cells, text[min(at+1, len(text)):]
-		s.lines++
+	start := s.reader.InputOffset()
+	s.source.N = rowBytes.Most
+	cells, err := s.reader.Read()
+	raw := s.rest[:s.reader.InputOffset()-start]
+	s.line = s.lines + 1 + len(raw) - len(strings.TrimLeft(raw, "\n"))
+	s.lines += strings.Count(raw, "\n")
+	s.rest = s.rest[len(raw):]
+	if s.source.N == 0 {
+		s.cells, s.err = nil, rowBytes.Passed(fmt.Sprint("the row at line ", s.line))
 		return
 	}
+	if _, malformed := errors.AsType[*csv.ParseError](err); malformed {
+		cells, err = s.splitLeniently(raw)
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		cells = append(cells, "")
+		s.err = fmt.Errorf("line %d, column %d: a quote is not closed where the cell ends; within quotes, write a quote twice", s.line, len(cells))
+	case int64(len(cells)) > rowCells.Most:
+		s.err = rowCells.Passed(fmt.Sprint("line ", s.line))
+	case s.separator == ' ' && strings.HasSuffix(strings.TrimSuffix(raw, "\n"), " "):
+		cells = cells[:len(cells)-1] // spaces at the end of a line start no cell
+	}
+	s.cells = cells
 }
 
-func (s *scanner) refuseSize(length, column int) {
-	if s.err = cellBytes.Check(fmt.Sprintf("the cell at line %d, column %d", s.line, column), length); s.err == nil {
-		s.err = lineCells.Passed(fmt.Sprint("line ", s.line))
+// splitLeniently reads a record that breaks RFC 4180 as people do: by spaces around a quoted cell, or by a quote
+// within an unquoted one, as in 27" wide. LazyQuotes is kept to such a record, since it lets an unclosed quote swallow the file.
+func (s *scanner) splitLeniently(raw string) ([]string, error) {
+	raw = s.padding.ReplaceAllString(raw, "$1$2$3$4")
+	cells, err := s.csvReader(strings.NewReader(raw)).Read()
+	if !errors.Is(err, csv.ErrBareQuote) {
+		return cells, err
 	}
-}
-
-// unquote reads the cell whose opening quote is at a place, and returns the place of what ends it.
-func (s *scanner) unquote(open, column int) (cell string, end int) {
-	text, doubled := s.rest, false
-	for end = open + 1; ; end, doubled = end+1, true {
-		next := strings.IndexByte(text[end:], '"')
-		if next < 0 {
-			s.err = fmt.Errorf("line %d, column %d: a quote is opened and never closed", s.lines+1, column)
-			return "", end
-		}
-		if end += next + 1; end == len(text) || text[end] != '"' {
-			break
-		}
+	lazy := s.csvReader(strings.NewReader(raw))
+	lazy.LazyQuotes = true
+	if cells, err = lazy.Read(); err == nil && strings.HasSuffix(cells[len(cells)-1], "\n") {
+		return cells[:len(cells)-1], csv.ErrQuote
 	}
-	cell = text[open+1 : end-1]
-	for end < len(text) && text[end] != s.separator && (text[end] == ' ' || text[end] == '\r') {
-		end++
-	}
-	if end < len(text) && text[end] != s.separator && text[end] != '\n' {
-		s.err = fmt.Errorf("line %d, column %d: a quote is not closed where the cell ends; within quotes, write a quote twice", s.lines+1, column)
-		return "", end
-	}
-	if s.lines += strings.Count(cell, "\n"); doubled {
-		cell = strings.ReplaceAll(cell, `""`, `"`)
-	}
-	return cell, end
+	return cells, err
 }
 
 // A record is a row that is not blank, with its cells tidied.
 type record struct {
 	line  int
 	cells []string
-	from  scanner // whose next record it is
+	from  cursor // from which it is the next record
 }
 
-// read is next, for a record to keep.
+// read is next, for a record that is to be kept.
 func (s *scanner) read() (r record, ok bool) {
-	r.from = scanner{rest: s.rest, lines: s.lines, separator: s.separator}
+	r.from = s.cursor
 	if !s.next() {
 		return r, false
 	}
@@ -124,9 +121,10 @@ func (s *scanner) read() (r record, ok bool) {
 	return r, true
 }
 
+// filled returns the number of cells that are not empty.
 func (r record) filled() int { return countOf(r.cells, func(cell string) bool { return cell != "" }) }
 
-// reach is the number of cells, without the empty ones at the end.
+// reach returns the number of cells, without the empty ones at the end.
 func (r record) reach() int {
 	n := len(r.cells)
 	for n > 0 && r.cells[n-1] == "" {

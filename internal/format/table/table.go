@@ -18,7 +18,7 @@ type Table struct {
 	Lines     []int    // the line on which each row starts, from 1
 	Notes     []string // sentences on how the file was understood
 
-	body      scanner // at the first row
+	body      cursor // at the first row
 	workbook  bool
 	known     Known
 	decimal   string // the mark, if it was given

@@ -89,7 +89,8 @@ func TestFormsOfOneTableReadAlike(t *testing.T) {
 		"padded title":                "My results,,\na,b,c\n1.5,-2,é x\n3,4,y\n",
 		"comment":                     "# by me, today\na,b,c\n1.5,-2,é x\n3,4,y\n",
 		"last separator":              "a,b,c,\n1.5,-2,é x,\n3,4,y,\n",
-		"Latin-1":                     "a,b,c\n1.5,-2,\xe9 x\n3,4,y\n",
+		"padding after quotes":        "a,b,\"c\" \n\"1.5\" ,-2,\"é x\"  \n3,4,y\n",
+		"padding between tabs":        "a\tb\t \"c\"\n1.5\t-2\t \"é x\" \n3\t4\ty\n",
 		"typography":                  "a,b,c\n1.5,\u22122,e\u0301\u00a0x\n\uff13,4,y\n",
 		"gzip":                        gzipped("a,b,c\n1.5,-2,é x\n3,4,y\n"),
 		"Excel's Unicode text":        utf16Of("\uFEFFa\tb\tc\r\n1,5\t-2\té x\r\n3\t4\ty\r\n"),
@@ -161,7 +162,7 @@ func TestRefusals(t *testing.T) {
 		"a,b\n" + weights.String():                 `line 2, column 1 ("a"): "0 kg"`,
 		"a;b\n1,234;1\n5,678;2\n":                  "decimals or thousands",
 		"a;b\n1,5;1.234\n2,5;2\n":                  `line 2, column 2 ("b"): "1.234"`,
-		"a,b\n1,\"x\n2,y\n":                        "line 2, column 2: a quote is opened and never closed",
+		"a,b\n1,\"x\n2,y\n":                        "line 2, column 2: a quote is not closed",
 		"a,b\n1,2\n3,\"x\"y\n":                     "line 3, column 2: a quote is not closed",
 		"a;b\n1.234;1\n5.678;2\n":                  "its point may mark decimals or thousands",
 		"a;b\n1,5;2\n2,5;0.5\n":                    "taken to be the comma (--decimal)",
@@ -178,7 +179,9 @@ func TestRefusals(t *testing.T) {
 		"oops,0.1,0.2\n1.5,2.5,3.5\n4.5,5.5,6.5\n": "add --header",
 		utf16Of("a,b\n1,2\n"):                      "--encoding utf-16le",
 		gzipped("a,b\n1,2\n")[:20]:                 "cut short",
-		"\xd0\xcf\x11\xe0\xa1\xb1":                 "old .xls",
+		"\xd0\xcf\x11\xe0\xa1\xb1":                 "only from delimited text and .xlsx",
+		"a,b\n1,\xe9\n":                            "line 2 is not in the encoding utf-8; name the table's own with --encoding",
+		"a,b\n2\" wide,\"x\n3,y\n":                 "line 2, column 2: a quote is not closed",
 		"[{\"a\": 1}]":                             "JSON",
 		"a,b\n1,2\n3,4\na,b\n5,6\n":                "line 4 repeats the header",
 		"a,b\nx,1\nx,2\nTotal,3\n":                 `line 4, column 1 ("a"): "Total"`,
@@ -245,6 +248,7 @@ func TestOptionsOverrideGuesses(t *testing.T) {
 		{"a;b\n1,234;1,234,567.5\n", Options{Decimal: Point}, "a[1234] b[1.2345675e+06]"},
 		{"a;b\n1.234;1.234,5\n7;-1\u202f000\n", Options{Decimal: Comma}, "a[1234 7] b[1234.5 -1000]"},
 		{"a;b\n1.234;1\n", Options{Decimal: Point}, "a[1.234] b[1]"},
+		{"a,b\n\xe9,1\n", Options{Encoding: StoredEncoding}, "a['é'] b[1]"},
 		{"a,b\n\xf5,1\n", Options{Encoding: "windows-1250"}, "a['ő'] b[1]"},
 		{utf16Of("a,b\n1,2\n"), Options{Encoding: "utf-16le"}, "a[1] b[2]"},
 		{"7,9\n1,2\n", Options{Header: true}, "7[1] 9[2]"},
@@ -271,7 +275,6 @@ func TestBadOptions(t *testing.T) {
 		{Separator: "commas"}:          "--separator commas: it must be tab, semicolon",
 		{Decimal: "."}:                 "point or comma",
 		{Encoding: "ebcdic"}:           "an encoding's name",
-		{Encoding: "utf-8"}:            "line 2 is not in the encoding utf-8",
 		{Lines: "5-3"}:                 "such as 3-150",
 		{Lines: "9-"}:                  "no rows",
 		{Header: true, NoHeader: true}: "both",
@@ -281,7 +284,7 @@ func TestBadOptions(t *testing.T) {
 		{Categories: "3"}:              "numbered from 1 to 2",
 		{Drop: "1-2"}:                  "leaves no column",
 	} {
-		if _, err := read("name,mass\n\xe9,1\n", o); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := read("name,mass\né,1\n", o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want an error with %q", o, err, want)
 		}
 	}

@@ -1,8 +1,6 @@
 package workbook
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -12,76 +10,20 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
-
-	"github.com/gengap/gengap/internal/fault/limit"
 )
 
-// text writes the rows, all of one width unless they are blank.
-func (s *sheet) text(fileSize int, style Style) (string, error) {
-	rows, err := s.file.Rows(s.name)
-	if err != nil {
-		return "", damaged(err)
-	}
-	defer func() { _ = rows.Close() }() // it has no file of its own
-	props, err := s.file.GetWorkbookProps()
-	if err != nil {
-		return "", damaged(err)
-	}
-	style.from1904 = props.Date1904 != nil && *props.Date1904
-	merged := slices.SortedFunc(slices.Values(s.merged), func(a, b span) int { return cmp.Compare(a.top, b.top) })
-	var text strings.Builder
-	cells, bottoms := make([]string, s.columns), make([]int, s.columns) // to which a column's cell is merged
-	for i, kinds := range s.kinds {
-		if !rows.Next() {
-			return "", damaged(fmt.Errorf("the sheet %q ends before row %d", s.name, i+1))
-		}
-		values, err := rows.Columns(excelize.Options{RawCellValue: true})
-		if err != nil {
-			return "", damaged(err)
-		}
-		values = append(values, make([]string, max(len(kinds)-len(values), 0))...)
-		for j := range cells {
-			switch {
-			case i > 0 && i <= bottoms[j]:
-			case j >= len(kinds):
-				cells[j] = ""
-			case values[j] == "" && kinds[j] != words:
-				return "", damaged(fmt.Errorf("%v of the sheet %q cannot be read", cell{row: i + 1, column: j + 1}, s.name))
-			default:
-				cells[j] = style.write(values[j], kinds[j])
-			}
-		}
-		for ; len(merged) > 0 && merged[0].top == i; merged = merged[1:] {
-			if merged[0].column < len(bottoms) {
-				bottoms[merged[0].column] = merged[0].bottom
-			}
-		}
-		if len(kinds) > 0 {
-			if err := writeRow(&text, cells, fileSize); err != nil {
-				return "", err
-			}
-		}
-		text.WriteByte('\n')
-	}
-	if s.shared > 0 && s.shared > len(s.file.SharedStrings.SI) { // excelize leaves such cells empty
-		return "", damaged(errors.New("some cells name texts that it lacks"))
-	}
-	return text.String(), nil
-}
+// A kind is what a cell's stored value stands for.
+type kind byte
 
-// writeRow holds the text to the limit on unpacking, since many cells can share one long string.
-func writeRow(text *strings.Builder, cells []string, fileSize int) error {
-	for j, cell := range cells {
-		if j > 0 {
-			text.WriteByte('\t')
-		}
-		if err := limit.Unpacked("the sheet's text", uint64(fileSize), uint64(text.Len()+len(cell))); err != nil {
-			return err
-		}
-		text.WriteString(cell)
-	}
-	return nil
-}
+const (
+	words kind = iota
+	number
+	truth
+	date
+	clock    // a number that is shown as a time of day
+	duration // a number that is shown as elapsed time, such as 36:00
+	hours    // a number that is shown as elapsed time in one unit, such as 36
+)
 
 // A Style is how stored values are written.
 type Style struct {
@@ -153,8 +95,7 @@ var (
 )
 
 // kindOf returns what a style shows a number as.
-func (s *sheet) kindOf(styleID string) kind {
-	id, _ := strconv.Atoi(styleID)
+func (s *sheet) kindOf(id int) kind {
 	k, known := s.styles[id]
 	if known {
 		return k

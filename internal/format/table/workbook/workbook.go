@@ -2,7 +2,6 @@
 package workbook
 
 import (
-	"archive/zip"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,72 +15,58 @@ import (
 )
 
 // The limits of a workbook, beside limit.Unpacked. docs/limits.md lists them.
-var (
-	unpackedBytes = limit.Limit{Most: 1_000_000_000, Unit: "bytes"}
-	sheetCells    = limit.Limit{Most: 50_000_000, Unit: "cells"} // from A1 to the last row and column in use
+const (
+	unpackedBytes = 1_000_000_000
+
+	// A sheet may have anyCells, and beyond that cellsPerByte for each byte of the file, up to mostCells.
+	// A full sheet has about one cell for 5 bytes.
+	anyCells     = 4_000_000
+	cellsPerByte = 2
+	mostCells    = 50_000_000
 )
 
 // Text returns a line for each row of a sheet, and sentences on how it was read. The sheet is
 // given by its name or its number from 1, or else is the first visible one with cells. Numbers
 // are as stored and not as shown.
 func Text(content, sheet string, style Style) (text string, notes []string, err error) {
-	if err := checkArchive(content); err != nil {
-		return "", nil, err
-	}
 	defer func() {
 		if cause := recover(); cause != nil { // excelize trusts a file's references
 			err = damaged(fmt.Errorf("%v", cause))
 		}
 	}()
+	most := min(unpackedBytes, limit.MostUnpacked(uint64(len(content))))
 	// With one limit for both, nothing is unpacked to a temporary file.
-	file, err := excelize.OpenReader(strings.NewReader(content), excelize.Options{UnzipSizeLimit: unpackedBytes.Most, UnzipXMLSizeLimit: unpackedBytes.Most})
+	file, err := excelize.OpenReader(strings.NewReader(content), excelize.Options{UnzipSizeLimit: int64(most), UnzipXMLSizeLimit: int64(most)})
 	if err != nil {
-		return "", nil, damaged(err)
+		return "", nil, fmt.Errorf("this zip file is no .xlsx workbook, or is cut short or too large: %w", err)
 	}
 	defer func() { _ = file.Close() }() // it is only read
-	s, err := choose(file, sheet)
+	s, err := choose(file, len(content), sheet)
 	if err != nil {
 		return "", nil, err
 	}
-	text, err = s.text(len(content), style)
+	props, err := file.GetWorkbookProps()
+	if err != nil {
+		return "", nil, damaged(err)
+	}
+	style.from1904 = props.Date1904 != nil && *props.Date1904
+	text, err = s.text(style)
 	return text, s.notes(), err
 }
 
-func damaged(err error) error { return fmt.Errorf("the workbook is damaged or cut short: %w", err) }
-
-// checkArchive refuses other zip files by name, and a workbook by the sizes that it states.
-// Reading a member fails beyond its stated size.
-func checkArchive(content string) error {
-	archive, err := zip.NewReader(strings.NewReader(content), int64(len(content)))
-	if err != nil {
-		return fmt.Errorf("the zip file or workbook is damaged or cut short: %w", err)
-	}
-	has, size := map[string]bool{}, 0.0
-	for _, member := range archive.File {
-		has[strings.ReplaceAll(member.Name, `\`, "/")], size = true, size+float64(member.UncompressedSize64)
-	}
-	switch {
-	case has["content.xml"]:
-		return errors.New("the .ods files of OpenDocument are not read; save the table as CSV or .xlsx")
-	case has["xl/workbook.bin"]:
-		return errors.New("binary .xlsb workbooks are not read; save the table as CSV or .xlsx")
-	case !has["xl/workbook.xml"]:
-		return errors.New("this zip file is no .xlsx workbook; unpack it, or save one array of a .npz file as .npy")
-	}
-	if err := unpackedBytes.CheckSize("the unpacked workbook", size); err != nil {
-		return err
-	}
-	return limit.Unpacked("the workbook", uint64(len(content)), uint64(size))
+func damaged(err error) error {
+	return fmt.Errorf("the workbook is damaged or cut short: %w", err)
 }
 
-func choose(file *excelize.File, wanted string) (*sheet, error) {
+// choose reads the sheet that is wanted, or else the first visible one with cells.
+func choose(file *excelize.File, fileSize int, wanted string) (*sheet, error) {
 	names := file.GetSheetList()
 	if wanted == "" {
 		for _, name := range names {
 			if visible, _ := file.GetSheetVisible(name); !visible {
 				continue
 			}
-			if s, err := survey(file, name); err != nil || s.columns > 0 {
+			if s, err := readSheet(file, fileSize, name); err != nil || s.columns > 0 {
 				return s, err
 			}
 		}
@@ -94,7 +79,7 @@ func choose(file *excelize.File, wanted string) (*sheet, error) {
 	if i < 0 || i >= len(names) {
 		return nil, fmt.Errorf("--sheet: there is no sheet %q%s; the workbook has %s", wanted, fault.Suggest(wanted, names), listed(names))
 	}
-	s, err := survey(file, names[i])
+	s, err := readSheet(file, fileSize, names[i])
 	if err == nil && s.columns == 0 {
 		err = fmt.Errorf("the sheet %q is empty; choose another with --sheet", names[i])
 	}
@@ -115,14 +100,14 @@ func (s *sheet) notes() []string {
 		notes[0] = fmt.Sprintf("Of the sheets %s, %q is read (--sheet), and its rows are called lines.", listed(names), s.name)
 	}
 	for _, n := range []struct {
-		count int
-		note  string
+		applies bool
+		note    string
 	}{
-		{s.formulas, "Formulas are taken by the results that were saved with them."},
-		{len(s.merged), "A cell that is merged down a column counts in each of its rows."},
-		{s.hidden, "Hidden or filtered rows and columns are read too."},
+		{s.hasFormulas, "Formulas are taken by the results that were saved with them."},
+		{s.hasMerged, "A cell that is merged down a column counts in each of its rows."},
+		{s.hasHidden, "Hidden or filtered rows and columns are read too."},
 	} {
-		if n.count > 0 {
+		if n.applies {
 			notes = append(notes, n.note)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/gengap/gengap/internal/fault/limit"
-	"github.com/gengap/gengap/internal/format/weights/tensorfile"
+	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/run/seen"
 	"github.com/gengap/gengap/internal/run/store"
 )
@@ -100,33 +100,33 @@ func Read(r io.Reader) (f File, err error) {
 	if err != nil {
 		return f, err
 	}
-	copy(placeOfSum(file.Header, file.Texts[sumKey]), blankSum)
-	if sumOf(file.Header, file.Data) != file.Texts[sumKey] {
-		return f, tensorfile.Damaged("its checksum is wrong")
+	copy(placeOfSum(file.Bytes, file.Texts[sumKey]), blankSum)
+	if sumOf(file.Bytes, file.Data) != file.Texts[sumKey] {
+		return f, weightfile.Damaged("its checksum is wrong")
 	}
 	for name, t := range tensors {
 		if t.Type != safetensors.F32 {
-			return f, tensorfile.Damaged("its tensor %.80q is not float32", name)
+			return f, weightfile.Damaged("its tensor %.80q is not float32", name)
 		}
 		f.Tensors = append(f.Tensors, store.Tensor{Name: name, Shape: t.Shape, Data: t.Data})
 	}
 	settings := []byte(file.Texts[settingsKey])
-	if err := limit.JSON("its description", settings, limit.Entries); err != nil {
+	if err := limit.JSON("its description", settings); err != nil {
 		return f, err
 	}
 	decoder := json.NewDecoder(bytes.NewReader(settings))
 	decoder.UseNumber()
 	if err := decoder.Decode(&f.Settings); err != nil {
-		return f, tensorfile.Damaged("its settings: %w", err)
+		return f, weightfile.Damaged("its settings: %w", err)
 	}
 	f.Settings, f.Encoder = withNumbers(f.Settings), json.RawMessage(file.Texts[encoderKey])
 	f.Rows = file.Texts[seen.Key]
 	return f, nil
 }
 
-func open(r io.Reader) (*tensorfile.File, error) {
-	file, err := tensorfile.Open(r)
-	if errors.Is(err, tensorfile.ErrFormat) {
+func open(r io.Reader) (*weightfile.Header, error) {
+	file, err := weightfile.ReadHeader(r)
+	if errors.Is(err, weightfile.ErrFormat) {
 		return nil, errNotModel
 	} else if err != nil {
 		return nil, err

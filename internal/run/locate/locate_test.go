@@ -13,16 +13,15 @@ func TestFind(t *testing.T) {
 		good, changed string // paths, separated by spaces
 		want          string
 	}{
-		"in its place":                {stored + " work/iris.csv", "", stored},
-		"in the run's folder":         {run + "/iris.csv", "", run + "/iris.csv"},
-		"as it lay to the run":        {"a/b/c/d/project/tables/iris.csv", "", "a/b/c/d/project/tables/iris.csv"},
-		"in the working folder":       {"work/data/iris.csv", "work/iris.csv", "work/data/iris.csv"},
-		"with the named sets":         {"cache/iris.csv", "", "cache/iris.csv"},
-		"under another name":          {"work/new/flowers.txt", "work/iris.csv work/a.csv", "work/new/flowers.txt"},
-		"a copy of a changed file":    {"work/backup.csv", stored, "work/backup.csv"},
-		"changed, with no copy":       {"", stored + " work/iris.csv", stored},
-		"only a namesake":             {"", "work/iris.csv work/a.csv", "work/iris.csv"},
-		"too far down, up, or hidden": {"work/x/y/iris.csv a/iris.csv work/.git/iris.csv", "work/a.csv", stored},
+		"in its place":             {stored + " " + run + "/iris.csv", "", stored},
+		"in the run's folder":      {run + "/iris.csv", "", run + "/iris.csv"},
+		"beside the run":           {"a/b/c/d/project/runs/iris.csv", "", "a/b/c/d/project/runs/iris.csv"},
+		"as it lay to the run":     {"a/b/c/d/project/tables/iris.csv", "", "a/b/c/d/project/tables/iris.csv"},
+		"in the data cache":        {"cache/iris.csv", "", "cache/iris.csv"},
+		"a copy of a changed file": {"cache/iris.csv", stored, "cache/iris.csv"},
+		"changed, with no copy":    {"", stored + " cache/iris.csv", stored},
+		"only a namesake":          {"", "cache/iris.csv", "cache/iris.csv"},
+		"renamed, or elsewhere":    {run + "/flowers.csv work/iris.csv a/iris.csv", "", stored},
 	} {
 		t.Run(name, func(t *testing.T) {
 			top := t.TempDir()

@@ -1,6 +1,4 @@
-// Package tensorfile reads a .safetensors file in two steps, so that it can be refused by
-// its header. Memory grows with the bytes that come, whatever the header claims.
-package tensorfile
+package weightfile
 
 import (
 	"bytes"
@@ -34,11 +32,12 @@ func Damaged(format string, args ...any) error {
 	return fmt.Errorf("it is damaged or cut short: "+format, args...)
 }
 
-// A File is one whose header has been read.
-type File struct {
-	Header []byte // as it is stored, with its length
-	Texts  map[string]string
-	Data   []byte // once Tensors has read it
+// A Header is the start of a .safetensors file. It is read first, so that the file can be refused by it.
+// Memory grows with the bytes that come, whatever the header claims.
+type Header struct {
+	Bytes []byte // as it is stored, with its length
+	Texts map[string]string
+	Data  []byte // the rest of the file, once Tensors has read it
 
 	r       io.Reader
 	entries map[string]*safetensors.TensorInfo
@@ -51,8 +50,8 @@ type Tensor struct {
 	Data  []byte
 }
 
-// Open reads the header.
-func Open(r io.Reader) (*File, error) {
+// ReadHeader reads up to the first tensor.
+func ReadHeader(r io.Reader) (*Header, error) {
 	var header bytes.Buffer
 	if _, err := io.CopyN(&header, r, lengthBytes+1); errors.Is(err, io.EOF) {
 		return nil, ErrFormat
@@ -69,14 +68,14 @@ func Open(r io.Reader) (*File, error) {
 		return nil, err
 	}
 	text := header.Bytes()[lengthBytes:]
-	if err := limit.JSON("its header", text, limit.Entries); err != nil {
+	if err := limit.JSON("its header", text); err != nil {
 		return nil, err
 	}
 	var parsed safetensors.Metadata
 	if err := json.Unmarshal(text, &parsed); err != nil {
 		return nil, cmp.Or(unreadType(text), Damaged("its header: %.200v", err))
 	}
-	return &File{Header: header.Bytes(), Texts: parsed.Metadata(), r: r, entries: parsed.Tensors()}, nil
+	return &Header{Bytes: header.Bytes(), Texts: parsed.Metadata(), r: r, entries: parsed.Tensors()}, nil
 }
 
 // unreadTypes are the format's types of numbers that are not read, by how their names start.
@@ -97,23 +96,23 @@ func unreadType(header []byte) error {
 }
 
 // Tensors reads the rest of the file.
-func (f *File) Tensors() (map[string]Tensor, error) {
-	size, err := f.promised()
+func (h *Header) Tensors() (File, error) {
+	size, err := h.promised()
 	if err != nil {
 		return nil, err
 	}
-	if held, known := f.held(); known && held != size {
+	if held, known := h.held(); known && held != size {
 		return nil, wrongSize(size, held)
 	}
-	if f.Data, err = io.ReadAll(io.LimitReader(f.r, size+1)); err != nil {
+	if h.Data, err = io.ReadAll(io.LimitReader(h.r, size+1)); err != nil {
 		return nil, err
 	}
-	if int64(len(f.Data)) != size {
-		return nil, wrongSize(size, int64(len(f.Data)))
+	if int64(len(h.Data)) != size {
+		return nil, wrongSize(size, int64(len(h.Data)))
 	}
-	tensors := map[string]Tensor{}
-	for name, e := range f.entries {
-		t := Tensor{Type: e.DType, Data: f.Data[e.DataOffsets[0]:e.DataOffsets[1]]}
+	tensors := File{}
+	for name, e := range h.entries {
+		t := Tensor{Type: e.DType, Data: h.Data[e.DataOffsets[0]:e.DataOffsets[1]]}
 		for _, side := range e.Shape {
 			t.Shape = append(t.Shape, int(side))
 		}
@@ -123,10 +122,10 @@ func (f *File) Tensors() (map[string]Tensor, error) {
 }
 
 // promised checks each tensor's place against its shape, and returns the bytes that they take.
-func (f *File) promised() (int64, error) {
+func (h *Header) promised() (int64, error) {
 	var end uint64
 	var sum float64
-	for name, e := range f.entries {
+	for name, e := range h.entries {
 		from, to, size := e.DataOffsets[0], e.DataOffsets[1], float64(e.DType.Size())
 		for _, side := range e.Shape {
 			if size *= float64(side); side > math.MaxInt32 {
@@ -145,8 +144,8 @@ func (f *File) promised() (int64, error) {
 }
 
 // held returns the bytes after the header, if the reader is a file on disk.
-func (f *File) held() (size int64, known bool) {
-	file, ok := f.r.(interface {
+func (h *Header) held() (size int64, known bool) {
+	file, ok := h.r.(interface {
 		io.Seeker
 		Stat() (fs.FileInfo, error)
 	})
