@@ -53,14 +53,15 @@ func addFlags(cmd *cobra.Command, flags ...settings.Flag) settings.Values {
 // pick returns the settings of some names, under no heading.
 func (a *app) pick(names ...string) (flags []settings.Flag) {
 	for _, f := range settings.Flags(a.extras) {
-		if f.Group = ""; slices.Contains(names, f.Name) {
+		if slices.Contains(names, f.Name) {
+			f.Group = ""
 			flags = append(flags, f)
 		}
 	}
 	return flags
 }
 
-// complete offers the words that fit, and if none does perhaps the names of files.
+// complete offers the words that begin with what has been typed. If none does and files is set, it offers the names of files.
 func complete(words []string, files bool) cobra.CompletionFunc {
 	return func(_ *cobra.Command, _ []string, begun string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		fitting := slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, begun) })
@@ -71,7 +72,7 @@ func complete(words []string, files bool) cobra.CompletionFunc {
 	}
 }
 
-// completeArguments completes each argument in its own way.
+// completeArguments completes each of a command's arguments with the function at its position.
 func completeArguments(each ...cobra.CompletionFunc) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, begun string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if len(args) >= len(each) {

@@ -112,7 +112,7 @@ func (a *app) watchSweep() func(sweep.Event) {
 			if a.progress.bar == nil {
 				a.progress.start(width+1, description, progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
 			}
-			_ = a.progress.bar.Set(int(e.Share * width)) // a bar that cannot be drawn is no reason to stop
+			_ = a.progress.bar.Set(int(e.Fraction * width)) // a bar that cannot be drawn is no reason to stop
 			a.progress.bar.Describe(description)
 		}
 	}

@@ -104,10 +104,11 @@ func (f Flag) rangeOf(table map[string]any) ([]float64, error) {
 	return numbers, nil
 }
 
-func (f Flag) between(from, to, share float64, log bool) float64 {
-	x := from + share*(to-from)
+// between returns the number at a fraction of the way through a range, rounded as rangeOf says.
+func (f Flag) between(from, to, fraction float64, log bool) float64 {
+	x := from + fraction*(to-from)
 	if log {
-		x = from * math.Pow(to/from, share)
+		x = from * math.Pow(to/from, fraction)
 	}
 	if f.isWhole() || f.Arg == "CHECKS" {
 		return math.Round(x)

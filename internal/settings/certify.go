@@ -148,7 +148,8 @@ func ParseCertify(given Values, extras Extras) (*Certification, error) {
 			delete(forTrain, name)
 		}
 	}
-	forTrain["measure"], forTrain["eval-every"] = Value{Texts: []string{none}}, Value{Texts: []string{"end"}}
+	forTrain["measure"] = Value{Texts: []string{none}}
+	forTrain["eval-every"] = Value{Texts: []string{"end"}}
 	c.Run = &Run{given: forTrain, extras: extras, prefix: priorPrefix}
 	if err := c.parse(); err != nil {
 		return nil, err

@@ -7,14 +7,14 @@ import (
 	"slices"
 )
 
-// A Chart is a picture that a sweep's file asks to have at the top of its report.
+// A Chart is a figure that a sweep's file asks to have at the top of its report.
 type Chart struct {
 	X       string   `json:"x"` // a setting or a key
 	Y       []string `json:"y"` // keys
 	Log     string   `json:"log,omitempty"`
 	Title   string   `json:"title,omitempty"`
 	Caption string   `json:"caption,omitempty"`
-	// Levels are lines across it, by their labels.
+	// Levels are horizontal reference lines, by their labels.
 	Levels map[string]float64 `json:"levels,omitempty"`
 }
 
@@ -96,9 +96,10 @@ func (c *Chart) setLevels(value any) error {
 		if whole, isWhole := item.(int64); isWhole {
 			number, ok = float64(whole), true
 		}
-		if c.Levels[label] = number; !ok || math.IsNaN(number) || math.IsInf(number, 0) {
+		if !ok || math.IsNaN(number) || math.IsInf(number, 0) {
 			return malformed
 		}
+		c.Levels[label] = number
 	}
 	return nil
 }

@@ -23,8 +23,8 @@ func (e Extras) cloudMeasures() (names []string) {
 	return append(names, cloud.Persistence)
 }
 
-// CloudRequests reads the values of --measure for a cloud. The preset default, which
-// stands for none, has persistence only if that is quick.
+// CloudRequests reads the values of --measure for a cloud. With no values it takes the preset
+// "default", which includes persistence only if that is quick to compute.
 func (e Extras) CloudRequests(given Value, quick bool) (requests []cloud.Request, err error) {
 	presets := map[string][]string{"default": {trajectory.PHDim{}.Name()}, "all": e.cloudMeasures()}
 	if quick {

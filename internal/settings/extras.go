@@ -66,9 +66,11 @@ func (e *Extras) walk(v reflect.Value, above []uintptr) error {
 	var parts []reflect.Value
 	switch kind := v.Kind(); {
 	case kind == reflect.Interface && !v.IsNil():
-		e.types, parts = append(e.types, v.Interface()), append(parts, v.Elem())
+		e.types = append(e.types, v.Interface())
+		parts = append(parts, v.Elem())
 	case kind == reflect.Pointer && !v.IsNil() && !slices.Contains(above, v.Pointer()):
-		above, parts = append(above, v.Pointer()), append(parts, v.Elem())
+		above = append(above, v.Pointer())
+		parts = append(parts, v.Elem())
 	case kind == reflect.Slice, kind == reflect.Array, kind == reflect.Map:
 		for _, item := range v.Seq2() {
 			parts = append(parts, item)

@@ -90,7 +90,8 @@ func splitNumbers(value string) (s splitValue) {
 			start-- // elsewhere a dash is a hyphen
 		}
 		if x, err := strconv.ParseFloat(value[start:end], 64); err == nil {
-			s.texts, s.numbers = append(s.texts, value[from:start]), append(s.numbers, x)
+			s.texts = append(s.texts, value[from:start])
+			s.numbers = append(s.numbers, x)
 			from = end
 		}
 	}

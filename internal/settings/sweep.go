@@ -51,9 +51,10 @@ func ParseSweep(name string, content []byte, overrides Values) (*Sweep, error) {
 	return r.cross(), nil
 }
 
+// A sweepReader gathers the parts of a sweep's file.
 type sweepReader struct {
 	*document
-	common  Values
+	common  Values // the keys above the first table
 	axes    []axis
 	columns []string
 	charts  []Chart
@@ -131,6 +132,7 @@ func (r *sweepReader) readList() error {
 	return nil
 }
 
+// own notes where an axis first sets a flag, and gives the flag a column if it shapes training.
 func (r *sweepReader) own(name, place string) {
 	if r.owners[name] != "" {
 		return
@@ -190,6 +192,7 @@ func (r *sweepReader) addSeeds(v Value) error {
 	return r.addAxis("seed", choices, v.Place)
 }
 
+// override replaces keys of the file by values from the command line.
 func (r *sweepReader) override(overrides Values) error {
 	for _, name := range slices.Sorted(maps.Keys(overrides)) {
 		if name != "seeds" {
@@ -223,6 +226,7 @@ func (r *sweepReader) forget(name string) {
 	}
 }
 
+// cross returns the sweep whose points are the Cartesian product of the axes.
 func (r *sweepReader) cross() *Sweep {
 	s := &Sweep{Out: strings.Join(r.common["out"].Texts, ""), Columns: r.columns, Points: []Values{r.common}, Charts: r.charts}
 	delete(r.common, "out")

@@ -68,12 +68,12 @@ type trial struct {
 	config   gengap.Config // with its defaults filled in
 	hooks    []hooks.Hook
 	setup    measures.Setup
-	wants    []want
+	wants    []wantedMeasure
 	notes    []string
 }
 
-// A want is a measure that applies to a run.
-type want struct {
+// A wantedMeasure is a measure that was asked for and applies to the run.
+type wantedMeasure struct {
 	measures.Plan
 	measure measures.Measure
 	options string // as the log has them
@@ -81,16 +81,16 @@ type want struct {
 }
 
 // origin is the measure's name before any as=.
-func (w want) origin() string {
+func (w wantedMeasure) origin() string {
 	if inner, ok := w.Options.(measures.Measure); ok {
 		return inner.Name()
 	}
 	return w.measure.Name()
 }
 
-func (w want) variant() string { return variant(w.measure.Name(), w.origin(), w.options) }
+func (w wantedMeasure) variant() string { return variant(w.measure.Name(), w.origin(), w.options) }
 
-func (w want) signature() string {
+func (w wantedMeasure) signature() string {
 	return fmt.Sprintf("%s:%s@%d,%d", w.Keys[0], w.variant(), w.when.Steps, w.when.Epochs)
 }
 
@@ -116,7 +116,7 @@ func (c *checker) check(ctx context.Context, values settings.Values, dir string)
 				return nil, err
 			}
 			if plan.Skip == "" {
-				t.wants = append(t.wants, want{plan, m, spec.Options(plan.Options), request.When})
+				t.wants = append(t.wants, wantedMeasure{plan, m, spec.Options(plan.Options), request.When})
 			} else {
 				t.notes = append(t.notes, fmt.Sprintf("%s is left out: %s.", m.Name(), plan.Skip))
 			}
@@ -131,7 +131,7 @@ func (t *trial) resolve(dir string) (err error) {
 	c.Dir = dir
 	c.Threads = 1
 	c.Progress = func(p gengap.Progress) { t.notes = append(t.notes, p.Note) }
-	t.config, err = gengap.Check(c, append(slices.Clone(t.hooks), hooks.Measure(hooks.AtEnd(), witness{&t.setup}))...)
+	t.config, err = gengap.Check(c, append(slices.Clone(t.hooks), hooks.Measure(hooks.AtEnd(), setupProbe{&t.setup}))...)
 	t.config.Threads = t.settings.Config.Threads // if that is 0, the worker chooses
 	return err
 }
@@ -139,14 +139,14 @@ func (t *trial) resolve(dir string) (err error) {
 // steps returns the most that the run can take.
 func (t *trial) steps() int { return settings.MostSteps(t.config, t.setup) }
 
-// A witness is a measure that only notes what the others are told of the run.
-type witness struct{ setup *measures.Setup }
+// A setupProbe is a measure that measures nothing, and only notes the Setup that all measures are planned with.
+type setupProbe struct{ setup *measures.Setup }
 
-func (witness) Name() string { return "witness" }
+func (setupProbe) Name() string { return "setup_probe" }
 
-func (w witness) Plan(s measures.Setup) (measures.Plan, error) {
+func (w setupProbe) Plan(s measures.Setup) (measures.Plan, error) {
 	*w.setup = s
 	return measures.Plan{Skip: "it measures nothing"}, nil
 }
 
-func (witness) Measure(context.Context, measures.View) ([]measures.Value, error) { return nil, nil }
+func (setupProbe) Measure(context.Context, measures.View) ([]measures.Value, error) { return nil, nil }

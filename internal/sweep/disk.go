@@ -8,13 +8,13 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Disk is an estimate from above of the room that runs take, in bytes.
+// Disk is an upper estimate of the disk space that runs take, in bytes.
 type Disk struct {
-	Kept    int64 // by all of them, for good
+	Kept    int64 // by all of them, permanently
 	Scratch int64 // by the largest, while its windows do not fit in memory
 }
 
-// For returns the room needed when some runs go at once.
+// For returns the space that is needed with a number of parallel jobs.
 func (d Disk) For(jobs int) int64 { return d.Kept + int64(jobs)*d.Scratch }
 
 // The sizes of what a run's folder holds.
@@ -35,13 +35,15 @@ func (t *trial) windows() (spilt int64, longest int) {
 			if kind.Metric != measures.Euclidean {
 				kind.Rows = measures.Count(cmp.Or(w.Rows, measures.DefaultRows).Of(t.config.Data.Train().Len()))
 			}
-			sizes[kind], longest = max(sizes[kind], w.Size), max(longest, w.Size)
+			sizes[kind] = max(sizes[kind], w.Size)
+			longest = max(longest, w.Size)
 		}
 	}
 	var distances int64 // which stay in memory
 	for kind, size := range sizes {
 		width := cmp.Or(int(kind.Rows), t.setup.Params)
-		spilt, distances = spilt+4*int64(size)*int64(width), distances+window.Workspace(size, width)
+		spilt += 4 * int64(size) * int64(width)
+		distances += window.Workspace(size, width)
 	}
 	if spilt+distances <= t.setup.Memory {
 		return 0, longest

@@ -70,6 +70,7 @@ type manifest struct {
 	Files  locate.Marks     `json:"files,omitempty"` // that the settings name
 }
 
+// An entry is a run in the manifest.
 type entry struct {
 	ID       string              `json:"id"`
 	Settings map[string][]string `json:"settings"`
@@ -119,13 +120,13 @@ func (f Folder) manifest() (m manifest, err error) {
 	return m, nil
 }
 
-// Check returns why the folder's sweep cannot be read, if it cannot.
+// Check returns an error if the folder's sweep cannot be read.
 func (f Folder) Check() error {
 	_, err := f.manifest()
 	return err
 }
 
-// A memo is what a run's own folder does not say. Only the holder of the run's lock writes it.
+// A memo is the sweep's record of a run, with what the run's own folder does not say. Only the holder of the run's lock writes it.
 type memo struct {
 	Measures []string `json:"measures"` // the signatures of those that its training began with
 	Status   Status   `json:"status"`   // of the latest attempt, if that diverged or failed
@@ -136,9 +137,10 @@ type memo struct {
 }
 
 // noteNames records which measures are about to give, or have given, the values of their keys.
-func (m *memo) noteNames(wants []want) {
+func (m *memo) noteNames(wants []wantedMeasure) {
 	for _, w := range wants {
-		if delete(m.Renamed, w.measure.Name()); w.origin() != w.measure.Name() {
+		delete(m.Renamed, w.measure.Name())
+		if w.origin() != w.measure.Name() {
 			if m.Renamed == nil {
 				m.Renamed = map[string]string{}
 			}
@@ -164,8 +166,8 @@ func (f Folder) await(ctx context.Context, name string) (unlock func() error, er
 	return filelock.Wait(ctx, f.lockPath(name))
 }
 
-// claim makes the folder if need be, and takes the sole right to say which runs it holds.
-func (f Folder) claim() (unlock func() error, err error) {
+// lockSweep makes the folder if need be, and takes the lock that is needed to change its list of runs.
+func (f Folder) lockSweep() (unlock func() error, err error) {
 	if err := os.MkdirAll(f.Path(stateDir), 0o777); err != nil {
 		return nil, fault.Inputf("cannot make the sweep's folder: %w", err)
 	}
@@ -221,7 +223,8 @@ func (f Folder) keep(program string) (name string, err error) {
 		return "", err
 	}
 	digest := sha256.Sum256(content)
-	if name = fmt.Sprintf("gengap-%x", digest[:6]); runtime.GOOS == "windows" {
+	name = fmt.Sprintf("gengap-%x", digest[:6])
+	if runtime.GOOS == "windows" {
 		name += ".exe"
 	}
 	path := f.Path("bin", name)

@@ -30,7 +30,7 @@ func (m *Measuring) values(e entry) settings.Values {
 	return merged(values, m.Given)
 }
 
-func (m *Measuring) lacking(t *trial, r Run) []want {
+func (m *Measuring) lacking(t *trial, r Run) []wantedMeasure {
 	if m.Again {
 		return slices.Clone(t.wants)
 	}
@@ -62,7 +62,7 @@ func PrepareMeasuring(ctx context.Context, f Folder, program Program, only Measu
 			continue
 		}
 		finished++
-		t, err := c.check(ctx, lasting(values, r), string(f))
+		t, err := c.check(ctx, withActualLength(values, r), string(f))
 		if err != nil {
 			return nil, p.blame(e.values(), err)
 		}
@@ -79,13 +79,13 @@ func PrepareMeasuring(ctx context.Context, f Folder, program Program, only Measu
 	return p, nil
 }
 
-// lasting gives settings the length that their run turned out to have.
-func lasting(values settings.Values, r Run) settings.Values {
+// withActualLength gives settings the length that their run turned out to have.
+func withActualLength(values settings.Values, r Run) settings.Values {
 	values["steps"] = settings.Value{Texts: []string{fmt.Sprint(max(r.Steps, 1))}}
 	return values
 }
 
-// AnswersFor reports whether a run's trouble is the plan's too.
+// AnswersFor reports whether a failure of a run counts as the plan's. In a plan that only measures, that is so for the runs it measures.
 func (p *Plan) AnswersFor(id string) bool {
 	return p.only == nil || slices.ContainsFunc(p.Missing, func(t Task) bool { return t.ID == id })
 }

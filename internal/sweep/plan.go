@@ -38,7 +38,7 @@ type Task struct {
 	Need  Need
 
 	device string
-	turn   int // of its seed
+	turn   int // the position of its seed among the sweep's seeds
 }
 
 // gpus returns how many must be visible for its device to be among them.
@@ -62,7 +62,7 @@ type Plan struct {
 
 	manifest manifest
 	planned  map[string]settings.Values // by ID
-	turns    map[string]int             // of the seeds of all runs, missing or not, as they first appear
+	turns    map[string]int             // the position of each seed, in the order in which the runs first have it
 	only     *Measuring                 // if set, nothing is trained
 }
 
@@ -167,7 +167,8 @@ func prepare(ctx context.Context, s *settings.Sweep, f Folder, c *checker, begun
 			repeats = append(repeats, fmt.Sprintf("%s is %s", p.label(point), p.label(same)))
 			continue
 		}
-		p.planned[id], p.manifest.Runs = point, append(p.manifest.Runs, newEntry(id, point))
+		p.planned[id] = point
+		p.manifest.Runs = append(p.manifest.Runs, newEntry(id, point))
 		p.add(id, point, t, t.need(f.readRun(id), f.memo(id)))
 	}
 	p.Runs = len(p.planned)
@@ -252,7 +253,7 @@ func (p *Plan) GPUs() (most int) {
 // need compares a trial with what its folder holds. A run that diverged would do so again; one that failed may not.
 func (t *trial) need(r Run, m memo) Need {
 	signatures := t.signatures()
-	lacksCourse := slices.ContainsFunc(t.wants, func(w want) bool { return !w.when.End && !slices.Contains(m.Measures, w.signature()) })
+	lacksCourse := slices.ContainsFunc(t.wants, func(w wantedMeasure) bool { return !w.when.End && !slices.Contains(m.Measures, w.signature()) })
 	lostMeasure := slices.ContainsFunc(m.Measures, func(s string) bool { return !slices.Contains(signatures, s) })
 	switch {
 	case !exists(r.Dir):
@@ -278,8 +279,8 @@ func (t *trial) signatures() (all []string) {
 
 // lacking returns the measures that a finished run has not taken, or last took with other options. A name that as= has
 // given to another measure since counts as not taken.
-func (t *trial) lacking(r Run) []want {
-	return slices.DeleteFunc(slices.Clone(t.wants), func(w want) bool {
+func (t *trial) lacking(r Run) []wantedMeasure {
+	return slices.DeleteFunc(slices.Clone(t.wants), func(w wantedMeasure) bool {
 		return !slices.ContainsFunc(w.Keys, func(key string) bool {
 			_, ok := r.Values[key]
 			return !ok || r.Variant(key) != w.variant()
@@ -288,9 +289,9 @@ func (t *trial) lacking(r Run) []want {
 }
 
 // Begin makes the plan the folder's sweep, with a copy of a program for its workers unless the path is
-// empty. Until release is called or the process ends, no other sweep can begin there; workers need no such claim.
+// empty. Until release is called or the process ends, no other sweep can begin there; workers do not need this lock.
 func (p *Plan) Begin(program string) (release func() error, err error) {
-	unlock, err := p.Folder.claim()
+	unlock, err := p.Folder.lockSweep()
 	if err != nil {
 		return nil, err
 	}

@@ -29,9 +29,9 @@ func TestCoresAndGPUsAreDivided(t *testing.T) {
 		for i := range tasks {
 			tasks[i].device = c.device
 		}
-		seats, err := Local{Jobs: c.jobs, GPUs: gpus}.seats(tasks, c.cores)
+		slots, err := Local{Jobs: c.jobs, GPUs: gpus}.slots(tasks, c.cores)
 		got := ""
-		for _, s := range seats {
+		for _, s := range slots {
 			got += fmt.Sprintf("%d %v;", s.threads, s.gpu)
 		}
 		if err != nil {

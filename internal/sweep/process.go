@@ -31,11 +31,11 @@ const WorkerCommand = "sweep-worker"
 type order struct {
 	ID   string
 	Only *Measuring
-	// Patience, if set, replaces the usual.
-	Patience time.Duration
+	// Grace, if set, replaces defaultGrace.
+	Grace time.Duration
 }
 
-// A report follows the marker in a line of its output, where a user's measure may print too.
+// A report is a line of a worker's output. It follows the marker, as a user's measure may print there too.
 type report struct {
 	Phase       string
 	Done, Total int
@@ -46,8 +46,8 @@ type report struct {
 
 const marker = "\x1egengap:"
 
-// patience is how long a worker that has been told to stop may take over its checkpoint.
-const patience = 30 * time.Second
+// defaultGrace is how long a worker that has been told to stop may take over its checkpoint.
+const defaultGrace = 30 * time.Second
 
 // Serve does the runs that a sweep orders. The end of its input interrupts it, so that it stops also
 // when the sweep is killed. If a measure then keeps it from stopping, it ends the process.
@@ -56,18 +56,18 @@ func (w *Worker) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer cancel()
 	orders := make(chan order, 1)
 	go func() {
-		decoder, allowed := json.NewDecoder(in), patience
+		decoder, allowed := json.NewDecoder(in), defaultGrace
 		for o := (order{}); decoder.Decode(&o) == nil; o = (order{}) {
-			allowed = cmp.Or(o.Patience, patience)
+			allowed = cmp.Or(o.Grace, defaultGrace)
 			orders <- o
 		}
 		cancel()
 		time.AfterFunc(allowed, func() { os.Exit(1) })
 	}()
-	var one sync.Mutex
+	var mu sync.Mutex
 	send := func(r report) {
-		one.Lock()
-		defer one.Unlock()
+		mu.Lock()
+		defer mu.Unlock()
 		line, _ := json.Marshal(r)                      // it has plain fields
 		_, _ = fmt.Fprintf(out, "%s%s\n", marker, line) // a sweep that is gone has closed the input too
 	}
@@ -87,13 +87,13 @@ func (w *Worker) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	}
 }
 
-// A process is a hand that has a worker of its own, and starts another if that one dies.
+// A process is a runner that has a worker in a child process, and starts another if that one dies.
 type process struct {
 	folder     Folder
 	executable string
-	original   string // if set, it is run where the executable may not be, as in a folder that is mounted noexec
-	patience   time.Duration
-	seat
+	original   string // if set, it is run instead where the executable cannot be, as in a folder that is mounted noexec
+	grace      time.Duration
+	slot
 	progress func(gengap.Progress)
 	output   func(line string)
 
@@ -129,7 +129,8 @@ func (p *process) start() error {
 	if err != nil {
 		return err
 	}
-	cmd.Stderr, cmd.Env = cmd.Stdout, append(os.Environ(), inWorker+"=1")
+	cmd.Stderr = cmd.Stdout
+	cmd.Env = append(os.Environ(), inWorker+"=1")
 	if err := cmd.Start(); errors.Is(err, fs.ErrPermission) && p.original != "" {
 		p.executable, p.original = p.original, ""
 		return p.start()
@@ -158,7 +159,7 @@ func (p *process) do(ctx context.Context, id string, only *Measuring) (Run, erro
 	}
 	orders := p.orders
 	defer context.AfterFunc(ctx, func() { _ = orders.Close() })()
-	_ = json.NewEncoder(orders).Encode(order{id, only, p.patience}) // if the worker has died, its output ends
+	_ = json.NewEncoder(orders).Encode(order{id, only, p.grace}) // if the worker has died, its output ends
 	r, lastWords := p.listen()
 	switch {
 	case r.Interrupted:
@@ -169,7 +170,8 @@ func (p *process) do(ctx context.Context, id string, only *Measuring) (Run, erro
 		return p.folder.readRun(id), nil
 	}
 	cmd := p.cmd
-	if p.stop(); ctx.Err() != nil {
+	p.stop()
+	if ctx.Err() != nil {
 		return Run{}, ctx.Err()
 	}
 	cause := fmt.Sprintf("its worker ended (%s)", cmd.ProcessState)
@@ -188,7 +190,8 @@ func (p *process) listen() (r report, lastWords string) {
 		printed, message, marked := strings.Cut(line, marker)
 		if printed = strings.TrimSpace(printed); printed != "" {
 			p.output(printed)
-			if lastWords = printed; crash == "" && (strings.HasPrefix(printed, "panic:") || strings.HasPrefix(printed, "fatal error:")) {
+			lastWords = printed
+			if crash == "" && (strings.HasPrefix(printed, "panic:") || strings.HasPrefix(printed, "fatal error:")) {
 				crash = printed
 			}
 		}
@@ -215,15 +218,15 @@ func (p *process) stop() {
 // A Supervisor does runs as a Worker does, but in a process of its own, so that a crash is a run's failure.
 type Supervisor struct{ process process }
 
-// Supervise returns one for a job whose scheduler decides how long a checkpoint may take. The program
+// Supervise returns a Supervisor for a job whose scheduler decides how long a checkpoint may take. The program
 // serves as WorkerCommand says, and output gets the lines that it prints. Threads may be 0 for the default.
 func Supervise(f Folder, program string, threads int, output func(line string)) *Supervisor {
 	return &Supervisor{process{
-		folder: f, executable: program, patience: time.Hour, seat: seat{threads: threads}, progress: func(gengap.Progress) {}, output: output,
+		folder: f, executable: program, grace: time.Hour, slot: slot{threads: threads}, progress: func(gengap.Progress) {}, output: output,
 	}}
 }
 
-// Do is a Worker's. After an interruption, only Stop may be called.
+// Do is like Worker.Do. After an interruption, only Stop may be called.
 func (s *Supervisor) Do(ctx context.Context, id string) (Run, error) {
 	if err := ctx.Err(); err != nil {
 		return Run{}, err

@@ -151,7 +151,7 @@ func rank(key string) int {
 	return len(store.OwnKeys)
 }
 
-// readRun believes the run's own folder first, as it may have been resumed or measured by hand.
+// readRun returns a run's row. It trusts the run's own folder over the memo, as the run may have been resumed or measured by hand.
 func (f Folder) readRun(id string) Run {
 	folder, memo := f.Run(id), f.memo(id)
 	r := Run{ID: id, Dir: string(folder), Status: Pending, Reason: memo.Error, Seconds: memo.Seconds, Renamed: memo.Renamed}
@@ -165,12 +165,14 @@ func (f Folder) readRun(id string) Run {
 		r.Values, r.Untracked, err = finalValues(folder, end)
 		converged, waited := r.Values[store.Converged]
 		r.Unconverged = waited && converged.Number == 0
-		r.Unfitted, r.scale = err == nil && r.learntNothing(header), store.ScaleOf(header)
+		r.Unfitted = err == nil && r.learntNothing(header)
+		r.scale = store.ScaleOf(header)
 		if header.Sizes != nil {
 			r.TrainRows = header.Sizes.Train
 		}
 	case memo.Status != "":
-		if r.Status = memo.Status; err == nil && end != nil && end.Reason != string(hooks.Interrupted) {
+		r.Status = memo.Status
+		if err == nil && end != nil && end.Reason != string(hooks.Interrupted) {
 			r.Steps = end.Steps
 		}
 	case exists(r.Dir):
@@ -189,7 +191,8 @@ func finalValues(folder store.Folder, end *store.End) (values map[string]Value, 
 		for _, v := range s.Values {
 			if v.Step == end.Network.Step || strings.HasPrefix(v.Key, "adversarial_") {
 				values[v.Key] = v
-				if delete(untracked, v.Key); s.Format <= 1 {
+				delete(untracked, v.Key)
+				if s.Format <= 1 {
 					untracked[v.Key] = true
 				}
 			}

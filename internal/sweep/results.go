@@ -82,7 +82,8 @@ func (t *Table) record(r Run, all []series) []string {
 		case !ok || r.Variant(s.key) != s.options:
 			cells = append(cells, "")
 		case v.Undefined != "":
-			cells, undefined = append(cells, ""), append(undefined, s.key+": "+v.Undefined)
+			cells = append(cells, "")
+			undefined = append(undefined, s.key+": "+v.Undefined)
 		default:
 			cells = append(cells, strconv.FormatFloat(v.Number, 'g', -1, 64))
 		}

@@ -219,7 +219,7 @@ func TestAWorkerThatDiesIsARow(t *testing.T) {
 		t.Fatal(err)
 	}
 	c := columns(t, p.Folder)
-	if c["status"] != "finished;failed;finished" || c["reason"] != ";its worker ended (exit status 3): last words;" || last.Share != 1 {
+	if c["status"] != "finished;failed;finished" || c["reason"] != ";its worker ended (exit status 3): last words;" || last.Fraction != 1 {
 		t.Errorf("got %q after %+v", c, last)
 	}
 	t.Setenv(inWorker, "1")

@@ -58,7 +58,8 @@ func (w *Worker) do(ctx context.Context, id string, only *Measuring) (_ Run, err
 		}
 		return a.complete(ctx, e)
 	})
-	a.memo.Status, a.memo.Error, a.memo.Seconds = "", "", a.memo.Seconds+time.Since(began).Seconds()
+	a.memo.Status, a.memo.Error = "", ""
+	a.memo.Seconds += time.Since(began).Seconds()
 	switch {
 	case failure == nil:
 	case ctx.Err() != nil && errors.Is(failure, ctx.Err()):
@@ -90,14 +91,14 @@ func (w *Worker) entry(id string) (entry, error) {
 	return e, nil
 }
 
-// An attempt is a worker's turn at a run.
+// An attempt is one worker's try at completing a run.
 type attempt struct {
 	*Worker
 	*trial
 	id       string
 	memo     memo
 	device   string // as the settings name it
-	finished bool   // the training has
+	finished bool   // the training has ended, so an error comes from a measure
 }
 
 func (a *attempt) dir() string { return string(a.Folder.Run(a.id)) }
@@ -127,7 +128,7 @@ func (a *attempt) complete(ctx context.Context, e entry) (err error) {
 
 func (a *attempt) measureOnly(ctx context.Context, e entry, only *Measuring) (err error) {
 	r := a.Folder.readRun(a.id)
-	values := lasting(only.values(e), r)
+	values := withActualLength(only.values(e), r)
 	if a.trial, err = a.checker.check(ctx, values, a.dir()); err != nil {
 		return err
 	}
@@ -168,8 +169,9 @@ func (a *attempt) train(ctx context.Context) (err error) {
 	return err
 }
 
-func (a *attempt) measure(ctx context.Context, wants []want) error {
-	if a.finished = true; len(wants) == 0 {
+func (a *attempt) measure(ctx context.Context, wants []wantedMeasure) error {
+	a.finished = true
+	if len(wants) == 0 {
 		return nil
 	}
 	res, err := a.opener().Open(ctx, a.dir())
@@ -182,7 +184,7 @@ func (a *attempt) measure(ctx context.Context, wants []want) error {
 	}
 	res.Config = a.adjust(res.Config)
 	taken, err := res.Measure(ctx, ms...)
-	a.memo.noteNames(slices.DeleteFunc(wants, func(w want) bool {
+	a.memo.noteNames(slices.DeleteFunc(wants, func(w wantedMeasure) bool {
 		return !slices.ContainsFunc(taken, func(r gengap.Record) bool { return r.Key == w.Keys[0] })
 	}))
 	return err
@@ -191,9 +193,14 @@ func (a *attempt) measure(ctx context.Context, wants []want) error {
 // adjust applies the settings that may differ from those that a run began with.
 func (a *attempt) adjust(c gengap.Config) gengap.Config {
 	now := a.config
-	c.Dir, c.Progress, c.Threads = a.dir(), a.Progress, cmp.Or(now.Threads, a.Threads)
-	c.Memory, c.CheckpointEvery, c.KeepTrajectory = now.Memory, now.CheckpointEvery, c.KeepTrajectory || now.KeepTrajectory
-	if c.Device = now.Device; a.GPU != nil && spreads(a.device) {
+	c.Dir = a.dir()
+	c.Progress = a.Progress
+	c.Threads = cmp.Or(now.Threads, a.Threads)
+	c.Memory = now.Memory
+	c.CheckpointEvery = now.CheckpointEvery
+	c.KeepTrajectory = c.KeepTrajectory || now.KeepTrajectory
+	c.Device = now.Device
+	if a.GPU != nil && asksForAnyGPU(a.device) {
 		c.Device = a.GPU
 		if gpu, ok := a.GPU.(cuda.Device); ok {
 			c.Device = cuda.Device{Index: gpu.Index, TF32: now.Device.(cuda.Device).TF32}
@@ -202,10 +209,10 @@ func (a *attempt) adjust(c gengap.Config) gengap.Config {
 	return c
 }
 
-// spreads reports whether a device's name asks for a GPU without saying which.
-func spreads(device string) bool { return slices.Contains([]string{"cuda", "cuda:tf32"}, device) }
+// asksForAnyGPU reports whether a device's name asks for a GPU without saying which.
+func asksForAnyGPU(device string) bool { return slices.Contains([]string{"cuda", "cuda:tf32"}, device) }
 
-// Fail records why a run's worker ended without a word, unless another has taken the run over.
+// Fail records why a run's worker ended without a report, unless another has taken the run over.
 func (f Folder) Fail(id string, cause error) (err error) {
 	if !idPattern.MatchString(id) {
 		return fmt.Errorf("%q names no run", id)

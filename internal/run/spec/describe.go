@@ -25,8 +25,8 @@ const (
 // tagged `spec:"-"` are left out.
 func Describe(v any) any { return describe(reflect.ValueOf(v), nil) }
 
-// Exported is Typed for a pointer, without the unexported fields, so that it cannot be rebuilt
-// if there are any.
+// Exported is Typed for a pointer, but leaves out the unexported fields, which may hold changing state.
+// If there are any, it marks the description so that Rebuild refuses it.
 func Exported(v any) any {
 	tree := Typed(v).(map[string]any)
 	if t := reflect.TypeOf(v).Elem(); t.Kind() != reflect.Struct || len(Fields(t)) < t.NumField() {
@@ -39,7 +39,7 @@ func Exported(v any) any {
 // Typed is Describe for a value held in an interface.
 func Typed(v any) any { return describe(reflect.ValueOf(&v).Elem(), nil) }
 
-// above holds the pointers on the way down, which a cycle would meet again.
+// describe is Describe for a reflected value. above holds the pointers on the path to it, so that a cycle is noticed.
 func describe(v reflect.Value, above []uintptr) any {
 	switch kind := v.Kind(); {
 	case !v.IsValid(), (kind == reflect.Interface || kind == reflect.Pointer) && v.IsNil():

@@ -61,7 +61,7 @@ func (r registry) rebuild(tree any, dst reflect.Value) error {
 	return nil
 }
 
-// fits reports whether a scalar keeps its meaning in a place: a whole number must keep its value.
+// fits reports whether a scalar can be stored in dst without changing its meaning: a whole number must keep its value.
 func fits(value, dst reflect.Value) bool {
 	switch {
 	case value.Kind() == reflect.Slice, value.Kind() == reflect.Map, !value.CanConvert(dst.Type()):

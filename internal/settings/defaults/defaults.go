@@ -1,15 +1,16 @@
-// Package defaults holds what a zero stands for, in the settings that several packages must know.
+// Package defaults holds the numbers that a zero stands for, where both the library and the flags' help
+// need them. The Config's withDefaults fills them in, and a layer, schedule or hook reads its own.
 package defaults
 
-// Of a run.
+// The defaults of a run.
 const (
 	TestShare      = 0.2
 	Batch          = 32
 	Scheme         = "pytorch"
-	OpenEndedSteps = 1_000_000 // after which a search with no limit of its own is given up
+	OpenEndedSteps = 1_000_000 // the limit of a run that only a hook can end
 )
 
-// TableRate is that of Adam, which trains a table if nothing else is asked for.
+// TableRate is the learning rate of Adam, which trains a table if nothing else is asked for.
 const TableRate = 0.003
 
 // TableFloor is the fraction of TableRate to which a cosine falls over the first half of the run. The rate then
@@ -21,9 +22,9 @@ const TableFloor = 0.1
 // fades on a large one. The cap lets a table of a few dozen rows still be fitted.
 func TableDecay(rows int) float64 { return min(5/float64(rows), 0.03) }
 
-// Epochs returns the length of a run that nothing else ends. Ten epochs are too few steps on small
-// data, so there it is as many as show the network a least number of rows, up to a limit. A table's
-// rows are shown more often, as its default rate falls along the way.
+// Epochs returns the length of a run that nothing else ends: ⌈shown/rows⌉, kept between 10 and 200.
+// Ten epochs are too few steps on small data, so the network is shown at least 14,000 rows. For a
+// table it is 20,000, as its default learning rate falls along the way.
 func Epochs(rows int, table bool) int {
 	shown := 14_000
 	if table {
@@ -32,7 +33,7 @@ func Epochs(rows int, table bool) int {
 	return min(max(10, (shown+rows-1)/rows), 200)
 }
 
-// Of an adversarial start.
+// The defaults of an adversarial start.
 const (
 	AdversarialRate   = 0.01
 	AdversarialBatch  = 128
@@ -40,7 +41,7 @@ const (
 	AdversarialZeroed = 0.1
 )
 
-// Of the adaptive optimisers, as in PyTorch.
+// The defaults of the adaptive optimisers, as in PyTorch.
 const (
 	Beta1        = 0.9
 	Beta2        = 0.999
@@ -48,7 +49,7 @@ const (
 	Epsilon      = 1e-8
 )
 
-// Of layers, schedules and hooks.
+// The defaults of layers, schedules and hooks.
 const (
 	LeakySlope     = 0.01
 	StepGamma      = 0.1

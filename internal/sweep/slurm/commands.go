@@ -31,9 +31,14 @@ func call(ctx context.Context, input, name string, args ...string) (string, erro
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	default:
-		return "", fmt.Errorf("%s failed: %s", name, cmp.Or(complaint(name, stderr.String()), err.Error()))
+		return "", refusal{name, cmp.Or(complaint(name, stderr.String()), err.Error())}
 	}
 }
+
+// A refusal is the failure of one of Slurm's commands, with what that printed.
+type refusal struct{ command, complaint string }
+
+func (r refusal) Error() string { return r.command + " failed: " + r.complaint }
 
 // complaint puts a command's standard error on one line, without its prefixes.
 func complaint(name, stderr string) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -99,7 +100,10 @@ func (s Submission) Preview() ([]Array, string, error) {
 // such as QOSMaxSubmitJobPerUserLimit and AssocGrpSubmitJobsLimit. Each task of an array counts as a job.
 var submitLimit = regexp.MustCompile(`(Max|Grp)SubmitJob`)
 
-func overLimit(err error) bool { return err != nil && submitLimit.MatchString(err.Error()) }
+func overLimit(err error) bool {
+	refused, ok := errors.AsType[refusal](err)
+	return ok && submitLimit.MatchString(refused.complaint)
+}
 
 // Submit queues the missing runs that are not queued yet. It returns the arrays that
 // Slurm took, after an error too. No other may be submitting from the folder.
