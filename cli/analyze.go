@@ -43,9 +43,9 @@ func analyzeFlags() []settings.Flag {
 func (a *app) analyzeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "analyze DIR|TABLE.csv", Aliases: []string{"analyse"}, Args: arguments, ValidArgsFunction: completeArguments(complete(nil, true)),
-		Short: "Tell which measures predict the gap, over a sweep or any table of runs",
-		Long: "Ranks measures by how they go with the gap, beside baselines, and says which correlations " +
-			"vanish once a hyperparameter is held fixed. A table has a header, and a row for each run.",
+		Short: "Find which measures predict the gap, over a sweep or any table of runs",
+		Long: "Ranks measures by how well they predict the gap, compares them with baselines, and says which correlations " +
+			"vanish once a hyperparameter is held fixed. A table needs a header, and one row for each run.",
 		Example: `gengap analyze sweeps/grid
 gengap analyze sweeps/grid --given lr --within batch
 gengap analyze results.csv --gap gen_gap --hyper lr,batch_size --json
@@ -77,7 +77,7 @@ func (a *app) analyze(ctx context.Context, path string, given settings.Values) e
 		return err
 	}
 	if a.progress.clear(); a.json {
-		a.answer(result)
+		a.printJSON(result)
 	} else {
 		analysisText{a.out, result, o}.write()
 	}
@@ -131,7 +131,7 @@ func analyzeOptions(given settings.Values) (o study.Options, err error) {
 	return o, nil
 }
 
-// namesIn splits lists at their commas, but for those among a key's [options].
+// namesIn splits lists at their commas, except inside the brackets of key[options].
 func namesIn(lists ...string) (names []string) {
 	for _, list := range lists {
 		depth, from := 0, 0

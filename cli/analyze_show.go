@@ -32,7 +32,7 @@ func (t analysisText) write() {
 	t.laws()
 }
 
-// columns writes rows of cells, the first of which are headings. A cell that is a number is set to the right.
+// columns writes rows of cells, the first of which are headings. A cell that is a number is aligned to the right.
 func (t analysisText) columns(rows [][]string) {
 	widths, numeric := make([]int, len(rows[0])), make([]bool, len(rows[0]))
 	for i, row := range rows {
@@ -120,7 +120,7 @@ func (t analysisText) predictions() {
 	if len(t.Predictions) == 0 {
 		return
 	}
-	rows := [][]string{{"set", "keys", "runs", "R²", "deviation of folds", ""}}
+	rows := [][]string{{"set", "keys", "runs", "R²", "SD of folds", ""}}
 	for _, p := range t.Predictions {
 		rows = append(rows, []string{p.Set, fmt.Sprint(len(p.Keys)), fmt.Sprint(p.Runs), formatted("%.3f", p.R2), formatted("%.3f", p.Deviation), p.Undefined})
 	}

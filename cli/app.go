@@ -29,8 +29,8 @@ type app struct {
 	out, err *console
 	progress *progress
 	json     bool
-	answered bool // standard output has its one object
-	began    bool // the call was understood, and its command has begun
+	answered bool // the one JSON object has been written to standard output
+	began    bool // the arguments were parsed, and the command has started
 }
 
 // run is Main without the process. It returns the exit status.
@@ -48,7 +48,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, extras ..
 	root := a.root()
 	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
 	switch err := root.ExecuteContext(ctx); {
-	case err == nil && a.out.err != nil && !readerLeft(a.out.err):
+	case err == nil && a.out.err != nil && !isBrokenPipe(a.out.err):
 		return a.fail(fmt.Errorf("cannot write the result: %w", a.out.err), statusFailed)
 	case err == nil:
 		return statusDone
@@ -64,7 +64,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer, extras ..
 	}
 }
 
-// fail gives the one message of a failure.
+// fail prints an error, as JSON too under --json, and returns the exit status.
 func (a *app) fail(err error, status int) int {
 	message := messageOf(err)
 	a.progress.clear()
@@ -78,7 +78,7 @@ func (a *app) fail(err error, status int) int {
 		if status == statusInterrupted {
 			failure["reason"] = string(hooks.Interrupted)
 		}
-		a.answer(failure)
+		a.printJSON(failure)
 	}
 	return status
 }
@@ -114,7 +114,7 @@ func withoutCancellation(err error) (rest error) {
 	return rest
 }
 
-// note gives what a reader of the result should know.
+// note prints notes to standard error.
 func (a *app) note(notes ...string) {
 	a.progress.clear()
 	for _, note := range notes {
@@ -164,7 +164,7 @@ func addStockCommands(root *cobra.Command) {
 	}
 }
 
-// noSuchCommand checks the arguments of a command that only has others under it.
+// noSuchCommand rejects an unknown subcommand. It is the Args of a command that only groups others.
 func noSuchCommand(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 || !cmd.HasSubCommands() {
 		return nil
@@ -178,7 +178,7 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 	return settings.Unknown("command", args[0], names)
 }
 
-// arguments checks them against the command's Use line, where [NAME] is optional.
+// arguments checks the positional arguments against the command's Use line, where [NAME] is optional.
 func arguments(cmd *cobra.Command, args []string) error {
 	names := strings.Fields(cmd.Use)[1:]
 	form := fmt.Sprintf("the form is '%s %s [flags]'", cmd.Parent().CommandPath(), cmd.Use)

@@ -21,7 +21,7 @@ func (s summary) ladders() {
 	}
 }
 
-// rungs writes a table, and then what each bound in it rests on or lacks.
+// rungs writes one table of bounds, and then each bound's assumptions or missing parts.
 func (s summary) rungs(rungs []wording.Rung) {
 	names, figures := 0, 0
 	for _, r := range rungs {
@@ -31,7 +31,8 @@ func (s summary) rungs(rungs []wording.Rung) {
 	for _, r := range rungs {
 		lead, about := "→", r.Verdict
 		if r.Kind != "" {
-			lead, about = " ", pad(string(r.Kind), length(string(measures.Certificate))+2)+strings.Replace(about, wording.Vacuous, "VACUOUS", 1)
+			lead = " "
+			about = pad(string(r.Kind), length(string(measures.Certificate))+2) + strings.Replace(about, wording.Vacuous, "VACUOUS", 1)
 		}
 		s.out.line(fmt.Sprintf("  %s %s  %*s  %s", lead, pad(printable(r.Name), names), figures, r.Figure, about))
 		if r.Remark != "" {

@@ -27,8 +27,9 @@ func (a *app) certifyCommand() *cobra.Command {
 		Use: "certify", Args: arguments, ValidArgsFunction: cobra.NoFileCompletions,
 		Short: "Train a randomised network, and prove a bound on its error",
 		Long: "Trains a Gaussian posterior over a network's weights on the PAC-Bayes bound, and certifies the error of the " +
-			"network that draws new weights for each prediction. For images the prior lies at the initial weights. For a table, or " +
-			"with --prior-share, it is learnt on a share of the rows, which the certificate then does not count. The run's folder holds all that --check needs.",
+			"network that draws new weights for each prediction. For images the prior is centred at the initial weights. " +
+			"For a table, or with --prior-share, it is learnt on a fraction of the rows, which the certificate then does not count. " +
+			"The run's folder holds all that --check needs.",
 		Example: `gengap certify
 gengap certify --data mnist --binary 5-9 --model cnn:16,32/64 --out runs/binary
 gengap certify --data penguins.csv --target species
@@ -89,8 +90,8 @@ func (a *app) loadCertification(ctx context.Context, values settings.Values) (c 
 	return c, nil
 }
 
-// storedCertification makes a run's call again. Of the given flags, only those that
-// change no result are allowed, and some more.
+// storedCertification rebuilds the arguments of the run in dir. It allows only the flags that change no result, and
+// those named in more.
 func (a *app) storedCertification(ctx context.Context, dir string, given settings.Values, more ...string) (c certification, err error) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(append(more, "data", "threads", "device"), name) {

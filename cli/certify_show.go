@@ -12,25 +12,28 @@ import (
 	"github.com/gengap/gengap/measures/pacbayes"
 )
 
-// showCertificate prints a result, or gives --json the object of a run that broke off.
+// showCertificate prints a result. If the run was interrupted or diverged, it prints only the object for --json.
 func (a *app) showCertificate(c certification, res *pacbayes.Result, err error, checked bool) error {
 	a.progress.clear()
 	o := emptyOutcome(c.config.Dir, c.notes, err)
 	if err != nil {
 		if a.json && o.Reason != "" {
-			a.answer(o)
+			a.printJSON(o)
 		}
 		return settings.InPriorFlags(err)
 	}
 	if a.json {
-		o.Reason, o.Steps, o.Step, o.Notes = hooks.Completed, res.Options.Steps, res.Options.Steps, append(o.Notes, res.Notes...)
+		o.Reason = hooks.Completed
+		o.Steps = res.Options.Steps
+		o.Step = res.Options.Steps
+		o.Notes = append(o.Notes, res.Notes...)
 		for _, v := range res.Values {
 			o.put(gengap.Record{Value: v})
 			if v.Kind == measures.Certificate && v.Undefined == "" {
 				o.Vacuous[v.Key] = res.Vacuous(v.Number)
 			}
 		}
-		a.answer(o)
+		a.printJSON(o)
 	} else {
 		verdict{a.out, c.config, res}.write(a.extras.ModelName(c.config.Model), checked)
 	}
@@ -49,7 +52,7 @@ func (v verdict) value(key string) measures.Value {
 	return v.Values[slices.IndexFunc(v.Values, func(value measures.Value) bool { return value.Key == key })]
 }
 
-// upperLimit writes a share as a percentage, rounded upward.
+// upperLimit formats a fraction as a percentage, rounded upward.
 func upperLimit(x float64) string { return fmt.Sprintf("%.2f%%", math.Ceil(1e4*x)/100) }
 
 func (v verdict) write(model string, checked bool) {
@@ -68,7 +71,7 @@ func (v verdict) write(model string, checked bool) {
 	v.out.definitions(v.parts())
 	v.out.line("")
 	text := fmt.Sprintf("With probability %.6g, the network that draws new weights for each prediction is wrong on at most %s of "+
-		"rows that come as the training rows did, independently.", 1-v.Delta-v.SampleDelta, upperLimit(v.Certificate()))
+		"new rows, drawn independently from the same distribution as the training rows.", 1-v.Delta-v.SampleDelta, upperLimit(v.Certificate()))
 	if v.PriorOnTrust {
 		text += " That holds only if the stored prior really never saw these rows, which --relearn checks."
 	}
@@ -95,7 +98,8 @@ func (v verdict) errors() (list []definition) {
 		case value.Undefined != "":
 			row.about = value.Undefined
 		case value.Kind == measures.Certificate && v.Vacuous(value.Number):
-			number, row.about = upperLimit(value.Number), row.about+"; vacuous: no better than guessing"
+			number = upperLimit(value.Number)
+			row.about = row.about + "; vacuous: no better than guessing"
 		case value.Kind == measures.Certificate:
 			number = upperLimit(value.Number)
 		case value.StdErr > 0:
@@ -111,7 +115,7 @@ func (v verdict) parts() []definition {
 	if v.LogPriors > 0 {
 		priors = fmt.Sprintf("%s tried", grouped(v.Options.Priors))
 		if v.Options.FitSigma {
-			priors += ", times the choices of deviations"
+			priors += ", times the choices of standard deviations"
 		}
 		priors += fmt.Sprintf(": %.1f nats", v.LogPriors)
 	}

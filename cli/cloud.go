@@ -22,15 +22,15 @@ import (
 	"github.com/gengap/gengap/measures/trajectory"
 )
 
-// quickPoints is the most points whose persistence is taken unasked.
+// quickPoints is the largest cloud whose persistence is computed by default.
 const quickPoints = 2000
 
 func (a *app) cloud() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "cloud FILE", Args: arguments, ValidArgsFunction: completeArguments(complete(nil, true)),
 		Short: "Measure any cloud of points, or matrix of distances",
-		Long: "Takes trajectory measures and persistent homology (H0 and H1) of the points in a table or a .npy file, " +
-			"one in each row. With --json, persistence gives its diagrams too.",
+		Long: "Computes trajectory measures and persistent homology (H0 and H1) of the points in a table or a .npy file, " +
+			"one point to a row. With --json, the persistence diagrams are printed too.",
 		Example: `gengap cloud points.csv
 gengap cloud trajectory.npy --measure ph_dim --measure ph_dim:alpha=0.5,as=fine
 gengap cloud matrix.csv --distances --measure persistence --json`,
@@ -144,7 +144,7 @@ func pairs(bars []rips.Bar) [][2]float64 {
 
 func (a *app) showCloud(path string, o cloudOutcome) {
 	if a.progress.clear(); a.json {
-		a.answer(o)
+		a.printJSON(o)
 		return
 	}
 	if o.Coordinates > 0 {

@@ -16,14 +16,14 @@ import (
 	"github.com/gengap/gengap/internal/report/wording"
 )
 
-// A console writes text to a stream. Whatever it is given, it sends no control
-// characters but its own.
+// A console writes wrapped text to a stream. It escapes control characters, so that text from a user's file cannot
+// send commands to the terminal.
 type console struct {
 	w        io.Writer
 	terminal bool
 	styled   bool
 	width    int
-	err      error // the first that writing met
+	err      error // the first error in writing
 }
 
 const (
@@ -34,7 +34,8 @@ const (
 func newConsole(w io.Writer) *console {
 	c := &console{w: w, width: widest}
 	if file, ok := w.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
-		c.terminal, c.styled = true, os.Getenv("NO_COLOR") == "" && obeysEscapes(file)
+		c.terminal = true
+		c.styled = os.Getenv("NO_COLOR") == "" && obeysEscapes(file)
 		if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 			c.width = min(max(width-1, narrowest), widest)
 		}
@@ -61,8 +62,8 @@ func (c *console) raw(text string) {
 	}
 }
 
-// readerLeft reports whether a write failed as nobody wants the rest, as under 'head'.
-func readerLeft(err error) bool {
+// isBrokenPipe reports whether a write failed because the reader has closed the pipe, as 'head' does.
+func isBrokenPipe(err error) bool {
 	const brokenPipe, pipeClosing = syscall.Errno(109), syscall.Errno(232)
 	return errors.Is(err, syscall.EPIPE) || runtime.GOOS == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, pipeClosing))
 }
@@ -78,13 +79,14 @@ func (c *console) lines(indent, text string) {
 
 // heading writes a blank line and a bold one.
 func (c *console) heading(text string) {
-	if text = printable(text); c.styled {
+	text = printable(text)
+	if c.styled {
 		text = "\x1b[1m" + text + "\x1b[0m"
 	}
 	c.raw("\n" + text + "\n")
 }
 
-// paragraph wraps a text, which hangs after the lead.
+// paragraph writes lead and then text, wrapped with a hanging indent as wide as lead.
 func (c *console) paragraph(lead, text string) { c.wrap(lead, text, c.width) }
 
 // wrap is paragraph for a given width.
@@ -98,7 +100,8 @@ func (c *console) wrap(lead, text string, width int) {
 		if !empty {
 			line += " "
 		}
-		line, empty = line+strings.ReplaceAll(word, wording.NoBreak, " "), false
+		line = line + strings.ReplaceAll(word, wording.NoBreak, " ")
+		empty = false
 	}
 	c.line(line)
 }

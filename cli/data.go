@@ -14,9 +14,9 @@ import (
 func (a *app) data() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "data SOURCE", Args: arguments, ValidArgsFunction: completeArguments(complete(data.Names(), true)),
-		Short: "Fetch a data set if need be, and say how it was understood",
+		Short: "Download a data set if needed, and describe how it is read",
 		Long: "Loads a file, a folder or a named set (" + strings.Join(data.Names(), ", ") + ") as 'gengap train' would, and " +
-			"says how it was understood. Named sets are downloaded once, to $GENGAP_DATA or else the user's cache folder.",
+			"describes its rows, features and classes, and any guesses made in reading it. Named sets are downloaded once, to $GENGAP_DATA or else the user's cache folder.",
 		Example: `gengap data mnist
 gengap data penguins.csv --target species`,
 	}
@@ -33,7 +33,7 @@ gengap data penguins.csv --target species`,
 		case err != nil:
 			return err
 		case a.json:
-			a.answer(factsOf(set))
+			a.printJSON(factsOf(set))
 		default:
 			factsOf(set).write(a.out)
 		}
@@ -64,7 +64,8 @@ func factsOf(set *data.Set) facts {
 		Train: set.Train().Len(), Validation: set.Validation().Len(), Test: set.Test().Len(), Task: data.Classify,
 		ClassNames: append([]string{}, set.ClassNames()...), Notes: set.Notes(),
 	}
-	if f.Rows = f.Train + f.Validation + f.Test; f.Classes == 0 {
+	f.Rows = f.Train + f.Validation + f.Test
+	if f.Classes == 0 {
 		f.Task = data.Regress
 	}
 	return f

@@ -14,14 +14,15 @@ func (a *app) doctor() *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Args: arguments, ValidArgsFunction: cobra.NoFileCompletions,
 		Short: "Show the CPU, libraries and GPUs, and check each GPU against the CPU",
-		Long: "Shows the CPU's features, NVIDIA's libraries and the GPUs. On each GPU it runs every op beside the CPU, " +
-			"and prints how far the two differ and how long each takes. It fails only if there is a GPU that cannot be used or trusted.",
+		Long: "Shows the CPU's features, NVIDIA's libraries and the GPUs. On each GPU it runs every op, " +
+			"and prints how far the result differs from the CPU's and how long each takes. " +
+			"It fails only if a GPU cannot be used, or gives wrong results.",
 		Example: `gengap doctor
 CUDA_VISIBLE_DEVICES=1 gengap doctor --json`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			report, err := doctor.Examine(cmd.Context(), min(runtime.GOMAXPROCS(0), 8))
 			if a.json {
-				a.answer(report)
+				a.printJSON(report)
 			} else {
 				writeReport(a.out, report, err == nil)
 			}

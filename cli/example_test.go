@@ -9,7 +9,7 @@ import (
 	"github.com/gengap/gengap/nn"
 )
 
-// Sparsity is the share of parameters that are near zero.
+// Sparsity is the fraction of parameters that are near zero.
 type Sparsity struct {
 	Below float32 `help:"the size under which a parameter counts as zero (default 0.01)"`
 }
@@ -35,16 +35,16 @@ func ExampleMain() {
 	os.Args = []string{"mine", "measures", "sparsity"} // as the shell would set them
 
 	cli.Main(
-		cli.Measure(Sparsity{Below: 0.01}, "the share of parameters that are near zero"),
+		cli.Measure(Sparsity{Below: 0.01}, "the fraction of parameters that are near zero"),
 		cli.Model("bottleneck", nn.Sequential{nn.Dense{Out: 64}, nn.ReLU{}, nn.Dense{Out: 4}, nn.Tanh{}, nn.Dense{}}),
 	)
 	// Output:
-	// sparsity: the share of parameters that are near zero
+	// sparsity: the fraction of parameters that are near zero
 	//
 	// Kind
 	//   measure: a number to correlate with the gap
 	//
 	// Options
 	//   below  the size under which a parameter counts as zero (default 0.01)
-	//   as     another name for its keys, to take it twice with different options
+	//   as     another name for its keys, so that it can be computed twice with different options
 }

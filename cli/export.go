@@ -60,7 +60,7 @@ gengap export runs/first distances d.npy --metric loss --window 300 --rows 500`,
 	return cmd
 }
 
-// withEventsFolder adds the one FILE that has a default.
+// withEventsFolder supplies the default FILE for 'export DIR tensorboard', the only export that has one.
 func withEventsFolder(args []string) []string {
 	if len(args) == 2 && args[1] == export.TensorBoard {
 		return []string{args[0], args[1], filepath.Join(args[0], tensorboard.Folder)}
@@ -117,7 +117,7 @@ func (a *app) exportRun(ctx context.Context, dir string, request export.Request,
 
 func (a *app) showWritten(request export.Request, written export.Written) {
 	if a.note(written.Notes...); a.json {
-		a.answer(map[string]any{
+		a.printJSON(map[string]any{
 			"what": request.What, "file": request.Path, "holds": written.Holds, "step": written.Step, "notes": append([]string{}, written.Notes...),
 		})
 		return

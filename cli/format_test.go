@@ -51,7 +51,7 @@ func storeFormat(t *testing.T, to string) {
 	write(t, "sweep.json", grid.stdout)
 	err := errors.Join(os.CopyFS("interrupted", os.DirFS("finished")), os.CopyFS("measured", os.DirFS("finished")))
 	write(t, "measured.json", succeed(t, "measure measured"+laterCall).stdout)
-	for _, f := range []store.Folder{"interrupted", store.Folder(decode[swept](t, grid).Runs[1].Dir)} {
+	for _, f := range []store.Folder{"interrupted", store.Folder(decode[sweepJSON](t, grid).Runs[1].Dir)} {
 		err = errors.Join(err, f.Rewind(12))
 	}
 	for _, pattern := range []string{"measured", "remeasured", "grid.toml", "sweep/bin", "sweep/results.csv", "*/report.html", "*/lock", "sweep/*/*.lock", "sweep/runs/*/lock", "interrupted/*.npy"} {
@@ -180,11 +180,11 @@ func numbersAndTexts(t *testing.T, path string) (cells []any) {
 
 func useStoredSweep(t *testing.T) {
 	wantText(t, succeed(t, "sweep sweep --dry-run").stdout, "done 1", "to resume 1")
-	got, want := decode[swept](t, succeed(t, "sweep sweep --json")), storedJSON[swept](t, "sweep.json")
+	got, want := decode[sweepJSON](t, succeed(t, "sweep sweep --json")), storedJSON[sweepJSON](t, "sweep.json")
 	for i, r := range want.Runs {
 		wantStoredValues(t, r.ID, got.Runs[i].keyed, r.keyed)
 	}
-	if measured := decode[swept](t, succeed(t, "measure sweep --json --measure params")); measured.Runs[0].Values["params"] == nil {
+	if measured := decode[sweepJSON](t, succeed(t, "measure sweep --json --measure params")); measured.Runs[0].Values["params"] == nil {
 		t.Errorf("got %+v", measured)
 	}
 }

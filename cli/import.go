@@ -30,8 +30,8 @@ var rowFlags = []string{"test-data", "target", "task", "target-unit", "shape", "
 func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "import", Args: arguments, ValidArgsFunction: cobra.NoFileCompletions,
-		Short: "Make a finished run of a network trained in PyTorch",
-		Long: "Makes a finished run of weights trained in PyTorch, to measure or export. Tensors are matched to the model by " +
+		Short: "Import a network trained in PyTorch, as a finished run",
+		Long: "Turns weights trained in PyTorch into a finished run, to measure or export. Tensors are matched to the model by " +
 			"shape and order, and a note says how. The data is not standardised: images lie in [0, 1], as after ToTensor. " +
 			"--data also takes a .safetensors file with train_x, train_y, test_x and test_y.",
 		Example: `gengap import --model mlp:256 --weights mlp.safetensors --data mnist --out runs/mlp
@@ -115,7 +115,7 @@ func (a *app) importRun(ctx context.Context, own, common settings.Values) error 
 	return err
 }
 
-// importNotes returns a set's notes, with the way to other inputs.
+// importNotes returns a set's notes, and advice on which flags normalise the inputs.
 func importNotes(set *data.Set, t gengap.Trained) []string {
 	// The import itself says how it takes the targets.
 	notes := slices.DeleteFunc(set.Notes(), func(note string) bool { return strings.HasPrefix(note, "The targets are standardised") })

@@ -72,7 +72,7 @@ func (l listing) columns(records []gengap.Record) {
 	}
 }
 
-// sharedStem returns the start of all the keys, up to and with a slash.
+// sharedStem returns the longest prefix of all the keys that ends in a slash, or "".
 func sharedStem(records []gengap.Record) string {
 	stem := records[0].Key
 	for {

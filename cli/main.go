@@ -15,13 +15,12 @@ import (
 	"github.com/gengap/gengap/nn"
 )
 
-// An Extra is a measure or a model that every command then knows by name. Its
-// exported fields are its options, named in snake case and explained by their
-// `help` tags; the values that it is given here are their defaults.
+// An Extra is a measure or a model of your own, which every command then knows by name. Its exported fields are its
+// options. They are named in snake case and explained by their `help` tags, and the values that they have here are
+// their defaults.
 //
-// A run's folder stores exported fields only, so no other may be set. An option
-// that starts at 0 cannot be set to 0, which by custom stands for a default,
-// unless its help says "default 0".
+// A run's folder stores exported fields only, so unexported fields must be zero. By convention 0 stands for the
+// default, so an option that is 0 here cannot be set to 0, unless its help says "default 0".
 type Extra struct {
 	add func(*settings.Extras) error
 }
@@ -40,19 +39,20 @@ func Model(name string, layer nn.Layer) Extra {
 // otherwise ends the process: with status 1 for a failure, 2 for a wrong call or
 // bad input, and 130 when interrupted.
 func Main(extras ...Extra) {
-	// Go ends a process whose output has lost its reader, unless that signal is taken. The write then fails instead.
+	// By default Go ends the process on SIGPIPE. With the signal handled, the write returns an error instead.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	limit.CollectBelowCeiling()
 	ctx, release := interruptible()
 	status := run(ctx, os.Args[1:], os.Stdout, os.Stderr, extras...)
-	if release(); status != statusDone {
+	release()
+	if status != statusDone {
 		os.Exit(status)
 	}
 }
 
-// echo is how soon a second signal is taken for a copy of the first: timeout(1)
-// and job schedulers signal both a process and its group.
-const echo = 100 * time.Millisecond
+// duplicateSignal is the time within which a second signal counts as a copy of the first. timeout(1) and job
+// schedulers signal both a process and its group.
+const duplicateSignal = 100 * time.Millisecond
 
 // interruptible returns a context that Ctrl-C, SIGTERM or the loss of the terminal cancels.
 // A second signal ends the process.
@@ -60,7 +60,7 @@ func interruptible() (ctx context.Context, release func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as nohup has it
+	if !signal.Ignored(syscall.SIGHUP) { // nohup ignores it, and must keep working
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	go func() {
@@ -68,7 +68,7 @@ func interruptible() (ctx context.Context, release func()) {
 		cancel()
 		first := time.Now()
 		for s := range signals {
-			if s != syscall.SIGHUP && time.Since(first) > echo { // a terminal and its shell both hang up
+			if s != syscall.SIGHUP && time.Since(first) > duplicateSignal { // a terminal and its shell both hang up
 				os.Exit(statusInterrupted)
 			}
 		}

@@ -52,7 +52,7 @@ func explain(e catalog.Entry) explanation {
 
 var kinds = map[measures.Kind]string{
 	measures.Plain:       "a number to correlate with the gap",
-	measures.BoundTerm:   "a theorem's expression, less a part that cannot be computed",
+	measures.BoundTerm:   "a theorem's expression, without a part that cannot be computed",
 	measures.Certificate: "a bound that holds with a stated probability, every constant included",
 }
 
@@ -71,14 +71,15 @@ func presetMembers() map[string][]string {
 }
 
 func (a *app) listMeasures() {
-	entries, members := map[string]explanation{}, presetMembers()
+	entries := map[string]explanation{}
+	members := presetMembers()
 	var list, presets []definition
 	for _, e := range a.extras.Entries() {
 		entries[e.Measure.Name()] = explain(e)
 		list = append(list, definition{e.Measure.Name(), fmt.Sprintf("%s (%s; %s)", e.Summary, e.Family, e.Kind)})
 	}
 	if a.json {
-		a.answer(map[string]any{"measures": entries, "presets": members})
+		a.printJSON(map[string]any{"measures": entries, "presets": members})
 		return
 	}
 	for _, preset := range catalog.Presets() {
@@ -104,7 +105,7 @@ func (a *app) explainMeasure(name string) error {
 	case !ok:
 		return settings.Unknown("measure", name, a.extras.MeasureNames())
 	case a.json:
-		a.answer(explain(e))
+		a.printJSON(explain(e))
 		return nil
 	}
 	a.out.paragraph(name+": ", e.Summary)
@@ -122,6 +123,6 @@ func (a *app) explainMeasure(name string) error {
 		options = append(options, definition{o.Name, o.Help})
 	}
 	a.out.heading("Options")
-	a.out.definitions(append(options, definition{"as", "another name for its keys, to take it twice with different options"}))
+	a.out.definitions(append(options, definition{"as", "another name for its keys, so that it can be computed twice with different options"}))
 	return nil
 }

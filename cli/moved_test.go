@@ -79,12 +79,12 @@ func TestASweepThatHasMovedFindsItsData(t *testing.T) {
 	inProject(t)
 	write(t, "tables/prices.csv", table)
 	write(t, "grid.toml", "data = 'tables/prices.csv'\nmodel = 'linear'\nsteps = 3\nmeasure = 'none'\nseeds = 2\n")
-	first := decode[swept](t, succeed(t, "sweep grid.toml --out sweeps/grid --json"))
+	first := decode[sweepJSON](t, succeed(t, "sweep grid.toml --out sweeps/grid --json"))
 	move(t, "sweeps", "../copy/sweeps")
 	move(t, "tables", "../copy/tables")
 	t.Chdir("../copy/sweeps")
 	move(t, strings.TrimPrefix(first.Runs[1].Dir, "sweeps"+string(filepath.Separator)), "lost")
-	if again := decode[swept](t, succeed(t, "sweep grid --measure params --json")); again.Runs[1].ID != first.Runs[1].ID || again.Runs[1].Values["params"] == nil {
+	if again := decode[sweepJSON](t, succeed(t, "sweep grid --measure params --json")); again.Runs[1].ID != first.Runs[1].ID || again.Runs[1].Values["params"] == nil {
 		t.Errorf("got %+v", again)
 	}
 

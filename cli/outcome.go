@@ -16,7 +16,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// keyed is the JSON of values. Its maps are by key.
+// keyed is the part of the JSON output that holds values. Each map is indexed by a value's key.
 type keyed struct {
 	Values    map[string]*float64      `json:"values"`
 	Undefined map[string]string        `json:"undefined"`
@@ -34,7 +34,8 @@ func newKeyed() keyed {
 }
 
 func (k keyed) put(r gengap.Record) {
-	if k.Values[r.Key] = &r.Number; r.Undefined != "" {
+	k.Values[r.Key] = &r.Number
+	if r.Undefined != "" {
 		k.Values[r.Key] = nil
 	}
 	putIfSet(k.Undefined, r.Key, r.Undefined)
@@ -47,8 +48,8 @@ func (k keyed) put(r gengap.Record) {
 // An outcome is the JSON of train, resume and measure.
 type outcome struct {
 	keyed
-	// Of each certificate and bound term: what it is on, which network it speaks of, the probability
-	// with which it may fail, and whether it is no better than guessing.
+	// For each certificate and bound term: what it bounds, which network it is about, its probability of failure, and
+	// whether it is no better than guessing.
 	Bounds   map[string]measures.Target  `json:"bounds"`
 	Subjects map[string]measures.Subject `json:"subjects"`
 	Deltas   map[string]float64          `json:"deltas"`
@@ -83,7 +84,8 @@ func (o *outcome) put(r gengap.Record) {
 
 // judge adds what the summary says of a finished run.
 func (o *outcome) judge(run wording.Run) {
-	o.Finding, o.Verdict = run.Finding(), strings.TrimSpace(run.Verdict()+" "+run.Gap())
+	o.Finding = run.Finding()
+	o.Verdict = strings.TrimSpace(run.Verdict() + " " + run.Gap())
 	o.Recall, o.Loss = run.Recalls(), run.Loss.String()
 	if unfitted, known := run.Unfitted(); known {
 		o.Unfitted = &unfitted
@@ -93,11 +95,13 @@ func (o *outcome) judge(run wording.Run) {
 	}
 }
 
-// emptyOutcome is that of a run with no values, which an error may have ended.
+// emptyOutcome returns the outcome of a run with no values. err, if not nil, is what ended the run.
 func emptyOutcome(dir string, notes []string, err error) outcome {
 	o := outcome{keyed: newKeyed(), Dir: dir, Notes: append([]string{}, notes...)}
 	o.Bounds, o.Vacuous = map[string]measures.Target{}, map[string]bool{}
-	o.Subjects, o.Deltas, o.Reads = map[string]measures.Subject{}, map[string]float64{}, map[string]measures.Split{}
+	o.Subjects = map[string]measures.Subject{}
+	o.Deltas = map[string]float64{}
+	o.Reads = map[string]measures.Split{}
 	if err != nil {
 		o.Error = messageOf(err)
 	}
@@ -111,7 +115,9 @@ func emptyOutcome(dir string, notes []string, err error) outcome {
 
 func (a *app) outcomeOf(res *gengap.Result, notes []string, err error) outcome {
 	o := emptyOutcome(res.Config.Dir, slices.Concat(notes, res.Notes), err)
-	o.Reason, o.Steps, o.Step = cmp.Or(o.Reason, res.Reason), res.Steps, res.Step
+	o.Reason = cmp.Or(o.Reason, res.Reason)
+	o.Steps = res.Steps
+	o.Step = res.Step
 	for _, r := range res.Values() {
 		o.put(r)
 	}
@@ -133,12 +139,12 @@ func putIfSet[T comparable](m map[string]T, key string, value T) {
 	}
 }
 
-// show writes the report of a result, and prints it. It may have come with an error. The summary lists the
-// measures among the records, in full unless they are named in brief; earlier are the notes that have been
-// given already. Notes come first, so that the verdict is what stays on the screen.
+// show writes a result's HTML report, and prints its summary or its JSON. err is the error that the run ended with, if
+// any. The summary lists the measures among records, with only the headlines of those named in brief. earlier holds
+// the notes that were printed already. Notes come first, so that the verdict stays on the screen.
 func (a *app) show(res *gengap.Result, records []gengap.Record, earlier []string, err error, brief ...string) {
 	a.progress.clear()
-	page, trouble := a.keepReport(res.Config.Dir)
+	page, trouble := a.updateReport(res.Config.Dir)
 	if err == nil {
 		a.note(res.Notes...)
 	}
@@ -147,7 +153,7 @@ func (a *app) show(res *gengap.Result, records []gengap.Record, earlier []string
 	case a.json:
 		o := a.outcomeOf(res, earlier, err)
 		o.Report, o.Notes = page, append(o.Notes, trouble...)
-		a.answer(o)
+		a.printJSON(o)
 	case res.Reason.Finished():
 		summary{a.out, runOf(res, a.extras)}.write(records, brief)
 		a.out.line("")
@@ -160,8 +166,8 @@ func (a *app) show(res *gengap.Result, records []gengap.Record, earlier []string
 	}
 }
 
-// answer writes the one object of --json.
-func (a *app) answer(object any) {
+// printJSON writes the one object that --json prints.
+func (a *app) printJSON(object any) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

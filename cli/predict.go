@@ -31,10 +31,10 @@ func (a *app) predict() *cobra.Command {
 			}
 			return arguments(cmd, args[:min(len(args), 2)])
 		},
-		Short: "Apply a finished run, or a model file, to new rows or pictures",
+		Short: "Apply a finished run, or a model file, to new rows or images",
 		Long: "Applies a finished run's folder, or a file from 'gengap export DIR model', with the preprocessing and the class " +
 			"names of its training. SOURCE is a table, PNG or JPEG files or folders of them, an IDX file, or a named set; without " +
-			"one, the run's own test rows are taken. It prints CSV, and notes the error if the rows have labels.",
+			"one, the run's own test rows are used. It prints CSV, and reports the error rate or RMSE if the rows have labels.",
 		Example: `gengap predict runs/first new.csv
 gengap predict runs/first drawing.png photos/ --json
 gengap predict model.safetensors test.csv --out answers.csv`,
@@ -60,7 +60,7 @@ gengap predict model.safetensors test.csv --out answers.csv`,
 			o.Invert = data.Invert(strings.TrimPrefix(text, "auto"))
 		}
 		for _, out := range given["out"].Texts {
-			if err := checkAnswersPlace(out, args[0], slices.Concat(args[1:], moved["data"].Texts)...); err != nil {
+			if err := checkOutputPath(out, args[0], slices.Concat(args[1:], moved["data"].Texts)...); err != nil {
 				return err
 			}
 		}
@@ -81,8 +81,8 @@ gengap predict model.safetensors test.csv --out answers.csv`,
 	return cmd
 }
 
-// checkAnswersPlace refuses a path that cannot be written, or that the model or its rows come from.
-func checkAnswersPlace(path, model string, sources ...string) error {
+// checkOutputPath refuses an --out that is not a .csv file, cannot be written, or is one of the inputs.
+func checkOutputPath(path, model string, sources ...string) error {
 	if !strings.EqualFold(filepath.Ext(path), ".csv") {
 		return fault.Inputf("--out is a .csv file, and %q is not named so", path)
 	}
@@ -147,7 +147,7 @@ func (a *app) showAnswers(all answers, path string) error {
 	}
 	switch {
 	case a.json:
-		a.answer(all.object(path))
+		a.printJSON(all.object(path))
 	case path != "":
 		a.out.paragraph("", strings.Join(append([]string{fmt.Sprintf("Wrote %s: %s.", path, wording.Counted(all.rows.Len(), "row"))}, all.verdict()...), " "))
 	default:

@@ -52,7 +52,8 @@ func (all answers) regressionScores() []measures.Value {
 	units := all.rows.Encoder.TargetUnits()
 	truths, row := make([][]float64, len(units)), make([]float32, len(units))
 	for i := range all.Rows {
-		if all.rows.Target(i, row); math.IsNaN(float64(row[0])) {
+		all.rows.Target(i, row)
+		if math.IsNaN(float64(row[0])) {
 			continue
 		}
 		for k, y := range row {
@@ -66,7 +67,7 @@ func (all answers) regressionScores() []measures.Value {
 	return []measures.Value{all.RMSE, all.R2, {Key: "baseline_rmse", Number: math.Sqrt(variance)}, {Key: "baseline_r2", Undefined: all.R2.Undefined}}
 }
 
-// verdict sets the error beside the baseline's, if there are labels.
+// verdict returns sentences that compare the error with the baseline's, or nil if there are no labels.
 func (all answers) verdict() []string {
 	if all.Labelled == 0 {
 		return nil

@@ -16,13 +16,13 @@ import (
 	"github.com/gengap/gengap/internal/run/detail"
 )
 
-// answers are predictions, with the rows that they are of.
+// answers pairs predictions with their input rows.
 type answers struct {
 	rows *data.Encoded
 	*gengap.Predictions
 }
 
-// outputsOf returns a row's outputs with no more digits than they have.
+// outputsOf returns a row's outputs as float64, with the shortest digits that identify each float32.
 func outputsOf(one gengap.Prediction) []float64 {
 	outputs := one.Targets
 	for _, y := range one.Outputs[len(outputs):] {
@@ -32,16 +32,17 @@ func outputsOf(one gengap.Prediction) []float64 {
 	return outputs
 }
 
-// targets returns a row's in regression, if it has them.
+// targets returns row i's regression targets, or nil if it has none.
 func (all answers) targets(i int) []float64 {
 	targets := make([]float32, all.rows.Encoder.Outputs())
-	if all.rows.Target(i, targets); all.Rows[i].Index >= 0 || math.IsNaN(float64(targets[0])) {
+	all.rows.Target(i, targets)
+	if all.Rows[i].Index >= 0 || math.IsNaN(float64(targets[0])) {
 		return nil
 	}
 	return all.rows.SourceTargets(i)
 }
 
-// headings returns those of the CSV. An identifier's gives way to a fixed one.
+// headings returns the CSV's header. The identifier's column is renamed to id if its name is taken.
 func (all answers) headings() (headings []string) {
 	each := func(lead string, names []string) {
 		for _, name := range names {
@@ -49,7 +50,8 @@ func (all answers) headings() (headings []string) {
 		}
 	}
 	if classes := all.rows.Encoder.ClassNames(); classes != nil {
-		if headings = []string{"class"}; all.Labelled > 0 {
+		headings = []string{"class"}
+		if all.Labelled > 0 {
 			headings = append(headings, "label")
 		}
 		if len(all.Rows) > 0 && all.Rows[0].Probabilities == nil {
@@ -62,7 +64,8 @@ func (all answers) headings() (headings []string) {
 		for k := 0; k < len(suffixes) && len(suffixes) > 1; k++ {
 			suffixes[k] = fmt.Sprint("_", k+1)
 		}
-		if each("prediction", suffixes); all.Labelled > 0 {
+		each("prediction", suffixes)
+		if all.Labelled > 0 {
 			each("target", suffixes)
 		}
 	}
@@ -91,7 +94,8 @@ func (all answers) writeCSV(w io.Writer) error {
 	width, err := len(cells), out.Write(cells)
 	for i := 0; i < len(all.Rows) && err == nil; i++ {
 		one := all.Rows[i]
-		if cells = append(cells[:0], csvText(all.rows.Names[i])); one.Index >= 0 {
+		cells = append(cells[:0], csvText(all.rows.Names[i]))
+		if one.Index >= 0 {
 			cells = append(cells, csvText(one.Class))
 		}
 		if all.rows.Labels != nil && all.Labelled > 0 {

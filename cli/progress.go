@@ -22,7 +22,7 @@ type progress struct {
 	console *console
 	bar     *progressbar.ProgressBar
 	shown   gengap.Progress
-	from    int // the step at which the bar began, so that a resume has its own time left
+	from    int // the step at which the bar began, so that the time left is right after a resume
 }
 
 func (p *progress) start(total int64, description string, more ...progressbar.Option) {
@@ -58,7 +58,7 @@ func (p *progress) watch() func(gengap.Progress) {
 	}
 }
 
-// during shows a phase that is not a run's, and returns the context through which it reports.
+// during shows a bar for work other than training, and returns the context through which that work reports progress.
 func (p *progress) during(ctx context.Context, phase string) context.Context {
 	if !p.console.terminal {
 		return ctx
@@ -75,7 +75,8 @@ func (p *progress) during(ctx context.Context, phase string) context.Context {
 
 func (p *progress) update(now gengap.Progress) {
 	if p.bar == nil || now.Phase != p.shown.Phase || now.Total != p.shown.Total || now.Done < p.shown.Done {
-		if p.from = 0; now.Phase == "training" {
+		p.from = 0
+		if now.Phase == "training" {
 			p.from = max(0, now.Done-1)
 		}
 		p.start(int64(cmp.Or(max(0, now.Total-p.from), -1)), p.describe(now))

@@ -26,9 +26,9 @@ import (
 func (a *app) resume() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "resume DIR", Args: arguments, ValidArgsFunction: completeArguments(completeFolder),
-		Short: "Carry on an interrupted run",
-		Long: "Carries on a run from its latest checkpoint, with the settings in its folder, to the same result as an " +
-			"unbroken run. If the run has finished, it prints the result.",
+		Short: "Resume an interrupted run",
+		Long: "Resumes a run from its latest checkpoint, with the settings in its folder. The result is the same as that of an " +
+			"uninterrupted run. If the run has finished, it prints the result.",
 		Example: `gengap resume runs/first
 gengap resume runs/first --threads 2 --data /new/place/iris.csv`,
 	}
@@ -42,7 +42,7 @@ gengap resume runs/first --threads 2 --data /new/place/iris.csv`,
 		if err != nil {
 			return err
 		}
-		return a.carryOut(cmd.Context(), s.adjust(c), hs, dataNotes(c.Data), s.moved()...)
+		return a.trainAndShow(cmd.Context(), s.adjust(c), hs, dataNotes(c.Data), s.moved()...)
 	}
 	return cmd
 }
@@ -51,7 +51,7 @@ func (a *app) measure() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "measure DIR", Args: arguments, ValidArgsFunction: completeArguments(completeFolder),
 		Short: "Measure a finished run, or every run of a sweep",
-		Long: "Takes measures of a finished run's final weights, and adds them to its folder. " +
+		Long: "Computes measures of a finished run's final weights, and adds them to its folder. " +
 			"A window of the trajectory is replayed from a checkpoint, unless the run kept it. " +
 			"In a sweep's folder it measures each finished run that lacks the values, and writes results.csv again.",
 		Example: `gengap measure runs/first --measure tangent_sensitivity:rows=all
@@ -73,7 +73,7 @@ gengap measure sweeps/first --measure hessian --jobs 2`,
 	return cmd
 }
 
-// atEnd returns the measures that are asked of a finished run.
+// atEnd returns the measures that --measure asks for. It refuses @WHEN, as a finished run is measured only at its end.
 func atEnd(asked *settings.Run) (ms []measures.Measure, err error) {
 	for _, request := range asked.Measures {
 		if ms = append(ms, request.Measures...); request.When != hooks.AtEnd() {

@@ -51,9 +51,9 @@ func (a *app) reportCommand() *cobra.Command {
 			}
 			return arguments(cmd, args[:min(len(args), 1)])
 		},
-		Short: "Turn a run or a sweep into a page of pictures, and figures for papers",
-		Long: "Writes one HTML file that works offline, and can be handed in or mailed: of a run, of several runs laid over " +
-			"one another, or of a sweep. It reads only the folders, so a run need not have finished, and its data need not be here.",
+		Short: "Turn a run or a sweep into an HTML page, and figures for papers",
+		Long: "Writes a report on a run, on several runs for comparison, or on a sweep. It is one HTML file that works offline, " +
+			"and can be handed in or mailed. The command reads only the folders, so a run need not have finished, and its data need not be here.",
 		Example: `gengap report runs/first
 gengap report runs/sgd runs/adam --out optimisers.html
 gengap report sweeps/grid --figures paper --format pdf --only 'ranking*,scatter-path_norm' --colour-by lr
@@ -125,7 +125,7 @@ func (a *app) report(ctx context.Context, dirs []string, given settings.Values) 
 
 func (a *app) showReport(path, folder string, written []string) {
 	if a.progress.clear(); a.json {
-		a.answer(struct {
+		a.printJSON(struct {
 			Report string   `json:"report,omitempty"`
 			Files  []string `json:"files"`
 		}{path, written})
@@ -139,7 +139,7 @@ func (a *app) showReport(path, folder string, written []string) {
 	}
 }
 
-// guardOf knows the inputs of the runs and sweeps in some folders.
+// guardOf returns a guard against overwriting the inputs of the runs and sweeps in dirs.
 func guardOf(dirs ...string) (g protect.Guard) {
 	for _, dir := range dirs {
 		g.AddRun(dir)
@@ -148,8 +148,8 @@ func guardOf(dirs ...string) (g protect.Guard) {
 	return g
 }
 
-// placeOfPage returns where the page of a run's or a sweep's folder goes.
-func placeOfPage(dir string) string {
+// reportPath returns where the page of a run's or a sweep's folder goes.
+func reportPath(dir string) string {
 	return new(guardOf(dir)).PlacePage(filepath.Join(dir, report.FileName))
 }
 
@@ -219,17 +219,17 @@ func (a *app) collect(paths []string, given settings.Values) error {
 	a.note(moved...)
 	c.Notes = append(c.Notes, moved...)
 	if a.json {
-		a.answer(map[string]any{"file": path, "reports": c.Reports, "runs": len(c.Table.Rows), "notes": append([]string{}, c.Notes...)})
+		a.printJSON(map[string]any{"file": path, "reports": c.Reports, "runs": len(c.Table.Rows), "notes": append([]string{}, c.Notes...)})
 	} else {
 		a.out.line(fmt.Sprintf("Wrote %s: %s from %s.", path, counted(len(c.Table.Rows), "run"), counted(c.Reports, "report")))
 	}
 	return nil
 }
 
-// keepReport writes the page of a folder whose values have changed, and returns its path. A run of
-// a sweep gets none unless it has one. A failure is only a note, as the result is safe without it.
-func (a *app) keepReport(dir string) (path string, notes []string) {
-	path = placeOfPage(dir)
+// updateReport writes the report of a folder whose values have changed, and returns its path. A run inside a sweep
+// gets a report only if it has one already. A failure is only a note, as the results are stored without it.
+func (a *app) updateReport(dir string) (path string, notes []string) {
+	path = reportPath(dir)
 	if _, err := os.Stat(path); err != nil && withinSweep(dir) {
 		return "", nil
 	}
@@ -246,13 +246,13 @@ func (a *app) keepReport(dir string) (path string, notes []string) {
 	return path, protect.Note(filepath.Join(dir, report.FileName), path)
 }
 
-// keepSweepReports writes a sweep's page, and again those that some of its runs have.
-func (a *app) keepSweepReports(f sweep.Folder, changed []string) (path string, notes []string) {
+// updateSweepReports writes a sweep's report, and updates the existing reports of the runs that changed.
+func (a *app) updateSweepReports(f sweep.Folder, changed []string) (path string, notes []string) {
 	for _, id := range changed {
-		_, trouble := a.keepReport(string(f.Run(id)))
+		_, trouble := a.updateReport(string(f.Run(id)))
 		notes = append(notes, trouble...)
 	}
-	path, trouble := a.keepReport(string(f))
+	path, trouble := a.updateReport(string(f))
 	return path, append(notes, trouble...)
 }
 

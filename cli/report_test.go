@@ -134,7 +134,7 @@ func TestAReportThatCannotBeWrittenLosesNoResult(t *testing.T) {
 func TestASweepHasAPageAndItsRunsNone(t *testing.T) {
 	inSweepTest(t)
 	write(t, "grid.toml", "train-rows = 40\nmodel = 'linear'\nsteps = 3\nmeasure = 'none'\nseeds = 2\n")
-	o := decode[swept](t, succeed(t, "sweep grid.toml --out grid --json"))
+	o := decode[sweepJSON](t, succeed(t, "sweep grid.toml --out grid --json"))
 	succeed(t, "measure "+o.Runs[0].Dir+" --measure params")
 	if _, err := os.Stat(o.Runs[0].Dir + "/report.html"); err == nil || o.Report != "grid/report.html" {
 		t.Errorf("the sweep's report is %q, and looking for its run's gave %v", o.Report, err)

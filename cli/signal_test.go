@@ -112,7 +112,7 @@ func TestASecondSignalEndsAtOnce(t *testing.T) {
 	r := child(t, "hang", longRun+"run", func(p *os.Process) {
 		go func() {
 			for p.Signal(os.Interrupt) == nil {
-				time.Sleep(echo)
+				time.Sleep(duplicateSignal)
 			}
 		}()
 	})

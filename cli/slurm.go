@@ -69,7 +69,7 @@ func (a *app) addSlurm(cmd *cobra.Command) (takeOver, []*cobra.Command) {
 	return submit, []*cobra.Command{a.slurm()}
 }
 
-// slurmOptions lays flags over earlier options. An empty flag drops its option.
+// slurmOptions applies flags on top of earlier options. An empty flag drops its option.
 func slurmOptions(o slurm.Options, given settings.Values) (slurm.Options, error) {
 	texts := map[string]*string{"partition": &o.Partition, "account": &o.Account, "time": &o.Time, "mem": &o.Memory, "gpus": &o.GPUs}
 	counts := map[string]*int{"cpus": &o.CPUs, "throttle": &o.Throttle, "runs-per-task": &o.RunsPerTask}
@@ -91,7 +91,7 @@ func slurmOptions(o slurm.Options, given settings.Values) (slurm.Options, error)
 	return o, o.Check()
 }
 
-// submission is all of one that is known without Slurm.
+// submission prepares a submission, as far as that needs no call to Slurm.
 func (a *app) submission(plan *sweep.Plan, given settings.Values) (s slurm.Submission, err error) {
 	if s.Folder, err = slurm.FolderOf(string(plan.Folder)); err != nil {
 		return s, err
@@ -176,7 +176,7 @@ func (a *app) previewSlurm(ctx context.Context, plan *sweep.Plan, given settings
 	}
 	o := newSubmitted(plan, arrays)
 	if o.Script = script; a.json {
-		a.answer(o)
+		a.printJSON(o)
 		return nil
 	}
 	a.err.paragraph("", fmt.Sprintf("Of %s, %d are done, %d are queued, and %d would be submitted. The missing need up to about %s. Nothing was written to %s.",
@@ -209,14 +209,14 @@ func (a *app) submitSlurm(ctx context.Context, plan *sweep.Plan, given settings.
 		showSubmitted(a.err, o)
 		return a.slurmWait(ctx, folder)
 	case a.json:
-		a.answer(o)
+		a.printJSON(o)
 	default:
 		showSubmitted(a.out, o)
 	}
 	return nil
 }
 
-// enqueue reads the queue under the sweep's claim, so that two calls cannot both submit a run.
+// enqueue reads the queue while holding the sweep's lock, so that two calls cannot both submit a run.
 func enqueue(ctx context.Context, plan *sweep.Plan, s slurm.Submission) (arrays []slurm.Array, err error) {
 	self, err := os.Executable()
 	if err != nil {

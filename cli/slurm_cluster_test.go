@@ -99,9 +99,9 @@ func (l lab) remove(path string) {
 }
 
 // wantCounts checks the states that have any runs.
-func (l lab) wantCounts(r reply, want map[string]int) standing {
+func (l lab) wantCounts(r reply, want map[string]int) clusterStatus {
 	l.Helper()
-	st := decode[standing](l.T, r)
+	st := decode[clusterStatus](l.T, r)
 	for _, state := range clusterStates {
 		if st.Counts[state] != want[state] {
 			l.Fatalf("%s: got %+v, want %v", r.call, st, want)

@@ -66,10 +66,10 @@ func (s clusterSweep) resubmission() string {
 }
 
 func (a *app) slurmStatus(ctx context.Context, s clusterSweep) error {
-	st, err := a.standingOf(ctx, s)
+	st, err := a.clusterStatusOf(ctx, s)
 	if err == nil {
 		a.reportIfDone(s, &st)
-		a.showStanding(s, st)
+		a.showClusterStatus(s, st)
 	}
 	return err
 }
@@ -78,7 +78,7 @@ func (a *app) slurmWait(ctx context.Context, s clusterSweep) error {
 	if err := a.awaitTasks(ctx, s); err != nil {
 		return err
 	}
-	st, err := a.standingOf(ctx, s)
+	st, err := a.clusterStatusOf(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -87,16 +87,17 @@ func (a *app) slurmWait(ctx context.Context, s clusterSweep) error {
 		st.Error = err.Error()
 	}
 	a.reportIfDone(s, &st)
-	a.showStanding(s, st)
+	a.showClusterStatus(s, st)
 	return err
 }
 
-// reportIfDone gives a sweep without tasks its page. One that is newer than the results stays, as it may have options.
-func (a *app) reportIfDone(s clusterSweep, st *standing) {
+// reportIfDone writes the sweep's report once no task is queued. A report that is newer than the results is kept, as
+// the user may have made it with options.
+func (a *app) reportIfDone(s clusterSweep, st *clusterStatus) {
 	if len(st.queue) > 0 {
 		return
 	}
-	st.Report = placeOfPage(string(s.Folder))
+	st.Report = reportPath(string(s.Folder))
 	page, err := os.Stat(st.Report)
 	results, err2 := os.Stat(s.Results())
 	if err == nil && err2 == nil && page.ModTime().After(results.ModTime()) {
@@ -106,7 +107,7 @@ func (a *app) reportIfDone(s clusterSweep, st *standing) {
 	for _, r := range st.Runs {
 		ids = append(ids, r.ID)
 	}
-	st.Report, trouble = a.keepSweepReports(s.Folder, ids)
+	st.Report, trouble = a.updateSweepReports(s.Folder, ids)
 	a.note(trouble...)
 }
 
@@ -125,7 +126,7 @@ func (a *app) slurmCancel(ctx context.Context, s clusterSweep) error {
 	return a.slurmStatus(ctx, s)
 }
 
-// drain waits for the queue to empty, and then writes results.csv, which a task that was killed has not.
+// drain waits for the queue to empty, and then writes results.csv, since a task that was killed could not.
 func (s clusterSweep) drain(ctx context.Context, show func([]slurm.Task)) error {
 	if err := s.jobs.Wait(ctx, show); err != nil {
 		return err
@@ -134,7 +135,7 @@ func (s clusterSweep) drain(ctx context.Context, show func([]slurm.Task)) error 
 	return err
 }
 
-// awaitTasks gives a line to each change in the queue.
+// awaitTasks waits for the queue to empty, and prints a line whenever it changes.
 func (a *app) awaitTasks(ctx context.Context, s clusterSweep) error {
 	shown := ""
 	err := s.drain(ctx, func(queue []slurm.Task) {
@@ -175,19 +176,19 @@ const (
 
 var clusterStates = []string{finishedState, divergedState, failedState, runningState, waitingState, missingState}
 
-// A standing is the JSON of the commands under slurm.
-type standing struct {
+// A clusterStatus is the JSON of the commands under slurm.
+type clusterStatus struct {
 	Dir     string         `json:"dir"`
 	Results string         `json:"results"`
 	Report  string         `json:"report,omitempty"`
 	Counts  map[string]int `json:"counts"`
-	Runs    []standingRun  `json:"runs"`
+	Runs    []clusterRun   `json:"runs"`
 	Error   string         `json:"error,omitempty"`
 
 	queue []slurm.Task
 }
 
-type standingRun struct {
+type clusterRun struct {
 	ID     string `json:"id"`
 	Label  string `json:"label"`
 	State  string `json:"state"`
@@ -196,9 +197,10 @@ type standingRun struct {
 	Log    string `json:"log,omitempty"`
 }
 
-// standingOf reads the queue first, so that a run that ends meanwhile is not taken for missing.
-func (a *app) standingOf(ctx context.Context, s clusterSweep) (st standing, err error) {
-	st = standing{Dir: string(s.Folder), Results: s.Results(), Counts: map[string]int{}}
+// clusterStatusOf finds each run's state. It reads the queue first, so that a run that ends meanwhile is not reported
+// as missing.
+func (a *app) clusterStatusOf(ctx context.Context, s clusterSweep) (st clusterStatus, err error) {
+	st = clusterStatus{Dir: string(s.Folder), Results: s.Results(), Counts: map[string]int{}}
 	if st.queue, err = s.jobs.Queue(ctx); err != nil {
 		return st, err
 	}
@@ -216,7 +218,7 @@ func (a *app) standingOf(ctx context.Context, s clusterSweep) (st standing, err 
 	}
 	tasks := slurm.ByRun(st.queue)
 	for _, r := range table.Runs {
-		o := standingRun{ID: r.ID, Label: table.Label(r), State: missingState, Reason: r.Reason, Log: logs[r.ID]}
+		o := clusterRun{ID: r.ID, Label: table.Label(r), State: missingState, Reason: r.Reason, Log: logs[r.ID]}
 		switch task, queued := tasks[r.ID]; {
 		case r.Status == sweep.Diverged, r.Status == sweep.Finished && r.Reason == "" && !lacking[r.ID]:
 			o.State = string(r.Status)
@@ -250,9 +252,9 @@ func (a *app) lackingRuns(ctx context.Context, f sweep.Folder) (map[string]bool,
 	return lacking, nil
 }
 
-func (a *app) showStanding(s clusterSweep, st standing) {
+func (a *app) showClusterStatus(s clusterSweep, st clusterStatus) {
 	if a.json {
-		a.answer(st)
+		a.printJSON(st)
 		return
 	}
 	var parts []string
@@ -277,9 +279,9 @@ func (a *app) showStanding(s clusterSweep, st standing) {
 }
 
 // showStopped lists the first runs that a task began and did not finish, each with its cause or the end of its log.
-func (a *app) showStopped(runs []standingRun) {
+func (a *app) showStopped(runs []clusterRun) {
 	const most = 5
-	stopped := slices.DeleteFunc(slices.Clone(runs), func(r standingRun) bool {
+	stopped := slices.DeleteFunc(slices.Clone(runs), func(r clusterRun) bool {
 		return r.Log == "" || (r.State != missingState && r.State != failedState)
 	})
 	if len(stopped) > 0 {

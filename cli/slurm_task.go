@@ -22,17 +22,18 @@ func (a *app) slurmTask() *cobra.Command {
 	}
 }
 
-var errNoHeadway = errors.New("the task was stopped before it had saved anything new, so it is not requeued; it may need a longer --time")
+var errNoProgress = errors.New("the task was stopped before it had saved anything new, so it is not requeued; it may need a longer --time")
 
-// doTask requeues the task when Slurm warns it, unless that could go on for ever.
+// doTask does a task's runs. When Slurm warns of the time limit it requeues the task, unless nothing new was saved, as
+// that could repeat for ever.
 func (a *app) doTask(ctx context.Context, f sweep.Folder, ids []string) error {
 	working, release := slurm.Warned(ctx)
 	defer release()
-	before := headwayOf(f, ids)
+	before := savedProgressOf(f, ids)
 	err := a.doRuns(working, f, ids)
 	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(working), slurm.ErrWarned) && ctx.Err() == nil {
-		if slices.Equal(headwayOf(f, ids), before) {
-			return errors.Join(errNoHeadway, refreshResults(ctx, f))
+		if slices.Equal(savedProgressOf(f, ids), before) {
+			return errors.Join(errNoProgress, refreshResults(ctx, f))
 		}
 		a.err.line("warned by Slurm: the work so far is saved, and the task goes back to the queue")
 		if err := slurm.Requeue(ctx); err != nil && ctx.Err() == nil { // requeueing itself brings SIGTERM
@@ -77,17 +78,17 @@ func refreshResults(ctx context.Context, f sweep.Folder) error {
 	})
 }
 
-// A headway changes whenever a run saves steps or values.
-type headway struct {
+// A savedProgress is the state of a run's folder. It changes whenever the run saves steps or values.
+type savedProgress struct {
 	checkpoint int
 	logSize    int64
 }
 
-func headwayOf(f sweep.Folder, ids []string) (all []headway) {
+func savedProgressOf(f sweep.Folder, ids []string) (all []savedProgress) {
 	for _, id := range ids {
 		run := f.Run(id)
 		steps, _ := run.Checkpoints() // the worker reports a folder that cannot be read
-		all = append(all, headway{slices.Max(append(steps, -1)), run.LogSize()})
+		all = append(all, savedProgress{slices.Max(append(steps, -1)), run.LogSize()})
 	}
 	return all
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/gengap/gengap/measures/catalog"
 )
 
-// The short names of what most commands write with.
+// Short names for the formatters that most commands use.
 var (
 	figure, percent            = wording.Figure, wording.Percent
 	grouped, counted, sentence = wording.Grouped, wording.Counted, wording.Sentence
@@ -91,7 +91,7 @@ const classicWidth = 79
 // prose wraps a text to fit a classic terminal, also where the output goes to a file.
 func (s summary) prose(lead, text string) { s.out.wrap(lead, text, min(s.out.width, classicWidth)) }
 
-// headlines gives each measure's own key, or if it has none, the keys next below it.
+// headlines lists each measure's headline: the value under its own name, or if it has none, its least nested keys.
 func headlines(records []gengap.Record) string {
 	var items []string
 	depth := func(r gengap.Record) int { return strings.Count(r.Key, "/") }

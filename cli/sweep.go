@@ -21,8 +21,9 @@ func (a *app) sweepCommands() []*cobra.Command {
 	cmd := &cobra.Command{
 		Use: "sweep [FILE.toml]", Args: arguments, ValidArgsFunction: completeArguments(complete(sweep.ReadyNames(), true)),
 		Short: "Train and measure a grid of runs",
-		Long: "Trains and measures the runs of a file, whose keys are the flags of 'gengap train' and whose [grid] lists the " +
-			"values to cross, and writes DIR/results.csv. Called again, it does only what is missing. In place of a file, " +
+		Long: "Trains and measures the runs that a TOML file describes, and writes DIR/results.csv. The file's keys are the flags " +
+			"of 'gengap train', and its [grid] lists values, of which every combination is run. " +
+			"Called again, it does only what is missing. In place of a file, " +
 			"give a ready sweep's name, or the folder of a sweep to carry on. Given nothing, it lists the ready sweeps.",
 		Example: `gengap sweep grid.toml --out sweeps/first --jobs 2
 gengap sweep grid.toml --out sweeps/first --dry-run
@@ -131,7 +132,8 @@ func (a *app) planSweep(ctx context.Context, source string, own, overrides setti
 	return sweep.Prepare(ctx, s, sweep.Folder(s.Out), a.program())
 }
 
-// runSweep does a plan on this machine. again is the call that carries it on.
+// runSweep carries out a plan on this machine. again is the command that resumes it, for the message after an
+// interruption.
 func (a *app) runSweep(ctx context.Context, plan *sweep.Plan, jobs int, again string) error {
 	executable, err := os.Executable()
 	if err != nil {

@@ -24,7 +24,7 @@ func (a *app) listReady() {
 		list = append(list, definition{name, summaries[name]})
 	}
 	if a.json {
-		a.answer(map[string]any{"ready": summaries})
+		a.printJSON(map[string]any{"ready": summaries})
 		return
 	}
 	a.out.paragraph("", "'gengap sweep NAME --out DIR' runs one of these ready sweeps, and 'gengap sweep NAME --print' prints its file.")
@@ -38,7 +38,7 @@ func (a *app) printReady(name string) error {
 	case err != nil:
 		return err
 	case a.json:
-		a.answer(map[string]string{"name": name, "file": text})
+		a.printJSON(map[string]string{"name": name, "file": text})
 	default:
 		a.out.lines("", strings.TrimSpace(text))
 	}
@@ -66,7 +66,7 @@ func (a *app) showPlan(plan *sweep.Plan, jobs int) {
 		}
 	}
 	if a.json {
-		a.answer(o)
+		a.printJSON(o)
 		return
 	}
 	disk := "up to about " + diskText(plan.Disk.Kept)
@@ -145,21 +145,21 @@ func ending(r sweep.Run) string {
 	return string(r.Status)
 }
 
-// A swept is the JSON of sweep, and of measure on a sweep.
-type swept struct {
+// A sweepJSON is the JSON of sweep, and of measure on a sweep.
+type sweepJSON struct {
 	Dir     string               `json:"dir"`
 	Results string               `json:"results"`
 	Report  string               `json:"report,omitempty"`
 	Counts  map[sweep.Status]int `json:"counts"`
 	Worked  int                  `json:"worked"` // the runs that had something missing
 	Varied  []string             `json:"varied"`
-	Runs    []sweptRun           `json:"runs"`
+	Runs    []sweepRunJSON       `json:"runs"`
 	Notes   []string             `json:"notes"`
 	Reason  hooks.Reason         `json:"reason,omitempty"`
 	Error   string               `json:"error,omitempty"`
 }
 
-type sweptRun struct {
+type sweepRunJSON struct {
 	ID       string            `json:"id"`
 	Dir      string            `json:"dir"`
 	Settings map[string]string `json:"settings"`
@@ -171,17 +171,17 @@ type sweptRun struct {
 	keyed
 }
 
-// showSweep returns the error that the call ends with.
+// showSweep updates the reports and prints how the sweep ended. It returns the command's error.
 func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again string) error {
 	a.progress.clear()
-	o := swept{
+	o := sweepJSON{
 		Dir: string(plan.Folder), Results: plan.Folder.Results(), Counts: map[sweep.Status]int{}, Worked: len(plan.Missing),
 		Varied: append([]string{}, t.Varied...), Notes: append([]string{}, plan.Notes...),
 	}
 	if errors.Is(err, context.Canceled) {
 		err, o.Reason = interrupted(err, "; carry on with: %s", again), hooks.Interrupted
 	} else if err == nil {
-		err = troubleIn(plan, t)
+		err = runFailures(plan, t)
 	}
 	if err != nil {
 		o.Error = messageOf(err)
@@ -194,7 +194,7 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 	}
 	unconverged, unfitted := 0, 0
 	for _, r := range t.Runs {
-		if o.Runs = append(o.Runs, sweptRunOf(r)); r.Unconverged {
+		if o.Runs = append(o.Runs, sweepRunJSONOf(r)); r.Unconverged {
 			unconverged++
 		} else if r.Unfitted {
 			unfitted++
@@ -204,10 +204,10 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 	for _, task := range plan.Missing {
 		changed = append(changed, task.ID)
 	}
-	page, trouble := a.keepSweepReports(plan.Folder, changed)
+	page, trouble := a.updateSweepReports(plan.Folder, changed)
 	o.Report, o.Notes = page, append(o.Notes, trouble...)
 	if a.note(trouble...); a.json {
-		a.answer(o)
+		a.printJSON(o)
 		return err
 	}
 	list := []definition{{"runs", strings.Join(parts, ", ")}}
@@ -230,16 +230,17 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 	return err
 }
 
-func sweptRunOf(r sweep.Run) sweptRun {
-	o := sweptRun{r.ID, r.Dir, r.Settings, r.Status, r.Reason, r.Unfitted, r.Steps, r.Seconds, newKeyed()}
+func sweepRunJSONOf(r sweep.Run) sweepRunJSON {
+	o := sweepRunJSON{r.ID, r.Dir, r.Settings, r.Status, r.Reason, r.Unfitted, r.Steps, r.Seconds, newKeyed()}
 	for _, v := range r.Values {
 		o.put(gengap.Record{Value: store.Public(v), Step: v.Step, Options: v.Options})
 	}
 	return o
 }
 
-// troubleIn counts the runs that have a reason. Measuring answers only for the runs that it measured.
-func troubleIn(plan *sweep.Plan, t *sweep.Table) error {
+// runFailures returns an error if any run diverged or failed. For 'gengap measure', only the runs that it measured
+// count.
+func runFailures(plan *sweep.Plan, t *sweep.Table) error {
 	var troubled []sweep.Run
 	for _, r := range t.Runs {
 		if r.Reason != "" && plan.AnswersFor(r.ID) {

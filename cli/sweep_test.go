@@ -137,12 +137,12 @@ func TestASweepFromPlanToLaterMeasures(t *testing.T) {
 	if _, err := os.Stat("sweeps"); err == nil || p.Runs != 2 || p.Needs[sweep.Train] != 2 || p.Disk == 0 {
 		t.Errorf("a dry run gives %+v, and its folder %v", p, err)
 	}
-	if o := decode[swept](t, succeed(t, line+"--jobs 2", ownExtras...)); o.Worked != 2 || *o.Runs[1].Values["probe"] != 120 {
+	if o := decode[sweepJSON](t, succeed(t, line+"--jobs 2", ownExtras...)); o.Worked != 2 || *o.Runs[1].Values["probe"] != 120 {
 		t.Errorf("got %+v", o)
 	}
 	wantText(t, succeed(t, "sweep sweeps/grid --dry-run", ownExtras...).stdout, "runs 2 done 2")
 
-	o := decode[swept](t, succeed(t, "measure sweeps/grid --measure param_norm --json", ownExtras...))
+	o := decode[sweepJSON](t, succeed(t, "measure sweeps/grid --measure param_norm --json", ownExtras...))
 	alone := decode[outcome](t, succeed(t, "measure --measure param_norm --json "+o.Runs[0].Dir, ownExtras...))
 	want, _ := json.Marshal(alone.Values["param_norm"])
 	wantText(t, timeless(t, "sweeps/grid"), ",param_norm,probe,", ","+string(want)+",120,")

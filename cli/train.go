@@ -67,7 +67,7 @@ func (a *app) trainNew(ctx context.Context, values settings.Values) error {
 	if c.Dir == "" {
 		c.Dir = freshFolder(time.Now())
 	}
-	return a.carryOut(ctx, c, hs, slices.Concat(r.Notes, dataNotes(c.Data)))
+	return a.trainAndShow(ctx, c, hs, slices.Concat(r.Notes, dataNotes(c.Data)))
 }
 
 // freshFolder returns a name that sorts by time, and that runs begun in the same
@@ -76,8 +76,7 @@ func freshFolder(now time.Time) string {
 	return filepath.Join("runs", now.Format("2006-01-02-150405-")+strings.ToLower(rand.Text()[:6]))
 }
 
-// dataNotes returns a set's notes, but for the plain digits, where nothing was
-// guessed or asked for.
+// dataNotes returns a set's notes. It returns none for the default digits, where nothing was guessed or asked for.
 func dataNotes(set *data.Set) []string {
 	if set.Recipe() == (data.Recipe{Source: "digits"}) {
 		return nil
@@ -85,9 +84,9 @@ func dataNotes(set *data.Set) []string {
 	return set.Notes()
 }
 
-// carryOut trains or resumes a run, after giving some notes, and shows how it ended.
-// again are the flags that a resume will need.
-func (a *app) carryOut(ctx context.Context, c gengap.Config, hs []hooks.Hook, notes []string, again ...string) error {
+// trainAndShow prints the notes, trains or resumes a run, and shows how it ended. again holds the flags that 'gengap
+// resume' would need.
+func (a *app) trainAndShow(ctx context.Context, c gengap.Config, hs []hooks.Hook, notes []string, again ...string) error {
 	a.note(notes...)
 	before, _ := store.Folder(c.Dir).End() // Train mends a damaged folder
 	watch, trained := a.progress.watch(), false
@@ -117,7 +116,7 @@ func (a *app) carryOut(ctx context.Context, c gengap.Config, hs []hooks.Hook, no
 		if before != nil {
 			o.Steps, o.Step = before.Steps, before.Steps
 		}
-		a.answer(o)
+		a.printJSON(o)
 	}
 	return settings.InFlags(err)
 }

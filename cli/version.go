@@ -26,7 +26,7 @@ func (a *app) version() *cobra.Command {
 		Run: func(*cobra.Command, []string) {
 			b := build{version.Current(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, string(kernel.Active())}
 			if a.json {
-				a.answer(b)
+				a.printJSON(b)
 				return
 			}
 			a.out.definitions([]definition{

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// An Analysis is the statistics of a Table. A number that does not exist is nil, and the
-// nearest Undefined field says why. Intervals have 95% confidence, and p-values are two-sided.
+// An Analysis holds the statistics of a [Table]. A number that does not exist is nil, and the nearest Undefined field
+// says why. Intervals have 95% confidence, and p-values are two-sided.
 type Analysis struct {
 	Gap     string         `json:"gap"`
 	Hyper   []string       `json:"hyperparameters"`
@@ -17,7 +17,7 @@ type Analysis struct {
 	LeftOut map[string]int `json:"left_out"` // runs, by reason
 
 	Measures  map[string]*Score `json:"measures"`  // by key
-	Baselines map[string]*Score `json:"baselines"` // each hyperparameter of numbers, and oracle, random and canonical
+	Baselines map[string]*Score `json:"baselines"` // each numeric hyperparameter, and oracle, random and canonical
 	RankedBy  string            `json:"ranked_by"`
 	Ranking   []string          `json:"ranking"`  // the keys that have a correlation and are not set aside, best first
 	Findings  []string          `json:"findings"` // a sentence for each correlation that a hyperparameter explains
@@ -47,13 +47,14 @@ func (a *Analysis) Tally() string {
 	return tally
 }
 
-// A Score is how one key goes with the gap. Intervals, Tests and Undefined are by the JSON name of a statistic.
+// A Score says how well one key predicts the gap. The maps Intervals, Tests and Undefined are indexed by the JSON name
+// of a statistic, such as "kendall".
 type Score struct {
 	Runs     int    `json:"runs"`
-	Missing  int    `json:"missing"`             // the runs in use in which the key has no value
+	Missing  int    `json:"missing"`             // how many of the runs in use lack a value
 	SetAside string `json:"set_aside,omitempty"` // why it is not ranked
 	Remark   string `json:"remark,omitempty"`
-	Form     Form   `json:"form,omitempty"` // in which its values are scored, where the number of training rows varies
+	Form     Form   `json:"form,omitempty"` // how the values were scaled, if the number of training rows varies
 
 	Pearson   *float64              `json:"pearson"`
 	Spearman  *float64              `json:"spearman"`
@@ -66,7 +67,7 @@ type Score struct {
 	GranulatedBy     map[string]Slices `json:"granulated_by"`      // by hyperparameter
 
 	MutualInformation *float64 `json:"mutual_information"`
-	LeastGiven        []string `json:"mutual_information_given"` // the hyperparameters that make it least
+	LeastGiven        []string `json:"mutual_information_given"` // the conditioning set at which it is smallest
 
 	SignError *SignError `json:"sign_error"`
 	HeldFixed []Held     `json:"held_fixed"`
@@ -75,13 +76,13 @@ type Score struct {
 	Undefined map[string]string `json:"undefined"`
 }
 
-// A Test is a p-value, and the same adjusted for all the tests of its kind on ranked keys.
+// A Test holds a p-value, both raw and adjusted for all tests of the same kind on the ranked keys.
 type Test struct {
 	P        float64  `json:"p"`
 	Adjusted *float64 `json:"adjusted_p"` // nil for baselines, and for keys that are set aside
 }
 
-// Slices are the sets of runs in which only one hyperparameter varies.
+// Slices summarises the groups of runs in which only one hyperparameter varies.
 type Slices struct {
 	Kendall *float64 `json:"kendall"` // the mean; nil if none has a τ
 	Used    int      `json:"slices"`
@@ -97,7 +98,8 @@ type SignError struct {
 	LeftOut int     `json:"left_out"`
 }
 
-// A Held is Kendall's τ over the pairs of runs that share their values of some hyperparameters.
+// A Held is Kendall's τ with some hyperparameters held fixed: it counts only the pairs of runs that have the same
+// values of them.
 type Held struct {
 	Hyper     []string    `json:"hyperparameters"`
 	Kendall   *float64    `json:"kendall"`
@@ -106,10 +108,11 @@ type Held struct {
 	Verdict   string      `json:"verdict,omitempty"` // of the overall correlation: vanishes, weakens, reverses or inconclusive
 	Undefined string      `json:"undefined,omitempty"`
 
-	decides bool // the hyperparameters leave the key nothing to vary by
+	decides bool // the hyperparameters fully determine the key
 }
 
-// A Partial is what is left of a key's relation to the gap given Options.Given, in one part of the runs.
+// A Partial is a key's partial correlation with the gap, conditional on Options.Given. There is one for each
+// combination of the values of Options.Within.
 type Partial struct {
 	Within   string   `json:"within"` // such as "batch=32"; empty for all runs
 	Runs     int      `json:"runs"`
@@ -118,13 +121,14 @@ type Partial struct {
 	Test     *Test    `json:"test"`
 
 	Intervals map[string][2]float64 `json:"intervals"` // of "spearman" and "kendall"
-	// SeedEffect says that seeds shift both key and gap across what is given, so that runs are not independent.
+	// SeedEffect reports that a seed shifts both the key and the gap at every value of Options.Given, so that the runs
+	// are not independent.
 	SeedEffect bool `json:"seed_effect"`
 
 	Information  *float64 `json:"conditional_information"` // in nats
 	Independence *Test    `json:"independence"`
 
-	Undefined map[string]string `json:"undefined,omitempty"` // of "intervals", and of "test" and "independence" with their statistics
+	Undefined map[string]string `json:"undefined,omitempty"` // why "intervals", "test" or "independence" is missing
 }
 
 // A Prediction is how well a linear fit to some keys predicts the gap of other runs.
@@ -133,7 +137,7 @@ type Prediction struct {
 	Keys      []string  `json:"keys"`
 	Runs      int       `json:"runs"`
 	R2        *float64  `json:"r2"`        // the mean over 5×2 folds
-	Deviation *float64  `json:"deviation"` // of the folds
+	Deviation *float64  `json:"deviation"` // the standard deviation over the folds
 	Folds     []float64 `json:"folds"`
 	Undefined string    `json:"undefined,omitempty"`
 }
@@ -156,6 +160,6 @@ type Law struct {
 	B         *float64              `json:"b"`
 	C         *float64              `json:"c"`
 	Intervals map[string][2]float64 `json:"intervals"`
-	Residual  *float64              `json:"residual"` // the root of the mean square
+	Residual  *float64              `json:"residual"` // the root mean square residual
 	Undefined string                `json:"undefined,omitempty"`
 }

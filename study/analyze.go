@@ -17,34 +17,35 @@ import (
 	"github.com/gengap/gengap/study/internal/stats"
 )
 
-// Options say what Analyze does beyond its default. A pattern is a key, in which * stands for any text.
+// Options configure [Analyze]. The zero value scores every key against "gap". A pattern is a key in which * stands for
+// any text.
 type Options struct {
 	Gap             string   // the key to predict; default "gap"
 	Keys            []string // patterns of the keys to score; default all
-	KeepUnconverged bool     // use the runs that did not meet their condition too
-	KeepUnfitted    bool     // use the runs that learnt nothing too
+	KeepUnconverged bool     // also use the runs that did not meet their stopping condition
+	KeepUnfitted    bool     // also use the runs that learnt nothing
 	Rank            string   // one of Rankings; default the first
 
-	Given  []string // hyperparameters, for partial correlations and tests of conditional independence
-	Within []string // hyperparameters, at each value of which those and the scaling law are taken
-	Line   bool     // take a line in Given off, as Tan 2024 does, and not each level's mean
+	Given  []string // the hyperparameters that partial correlations and tests of independence condition on
+	Within []string // split the runs by these hyperparameters first, for Given and Scaling
+	Line   bool     // subtract a least-squares line in Given, as Tan 2024 does, instead of each level's mean
 
-	Predict [][]string // sets of patterns, to predict the gap from and to compare
+	Predict [][]string // sets of patterns; the gap is regressed on each set, and the sets are compared
 
 	Scaling string // the hyperparameter n of a scaling law
-	Error   string // the key that the law is of; default test_error, or else test_loss
+	Error   string // the key that the law is fitted to; default test_error, or else test_loss
 
-	TestRows    int     // if the gap is of error rates on so many rows, the sign error discounts pairs within its noise
-	OracleNoise float64 // the deviation of the oracle's noise; default half the gap's
+	TestRows    int     // the size of the test set; if set, the sign error discounts gaps within its sampling noise
+	OracleNoise float64 // the standard deviation of the oracle's noise; default half that of the gap
 
 	Resamples    int  // of the bootstrap; default 1000, but 99 for partial correlations of over 2000 runs
-	Permutations int  // at most; default 9999, or 999 for over 2000 runs
-	FalseShare   bool // adjust p-values as Benjamini and Hochberg do, and not as Holm does
+	Permutations int  // the most in a permutation test; default 9999, or 999 for over 2000 runs
+	FalseShare   bool // control the false discovery rate (Benjamini and Hochberg) instead of using Holm's rule
 	Seed         uint64
-	Threads      int // changes no result; default the number of CPUs
+	Threads      int // results do not depend on it; default the number of CPUs
 }
 
-// Rankings returns the statistics that keys can be ranked by. Correlations rank by their size.
+// Rankings returns the statistics that keys can be ranked by. Correlations rank by their absolute value.
 func Rankings() []string {
 	return []string{"kendall", "spearman", "pearson", "granulated", "mutual_information", "sign_error"}
 }
@@ -67,9 +68,9 @@ type analyst struct {
 	partialResamples int
 }
 
-// Analyze tells how each key of a table goes with the gap. It leaves out the runs that did
-// not finish, did not converge, learnt nothing or have no gap; and for each key, those where it is undefined.
-// An error about the table or the options matches gengap.ErrInput.
+// Analyze scores how well each key of a table predicts the gap. It leaves out the runs that did not finish, did not
+// converge, learnt nothing or have no gap. For each key, it also leaves out the runs in which that key is undefined.
+// An error in the table or the options matches gengap.ErrInput.
 func Analyze(ctx context.Context, t *Table, o Options) (*Analysis, error) {
 	if err := o.check(); err != nil {
 		return nil, err
@@ -90,7 +91,7 @@ func Analyze(ctx context.Context, t *Table, o Options) (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.fitLaws(a); err != nil { // a law is of the values as they are
+	if err := s.fitLaws(a); err != nil { // before applyForms, as a law is fitted to the raw values
 		return nil, err
 	}
 	forms := f.applyForms(a)
@@ -115,7 +116,8 @@ func Analyze(ctx context.Context, t *Table, o Options) (*Analysis, error) {
 // fewestRanked is the number of runs from which a correlation has an interval.
 const fewestRanked = 8
 
-// tooRare keeps a key out of the ranking if most runs lack it and so few have it that it would often lead by chance.
+// tooRare returns a reason to keep a key out of the ranking if most runs lack it, and so few have it that it would
+// often come first by chance. Otherwise it returns "".
 func (f *frame) tooRare(key string) string {
 	if runs := len(definedIn(f.everyRun(), f.values[key])); runs > 0 && runs < fewestRanked && 2*runs < len(f.gap) {
 		return "has a value in too few of the runs"
@@ -149,7 +151,8 @@ func (o Options) check() error {
 func newAnalyst(f *frame, o Options) (s *analyst, err error) {
 	s = &analyst{frame: f, Options: o}
 	s.Resamples, s.Permutations = cmp.Or(o.Resamples, 1000), cmp.Or(o.Permutations, 9999)
-	if s.partialResamples = s.Resamples; len(f.gap) > manyRuns {
+	s.partialResamples = s.Resamples
+	if len(f.gap) > manyRuns {
 		s.Permutations, s.partialResamples = cmp.Or(o.Permutations, 999), cmp.Or(o.Resamples, fewestDraws)
 	}
 	if s.within, err = f.find(o.Within...); err != nil {
@@ -163,7 +166,8 @@ func newAnalyst(f *frame, o Options) (s *analyst, err error) {
 			return nil, fault.Inputf("%s cannot be both given and within", name)
 		}
 	}
-	switch s.parts = f.split(s.within); {
+	s.parts = f.split(s.within)
+	switch {
 	case len(s.parts) > manyInParts:
 		return nil, fault.Inputf("%s would split the runs into %d parts; the most is %d", listed(namesOf(s.within), 9), len(s.parts), manyInParts)
 	case o.Line && s.given[0].numbers == nil:
@@ -174,7 +178,7 @@ func newAnalyst(f *frame, o Options) (s *analyst, err error) {
 	return s, nil
 }
 
-// A column is values to be scored, and where the score goes.
+// A column is the values of a key or a baseline, with the Score to fill in for them.
 type column struct {
 	values []float64
 	score  *Score
@@ -190,7 +194,8 @@ func (s *analyst) scoreAll(ctx context.Context, columns []column) error {
 	return cmp.Or(err, ctx.Err())
 }
 
-// Merit returns the figure that ranks a score by one of Rankings. More is better, and −∞ is undefined.
+// Merit returns the number by which a score is ranked; by is one of [Rankings]. Higher is better, and −∞ means that
+// the statistic is undefined.
 func (s *Score) Merit(by string) float64 {
 	if by == "sign_error" && s.SignError != nil {
 		return -s.SignError.Mean
@@ -213,7 +218,7 @@ func (a *Analysis) rank() {
 	})
 }
 
-// adjust adjusts each kind of test over all the ranked keys.
+// adjust corrects the p-values for multiple comparisons. Each kind of test is one family, over all ranked keys.
 func (s *analyst) adjust(a *Analysis) {
 	families := map[string][]*Test{}
 	add := func(family string, t *Test) {
@@ -238,7 +243,8 @@ func (s *analyst) adjust(a *Analysis) {
 		add("comparison", c.Test)
 	}
 	adjust := stats.Holm
-	if a.Adjustment = "Holm"; s.FalseShare {
+	a.Adjustment = "Holm"
+	if s.FalseShare {
 		a.Adjustment, adjust = "Benjamini-Hochberg", stats.BenjaminiHochberg
 	}
 	for _, tests := range families {
@@ -256,7 +262,7 @@ func (s *analyst) adjust(a *Analysis) {
 	}
 }
 
-// warn notes what may mislead in the design.
+// warn adds notes on features of the experiment's design that may mislead.
 func (s *analyst) warn(a *Analysis) {
 	if count := a.LeftOut[unfitted]; count > 0 {
 		a.notef("A run that learnt nothing has a small gap for that reason alone, so %d such are left out. --keep-unfitted counts them.", count)

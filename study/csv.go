@@ -15,7 +15,7 @@ import (
 	"github.com/gengap/gengap/internal/settings"
 )
 
-// The plain names of columns that are not measures, and what their cells may say.
+// The normalised names of columns that are not measures, and the words that a status column may hold.
 var (
 	bookkeeping = regexp.MustCompile(`^((run|job|experiment|model)-)?(id|name|dir)$|^(run|index|unnamed:-\d+|reason|undefined|error|seconds|time|runtime|duration|wall-time)$`)
 
@@ -66,8 +66,8 @@ func readCSV(path string, c Columns) (*Table, error) {
 	return t, nil
 }
 
-// learnFacts finds which runs learnt nothing, their numbers of training rows, and what the keys read: from
-// the sweep whose folder the table lies in, or else as far as its own columns tell.
+// learnFacts fills in which runs learnt nothing, how many training rows they had, and which held-out rows each key
+// read. It takes these from the sweep whose folder holds the table, or else from the table's own columns.
 func (t *Table) learnFacts(dir string, cells *table.Table) {
 	for i, run := range t.Runs {
 		t.Runs[i].Unfitted = store.Unfitted(run.value)

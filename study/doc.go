@@ -1,6 +1,8 @@
-// Package study works on many runs: it sweeps a grid of settings, and tells which measures
-// predict the generalization gap and which only follow a hyperparameter.
+// Package study works on many runs. It runs a grid of settings, and finds which measures predict the generalization
+// gap and which only follow a hyperparameter.
 //
-// [Read] makes a [Table] of a sweep's folder or a CSV file, and [Analyze] takes its statistics.
-// Results depend on the seed, and not on the number of threads or the order of the runs.
+// [Sweep] trains the runs. [Read] makes a [Table] from a sweep's folder or a CSV file, and [Analyze] computes its
+// statistics. The results depend on Options.Seed, but not on the number of threads or the order of the runs.
+//
+// docs/analyze.md defines each statistic.
 package study

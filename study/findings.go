@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// The verdicts on a correlation once hyperparameters are held fixed, gravest first.
+// The verdicts on a correlation once hyperparameters are held fixed, most serious first.
 const (
 	reverses = "reverses"
 	vanishes = "vanishes"
@@ -21,7 +21,8 @@ const negligible = 0.1
 
 func (t *Test) rejects() bool { return t != nil && t.Adjusted != nil && *t.Adjusted < level }
 
-// judge gives verdicts on the ranked keys that correlate with the gap, and a sentence on the gravest of each.
+// judge gives verdicts on each ranked key that correlates with the gap, and adds a sentence on the most serious
+// verdict to Findings.
 func (a *Analysis) judge() {
 	for _, key := range a.Ranking {
 		s := a.Measures[key]
@@ -37,9 +38,10 @@ func (a *Analysis) judge() {
 	}
 }
 
-// verdict says what becomes of an overall τ. Little evidence is not taken for no effect: τ
-// must fall below half of itself, and the interval must exclude it. To vanish, the interval
-// must also lie within half the overall τ on either side of 0.
+// verdict says what becomes of the overall τ once the hyperparameters are held fixed, or returns "" if it stands. Weak
+// evidence gives no verdict: the new τ must be below half of the overall one, and its interval must exclude the
+// overall one. To vanish, the interval must also lie within ±negligible, or contain 0 and lie within half the overall
+// τ on either side.
 func (h Held) verdict(overall float64) string {
 	if h.decides {
 		return vanishes
@@ -66,8 +68,8 @@ func (h Held) verdict(overall float64) string {
 	return Inconclusive
 }
 
-// Gravest returns the entry of HeldFixed whose verdict tells most against the key, if any has
-// one. Holding all hyperparameters counts only where no single one explains the correlation.
+// Gravest returns the entry of HeldFixed with the most serious verdict, if any has one. Of equally serious entries it
+// prefers a single hyperparameter to all of them together.
 func (s *Score) Gravest() (Held, bool) {
 	for _, verdicts := range [][]string{{reverses, vanishes}, {weakens}, {Inconclusive}} {
 		judged := where(s.HeldFixed, func(h Held) bool { return slices.Contains(verdicts, h.Verdict) })

@@ -73,8 +73,8 @@ func (t *Table) learnKeys(results *sweep.Table) {
 	}
 }
 
-// learnFromSweep gives a table's rows and keys the facts that only the runs' folders have, if the
-// table lies in a sweep's folder. ids has each row's run. It reports whether the sweep knows any of them.
+// learnFromSweep copies into the table the facts that only the runs' folders record, if dir is a sweep's folder. ids
+// holds each row's run ID. It reports whether the sweep has any of those runs.
 func (t *Table) learnFromSweep(dir string, ids []string) (known bool, err error) {
 	if len(ids) == 0 || !sweep.Folder(dir).Exists() {
 		return false, nil

@@ -15,7 +15,8 @@ import (
 	"github.com/gengap/gengap/study/internal/stats"
 )
 
-// A frame holds the runs that are used, by column, in an order that their content alone decides.
+// A frame holds the runs that are used, by column. They are sorted by their content, so that no result depends on the
+// order of the input.
 type frame struct {
 	gapKey    string
 	gap       []float64
@@ -28,7 +29,7 @@ type frame struct {
 	reads     map[string]measures.Split
 }
 
-// A setting is a column of levels, which rise with the values if those are numbers.
+// A setting is one hyperparameter as a factor. If its values are numbers, the levels are in ascending order.
 type setting struct {
 	name    string
 	levels  stats.Factor
@@ -66,7 +67,8 @@ func newFrame(t *Table, o Options, a *Analysis) (f *frame, err error) {
 		}
 		return why == ""
 	})
-	if a.Gap, a.Runs, a.Used = f.gapKey, len(t.Runs), len(runs); len(runs) < 3 {
+	a.Gap, a.Runs, a.Used = f.gapKey, len(t.Runs), len(runs)
+	if len(runs) < 3 {
 		advice := ""
 		if a.LeftOut[unfitted] > 0 {
 			advice = "; --keep-unfitted counts the runs that learnt nothing"
@@ -93,7 +95,8 @@ func newFrame(t *Table, o Options, a *Analysis) (f *frame, err error) {
 			a.notef("%s has one value in the runs that are used, and is not studied.", name)
 		}
 	}
-	if f.sort(seeds); stats.IsConstant(f.gap) {
+	f.sort(seeds)
+	if stats.IsConstant(f.gap) {
 		return nil, fault.Inputf("%s is %g in every run, so there is nothing to predict", f.gapKey, f.gap[0])
 	}
 	return f, nil
@@ -143,7 +146,8 @@ func (f *frame) sort(seeds []stats.Factor) {
 		copy(levels, stats.Pick(levels, order))
 	}
 	f.trainRows = stats.Pick(f.trainRows, order)
-	f.gap, f.seeds = f.values[f.gapKey], stats.Cross(len(order), seeds...)
+	f.gap = f.values[f.gapKey]
+	f.seeds = stats.Cross(len(order), seeds...)
 }
 
 func newSetting(name string, runs []Run) setting {

@@ -15,7 +15,8 @@ import (
 	"github.com/gengap/gengap/study/internal/stats"
 )
 
-// match returns the keys that fit some patterns, or of none all keys, but never the gap.
+// match returns the keys that match any of the patterns, or all keys if there are no patterns. It never returns the
+// gap.
 func (f *frame) match(patterns []string) ([]string, error) {
 	others := where(f.keys, func(key string) bool { return key != f.gapKey })
 	if len(patterns) == 0 {
@@ -53,13 +54,13 @@ func hasAny(words []string, wanted ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 }
 
-// origin returns a key as its measure names it.
+// origin returns the name that a key had before any renaming with as=.
 func (f *frame) origin(key string) string { return cmp.Or(f.renamed[key], key) }
 
 // rankedOwnKeys are those of the run's own keys that measure the trained network on its training rows.
 var rankedOwnKeys = []string{"train_error", "clean_train_error", "train_loss"}
 
-// setAside says why a key is no fair predictor of the gap, or is empty if it is one.
+// setAside returns the reason why a key is not a fair predictor of the gap, or "" if it is one.
 func (f *frame) setAside(name string) string {
 	key, _, _ := strings.Cut(name, "[")
 	switch reads, known := f.reads[name]; {
@@ -77,7 +78,7 @@ func (f *frame) setAside(name string) string {
 	return ""
 }
 
-// whySetAside guesses that from the words in a key's name, where nothing else is known.
+// whySetAside is setAside for a key of which only the name is known. It goes by the words in that name.
 func whySetAside(key string) string {
 	words := wordsOf(key)
 	switch {
@@ -109,7 +110,7 @@ var canonicalSigns = map[string]float64{
 	"lr": -1, "batch": 1, "dropout": -1, "weight-decay": -1, "width": -1, "depth": -1, "train-rows": -1, "label-noise": 1,
 }
 
-// baselines adds to an analysis the scores that measures are set beside, and returns their columns.
+// baselines adds to an analysis the scores that measures are compared with, and returns their columns.
 func (s *analyst) baselines(a *Analysis) (columns []column) {
 	add := func(name, remark string, values []float64) {
 		for a.Baselines[name] != nil {
@@ -118,13 +119,13 @@ func (s *analyst) baselines(a *Analysis) (columns []column) {
 		a.Baselines[name] = &Score{Remark: remark}
 		columns = append(columns, column{values, a.Baselines[name]})
 	}
-	noise := cmp.Or(s.OracleNoise, stats.Deviation(s.gap)/2)
+	noise := cmp.Or(s.OracleNoise, stats.StdDev(s.gap)/2)
 	oracle, chance, canonical := slices.Clone(s.gap), make([]float64, len(s.gap)), make([]float64, len(s.gap))
 	source := random.New(s.Seed, "baselines").At(0)
 	for i := range s.gap {
 		oracle[i], chance[i] = oracle[i]+noise*source.Normal(), source.Float64()
 	}
-	add("oracle", fmt.Sprintf("the gap plus normal noise of deviation %.3g", noise), oracle)
+	add("oracle", fmt.Sprintf("the gap plus normal noise of standard deviation %.3g", noise), oracle)
 	add("random", "uniform noise", chance)
 	var believed []string
 	for _, h := range s.hyper {

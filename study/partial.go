@@ -40,7 +40,10 @@ func (s *analyst) partial(ctx context.Context, values []float64, in part) Partia
 		return result
 	}
 	p, _ := left.P(ctx, by) // Analyze gives the context's error
-	result.Runs, result.Spearman, result.Kendall, result.Test = left.Runs, new(left.Spearman), new(left.Kendall), &Test{P: p}
+	result.Runs = left.Runs
+	result.Spearman = new(left.Spearman)
+	result.Kendall = new(left.Kendall)
+	result.Test = &Test{P: p}
 	if spearman, kendall, err := left.Intervals(ctx, s.partialResamples, random.New(s.Seed, "bootstrap "+in.label)); err != nil {
 		result.Undefined["intervals"] = err.Error()
 	} else {
@@ -55,13 +58,13 @@ func (s *analyst) partial(ctx context.Context, values []float64, in part) Partia
 	return result
 }
 
-// warnOfPartials notes what else than the key may explain a partial correlation.
+// warnOfPartials adds notes on what, other than the key, may explain a partial correlation.
 func (s *analyst) warnOfPartials(a *Analysis) {
 	if len(s.given) == 0 {
 		return
 	}
 	if s.Line {
-		a.notef("Taking off a line finds a false effect whenever the measure and the gap both depend on %s along a curve. Use it only to replicate Tan 2024.",
+		a.notef("Subtracting a line finds a false effect whenever the measure and the gap both depend on %s along a curve. Use it only to replicate Tan 2024.",
 			s.given[0].name)
 	}
 	held := slices.Concat(namesOf(s.given), namesOf(s.within))

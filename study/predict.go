@@ -26,7 +26,8 @@ func (s *analyst) predict(a *Analysis) error {
 	if len(runs) < a.Used {
 		a.notef("Predictions use the %d of %d runs in which every key of every set is defined.", len(runs), a.Used)
 	}
-	halvings, folds := stats.Halve(s.unitsOfHalving(a, runs), random.New(s.Seed, "halvings")), make([]stats.Folds, len(a.Predictions))
+	halvings := stats.Halve(s.unitsOfHalving(a, runs), random.New(s.Seed, "halvings"))
+	folds := make([]stats.Folds, len(a.Predictions))
 	for k := range a.Predictions {
 		p := &a.Predictions[k]
 		var columns [][]float64
@@ -53,11 +54,12 @@ func (s *analyst) predict(a *Analysis) error {
 	return nil
 }
 
-// fewestSettings is the least number of settings that can be halved: it leaves three to fit to.
+// fewestSettings is the smallest number of settings that can be halved: it leaves three to fit to.
 const fewestSettings = 6
 
-// unitsOfHalving groups the places of some runs by their hyperparameters. The seeds of one setting are near
-// copies of each other, so a fit to some of them would flatter its prediction of the rest.
+// unitsOfHalving returns the groups that cross-validation keeps together, as indices into runs. A group is the seeds
+// of one setting. These are near copies of each other, so fitting to some and testing on the rest would overstate R².
+// With too few settings, each run is a group of its own.
 func (s *analyst) unitsOfHalving(a *Analysis, runs []int) [][]int {
 	settings := stats.Pick(stats.Cross(len(s.gap), factorsOf(s.hyper)...), runs)
 	if groups := settings.Groups(); len(groups) >= fewestSettings {
@@ -83,7 +85,8 @@ func (s *analyst) predictors(a *Analysis, patterns []string) ([]string, error) {
 			passed = append(passed, key)
 			continue
 		}
-		if keys = append(keys, key); why != "" {
+		keys = append(keys, key)
+		if why != "" {
 			a.notef("%s %s, which flatters the prediction from it.", key, why)
 		}
 	}
@@ -125,7 +128,7 @@ func (s *analyst) fitLaws(a *Analysis) error {
 	} else if err != nil {
 		return fault.Inputf("the scaling law's error: %w", err)
 	}
-	// Runs that differ in another hyperparameter follow laws of their own, and a fit to them all is none of those.
+	// Runs that differ in another hyperparameter follow different laws, so each setting gets its own fit.
 	parts := s.split(where(s.hyper, func(h setting) bool { return h.name != size.name }))
 	if fewestInLaw*len(parts) > len(s.gap) && len(parts) > len(s.parts) {
 		parts = s.parts

@@ -28,7 +28,9 @@ func (s *analyst) score(ctx context.Context, c column) {
 		p.hyper = append(p.hyper, stats.Pick(h.levels, runs))
 	}
 	score.Runs, score.Missing = len(runs), len(s.gap)-len(runs)
-	score.Intervals, score.Tests, score.Undefined = map[string][2]float64{}, map[string]*Test{}, map[string]string{}
+	score.Intervals = map[string][2]float64{}
+	score.Tests = map[string]*Test{}
+	score.Undefined = map[string]string{}
 	score.GranulatedBy, score.LeastGiven, score.HeldFixed = map[string]Slices{}, []string{}, []Held{}
 
 	values, pValues, err := stats.Correlate(p.x, p.gap)
@@ -42,13 +44,15 @@ func (s *analyst) score(ctx context.Context, c column) {
 	intervals, err := stats.Bootstrap(ctx, p.x, p.gap, s.Resamples, random.New(s.Seed, "bootstrap"))
 	intervals[stats.Pearson] = stats.WidenedByFisher(intervals[stats.Pearson], values[stats.Pearson], len(runs))
 	for k, name := range correlationNames {
-		if score.Tests[name] = (&Test{P: pValues[k]}); score.has("intervals", err) {
+		score.Tests[name] = (&Test{P: pValues[k]})
+		if score.has("intervals", err) {
 			score.Intervals[name] = intervals[k]
 		}
 	}
 	p.granulate(score)
 	if information, given, err := stats.InformationScore(p.x, p.gap, p.hyper); score.has("mutual_information", err) {
-		score.MutualInformation, score.LeastGiven = &information, stats.Pick(p.names, given)
+		score.MutualInformation = &information
+		score.LeastGiven = stats.Pick(p.names, given)
 	}
 	if signs, err := stats.RobustSignError(p.x, p.gap, p.hyper, s.TestRows); score.has("sign_error", err) {
 		score.SignError = new(SignError(signs))
@@ -86,7 +90,8 @@ func (p pairing) granulate(score *Score) {
 	if !score.has("granulated", err) {
 		return
 	}
-	if score.Granulated = &g.Psi; math.IsNaN(g.StdErr) {
+	score.Granulated = &g.Psi
+	if math.IsNaN(g.StdErr) {
 		score.Undefined["granulated_std_err"] = "it takes slices of two seeds for each hyperparameter"
 	} else {
 		score.GranulatedStdErr = &g.StdErr
@@ -96,7 +101,8 @@ func (p pairing) granulate(score *Score) {
 func (p pairing) hold(names []string, f stats.Factor) Held {
 	held, err := stats.HoldFixed(p.x, p.gap, f)
 	if err != nil {
-		// A few ties may be chance, so it takes half of the runs to show that the key follows the factor.
+		// A few ties may be chance. The factor counts as determining the key only if its levels have two runs each on
+		// average.
 		decides := errors.Is(err, stats.ErrDecided) && 2*len(f.Groups()) <= len(f)
 		return Held{Hyper: names, Undefined: err.Error(), decides: decides}
 	}

@@ -36,7 +36,7 @@ func (f Form) Of(value, n float64) float64 {
 	return value
 }
 
-// jiangAsTheyAre are the parts of jiang that are no term of a bound: means over rows, and facts of the optimisation.
+// jiangAsTheyAre lists the keys of jiang that are not terms of a bound, and so are scored unscaled.
 var jiangAsTheyAre = []string{"cross_entropy", "neg_entropy", "steps_to_fit", "steps_to_refine", "grad_noise_epoch1", "grad_noise_final"}
 
 // formOf returns the form of a key as its built-in measure names it. For jiang it follows the code of
@@ -72,7 +72,8 @@ const leastSpread = 1.05
 // applyForms puts each measure of complexity into its form, if the number of training rows varies.
 // It returns the forms by key.
 func (f *frame) applyForms(a *Analysis) map[string]Form {
-	fewest, most := slices.Min(f.trainRows), slices.Max(f.trainRows)
+	fewest := slices.Min(f.trainRows)
+	most := slices.Max(f.trainRows)
 	if !(fewest > 0 && most >= leastSpread*fewest) {
 		return nil
 	}
@@ -84,7 +85,8 @@ func (f *frame) applyForms(a *Analysis) map[string]Form {
 		}
 		forms[key] = form
 		for i, value := range f.values[key] {
-			if f.values[key][i] = form.Of(value, f.trainRows[i]); !isDefined(f.values[key][i]) {
+			f.values[key][i] = form.Of(value, f.trainRows[i])
+			if !isDefined(f.values[key][i]) {
 				f.values[key][i] = math.NaN()
 			}
 		}

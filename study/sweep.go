@@ -12,7 +12,7 @@ import (
 	"github.com/gengap/gengap/nn"
 )
 
-// A Sweep is a grid of runs, as 'gengap sweep' does them, but within this process.
+// A Sweep runs a grid of settings as 'gengap sweep' does, but within this process.
 type Sweep struct {
 	// TOML is the text of a sweep's file, which docs/sweeps.md describes.
 	TOML string
@@ -20,7 +20,7 @@ type Sweep struct {
 	Dir string
 	// Jobs is how many runs go at once: by default 1, or with device = "cuda" one for each GPU.
 	Jobs int
-	// Measures and Models are your own, which the text may then name.
+	// Measures and Models are your own measures and models, which the text may then use by name.
 	Measures []measures.Measure
 	Models   map[string]nn.Layer
 	// Progress, if set, is called as each run ends, with an estimate of the time left.
@@ -36,8 +36,9 @@ type SweepResult struct {
 	Notes   []string
 }
 
-// Run checks every run's settings, does what the folder lacks, and writes results.csv. A run that
-// diverges or fails is no error. Cancelling the context interrupts the runs, with checkpoints.
+// Run checks every run's settings, trains and measures what the folder lacks, and writes results.csv. A run that
+// diverges or fails is counted in the result, and is not an error. Cancelling the context interrupts the runs, which
+// write checkpoints.
 func (s Sweep) Run(ctx context.Context) (*SweepResult, error) {
 	program, err := s.program()
 	if err != nil {

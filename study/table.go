@@ -18,7 +18,7 @@ type Table struct {
 	Seeds []string // the settings that tell repeats apart
 	Runs  []Run
 	Notes []string // sentences on how the source was understood
-	// Renamed gives, for a key that as= has named, the one it would have had.
+	// Renamed maps each key that was renamed with as= to its original name.
 	Renamed map[string]string
 	// Reads gives the held-out rows that a key depends on, or "" for none. A key that reads any is
 	// not ranked. A key that is not in the map is judged by the words in its name.
@@ -27,7 +27,7 @@ type Table struct {
 
 // A Run is one row of a Table.
 type Run struct {
-	Settings map[string]string  // by name; those that read as equal numbers are equal
+	Settings map[string]string  // by name; two spellings of one number count as equal
 	Values   map[string]float64 // by key; one that is absent or not finite is undefined
 
 	Unfinished  string // why it has no result, such as "diverged"; empty if it has one
@@ -39,16 +39,16 @@ type Run struct {
 	TrainRows int
 }
 
-// Columns say which of a source's columns, or of a sweep's varied settings, play which part.
+// Columns says which columns of a table, or which varied settings of a sweep, are hyperparameters and which are seeds.
 type Columns struct {
 	// Hyper is by default a sweep's varied settings, or a table's columns that are named as
 	// flags of train. The other varied settings of a sweep are then held fixed like seeds.
 	Hyper []string
-	// Also are hyperparameters too, beside Hyper or its default.
+	// Also lists more hyperparameters, in addition to Hyper or its default.
 	Also []string
 	// Seeds is by default those named seed, data-seed, trial or the like.
 	Seeds []string
-	// Table overrides what is guessed of a file.
+	// Table overrides what is guessed about a file's format.
 	Table data.TableOptions
 }
 
@@ -101,7 +101,8 @@ var separators = regexp.MustCompile(`[-_. ]+`)
 // plain writes a name as flags are written, so that Weight_Decay is weight-decay.
 func plain(name string) string { return separators.ReplaceAllString(strings.ToLower(name), "-") }
 
-// find returns the name that a word means: itself, or the only one that is alike when plain.
+// find returns the name that equals word, or else the only name that equals it once both are normalised. what is the
+// kind of name, for the error.
 func find(what, word string, names []string) (string, error) {
 	if slices.Contains(names, word) {
 		return word, nil
@@ -138,7 +139,7 @@ func where[T any](items []T, test func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) })
 }
 
-// listed joins names as a sentence does, up to so many.
+// listed joins names as in "a, b and c". Names beyond the first most become "others".
 func listed(names []string, most int) string {
 	if len(names) > most {
 		names = append(slices.Clone(names[:most]), "others")

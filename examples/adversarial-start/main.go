@@ -30,11 +30,13 @@ var starts = []string{"random", "adversarial"}
 // Two dimensions of the path, and a far simpler rival.
 var candidates = []string{"ph_dim/euclidean", "ph_dim/loss", "param_norm"}
 
-// run returns the readings against the start's place in starts.
+// run returns the readings, with the index into starts as their X.
 func run(ctx context.Context, l *lesson.Lesson) (lesson.Readings, error) {
 	r := lesson.Readings{}
 	const patience = 50_000 // steps, for each set of labels
-	sgd, width, window := optim.SGD{LR: 0.05}, lesson.Size(l, 64, 32), lesson.Size(l, 1000, 100)
+	sgd := optim.SGD{LR: 0.05}
+	width := lesson.Size(l, 64, 32)
+	window := lesson.Size(l, 1000, 100)
 	for seed := range uint64(l.Seeds) {
 		set, err := l.Classified(ctx, data.Options{TrainRows: lesson.Size(l, 400, 150), Seed: seed})
 		if err != nil {
@@ -60,9 +62,9 @@ func run(ctx context.Context, l *lesson.Lesson) (lesson.Readings, error) {
 
 	l.Tabulate("start", starts, r, append([]string{"train_error", "gap"}, candidates...)...)
 	rise := func(key string) []float64 { return lesson.Minus(r[key].Last(), r[key].First()) }
-	l.Claim("an adversarial start raises the gap", "adversarial less random", rise("gap"))
+	l.Claim("an adversarial start raises the gap", "adversarial minus random", rise("gap"))
 	for _, key := range candidates {
-		l.Claim("it raises "+key, "adversarial less random", rise(key))
+		l.Claim("an adversarial start raises "+key, "adversarial minus random", rise(key))
 	}
 
 	return r, l.Draw(chart(r, "euclidean", candidates[0]), chart(r, "loss", candidates[1]), chart(r, "norm", candidates[2]))

@@ -24,7 +24,7 @@ import (
 
 func main() { lesson.Main(run) }
 
-// sizes are in features for each training row, so interpolation begins at 1.
+// sizes are ratios of features to training rows, so interpolation begins at 1.
 var sizes = []float64{1. / 32, 1. / 16, 1. / 8, 1. / 4, 1. / 2, 0.75, 0.9, 1, 1.1, 1.5, 2, 4, 8, 16}
 
 var quarter, threshold = slices.Index(sizes, 1./4), slices.Index(sizes, 1)
@@ -53,18 +53,20 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 	// The peak's height has a heavy tail, so losses and norms are compared by their logarithms.
 	var firstFall, rise, secondFall, normFall, together []float64
 	for seed := range l.Seeds {
-		loss, norm, last := r.testLoss.Logs(seed), r.norm.Logs(seed), len(sizes)-1
+		loss := r.testLoss.Logs(seed)
+		norm := r.norm.Logs(seed)
+		last := len(sizes) - 1
 		firstFall = append(firstFall, loss[0]-loss[quarter])
 		rise = append(rise, loss[threshold]-loss[quarter])
 		secondFall = append(secondFall, slices.Min(loss[:threshold])-loss[last])
 		normFall = append(normFall, norm[threshold]-norm[last])
 		together = append(together, stat.Correlation(norm[threshold:], loss[threshold:], nil))
 	}
-	l.Claim("the test loss first falls.", "ln loss at 1/32 of a feature a row, less that at 1/4", firstFall)
-	l.Claim("it rises to the point of interpolation.", "ln loss at 1, less that at 1/4", rise)
-	l.Claim("it falls again, below its first dip.", "the least ln loss before 1, less that at 16", secondFall)
-	l.Claim("beyond that point, more features need a smaller norm.", "ln norm at 1, less that at 16", normFall)
-	l.Claim("against the norm there is no second descent: an interpolator's loss rises with its norm.",
+	l.Claim("the test loss first falls", "ln loss at 1/32 of a feature a row, minus that at 1/4", firstFall)
+	l.Claim("the test loss then rises to the point of interpolation", "ln loss at 1, minus that at 1/4", rise)
+	l.Claim("the test loss falls again, below its first dip", "the least ln loss before 1, minus that at 16", secondFall)
+	l.Claim("beyond that point, more features need a smaller norm", "ln norm at 1, minus that at 16", normFall)
+	l.Claim("against the norm there is no second descent: an interpolator's loss rises with its norm",
 		"the correlation of their logarithms, from 1 on", together)
 	return r, l.Draw(r.figures()...)
 }
@@ -105,7 +107,9 @@ func (r *results) sweep(ctx context.Context, source *data.Set, seed int) error {
 }
 
 func (r results) figures() []figure.Figure {
-	loss, norm, lossAxis := r.testLoss.Means(), r.norm.Means(), figure.Axis{Label: "squared loss on test rows", Log: true}
+	loss := r.testLoss.Means()
+	norm := r.norm.Means()
+	lossAxis := figure.Axis{Label: "squared loss on test rows", Log: true}
 	return []figure.Figure{{
 		Name: "double-descent-size", Caption: "The mean over seeds, and their range.",
 		X: figure.Axis{Label: "features for each training row", Log: true}, Y: lossAxis,

@@ -71,10 +71,10 @@ func run(ctx context.Context, l *lesson.Lesson) (results, error) {
 	}
 	l.Tabulate("shape", names, r.byShape, "truth", "ph_dim", "box_dim")
 	l.Tabulate("α", nil, r.byAlpha, "ph_dim/euclidean", "box_dim/euclidean", "train_error", "gap")
-	l.Claim("ph_dim is within 0.1 of every known dimension", "0.1 less its worst error", room)
+	l.Claim("ph_dim is within 0.1 of every known dimension", "0.1 minus its worst error", room)
 	fall := func(key string) []float64 { return lesson.Minus(r.byAlpha[key].Last(), r.byAlpha[key].First()) }
-	l.Claim("heavier tails lower the path's dimension", "ph_dim, α = 2 less α = 1.2", fall("ph_dim/euclidean"))
-	l.Claim("heavier tails narrow the gap", "the gap in error, the same", fall("gap"))
+	l.Claim("heavier tails lower the path's dimension", "ph_dim, α = 2 minus α = 1.2", fall("ph_dim/euclidean"))
+	l.Claim("heavier tails narrow the gap", "the gap in error, α = 2 minus α = 1.2", fall("gap"))
 
 	truth := r.byShape["truth"].Means()
 	return r, l.Draw(

@@ -28,7 +28,8 @@ func (s shape) dimension() float64 { return math.Log(float64(len(s.anchors))) / 
 
 // sample draws n points, each in a random copy of a random copy and so on, and returns their distances.
 func (s shape) sample(n int, random *rand.Rand) *mat.SymDense {
-	points, distances := make([]complex128, n), mat.NewSymDense(n, nil)
+	points := make([]complex128, n)
+	distances := mat.NewSymDense(n, nil)
 	for i := range points {
 		for range 40 {
 			anchor := s.anchors[random.IntN(len(s.anchors))]

@@ -34,10 +34,10 @@ const good = 0.1 // a test error below this
 
 type results struct {
 	support
-	rows                    int       // trained on, by the last seed
-	drawn                   []float64 // the test errors of all random interpolators
-	trainError              float64   // the largest of any classifier
-	goodShare, svm, spoiled []float64 // by seed; the last two are test errors
+	rows                       int       // trained on, by the last seed
+	drawn                      []float64 // the test errors of all random interpolators
+	trainError                 float64   // the largest of any classifier
+	goodFraction, svm, spoiled []float64 // by seed; the last two are test errors
 }
 
 func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
@@ -59,9 +59,9 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 		r.rows, source.Name(), source.ClassNames()[0], source.ClassNames()[1], r.trainError)
 	l.Say("%d random interpolators: median test error %.1f%%, 95%% at or below %.1f%%, worst %.1f%%", len(r.drawn), quantile(0.5), quantile(0.95), quantile(1))
 	l.Say("The SVM: %.1f%%. The interpolator made to fail: %.1f%%.\n", 100*svm, 100*spoiled)
-	lessHalf := func(shares []float64) []float64 { return lesson.Minus(shares, slices.Repeat([]float64{0.5}, l.Seeds)) }
-	l.Claim("most interpolators are good.", fmt.Sprintf("the share with a test error below %g, less a half", good), lessHalf(r.goodShare))
-	l.Claim("some are worse than guessing.", "the test error of the one made to fail, less a half", lessHalf(r.spoiled))
+	minusHalf := func(values []float64) []float64 { return lesson.Minus(values, slices.Repeat([]float64{0.5}, l.Seeds)) }
+	l.Claim("most interpolators are good", fmt.Sprintf("the fraction with a test error below %g, minus a half", good), minusHalf(r.goodFraction))
+	l.Claim("some are worse than guessing", "the test error of the one made to fail, minus a half", minusHalf(r.spoiled))
 
 	edges := floats.Span(make([]float64, 51), 0, 1+1e-9)
 	return r, l.Draw(supportFigure, figure.Figure{
@@ -94,10 +94,12 @@ func (r *results) sample(source *data.Set, draws, seed int) error {
 	if err := cmp.Or(err1, err2); err != nil {
 		return err
 	}
-	if r.rows = rows / 5; r.rows == 0 {
+	r.rows = rows / 5
+	if r.rows == 0 {
 		return fmt.Errorf("%w: the first two classes have %d training rows, and 5 are needed", gengap.ErrInput, rows)
 	}
-	x, y := all.Slice(0, r.rows, 0, features.Count), labels.Slice(0, r.rows, 0, 1)
+	x := all.Slice(0, r.rows, 0, features.Count)
+	y := labels.Slice(0, r.rows, 0, 1)
 	flipped := labels.Slice(r.rows, rows, 0, 1).(*mat.Dense)
 	flipped.Scale(-1, flipped)
 
@@ -114,9 +116,12 @@ func (r *results) sample(source *data.Set, draws, seed int) error {
 		if err := cmp.Or(err1, err2); err != nil {
 			return err
 		}
-		r.trainError, errors = max(r.trainError, trainError), append(errors, testError)
+		r.trainError = max(r.trainError, trainError)
+		errors = append(errors, testError)
 	}
-	r.drawn, r.svm, r.spoiled = append(r.drawn, errors[:draws]...), append(r.svm, errors[draws]), append(r.spoiled, errors[draws+1])
-	r.goodShare = append(r.goodShare, float64(floats.Count(func(e float64) bool { return e < good }, errors[:draws]))/float64(draws))
+	r.drawn = append(r.drawn, errors[:draws]...)
+	r.svm = append(r.svm, errors[draws])
+	r.spoiled = append(r.spoiled, errors[draws+1])
+	r.goodFraction = append(r.goodFraction, float64(floats.Count(func(e float64) bool { return e < good }, errors[:draws]))/float64(draws))
 	return nil
 }

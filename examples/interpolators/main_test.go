@@ -11,15 +11,15 @@ import (
 
 func TestInterpolators(t *testing.T) {
 	r, _ := lessontest.Run(t, run)
-	for i, shares := range r.share.Y {
-		for seed, share := range shares {
-			if distance := r.distance.Y[i][seed]; (share == 1) != (distance < 1e-9) {
-				t.Errorf("with a share %v of support vectors, the SVM is %v from the fit of least norm", share, distance)
+	for i, fractions := range r.fraction.Y {
+		for seed, fraction := range fractions {
+			if distance := r.distance.Y[i][seed]; (fraction == 1) != (distance < 1e-9) {
+				t.Errorf("with a fraction %v of support vectors, the SVM is %v from the fit of least norm", fraction, distance)
 			}
 		}
 	}
-	if slices.Max(r.share.First()) == 1 || !(slices.Min(r.share.Last()) >= 1) {
-		t.Errorf("the shares of support vectors go from %v to %v", r.share.First(), r.share.Last())
+	if slices.Max(r.fraction.First()) == 1 || !(slices.Min(r.fraction.Last()) >= 1) {
+		t.Errorf("the fractions of support vectors go from %v to %v", r.fraction.First(), r.fraction.Last())
 	}
 	if r.trainError != 0 {
 		t.Errorf("an interpolator has a training error of %v", r.trainError)

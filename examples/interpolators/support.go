@@ -16,7 +16,7 @@ import (
 // support compares the SVM with the fit of least norm, against the features for each row.
 type support struct {
 	points   int
-	share    lesson.Curve // of the rows that are support vectors
+	fraction lesson.Curve // of the rows that are support vectors
 	distance lesson.Curve // between the two fits' weights, over the norm of the SVM's
 }
 
@@ -35,7 +35,7 @@ func (s *support) compare(points, seed int) error {
 		}
 		var apart mat.Dense
 		apart.Sub(svm.Weights, least.Weights)
-		s.share.Add(float64(perRow), float64(len(svm.Support))/float64(points))
+		s.fraction.Add(float64(perRow), float64(len(svm.Support))/float64(points))
 		s.distance.Add(float64(perRow), apart.Norm(2)/svm.Norm())
 	}
 	return nil
@@ -44,18 +44,18 @@ func (s *support) compare(points, seed int) error {
 // tell prints the findings, and returns their figure.
 func (s *support) tell(l *lesson.Lesson) figure.Figure {
 	l.Say("%d Gaussian rows\n\nfeatures/row  support vectors  distance to least norm  seeds with the same fit", s.points)
-	for i, perRow := range s.share.X {
+	for i, perRow := range s.fraction.X {
 		same := floats.Count(func(distance float64) bool { return distance < 1e-9 }, s.distance.Y[i])
-		l.Say("%12.0f  %14.1f%%  %22.2g  %23d", perRow, 100*s.share.Means()[i], s.distance.Means()[i], same)
+		l.Say("%12.0f  %14.1f%%  %22.2g  %23d", perRow, 100*s.fraction.Means()[i], s.distance.Means()[i], same)
 	}
 	l.Say("")
-	l.Claim("as the dimension grows, more rows are support vectors.", "their share at 64 features a row, less that at 2", lesson.Minus(s.share.Last(), s.share.First()))
-	l.Claim("in high dimension the SVM is the fit of least norm.", "at 64 features a row, 10⁻⁹ less their relative distance", lesson.Within(1e-9, 0, s.distance.Last()))
+	l.Claim("as the dimension grows, more rows are support vectors", "their fraction at 64 features a row, minus that at 2", lesson.Minus(s.fraction.Last(), s.fraction.First()))
+	l.Claim("in high dimension the SVM is the fit of least norm", "at 64 features a row, 10⁻⁹ minus their relative distance", lesson.Within(1e-9, 0, s.distance.Last()))
 	return figure.Figure{
 		Name:    "interpolators-support",
 		Caption: "The mean over seeds, and their range. For many rows n, all become support vectors at about 2·ln n features a row.",
 		X:       figure.Axis{Label: "features for each training row", Log: true}, Y: figure.Axis{Label: "rows that are support vectors", Percent: true},
-		Marks: append(s.share.Marks("the SVM", 0),
+		Marks: append(s.fraction.Marks("the SVM", 0),
 			figure.Rule{Style: figure.Style{Label: "2·ln n", Color: figure.Muted}, At: 2 * math.Log(float64(s.points)), Vertical: true}),
 	}
 }

@@ -24,7 +24,7 @@ import (
 
 func main() { lesson.Main(run) }
 
-// noises are the shares of training labels drawn at random. Test labels stay true.
+// noises are the fractions of training labels drawn at random. Test labels stay true.
 var noises = []float64{0, 0.1, 0.25, 0.5, 0.75, 1}
 
 var light, heavy = slices.Index(noises, 0.1), slices.Index(noises, 0.5)
@@ -34,7 +34,7 @@ type curves struct{ trainLoss, testError, norm, epochs lesson.Curve }
 
 type results struct {
 	laplacian, gaussian curves
-	wrong               lesson.Curve // the share of training labels that are wrong
+	wrong               lesson.Curve // the fraction of training labels that are wrong
 }
 
 func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
@@ -44,7 +44,8 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 	}
 	// Bandwidths are fixed beforehand, so that both kernels fall to about a quarter at the distance between rows.
 	distance := rmsDistance(source)
-	laplacian, gaussian := classical.Laplacian{Bandwidth: 0.72 * distance}, classical.Gaussian{Bandwidth: 0.6 * distance}
+	laplacian := classical.Laplacian{Bandwidth: 0.72 * distance}
+	gaussian := classical.Gaussian{Bandwidth: 0.6 * distance}
 	for seed := range l.Seeds {
 		for _, noise := range noises {
 			set, err := lesson.Redraw(source, seed, 0, noise)
@@ -66,19 +67,19 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 	}
 	l.Say("\nNo solved machine has a training loss above %.1g.", slices.Max(slices.Concat(append(a.trainLoss.Y, b.trainLoss.Y...)...)))
 
-	const fewer = "at 50% noise, the share of wrong labels less the test error"
-	l.Claim("a Laplacian machine errs less often than the labels it interpolates.", fewer, lesson.Minus(r.wrong.Y[heavy], a.testError.Y[heavy]))
-	l.Claim("so does a Gaussian one.", fewer, lesson.Minus(r.wrong.Y[heavy], b.testError.Y[heavy]))
-	l.Claim("under light noise the two test about equally well.", "at 10% noise, 0.03 less the distance between their errors",
+	const fewer = "at 50% noise, the fraction of wrong labels minus the test error"
+	l.Claim("a Laplacian machine errs less often than the labels it interpolates", fewer, lesson.Minus(r.wrong.Y[heavy], a.testError.Y[heavy]))
+	l.Claim("a Gaussian machine errs less often than the labels it interpolates", fewer, lesson.Minus(r.wrong.Y[heavy], b.testError.Y[heavy]))
+	l.Claim("under light noise the two test about equally well", "at 10% noise, 0.03 minus the distance between their errors",
 		lesson.Within(0.03, 0, lesson.Minus(b.testError.Y[light], a.testError.Y[light])))
-	l.Claim("under heavy noise the Laplacian tests better.", "at 50% noise, the Gaussian's error less its own", lesson.Minus(b.testError.Y[heavy], a.testError.Y[heavy]))
+	l.Claim("under heavy noise the Laplacian tests better", "at 50% noise, the Gaussian's error minus its own", lesson.Minus(b.testError.Y[heavy], a.testError.Y[heavy]))
 	var norms, epochs []float64
 	for seed := range l.Seeds {
 		norms, epochs = append(norms, b.norm.Last()[seed]/b.norm.First()[seed]-a.norm.Last()[seed]/a.norm.First()[seed]),
 			append(epochs, math.Log(b.epochs.Last()[seed]/a.epochs.Last()[seed]))
 	}
-	l.Claim("noise inflates the Gaussian's norm more.", "its factor from true to random labels, less the Laplacian's", norms)
-	l.Claim("SGD fits random labels sooner with the Laplacian.", "ln of the Gaussian's epochs over its own", epochs)
+	l.Claim("noise inflates the Gaussian's norm more", "its factor from true to random labels, minus the Laplacian's", norms)
+	l.Claim("SGD fits random labels sooner with the Laplacian", "ln of the Gaussian's epochs over its own", epochs)
 
 	against := func(name string, y figure.Axis, a, b lesson.Curve) figure.Figure {
 		return figure.Figure{

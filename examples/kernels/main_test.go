@@ -24,7 +24,7 @@ func TestBothInterpolateAndTheGaussianPaysMore(t *testing.T) {
 		}
 	}
 	if slices.Max(r.wrong.First()) != 0 || !(slices.Min(r.wrong.Last()) >= 0.8) {
-		t.Errorf("the shares of wrong labels are %v", r.wrong.Y)
+		t.Errorf("the fractions of wrong labels are %v", r.wrong.Y)
 	}
 	if a, b := r.laplacian.epochs.Last(), r.gaussian.epochs.Last(); !(slices.Max(a) < slices.Min(b)) {
 		t.Errorf("random labels take %v epochs with the Laplacian, and %v with the Gaussian", a, b)

@@ -1,4 +1,4 @@
-// Neighbours shows that a rule can fit every noisy label and still near the Bayes error. It weights
+// Neighbours shows that a rule can fit every noisy label and still approach the Bayes error. It weights
 // the √n nearest rows by 1/distance, so that a row decides the output at its own input, and only
 // very close to it. The single nearest neighbour interpolates too, and stays well above.
 // See Belkin, Hsu and Mitra 2018, "Overfitting or perfect fitting?".
@@ -24,7 +24,7 @@ import (
 
 func main() { lesson.Main(run) }
 
-// noise is the share of labels drawn at random. With two classes half of those are wrong.
+// noise is the fraction of labels drawn at random. With two classes half of those are wrong.
 const noise = 0.4
 
 // curves are one rule's errors against the number of training rows.
@@ -68,9 +68,9 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 	for seed, last := range r.weighted.test.Last() {
 		beyondHalf = append(beyondHalf, (r.weighted.test.First()[seed]-r.bayes)/2-(last-r.bayes))
 	}
-	l.Claim("the weighted rule nears the Bayes error.", "half its excess over that on the fewest rows, less its excess on the most", beyondHalf)
-	l.Claim("it beats the nearest neighbour.", "on the most rows, that one's test error less its own", lesson.Minus(r.nearest.test.Last(), r.weighted.test.Last()))
-	l.Claim("interpolating costs it next to nothing.", "on the most rows, 0.02 less the distance to the uniform rule's test error",
+	l.Claim("the weighted rule nears the Bayes error", "half its excess over that on the fewest rows, minus its excess on the most", beyondHalf)
+	l.Claim("the weighted rule beats the nearest neighbour", "on the most rows, 1-NN's test error minus the weighted rule's", lesson.Minus(r.nearest.test.Last(), r.weighted.test.Last()))
+	l.Claim("interpolating costs the weighted rule next to nothing", "on the most rows, 0.02 minus the distance to the uniform rule's test error",
 		lesson.Within(0.02, 0, lesson.Minus(r.weighted.test.Last(), r.uniform.test.Last())))
 
 	return r, l.Draw(figure.Figure{
@@ -104,9 +104,11 @@ func load(ctx context.Context, l *lesson.Lesson) (*data.Set, error) {
 		return l.Classified(ctx, o)
 	}
 	o.TrainRows = cmp.Or(l.Rows, o.TrainRows)
-	pool, source := data.Slices{Name: "The cube"}, rand.New(rand.NewPCG(1, 1))
+	pool := data.Slices{Name: "The cube"}
+	source := rand.New(rand.NewPCG(1, 1))
 	for range 10 * (o.TrainRows + o.TestRows) {
-		x, label := []float32{source.Float32(), source.Float32(), source.Float32(), source.Float32()}, 0
+		x := []float32{source.Float32(), source.Float32(), source.Float32(), source.Float32()}
+		label := 0
 		if float64(x[0]) > 0.5+0.25*math.Sin(2*math.Pi*float64(x[1])) {
 			label = 1
 		}

@@ -50,7 +50,7 @@ const (
 	persistence, variance = "neural_persistence", "neural_persistence/variance"
 )
 
-// run returns the readings against the place in networks.
+// run returns the readings, with the index into networks as their X.
 func run(ctx context.Context, l *lesson.Lesson) (lesson.Readings, error) {
 	r := lesson.Readings{}
 	width := lesson.Size(l, 128, 32)
@@ -60,7 +60,8 @@ func run(ctx context.Context, l *lesson.Lesson) (lesson.Readings, error) {
 			return r, err
 		}
 		for i, network := range networks {
-			steps, frozen := lesson.Size(l, 2000, 300), network.rate == 0
+			steps := lesson.Size(l, 2000, 300)
+			frozen := network.rate == 0
 			if frozen {
 				steps = 1
 			}
@@ -92,7 +93,7 @@ func run(ctx context.Context, l *lesson.Lesson) (lesson.Readings, error) {
 		if i < trained {
 			l.Claim("trained networks have more persistence than "+name+" ones", "the difference", lesson.Minus(np[trained], np[i]))
 		} else if i > trained {
-			l.Claim(name+" raises it", "the difference", lesson.Minus(np[i], np[trained]))
+			l.Claim(name+" raises persistence", "the difference", lesson.Minus(np[i], np[trained]))
 		}
 	}
 	opposed := r.Correlation(persistence, variance)

@@ -9,7 +9,7 @@ import (
 	"github.com/gengap/gengap/internal/files/protect"
 )
 
-// noise is the deviation of a flat's rent from its formula, which no model can explain.
+// noise is the standard deviation of a flat's rent from its formula, which no model can explain.
 const noise = 40
 
 var districts = []struct {
@@ -24,8 +24,11 @@ func writeFlats(dir string) (path string, err error) {
 	random := rand.New(rand.NewPCG(0, 0))
 	table := []byte("id,area,district,floor,rent\n")
 	for id := range 1000 {
-		area, district, floor := 25+random.IntN(100), districts[random.IntN(len(districts))], random.IntN(8)
-		paid, floorCell := rent(float64(area), district.price, float64(floor))+noise*random.NormFloat64(), fmt.Sprint(floor)
+		area := 25 + random.IntN(100)
+		district := districts[random.IntN(len(districts))]
+		floor := random.IntN(8)
+		paid := rent(float64(area), district.price, float64(floor)) + noise*random.NormFloat64()
+		floorCell := fmt.Sprint(floor)
 		if random.IntN(20) == 0 {
 			floorCell = "NA"
 		}

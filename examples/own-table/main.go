@@ -72,7 +72,8 @@ func run(ctx context.Context, l *lesson.Lesson, cells string) (o outcome, err er
 	for _, note := range answer.Notes {
 		l.Say("%s", note)
 	}
-	if o.Prediction = answer.Rows[0]; set.Classes() > 0 {
+	o.Prediction = answer.Rows[0]
+	if set.Classes() > 0 {
 		l.Say("For the row {%s} it predicts %s, with probability %.2f.", cells, o.Class, o.Probabilities[o.Index])
 		l.Say("It is wrong on %.1f%% of the test rows, and always answering the commonest class on %.1f%%.",
 			100*o.Value("test_error").Number, 100*o.Value("baseline_error").Number)
@@ -99,7 +100,8 @@ func newRow(set *data.Set, cells string) (map[string]any, error) {
 	}
 	for _, cell := range strings.FieldsFunc(cells, func(r rune) bool { return r == ',' }) {
 		column, value, ok := strings.Cut(cell, "=")
-		if column = strings.TrimSpace(column); !ok || !slices.Contains(columns, column) {
+		column = strings.TrimSpace(column)
+		if !ok || !slices.Contains(columns, column) {
 			return nil, fmt.Errorf("%w: --row has %q, and takes COLUMN=VALUE for the columns %q", gengap.ErrInput, cell, columns)
 		}
 		row[column] = value

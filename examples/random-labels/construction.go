@@ -24,9 +24,9 @@ func (n network) at(z float64) (sum float64) {
 	return sum
 }
 
-// construct fits y, unless equal inputs have different ones. A random a puts the rows in a
-// line. Each row's unit wakes at the row before it, so it can correct the output at its own
-// row and leave all earlier ones as they are.
+// construct returns a network that fits y exactly, unless equal inputs have different targets. It sorts the rows by
+// their projection on a random vector a. Each row's unit turns on just after the previous row, so it can correct the
+// output at its own row without changing that of any earlier one.
 func construct(x [][]float64, y []float64, random *rand.Rand) (n network) {
 	for range x[0] {
 		n.a = append(n.a, random.NormFloat64())
@@ -46,7 +46,7 @@ func construct(x [][]float64, y []float64, random *rand.Rand) (n network) {
 	return n
 }
 
-// errorOn takes the nearest whole number to the output for the class.
+// errorOn returns the error rate, taking the output rounded to a whole number as the predicted class.
 func (n network) errorOn(x [][]float64, y []float64) (wrong float64) {
 	for i := range x {
 		if math.Round(n.at(floats.Dot(n.a, x[i]))) != y[i] {
@@ -87,7 +87,8 @@ func fitByConstruction(l *lesson.Lesson, set *data.Set) figure.Figure {
 	}
 
 	corners := n.b[len(n.b)/2:][:min(30, (len(n.b)+1)/2)]
-	line, points := figure.Line{Style: figure.Style{Label: "network"}, X: corners}, figure.Points{Style: figure.Style{Label: "training rows", Color: 1}}
+	line := figure.Line{Style: figure.Style{Label: "network"}, X: corners}
+	points := figure.Points{Style: figure.Style{Label: "training rows", Color: 1}}
 	for _, z := range corners {
 		line.Y = append(line.Y, n.at(z))
 	}

@@ -26,7 +26,7 @@ import (
 
 func main() { lesson.Main(run) }
 
-// fits holds how runs ended, against the share of random labels.
+// fits holds how runs ended, against the fraction of random labels.
 type fits struct {
 	steps, train, test, baseline, bound lesson.Curve
 	fitted                              int
@@ -52,9 +52,9 @@ func run(ctx context.Context, l *lesson.Lesson) (f findings, err error) {
 
 	l.Say("%s, %d training rows; means over the seeds", set.Name(), set.Train().Len())
 	l.Say("%-20s %7s %12s %11s %12s", "", "steps", "train error", "test error", "least bound")
-	shares := lesson.Size(l, []float64{0, 0.25, 0.5, 0.75, 1}, []float64{0, 0.5, 1})
-	for _, share := range shares {
-		if err := f.labels.add(ctx, l, set, fmt.Sprintf("%.0f%% random labels", 100*share), share, ""); err != nil {
+	fractions := lesson.Size(l, []float64{0, 0.25, 0.5, 0.75, 1}, []float64{0, 0.5, 1})
+	for _, fraction := range fractions {
+		if err := f.labels.add(ctx, l, set, fmt.Sprintf("%.0f%% random labels", 100*fraction), fraction, ""); err != nil {
 			return f, err
 		}
 	}
@@ -66,29 +66,32 @@ func run(ctx context.Context, l *lesson.Lesson) (f findings, err error) {
 	guessing := min(stat.Mean(f.labels.baseline.First(), nil), 1-1/float64(set.Classes()))
 	var longer, slopes, excess []float64
 	for seed := range l.Seeds {
-		steps, least := f.labels.steps.Logs(seed), f.pixels.bound.First()[seed]
-		for i := range shares {
+		steps := f.labels.steps.Logs(seed)
+		least := f.pixels.bound.First()[seed]
+		for i := range fractions {
 			if f.labels.train.Y[i][seed] > 0 { // it gave up, so its time to fit is not known
 				steps[i] = math.NaN()
 			}
 			least = min(least, f.labels.bound.Y[i][seed])
 		}
-		_, slope := stat.LinearRegression(shares[1:], steps[1:], nil, false)
-		longer, slopes, excess = append(longer, steps[len(steps)-1]-steps[0]), append(slopes, slope), append(excess, least-guessing)
+		_, slope := stat.LinearRegression(fractions[1:], steps[1:], nil, false)
+		longer = append(longer, steps[len(steps)-1]-steps[0])
+		slopes = append(slopes, slope)
+		excess = append(excess, least-guessing)
 	}
-	l.Say("\n%d of %d runs fitted every training row.", f.labels.fitted+f.pixels.fitted, (len(shares)+1)*l.Seeds)
+	l.Say("\n%d of %d runs fitted every training row.", f.labels.fitted+f.pixels.fitted, (len(fractions)+1)*l.Seeds)
 	l.Claim("random labels take longer to fit than true ones", "ln of the ratio of their steps", longer)
-	l.Claim("once some labels are random, more of them take longer still", "the slope of ln steps against the share, without 0%", slopes)
-	f.vacuous = l.Claim("the classical bounds are vacuous, even on true labels", "the least bound of any run, less the error of guessing", excess)
+	l.Claim("once some labels are random, more of them take longer still", "the slope of ln steps against the fraction, without 0%", slopes)
+	f.vacuous = l.Claim("the classical bounds are vacuous, even on true labels", "the least bound of any run, minus the error of guessing", excess)
 
 	return f, l.Draw(append(f.labels.figures(guessing), fitByConstruction(l, set))...)
 }
 
 // add trains on a corruption of the set until no row is wrong, once for each seed.
-func (f *fits) add(ctx context.Context, l *lesson.Lesson, set *data.Set, name string, share float64, pixels data.Pixels) error {
+func (f *fits) add(ctx context.Context, l *lesson.Lesson, set *data.Set, name string, fraction float64, pixels data.Pixels) error {
 	for seed := range uint64(l.Seeds) {
 		o := set.Recipe().Options
-		o.LabelNoise, o.Pixels, o.Seed = share, pixels, seed
+		o.LabelNoise, o.Pixels, o.Seed = fraction, pixels, seed
 		corrupted, err := set.With(o)
 		if err != nil {
 			return err
@@ -104,17 +107,17 @@ func (f *fits) add(ctx context.Context, l *lesson.Lesson, set *data.Set, name st
 			return err
 		}
 		f.fitted += int(res.Value("converged").Number)
-		f.steps.Add(share, float64(res.Steps))
-		f.train.Add(share, res.Value("train_error").Number)
-		f.test.Add(share, res.Value("test_error").Number)
-		f.baseline.Add(share, res.Value("baseline_error").Number)
+		f.steps.Add(fraction, float64(res.Steps))
+		f.train.Add(fraction, res.Value("train_error").Number)
+		f.test.Add(fraction, res.Value("test_error").Number)
+		f.baseline.Add(fraction, res.Value("baseline_error").Number)
 		least := res.Value("finite_class_bound").Number
 		for _, key := range []string{"vc_bound", "rademacher"} {
 			if bound := res.Value(key); bound.Undefined == "" {
 				least = min(least, bound.Number)
 			}
 		}
-		f.bound.Add(share, least)
+		f.bound.Add(fraction, least)
 	}
 	mean := func(c lesson.Curve) float64 { return stat.Mean(c.Last(), nil) }
 	l.Say("%-20s %7.0f %11.1f%% %10.1f%% %11.0f%%", name, mean(f.steps), 100*mean(f.train), 100*mean(f.test), 100*mean(f.bound))
@@ -122,7 +125,7 @@ func (f *fits) add(ctx context.Context, l *lesson.Lesson, set *data.Set, name st
 }
 
 func (f *fits) figures(guessing float64) []figure.Figure {
-	x := figure.Axis{Label: "share of random labels", Percent: true}
+	x := figure.Axis{Label: "fraction of random labels", Percent: true}
 	marks := append(f.bound.Marks("least bound", 2), figure.Rule{Style: figure.Style{Label: "guessing", Color: figure.Muted}, At: guessing})
 	marks = append(append(marks, f.test.Marks("test error", 1)...), f.train.Marks("training error", 0)...)
 	return []figure.Figure{{

@@ -1,7 +1,7 @@
 // Scaling-law trains one network on ever more rows, and tries three ways to know its error.
 //
 // A law error = a·n^(−b) + c is fitted to the smaller sets, and asked about the largest (Hestness and
-// others 2017, "Deep learning scaling is predictable, empirically"). The share of inputs on which two
+// others 2017, "Deep learning scaling is predictable, empirically"). The fraction of inputs on which two
 // seeds disagree needs no labels (Jiang, Nagarajan, Baek and Kolter 2021, "Assessing generalization
 // of SGD via disagreement"). Conformal sets fix the error beforehand, and pay for it in their size
 // (Vovk, Gammerman and Shafer 2005, "Algorithmic learning in a random world").
@@ -31,7 +31,7 @@ import (
 func main() { lesson.Main(run) }
 
 const (
-	alpha = 0.05 // the share of rows whose class a conformal set may miss
+	alpha = 0.05 // the fraction of rows whose class a conformal set may miss
 	sizes = 6    // each twice the last
 )
 
@@ -54,7 +54,9 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 			return r, err
 		}
 	}
-	rows, errors, disagreements := r.testError.X, r.testError.Means(), r.disagreement.Means()
+	rows := r.testError.X
+	errors := r.testError.Means()
+	disagreements := r.disagreement.Means()
 	l.Say("%s\n\n rows  test error  disagreement  conformal: classes in a set  coverage", source.Name())
 	for i, n := range rows {
 		l.Say("%5.0f  %9.1f%%  %11.1f%%  %27.2f  %7.1f%%", n, 100*errors[i], 100*disagreements[i], r.setSize.Means()[i], 100*r.coverage.Means()[i])
@@ -72,25 +74,26 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 		}
 		l.Say("\nWithout the largest size, error = %.3g·n^−%.2f %+.3f, with b in %.2f.", *law.A, *law.B, *law.C, law.Intervals["b"])
 		l.Say("At %d rows it predicts %.1f%%, and the networks have %.1f%%.", most, 100*predicted[sizes-1], 100*errors[sizes-1])
-		l.Claim("the law predicts that error to within a point.", "0.01 less its miss", lesson.Within(0.01, predicted[sizes-1], r.testError.Last()))
+		l.Claim("the law predicts that error to within a point", "0.01 minus its miss", lesson.Within(0.01, predicted[sizes-1], r.testError.Last()))
 		marks = append(marks, figure.Line{Style: figure.Style{Label: "the law, fitted without the last size", Color: figure.Ink}, X: rows, Y: predicted})
 	}
 
 	var together, ratios, coverages, shrinkage []float64
 	for seed := range l.Seeds {
 		wrong, split := ofSeed(r.testError, seed), ofSeed(r.disagreement, seed)
-		together, ratios = append(together, stat.Correlation(wrong, split, nil)), append(ratios, floats.Sum(split)/floats.Sum(wrong))
+		together = append(together, stat.Correlation(wrong, split, nil))
+		ratios = append(ratios, floats.Sum(split)/floats.Sum(wrong))
 		coverages = append(coverages, stat.Mean(ofSeed(r.coverage, seed), nil))
 		shrinkage = append(shrinkage, math.Log(r.setSize.First()[seed]/r.setSize.Last()[seed]))
 	}
-	l.Claim("disagreement falls with the error.", "their correlation over the sizes", together)
-	l.Claim("it equals the error, to within a quarter.", fmt.Sprintf("it is %.2f of the error; 0.25 less the distance from 1", stat.Mean(ratios, nil)), lesson.Within(0.25, 1, ratios))
-	l.Claim("conformal sets keep their promise, over good and bad networks.", fmt.Sprintf("0.02 less the mean coverage's distance from %g", 1-alpha), lesson.Within(0.02, 1-alpha, coverages))
-	l.Claim("they shrink as the network improves.", "ln of their size on the fewest rows over that on the most", shrinkage)
+	l.Claim("disagreement falls with the error", "their correlation over the sizes", together)
+	l.Claim("disagreement equals the error, to within a quarter", fmt.Sprintf("it is %.2f of the error; 0.25 minus the distance from 1", stat.Mean(ratios, nil)), lesson.Within(0.25, 1, ratios))
+	l.Claim("conformal sets keep their promise, over good and bad networks", fmt.Sprintf("0.02 minus the mean coverage's distance from %g", 1-alpha), lesson.Within(0.02, 1-alpha, coverages))
+	l.Claim("conformal sets shrink as the network improves", "ln of their size on the fewest rows over that on the most", shrinkage)
 
 	x := figure.Axis{Label: "training rows", Log: true}
 	return r, l.Draw(
-		figure.Figure{Name: "scaling-law", Caption: "The mean over seeds, and their range.", X: x, Y: figure.Axis{Label: "share of test rows", Log: true, Percent: true}, Marks: marks},
+		figure.Figure{Name: "scaling-law", Caption: "The mean over seeds, and their range.", X: x, Y: figure.Axis{Label: "fraction of test rows", Log: true, Percent: true}, Marks: marks},
 		figure.Figure{Name: "scaling-law-conformal", Caption: "The mean over seeds, and their range.", X: x, Y: figure.Axis{Label: "classes in a conformal set", Include: []float64{0}}, Marks: r.setSize.Marks("", 0)},
 	)
 }

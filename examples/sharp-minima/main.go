@@ -69,10 +69,10 @@ func run(ctx context.Context, l *lesson.Lesson) (results, error) {
 	l.Tabulate("batch", nil, r.byBatch, "train_loss", "test_error", "sharpness", "sharpness/invariant", "hessian/top")
 	l.Tabulate("scale", nil, r.byScale, "outputs changed", "sharpness", "sharpness/invariant", "hessian/top")
 	rise := func(key string) []float64 { return lesson.Minus(r.byBatch[key].Last(), r.byBatch[key].First()) }
-	l.Claim("large batches find sharper minima", "sharpness, largest batch less smallest", rise("sharpness"))
-	l.Claim("they are sharper also by a measure that ignores scale", "sharpness/invariant, the same", rise("sharpness/invariant"))
-	l.Claim("their curvature is higher", "hessian/top, the same", rise("hessian/top"))
-	l.Claim("large batches generalize worse", "test error, the same", rise("test_error"))
+	l.Claim("large batches find sharper minima", "sharpness, largest batch minus smallest", rise("sharpness"))
+	l.Claim("large batches are sharper by a scale-invariant measure", "sharpness/invariant, largest batch minus smallest", rise("sharpness/invariant"))
+	l.Claim("large batches find minima of higher curvature", "hessian/top, largest batch minus smallest", rise("hessian/top"))
+	l.Claim("large batches generalize worse", "test error, largest batch minus smallest", rise("test_error"))
 	l.Claim("rescaling alone makes the smallest batch's minimum sharper than the largest's", "the difference in sharpness",
 		lesson.Minus(r.byScale["sharpness"].Last(), r.byBatch["sharpness"].Last()))
 

@@ -59,7 +59,9 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 		return r, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	lengths, rows, weights := lesson.Size(l, []int{16, 32, 64, 128, 256}, []int{8, 16, 32}), cmp.Or(l.Rows, 256), filepath.Join(dir, "held.safetensors")
+	lengths := lesson.Size(l, []int{16, 32, 64, 128, 256}, []int{8, 16, 32})
+	rows := cmp.Or(l.Rows, 256)
+	weights := filepath.Join(dir, "held.safetensors")
 	for seed := range uint64(l.Seeds) {
 		// Both have the same inputs at the shortest length.
 		for fixed, c := range map[string]*curves{"amplitude=1": &r.amplitude, fmt.Sprint("energy=", lengths[0]): &r.energy} {
@@ -89,13 +91,13 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 	l.Say("")
 	claim := func(statement string, bound lesson.Curve, exponent, tolerance float64) {
 		found := bound.Exponents()
-		l.Claim(statement, fmt.Sprintf("the seeds' exponents of T are %.3f to %.3f; %g less their distance from %g", slices.Min(found), slices.Max(found), tolerance, exponent),
+		l.Claim(statement, fmt.Sprintf("the seeds' exponents of T are %.3f to %.3f; %g minus their distance from %g", slices.Min(found), slices.Max(found), tolerance, exponent),
 			lesson.Within(tolerance, exponent, found))
 	}
-	claim("with the weights held, the bound is flat at a fixed energy.", r.energy.held, 0, 1e-6)
-	claim("with the weights held, it grows as √T at a fixed amplitude.", r.amplitude.held, 0.5, 1e-6)
-	claim("trained anew, it is about flat at a fixed energy.", r.energy.trained, 0, 0.1)
-	claim("trained anew, it grows about as √T at a fixed amplitude.", r.amplitude.trained, 0.5, 0.1)
+	claim("with the weights held, the bound is flat at a fixed energy", r.energy.held, 0, 1e-6)
+	claim("with the weights held, the bound grows as √T at a fixed amplitude", r.amplitude.held, 0.5, 1e-6)
+	claim("for networks trained anew, the bound is about flat at a fixed energy", r.energy.trained, 0, 0.1)
+	claim("for networks trained anew, the bound grows about as √T at a fixed amplitude", r.amplitude.trained, 0.5, 0.1)
 
 	held := func(label string, color figure.Color, c lesson.Curve) []figure.Mark {
 		return []figure.Mark{figure.Line{Style: figure.Style{Label: label, Color: color, Dash: figure.Dotted}, X: c.X, Y: c.Means()}}
@@ -110,7 +112,8 @@ func run(ctx context.Context, l *lesson.Lesson) (r results, err error) {
 
 // add trains at one length, and measures the held weights there too. The first length writes their file.
 func (c *curves) add(ctx context.Context, config gengap.Config, length int, weights string) error {
-	bound, at := hooks.Measure(hooks.AtEnd(), dynamics.SSMBound{}), float64(length)
+	bound := hooks.Measure(hooks.AtEnd(), dynamics.SSMBound{})
+	at := float64(length)
 	trained, err := gengap.Train(ctx, config, bound)
 	if err != nil {
 		return err

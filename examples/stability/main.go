@@ -70,17 +70,18 @@ func run(ctx context.Context, l *lesson.Lesson) ([]lesson.Readings, error) {
 	}
 	plain, fast, quiet := r[0], r[1], r[2]
 	rise := func(key string) []float64 { return lesson.Minus(plain[key].Last(), plain[key].First()) }
-	l.Claim("more steps are less stable", "the twins' distance under plain SGD, longest run less shortest", rise(distance))
-	l.Claim("more steps widen the gap", "the gap in loss, the same", rise("loss_gap"))
-	l.Claim("the gradient's noise scale grows as the loss falls", "noise_scale, the same", rise("noise_scale"))
-	l.Claim("momentum converges faster", "the longest run's training loss, plain less momentum",
+	l.Claim("more steps are less stable", "the twins' distance under plain SGD, longest run minus shortest", rise(distance))
+	l.Claim("more steps widen the gap", "the gap in loss, longest run minus shortest", rise("loss_gap"))
+	l.Claim("the gradient's noise scale grows as the loss falls", "noise_scale, longest run minus shortest", rise("noise_scale"))
+	l.Claim("momentum converges faster", "the longest run's training loss, plain minus momentum",
 		lesson.Minus(plain["train_loss"].Last(), fast["train_loss"].Last()))
-	l.Claim("momentum is less stable at equal steps", "the longest run's twins' distance, momentum less plain",
+	l.Claim("momentum is less stable at equal steps", "the longest run's twins' distance, momentum minus plain",
 		lesson.Minus(fast[distance].Last(), plain[distance].Last()))
-	l.Claim("noisier SGD generalizes better at an equal rate", "the longest run's test error, batch 64 less batch 16",
+	l.Claim("noisier SGD generalizes better at an equal rate", "the longest run's test error, batch 64 minus batch 16",
 		lesson.Minus(quiet["test_error"].Last(), fast["test_error"].Last()))
 
-	steps, apart := figure.Axis{Label: "steps", Log: true}, figure.Axis{Label: "distance between twins", Log: true}
+	steps := figure.Axis{Label: "steps", Log: true}
+	apart := figure.Axis{Label: "distance between twins", Log: true}
 	bySteps := figure.Figure{Name: "stability-steps", Caption: "How far one training row moves the weights.", X: steps, Y: apart}
 	byLoss := figure.Figure{
 		Name: "stability-convergence", Caption: "The same against the training loss; training runs from right to left.",

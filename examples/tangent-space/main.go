@@ -81,12 +81,12 @@ func run(ctx context.Context, l *lesson.Lesson) ([]lesson.Readings, error) {
 		power := math.Log((start-1)/(narrow[regions].First()[seed]-1)) / math.Log(float64(widths[len(r)-1])/float64(widths[0]))
 		powers, steady = append(powers, power), append(steady, 2-max(end/start, start/end))
 	}
-	l.Claim("at the start, regions grow as the width to a power within 0.2 of 1", "0.2 less the power's distance from 1", lesson.Within(0.2, 1, powers))
-	l.Claim("training changes their number by a factor of less than 2", "2 less that factor, in the widest network", steady)
+	l.Claim("at the start, regions grow as the width to a power within 0.2 of 1", "0.2 minus the power's distance from 1", lesson.Within(0.2, 1, powers))
+	l.Claim("training changes the number of regions by a factor of less than 2", "2 minus that factor, in the widest network", steady)
 	l.Claim("tangent sensitivity moves with the gap", "their correlation over the widest network's steps", wide.Correlation(sensitivity, "loss_gap"))
-	l.Claim("training widens the margin", "the widest network's relative margin, end less start", lesson.Minus(wide[margin].Last(), wide[margin].First()))
-	l.Claim("wider networks start with a wider margin", "the relative margin, widest less narrowest", lesson.Minus(wide[margin].First(), narrow[margin].First()))
-	l.Claim("their kernel changes less", "the final drift, narrowest less widest", lesson.Minus(narrow["ntk/drift"].Last(), wide["ntk/drift"].Last()))
+	l.Claim("training widens the margin", "the widest network's relative margin, end minus start", lesson.Minus(wide[margin].Last(), wide[margin].First()))
+	l.Claim("wider networks start with a wider margin", "the relative margin, widest minus narrowest", lesson.Minus(wide[margin].First(), narrow[margin].First()))
+	l.Claim("the kernel of a wider network changes less", "the final drift, narrowest minus widest", lesson.Minus(narrow["ntk/drift"].Last(), wide["ntk/drift"].Last()))
 
 	chart := func(name, key string, y figure.Axis) figure.Figure {
 		f := figure.Figure{Name: "tangent-space-" + name, Caption: "The " + y.Label + ", through training.", X: figure.Axis{Label: "step"}, Y: y}

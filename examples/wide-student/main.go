@@ -72,7 +72,7 @@ func run(ctx context.Context, l *lesson.Lesson) (f findings, err error) {
 	return f, l.Draw(curves)
 }
 
-// train gives a student the best of several rates, lest one rate favour one width.
+// train gives a student the best of several rates, so that the choice of rate favours no width.
 func train(ctx context.Context, l *lesson.Lesson, rows, width, limit int, seed uint64) (best *gengap.Result, err error) {
 	set, err := teach(rows, seed)
 	if err != nil {
@@ -83,7 +83,8 @@ func train(ctx context.Context, l *lesson.Lesson, rows, width, limit int, seed u
 			Data: set, Model: models.MLP(width), Optimizer: optim.SGD{LR: rate, Momentum: 0.9}, Batch: 64,
 			Steps: limit, Evaluate: hooks.EverySteps(50), Seed: seed, Threads: 1,
 		}, hooks.Until{Key: "train_loss", Level: goal, When: hooks.EverySteps(50)})
-		switch err = failure; {
+		err = failure
+		switch {
 		case errors.Is(err, gengap.ErrDiverged):
 		case err != nil:
 			return nil, err

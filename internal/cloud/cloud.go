@@ -18,7 +18,7 @@ import (
 	"github.com/gengap/gengap/internal/format/table"
 )
 
-// mostPoints have 3.2 GB of distances.
+// mostPoints is the size of the largest cloud. Its distances take 3.2 GB.
 const mostPoints = 20_000
 
 // Options say how a file is to be read.
@@ -37,7 +37,7 @@ type File struct {
 	file      *os.File
 }
 
-// A matrix is numbers that need not be in memory.
+// A matrix is a table of numbers, which may still be on disk.
 type matrix interface {
 	Dims() (rows, cols int)
 	// read fills dst with the rows from i on, and the columns from j on.
@@ -53,7 +53,7 @@ func Open(path string, o Options) (*File, error) {
 		return nil, fault.Inputf("%s: %w", path, errors.Unwrap(err))
 	}
 	f := &File{path: path, distances: o.Distances, file: file}
-	if err = f.understand(o); err == nil {
+	if err = f.parse(o); err == nil {
 		err = f.checkShape()
 	}
 	if err != nil {
@@ -72,8 +72,8 @@ func (f *File) notef(format string, args ...any) {
 	f.Notes = append(f.Notes, fmt.Sprintf(format, args...))
 }
 
-// understand tells the format by the first bytes. A pipe is read whole.
-func (f *File) understand(o Options) (err error) {
+// parse detects the format from the first bytes, and reads a table or a .npy header. A pipe is read whole.
+func (f *File) parse(o Options) (err error) {
 	if info, err := f.file.Stat(); err == nil && info.Mode().IsRegular() {
 		if whole := io.NewSectionReader(f.file, 0, info.Size()); isNpy(whole) {
 			return f.readNpy(whole, o)
@@ -100,8 +100,8 @@ func (f *File) checkShape() error {
 	return nil
 }
 
-// Distances returns the file's own, or the Euclidean ones between its points. It
-// may add to the notes. The bits do not depend on the threads.
+// Distances returns the file's matrix of distances, or the Euclidean distances between its points. It may add to the
+// notes. The result does not depend on the number of threads.
 func (f *File) Distances(ctx context.Context, threads int) (*mat.SymDense, error) {
 	rows, _ := f.Dims()
 	// A measure may hold a second matrix beside it.
@@ -109,7 +109,7 @@ func (f *File) Distances(ctx context.Context, threads int) (*mat.SymDense, error
 		return nil, f.blame(err)
 	}
 	if f.distances {
-		return f.given()
+		return f.readDistances()
 	}
 	if f.looksLikeDistances() {
 		f.notef("The rows are taken for points, but look like a matrix of distances; if they are, add --distances.")

@@ -89,13 +89,14 @@ const (
 	blockNumbers   = 1 << 23
 )
 
-// suitsWindow is true of large float32 files, such as exported trajectories.
+// suitsWindow reports whether the file is a large float32 array, such as an exported trajectory, for which
+// throughWindow is much faster than direct.
 func (f *File) suitsWindow() bool {
 	a, ok := f.matrix.(*array)
 	return ok && a.Kind == 'f' && a.Size == 4 && float64(a.rows)*float64(a.rows)/2*float64(a.cols) > mostDirectWork
 }
 
-// throughWindow takes the distances as a run does for its iterates.
+// throughWindow computes the distances as a run does for a window of iterates, from a float32 Gram matrix.
 func (f *File) throughWindow(ctx context.Context, threads int) (_ *mat.SymDense, err error) {
 	n, cols := f.Dims()
 	ring := window.NewRing(cols, n, threads)

@@ -54,8 +54,8 @@ func (f *File) readTable(file table.File, o Options) error {
 	return nil
 }
 
-// squared reads a matrix of distances again, if a first row of numbers was misjudged.
-// They are its header if they are whole, and the rest is square or the corner is blank.
+// squared reads a matrix of distances again if its first row was misjudged. A first row of numbers is a header if they
+// are whole numbers, and either the rest is square or the top left cell is blank.
 func squared(t *table.Table, file table.File, o table.Options) (*table.Table, error) {
 	rows, whole, blankCorner := t.Rows(), true, false
 	if t.HasHeader {

@@ -35,7 +35,8 @@ func typeCheck(root, platform string) error {
 	if err != nil {
 		return err
 	}
-	done, positions := checked{"unsafe": types.Unsafe}, token.NewFileSet()
+	done := checked{"unsafe": types.Unsafe}
+	positions := token.NewFileSet()
 	for decoder := json.NewDecoder(strings.NewReader(listing)); decoder.More(); {
 		var p listed
 		if err := decoder.Decode(&p); err != nil {

@@ -24,7 +24,8 @@ func main() {
 	out := flag.String("out", "dist", "the `folder` for the archives, which must be new or empty")
 	only := flag.String("platforms", strings.Join(platforms, ","), "a `list` of those to build")
 	check := flag.Bool("check", false, "only check the types of every package, for each platform")
-	if flag.Parse(); flag.NArg() > 0 {
+	flag.Parse()
+	if flag.NArg() > 0 {
 		log.Fatalf("unexpected argument %q", flag.Arg(0))
 	}
 	if *check {

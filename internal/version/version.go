@@ -18,7 +18,7 @@ type Source struct {
 	Commit string `json:"commit"`
 }
 
-// Current returns this module's, whether it is the program or a part of a user's own.
+// Current returns the source of gengap in the running program, whether that is the command or a user's own.
 func Current() Source {
 	info, ok := debug.ReadBuildInfo()
 	if !ok {

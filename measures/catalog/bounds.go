@@ -10,18 +10,18 @@ var boundEntries = []Entry{
 		Measure: bounds.TestSet{},
 		Family:  "bounds",
 		Kind:    measures.Certificate,
-		Summary: "the exact limit on the error that the test rows give: the baseline for every other bound",
+		Summary: "the exact binomial bound on the error, from the test rows: the baseline for every other bound",
 		Formula: "The largest p at which as few errors as were seen among the test rows have a binomial probability of δ or more.",
 		Cost:    "One forward pass for each test row.",
 		Paper:   "Clopper and Pearson 1934",
-		Caveat: "It is void, and undefined, if a stopper watched a test key. Choosing among runs or steps by their test " +
-			"error voids it too, which gengap cannot see. It is a bound term for weights that came from a file.",
+		Caveat: "It is undefined if training was stopped on a value that reads the test rows. Choosing among runs or steps by " +
+			"their test error also makes it invalid, which gengap cannot detect. It is a bound term for weights that came from a file.",
 	},
 	{
 		Measure: bounds.FiniteClass{},
 		Family:  "bounds",
 		Kind:    measures.Certificate,
-		Summary: "a limit on the error from the number of bits that store the network",
+		Summary: "a bound on the error from the number of bits that store the network",
 		Formula: "Training error + √((bits·ln 2 + ln(1/δ))/2n), with 32 bits for each parameter and each statistic of batch normalisation.",
 		Cost:    "One forward pass for each training row.",
 		Paper:   "Hoeffding 1963, with a union bound",
@@ -31,7 +31,7 @@ var boundEntries = []Entry{
 		Measure: bounds.VC{},
 		Family:  "bounds",
 		Kind:    measures.Certificate,
-		Summary: "a limit on the error from the VC dimension of the architecture",
+		Summary: "a bound on the error from the VC dimension of the architecture",
 		Formula: "Training error + √(2d·ln(en/d)/n) + √(ln(1/δ)/2n). d bounds the VC dimension of the errors of a " +
 			"piecewise-linear network, for any number of classes, by counting the sign patterns of its polynomials layer by layer.",
 		Cost:  "One forward pass for each training row.",
@@ -43,10 +43,10 @@ var boundEntries = []Entry{
 		Measure: bounds.Rademacher{},
 		Family:  "bounds",
 		Kind:    measures.Certificate,
-		Summary: "a limit on the error from the Rademacher complexity of networks with norms no larger",
-		Formula: "Ramp loss at ρ + 4K·ℜ/ρ + 3√(ln(2/δ)/2n), with 4 in place of 4K for two classes, and δ shared among the " +
+		Summary: "a bound on the error from the Rademacher complexity of all networks whose norms are no larger",
+		Formula: "Ramp loss at ρ + 4K·ℜ/ρ + 3√(ln(2/δ)/2n), with 4 in place of 4K for two classes, and δ split among the " +
 			"values of ρ and the norms. ℜ bounds the complexity of one output by the product of Frobenius norms (/frobenius, " +
-			"which is B·X/√n for a linear model) or of ∞-norms (/inf_norm). /massart bounds that of the architecture's errors.",
+			"which is B·X/√n for a linear model) or of ∞-norms (/inf_norm). /massart bounds the complexity of the architecture's 0-1 losses.",
 		Cost:  "One forward pass for each training row.",
 		Paper: "Golowich, Rakhlin and Shamir 2018; Bartlett and Mendelson 2002; Massart 2000",
 		Caveat: "Products of norms grow exponentially with depth, and with the margins as training goes on. " +
@@ -56,9 +56,9 @@ var boundEntries = []Entry{
 		Measure: bounds.SpectralMargin{},
 		Family:  "bounds",
 		Kind:    measures.Certificate,
-		Summary: "a limit on the error from the margins and the spectral norms; a certificate only without biases",
+		Summary: "a bound on the error from the margins and the spectral norms; a certificate only without biases",
 		Formula: "Ramp loss at ρ + 8/n + 48‖X‖_F·R·√ln(2w²)·ln n/(ρn) + 3√(ln(2/δ)/2n), where R = Πs·(Σ(b/s)^(2/3))^(3/2), s is " +
-			"a layer's spectral norm, b the summed row norms of its change since θ₀, and w the largest width. δ is shared among " +
+			"a layer's spectral norm, b the summed row norms of its change since θ₀, and w the largest width. δ is split among " +
 			"the values of ρ and the norms. For a linear model, /pac_bayes is the PAC-Bayes margin bound, a certificate with a bias too.",
 		Cost:  "One forward pass for each training row, and a proven spectral norm for each layer.",
 		Paper: "Bartlett, Foster and Telgarsky 2017; Langford and Shawe-Taylor 2002",
@@ -69,8 +69,8 @@ var boundEntries = []Entry{
 		Measure: bounds.SGLD{},
 		Family:  "bounds",
 		Kind:    measures.Certificate,
-		Summary: "a limit on the error of a Langevin run, from its step sizes and gradient norms",
-		Formula: "kl⁻¹(training error, (V/2 + a deviation of order √V + ln(4√n/δ))/n), where /energy is V = Σ η‖g‖²/σ² over " +
+		Summary: "a bound on the error of a Langevin run, from its step sizes and gradient norms",
+		Formula: "kl⁻¹(training error, (V/2 + a term of order √V + ln(4√n/δ))/n), where /energy is V = Σ η‖g‖²/σ² over " +
 			"the steps. It is PAC-Bayes for a single path, whose prior is the same walk without gradients.",
 		Cost:  "A replay of the whole run, and one forward pass for each training row.",
 		Paper: "After Mou, Wang, Zhai and Zheng 2018, who bound the mean over runs",
@@ -82,11 +82,11 @@ var boundEntries = []Entry{
 		Family:  "bounds",
 		Kind:    measures.Plain,
 		Summary: "the mean size of split conformal sets or intervals, with their threshold and coverage",
-		Formula: "A class scores −ln of its softmax, and a regression target its absolute residual. /threshold is the " +
-			"⌈(m + 1)(1 − α)⌉-th smallest score of the truth among m held-out rows, and a set holds all that scores no more.",
+		Formula: "The score of a class is −ln of its softmax probability; in regression it is the absolute residual. /threshold is the " +
+			"⌈(m + 1)(1 − α)⌉-th smallest score of the true label among m held-out rows. A set holds every label whose score is at most that.",
 		Cost:  "One forward pass for each validation and test row.",
 		Paper: "Vovk, Gammerman and Shafer 2005",
-		Caveat: "Coverage of 1 − α holds on average over calibration rows and inputs, not for each. It is no bound on the error. " +
+		Caveat: "Coverage of 1 − α holds on average over calibration rows and inputs, not for each input. It is not a bound on the error. " +
 			"Sets can be empty, so their mean size can be below 1.",
 	},
 }

@@ -7,7 +7,7 @@ import (
 
 const (
 	deepSSMPaper = "Rácz, Petreczky and Daróczy 2024"
-	endlessInput = "It is of an endless response: a pole near the unit circle makes it large, though no sequence may be long enough to show that."
+	endlessInput = "It is the norm of an infinitely long response. A pole near the unit circle makes it large, though no sequence may be long enough to show that."
 )
 
 var dynamicsEntries = []Entry{
@@ -17,7 +17,7 @@ var dynamicsEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "the energy of a state-space layer's impulse response",
 		Formula: "√(Σ ‖h_k‖_F²) of the real response h₀ = D + Re(CB), h_k = Re(CAᵏB), in closed form. " +
-			"/lru1 is one layer's, and the headline the largest.",
+			"Each layer has a key such as /lru1, and the headline is the largest over layers.",
 		Cost:   "One term for each pair of states.",
 		Paper:  deepSSMPaper,
 		Caveat: endlessInput,
@@ -26,9 +26,9 @@ var dynamicsEntries = []Entry{
 		Measure: dynamics.L1Norm{},
 		Family:  "dynamics",
 		Kind:    measures.Plain,
-		Summary: "the most by which a state-space layer can amplify a bounded input",
+		Summary: "the largest factor by which a state-space layer can amplify a bounded input",
 		Formula: "The largest, over outputs, of the sum of the response's absolute values, with a proven bound on the tail added. " +
-			"/lru1 is one layer's, and the headline the largest.",
+			"Each layer has a key such as /lru1, and the headline is the largest over layers.",
 		Cost:   "About 20/(1 − spectral radius) steps of each layer's impulse response.",
 		Paper:  deepSSMPaper,
 		Caveat: endlessInput,
@@ -38,10 +38,10 @@ var dynamicsEntries = []Entry{
 		Family:  "dynamics",
 		Kind:    measures.Plain,
 		Summary: "the largest modulus of a state-space layer's poles",
-		Formula: "max |λ| over the discrete poles. /lru1 is one layer's, and the headline the largest.",
+		Formula: "max |λ| over the discrete poles. Each layer has a key such as /lru1, and the headline is the largest over layers.",
 		Cost:    weightsOnly,
 		Paper:   "Orvieto 2023",
-		Caveat:  "One pole decides it, even if its state feeds no output. The layers keep it below 1 by their form, whatever they learn.",
+		Caveat:  "One pole decides it, even if its state feeds no output. The layers' parametrisation keeps it below 1, whatever they learn.",
 	},
 	{
 		Measure: dynamics.SSMBound{},

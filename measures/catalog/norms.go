@@ -49,7 +49,7 @@ var normEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "the product of the layers' Frobenius norms",
 		Formula: "Π ‖W‖_F over dense and convolutional layers, batch normalisation folded in. A filter's weights count once. " +
-			"/fc1 is one layer's, and /log the product's natural logarithm.",
+			"Each layer has a key such as /fc1, and /log is the product's natural logarithm.",
 		Cost:   weightsOnly,
 		Paper:  "Neyshabur, Tomioka and Srebro 2015",
 		Caveat: productCaveat,
@@ -59,8 +59,8 @@ var normEntries = []Entry{
 		Family:  "norms",
 		Kind:    measures.Plain,
 		Summary: "the product of the layers' largest singular values",
-		Formula: "Π ‖W‖₂ over dense and convolutional layers, batch normalisation folded in. A convolution's is that of the whole " +
-			"operator, with its stride and padding. /fc1 is one layer's, and /log the product's natural logarithm.",
+		Formula: "Π ‖W‖₂ over dense and convolutional layers, batch normalisation folded in. A convolution's norm is that of the whole " +
+			"operator, with its stride and padding. Each layer has a key such as /fc1, and /log is the product's natural logarithm.",
 		Cost:   lanczosCost,
 		Paper:  "Bartlett, Foster and Telgarsky 2017",
 		Caveat: productCaveat,
@@ -71,7 +71,7 @@ var normEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "the product of the layers' largest absolute row sums",
 		Formula: "Π maxᵢ Σⱼ |Wᵢⱼ| over dense and convolutional layers, batch normalisation folded in; a row is one output neuron. " +
-			"/fc1 is one layer's, and /log the product's natural logarithm.",
+			"Each layer has a key such as /fc1, and /log is the product's natural logarithm.",
 		Cost:   "One forward pass.",
 		Paper:  "Truong 2022",
 		Caveat: productCaveat,
@@ -81,10 +81,10 @@ var normEntries = []Entry{
 		Family:  "norms",
 		Kind:    measures.Plain,
 		Summary: "the sum of the layers' stable ranks",
-		Formula: "Σ ‖W‖_F²/‖W‖₂². For a convolution, both norms are those of the whole operator. /fc1 is one layer's.",
+		Formula: "Σ ‖W‖_F²/‖W‖₂². For a convolution, both norms are those of the whole operator. Each layer has a key such as /fc1.",
 		Cost:    lanczosCost,
 		Paper:   "Neyshabur, Bhojanapalli and Srebro 2018",
-		Caveat:  "A convolution's grows with the number of pixels, so the first layers make most of the sum.",
+		Caveat:  "A convolution's term grows with the number of pixels, so the first layers make most of the sum.",
 	},
 	{
 		Measure: norms.Path{},
@@ -102,7 +102,7 @@ var normEntries = []Entry{
 		Measure: norms.Margin{},
 		Family:  "norms",
 		Kind:    measures.Plain,
-		Summary: "the 10th percentile of the true output less the best other one",
+		Summary: "the 10th percentile of the true class's output minus the highest other output",
 		Formula: "The percentile over rows is interpolated linearly. /min, /p25, /median, /p75, /max and /mean give the distribution. " +
 			"/normalised and /normalised_median are divided by spectral_norm.",
 		Cost:   "One forward pass for each row, and spectral_norm.",
@@ -138,13 +138,13 @@ var normEntries = []Entry{
 			"A row that is wrong already has 0. /p10 and /median are percentiles.",
 		Cost:   "rivals × steps = 60 forward and backward passes for each row.",
 		Paper:  "Wei and Ma 2019",
-		Caveat: "The search is local, so it is an estimate from above. It changes with a rescaling of layers.",
+		Caveat: "The search is local, so it can only overestimate the margin. It changes with a rescaling of layers.",
 	},
 	{
 		Measure: norms.Jiang{},
 		Family:  "norms",
 		Kind:    measures.Plain,
-		Summary: "38 measures of norms, margins, flatness and optimisation, as in one large comparison",
+		Summary: "the 38 measures of norms, margins, flatness and optimisation that Jiang et al. 2020 compare",
 		Formula: "Products and sums of squared spectral and Frobenius norms, each also over the squared margin; distances from θ₀; " +
 			"the path norm; six PAC-Bayes and six sharpness measures; steps to reach a loss; gradient noise; VC. " +
 			"The headline repeats /pacbayes_mag_flatness.",
@@ -158,10 +158,10 @@ var normEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "the power-law exponent of each layer's eigenvalues, by WeightWatcher's rules",
 		Formula: "α of a density ∝ λ^−α, fitted by maximum likelihood to that tail of the eigenvalues of WᵀW which it fits best. " +
-			"/fc1 is one layer's, the headline their mean, and /weighted the mean of α·log₁₀ λ_max.",
+			"Each layer has a key such as /fc1. The headline is their mean, and /weighted is the mean of α·log₁₀ λ_max.",
 		Cost:  "All eigenvalues of each dense layer, and of each tap of a convolution.",
 		Paper: "Martin and Mahoney 2021; Clauset, Shalizi and Newman 2009",
-		Caveat: "Any spectrum gets an exponent, a power law or not; an untrained layer's is large and erratic. " +
+		Caveat: "Any spectrum gets an exponent, whether or not it is a power law. That of an untrained layer is large and erratic. " +
 			"The standard error takes the start of the tail as known.",
 	},
 }

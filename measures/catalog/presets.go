@@ -11,7 +11,7 @@ import (
 	"github.com/gengap/gengap/measures/trajectory"
 )
 
-// The default preset is cut down to take seconds.
+// The default preset uses a short window and few rows, so that it takes only seconds.
 const (
 	shortWindow = 300
 	fewRows     = 200
@@ -20,9 +20,8 @@ const (
 // Presets returns the names that Preset knows.
 func Presets() []string { return []string{"none", "default", "bounds", "all"} }
 
-// Preset returns the measures of a preset. Each is left out of a run that it
-// does not apply to, with a note. So is one of the default preset that the run
-// cannot afford, as [measures.IfAffordable] says.
+// Preset returns the measures of a preset. A measure that does not apply to a run is skipped, with a note. The default
+// preset also skips those that would cost too much; see [measures.IfAffordable].
 func Preset(name string) ([]measures.Measure, bool) {
 	var members []measures.Measure
 	wrap := measures.IfApplicable
@@ -61,7 +60,7 @@ func Preset(name string) ([]measures.Measure, bool) {
 	return members, true
 }
 
-// underEachMetric returns m in every form that has keys of its own.
+// underEachMetric returns m and, if it has a Metric option, a copy for each other metric.
 func underEachMetric(m measures.Measure) []measures.Measure {
 	forms := []measures.Measure{m}
 	if field, ok := reflect.TypeOf(m).FieldByName("Metric"); ok && field.Type == reflect.TypeFor[measures.Metric]() {

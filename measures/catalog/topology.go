@@ -39,7 +39,7 @@ var topologyEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "how tightly the neurons cluster, and which loops they form, by correlation",
 		Formula: "Hidden and output neurons are points at the distance 1 − |Pearson r|. Of their Vietoris-Rips H0 and H1 it gives " +
-			"the mean and deviation of births and deaths, the squares of those, the mean life and the entropy. " +
+			"the mean and standard deviation of births and deaths, the squares of those, the mean life and the entropy. " +
 			"The headline is the mean death in H0.",
 		Cost: "For each repeat, a forward pass over the rows, neurons² × rows operations, and H1 of the neurons, " +
 			"which takes by far the longest for thousands of them.",

@@ -40,7 +40,7 @@ var trajectoryEntries = []Entry{
 		Cost: windowCost,
 		Paper: "Dupuis et al. 2023, Generalization Bounds using Data-Dependent Fractal Dimensions; the estimator is " +
 			"gengap's own choice",
-		Caveat: "A finite set has dimension 0, so the slope belongs to its range of ε. It reads low, more so in higher " +
+		Caveat: "A finite set has dimension 0, so the slope belongs to its range of ε. It underestimates, more so in higher " +
 			"dimensions; its ± covers the known bias.",
 	},
 	{
@@ -84,7 +84,7 @@ var trajectoryEntries = []Entry{
 		Cost:    "A replay of the window, with a forward pass over the training and the test rows at each step.",
 		Paper:   topologicalPaper,
 		Caveat: "It uses test rows, so it is what the other measures try to predict. On a subset (rows=N) a maximum " +
-			"reads too high on average.",
+			"is too high on average.",
 	},
 	{
 		Measure: trajectory.PHBound{},
@@ -101,7 +101,7 @@ var trajectoryEntries = []Entry{
 		Measure: trajectory.StepLength{},
 		Family:  "trajectory",
 		Kind:    measures.Plain,
-		Summary: "the mean step: the baseline that a dimension has to beat",
+		Summary: "the mean length of a step: the baseline that a dimension has to beat",
 		Formula: "The mean distance from one iterate of the window to the next.",
 		Cost:    windowCost,
 		Paper:   "None: it is a baseline",
@@ -118,7 +118,7 @@ var trajectoryEntries = []Entry{
 		Cost:  "A backward pass, and a logarithm for each parameter, for each sample; for /published, two passes over all rows.",
 		Paper: "Şimşekli et al. 2019, A Tail-Index Analysis of Stochastic Gradient Noise in Deep Neural Networks",
 		Caveat: "It assumes a stable law and does not test for one. Weights that few rows reach lower it, and /pooled " +
-			"and /published read Gaussian noise of unequal scales as heavy-tailed.",
+			"and /published mistake Gaussian noise of unequal scales for heavy tails.",
 	},
 	{
 		Measure: trajectory.NoiseScale{},
@@ -126,7 +126,7 @@ var trajectoryEntries = []Entry{
 		Kind:    measures.Plain,
 		Summary: "the batch size at which a gradient's noise equals its signal",
 		Formula: "tr Σ/‖g‖², where g and Σ are the mean and covariance of the rows' own gradients; a subset's noise is " +
-			"taken off its ‖g‖². /trace is tr Σ, and /sde is η(n/B − 1)/(1 − momentum).",
+			"subtracted from its ‖g‖². /trace is tr Σ, and /sde is η(n/B − 1)/(1 − momentum).",
 		Cost:  "A backward pass for each row.",
 		Paper: "Smith and Le 2018, A Bayesian Perspective on Generalization and Stochastic Gradient Descent",
 		Caveat: "Near a minimum ‖g‖² is tiny, so the ratio is unsteady, and on a subset of rows it may be undefined. /sde " +

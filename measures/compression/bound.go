@@ -1,4 +1,5 @@
-// Package compression bounds a network's error by the length of its description.
+// Package compression bounds a network's error by the length of its description, as in Occam's razor.
+// docs/measures/compression.md describes the code and the assumptions.
 package compression
 
 import (
@@ -24,7 +25,7 @@ import (
 // freely. The architecture must have been chosen without them.
 type Bound struct {
 	Steps   int     `help:"how many steps of fine-tuning to take (default one for each training row, up to 4000)"`
-	Price   float64 `help:"what fine-tuning adds to the loss for each nat of code per row, up to 0.5 in all (default 5)"`
+	Price   float64 `help:"the weight of the code's length, in nats per row, in the loss of fine-tuning; that term is capped at 0.5 (default 5)"`
 	Rank    int     `help:"factor each weight matrix at this rank, where that saves entries (default none)"`
 	Untuned bool    `help:"only round the trained weights, with no fine-tuning (default false)"`
 	Delta   float64 `help:"the probability δ that the bound may fail (default 0.035)"`
@@ -67,7 +68,8 @@ func (b Bound) filled(s measures.Setup) (Bound, error) {
 	case s.Data.Classes() == 0:
 		return b, measures.NotApplicable("it bounds the error of a classifier, and this is regression")
 	case !b.Untuned:
-		b.Steps, b.Price = cmp.Or(b.Steps, min(s.Data.Train().Len(), mostUsualSteps)), cmp.Or(b.Price, usualPrice)
+		b.Steps = cmp.Or(b.Steps, min(s.Data.Train().Len(), mostUsualSteps))
+		b.Price = cmp.Or(b.Price, usualPrice)
 	}
 	b.Delta = cmp.Or(b.Delta, bound.DefaultDelta)
 	return b, nil
@@ -87,7 +89,7 @@ func (b Bound) Measure(ctx context.Context, v measures.View) ([]measures.Value, 
 }
 
 // Certify decodes a code, runs that network on the view's data, and returns the
-// measure's values. Of the options it heeds only Delta.
+// measure's values. Of the options it uses only Delta.
 func (b Bound) Certify(ctx context.Context, v measures.View, code []byte) ([]measures.Value, error) {
 	plan, err := b.Plan(v.Setup())
 	if err != nil {
@@ -101,7 +103,8 @@ func (b Bound) Certify(ctx context.Context, v measures.View, code []byte) ([]mea
 	if err != nil {
 		return nil, err
 	}
-	b, rows := plan.Options.(Bound), t.set.Train().IndependentLen()
+	b = plan.Options.(Bound)
+	rows := t.set.Train().IndependentLen()
 	trainError, err := t.errorOf(ctx, decoded, bound.Rows(t.set.Train()))
 	if err != nil {
 		return nil, err
@@ -125,6 +128,7 @@ func (b Bound) Certify(ctx context.Context, v measures.View, code []byte) ([]mea
 	return values, nil
 }
 
+// occam returns the certificate kl⁻¹(trainError, (bits·ln 2 + ln(1/δ))/rows).
 func occam(trainError float64, bits, rows int, delta float64) float64 {
 	return confidence.KLInverse(trainError, (float64(bits)*math.Ln2-math.Log(delta))/float64(rows))
 }
@@ -138,7 +142,8 @@ var aroraFacts = measures.Value{Key: Bound{}.Name() + "/arora", Kind: measures.B
 
 func (b Bound) headline(t *trial, limit float64, test measures.Value) measures.Value {
 	value := b.facts()
-	value.Number, value.Note = limit, "from the length of its code"+bound.NoteOnCopies(t.set.Train())
+	value.Number = limit
+	value.Note = "from the length of its code" + bound.NoteOnCopies(t.set.Train())
 	if test.Undefined == "" {
 		value.Note += fmt.Sprintf("; its test error is %.2f%%", 100*test.Number)
 	}

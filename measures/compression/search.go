@@ -8,7 +8,8 @@ import (
 	"github.com/gengap/gengap/measures/compression/internal/compress"
 )
 
-// coarsenesses are the steps tried without fine-tuning, in root mean squares of a tensor.
+// coarsenesses are the step sizes that are tried without fine-tuning, as multiples of a tensor's root mean square. The
+// last rounds every weight to 0.
 var coarsenesses = []float64{0.125, 0.25, 0.5, 0.7, 1, 1.4, 2, 2.8, 4, 6, math.MaxFloat32}
 
 // rankingRows is the size of the sample on which codes are compared.
@@ -24,7 +25,8 @@ func (b Bound) Encode(ctx context.Context, v measures.View) (best []byte, err er
 	if err != nil {
 		return nil, err
 	}
-	weights, statistics := v.Weights(), measures.Flatten(v.Statistics())
+	weights := v.Weights()
+	statistics := measures.Flatten(v.Statistics())
 	if t.neutral {
 		absorb(v, weights)
 		statistics = nil
@@ -62,8 +64,8 @@ func (b Bound) Encode(ctx context.Context, v measures.View) (best []byte, err er
 	return best, nil
 }
 
-// absorb changes each batch normalisation's scale and shift, so that with neutral
-// statistics it computes what it does with the view's.
+// absorb folds each batch normalisation's running statistics into its scale and shift, so that with a mean of 0 and a
+// variance of 1 it computes the same function.
 func absorb(v measures.View, weights []measures.Tensor) {
 	named := map[string][]float32{}
 	for _, t := range append(v.Statistics(), weights...) {
@@ -73,7 +75,8 @@ func absorb(v measures.View, weights []measures.Tensor) {
 		scale, shift, mean := named[l.Name+".weight"], named[l.Name+".bias"], named[l.Name+".running_mean"]
 		for c, variance := range named[l.Name+".running_var"] {
 			slope := float64(scale[c]) / math.Sqrt(float64(variance)+l.Epsilon)
-			scale[c], shift[c] = float32(slope*math.Sqrt(1+l.Epsilon)), float32(float64(shift[c])-slope*float64(mean[c]))
+			scale[c] = float32(slope * math.Sqrt(1+l.Epsilon))
+			shift[c] = float32(float64(shift[c]) - slope*float64(mean[c]))
 		}
 	}
 }
@@ -82,7 +85,9 @@ func batchOf(s measures.Setup) int { return min(64, s.Data.Train().Len()) }
 
 // gradient goes through the training rows in shuffled minibatches.
 func (b Bound) gradient(ctx context.Context, v, base measures.View) compress.Gradient {
-	train, batch, random := v.Setup().Data.Train(), batchOf(v.Setup()), v.Random("compression")
+	train := v.Setup().Data.Train()
+	batch := batchOf(v.Setup())
+	random := v.Random("compression")
 	var order []int
 	done := 0
 	return func(weights, dst []float32) error {

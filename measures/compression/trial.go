@@ -11,7 +11,7 @@ import (
 	"github.com/gengap/gengap/measures/compression/internal/compress"
 )
 
-// A trial runs decoded networks, with nothing that was fitted on the rows but their code.
+// A trial evaluates decoded networks. It uses nothing that was fitted on the rows, except what their code holds.
 type trial struct {
 	setup measures.Setup
 	// set is the run's data before standardisation, if that is all that was fitted.
@@ -45,11 +45,11 @@ func newTrial(v measures.View) (*trial, error) {
 	return t, nil
 }
 
-// bits returns a code's length, with that of the mean and deviation given to an import.
+// bits returns a code's length, with that of the mean and standard deviation given to an import.
 func (t *trial) bits(code []byte) int { return 8*len(code) + t.set.NormalisationBits() }
 
-// scalings returns what takes the trial's inputs close to the run's. Each channel's
-// map is affine and rising, so its least and largest values give it.
+// scalings returns the standardisation that approximately maps the trial's inputs to the run's. Each channel's map is
+// affine and increasing, so its smallest and largest values determine it.
 func (t *trial) scalings() (scalings []compress.Scaling) {
 	if !t.unscaled {
 		return nil
@@ -92,8 +92,8 @@ func (p prepared) Input(i int, dst []float32) {
 	p.network.Prepare(dst[:p.features])
 }
 
-// errorOf returns the share of rows on which the first of the largest outputs is not
-// that of the label before any noise.
+// errorOf returns a decoded network's error rate on some rows, against the labels before any noise. If outputs tie,
+// the first is the prediction.
 func (t *trial) errorOf(ctx context.Context, n *Network, rows measures.Rows) (float64, error) {
 	if !slices.Equal(measures.Flatten(n.Statistics), measures.Flatten(t.base.Statistics())) {
 		return 0, fault.Inputf("the code's batch-norm statistics are not this run's, so it cannot be run here")

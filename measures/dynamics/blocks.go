@@ -70,7 +70,7 @@ func h2Value(ctx context.Context, s DiagonalSystem) (measures.Value, error) {
 func l1Value(ctx context.Context, s DiagonalSystem) (measures.Value, error) {
 	norm, err := s.L1(ctx)
 	value := measures.Value{Number: norm.High}
-	if norm.High-norm.Low > 2*tailShare*norm.High {
+	if norm.High-norm.Low > 2*tailFraction*norm.High {
 		value.Note = fmt.Sprintf("an upper bound: the ℓ1 norm may be as low as %.6g, as its series was cut off", norm.Low)
 	}
 	return value, err
@@ -112,7 +112,8 @@ func eachBlock(ctx context.Context, threads int, blocks []systems.Diagonal, of f
 	err := parallel.For(ctx, threads, len(blocks), func(_, i int) {
 		b := blocks[i]
 		if values[i], failures[i] = of(i)(ctx, DiagonalSystem{b.A, b.B, b.C, b.D}); errors.Is(failures[i], measures.ErrUndefined) {
-			values[i], failures[i] = measures.Value{Undefined: fmt.Sprintf("in %s, %v", b.Name, failures[i])}, nil
+			values[i] = measures.Value{Undefined: fmt.Sprintf("in %s, %v", b.Name, failures[i])}
+			failures[i] = nil
 		}
 	})
 	return values, cmp.Or(err, cmp.Or(failures...))

@@ -26,7 +26,7 @@ func (s DenseSystem) SpectralRadius() (float64, error) {
 }
 
 // H2 returns √(Σ‖h_k‖_F²), which is √(‖D‖_F² + tr CPCᵀ) for the P with P = APAᵀ + BBᵀ. No output at
-// any time exceeds it, times the ℓ2 norm of the whole input.
+// any time exceeds this norm times the ℓ2 norm of the whole input.
 func (s DenseSystem) H2(ctx context.Context) (float64, error) {
 	s, err := s.stable()
 	if err != nil {
@@ -40,7 +40,8 @@ func (s DenseSystem) H2(ctx context.Context) (float64, error) {
 			return 0, err
 		}
 		var both mat.Dense
-		if both.Stack(root, times(&m, root, rowMajor(power).T())); checkFinite(&both) != nil {
+		both.Stack(root, times(&m, root, rowMajor(power).T()))
+		if checkFinite(&both) != nil {
 			return 0, errOverflow
 		}
 		root = triangularRoot(&both)
@@ -64,7 +65,9 @@ func (s DenseSystem) L1(ctx context.Context) (Interval, error) {
 	}
 	// Each round's Σ‖AᵏB‖∞ is at most q times the last one's, so all later rounds add at most q/(1 − q) times it.
 	q, outputs := infNorm(power), s.C.RawMatrix().Rows
-	state, next, h := s.B, mat.DenseCopyOf(s.B), mat.DenseCopyOf(s.D)
+	state := s.B
+	next := mat.DenseCopyOf(s.B)
+	h := mat.DenseCopyOf(s.D)
 	sums := make([]float64, outputs)
 	addRowSums(sums, s.D)
 	for steps := round; ; steps += round {
@@ -86,7 +89,7 @@ func (s DenseSystem) L1(ctx context.Context) (Interval, error) {
 		if !kernel.Finite(norm.High) {
 			return Interval{}, errOverflow
 		}
-		if norm.High-norm.Low <= tailShare*norm.Low+1e-290 || steps >= longestResponse {
+		if norm.High-norm.Low <= tailFraction*norm.Low+1e-290 || steps >= longestResponse {
 			return norm, nil
 		}
 	}
@@ -107,7 +110,7 @@ func (s DenseSystem) stable() (DenseSystem, error) {
 }
 
 // triangular returns a copy with the same response whose A is in real Schur form, and its spectral
-// radius. Rounding moves the eigenvalues of a full matrix's powers, but hardly those of a triangle's.
+// radius. Rounding errors move the eigenvalues of a full matrix's powers, but hardly those of a triangular one's.
 func (s DenseSystem) triangular() (t DenseSystem, radius float64, err error) {
 	if err := checkSizes(sizeOf(s.A), sizeOf(s.B), sizeOf(s.C), sizeOf(s.D)); err != nil {
 		return t, 0, err

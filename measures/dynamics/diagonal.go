@@ -38,7 +38,7 @@ func (s DiagonalSystem) SpectralRadius() (radius float64, err error) {
 	return radius, nil
 }
 
-// H2 returns √(Σ‖h_k‖_F²), in closed form. No output at any time exceeds it, times the ℓ2
+// H2 returns √(Σ‖h_k‖_F²), in closed form. No output at any time exceeds this norm times the ℓ2
 // norm of the whole input.
 func (s DiagonalSystem) H2(ctx context.Context) (float64, error) {
 	first, parts, err := s.split()
@@ -77,7 +77,7 @@ func (s DiagonalSystem) L1(ctx context.Context) (Interval, error) {
 	return norm, nil
 }
 
-// A part is some outputs of a system, with every state that feeds them, slowest first, and every
+// A part is a connected component of a system: some outputs, every state that feeds them, slowest first, and every
 // input that those states read. An S4D has a small part for each feature.
 type part struct {
 	outputs []int
@@ -102,12 +102,12 @@ func (s DiagonalSystem) split() (first *mat.Dense, parts []part, err error) {
 		fed := []int{start}
 		outputSeen[start] = true
 		for k := 0; k < len(fed); k++ {
-			for _, state := range claim(stateSeen, func(state int) bool { return s.C.At(fed[k], state) != 0 }) {
+			for _, state := range markNew(stateSeen, func(state int) bool { return s.C.At(fed[k], state) != 0 }) {
 				states = append(states, state)
-				fed = append(fed, claim(outputSeen, func(i int) bool { return s.C.At(i, state) != 0 })...)
+				fed = append(fed, markNew(outputSeen, func(i int) bool { return s.C.At(i, state) != 0 })...)
 			}
 		}
-		read := claim(make([]bool, inputs), func(j int) bool {
+		read := markNew(make([]bool, inputs), func(j int) bool {
 			return slices.ContainsFunc(states, func(state int) bool { return s.B.At(state, j) != 0 })
 		})
 		if len(read) == 0 {
@@ -130,8 +130,8 @@ func (s DiagonalSystem) split() (first *mat.Dense, parts []part, err error) {
 	return first, parts, nil
 }
 
-// claim marks and returns the places that are wanted and not yet seen.
-func claim(seen []bool, wanted func(int) bool) (places []int) {
+// markNew marks as seen, and returns, the indices that are wanted and were not yet seen.
+func markNew(seen []bool, wanted func(int) bool) (places []int) {
 	for i := range seen {
 		if !seen[i] && wanted(i) {
 			seen[i], places = true, append(places, i)
@@ -179,14 +179,16 @@ func (p part) h2(ctx context.Context) (float64, error) {
 		for t, other := range p.poles[:s+1] {
 			bConjugate, bPlain := products(p.b[s], p.b[t])
 			cConjugate, cPlain := products(p.c[s], p.c[t])
-			conjugate, plain := real(bConjugate*cConjugate*series(pole*cmplx.Conj(other))), real(bPlain*cPlain*series(pole*other))
+			conjugate := real(bConjugate * cConjugate * series(pole*cmplx.Conj(other)))
+			plain := real(bPlain * cPlain * series(pole*other))
 			if s == t {
 				conjugate, plain = conjugate/2, plain/2
 			}
 			sum, gross = sum+conjugate+plain, gross+math.Abs(conjugate)+math.Abs(plain)
 		}
 	}
-	// Where states cancel each other, the series lose twice the digits that the response does.
+	// Where states cancel each other, the closed form loses twice as many digits as the response itself. If it has
+	// lost five, sum the response instead.
 	if sum > 1e-5*gross && gross > 1e-280 {
 		return math.Sqrt(sum), nil
 	}

@@ -36,13 +36,15 @@ func (s LPVSystem) H2(lambda float64) (float64, error) {
 	lu.Factorize(s.operator(lambda))
 	// solve returns the Q that the operator takes to −source.
 	solve := func(source func(i, j int) float64) *mat.SymDense {
-		unknowns, q := mat.NewVecDense(n*(n+1)/2, nil), mat.NewSymDense(n, nil)
+		unknowns := mat.NewVecDense(n*(n+1)/2, nil)
+		q := mat.NewSymDense(n, nil)
 		eachPair(n, func(at, i, j int) { unknowns.SetVec(at, -source(i, j)) })
 		_ = lu.SolveVecTo(unknowns, false, unknowns) // it fails only for a condition that is refused below
 		eachPair(n, func(at, i, j int) { q.SetSym(i, j, unknowns.AtVec(at)) })
 		return q
 	}
-	// The operator's flow keeps matrices positive, so it is stable just if it takes some positive definite Q to −I.
+	// The operator generates a flow that preserves positive semidefinite matrices. So it is stable if and only if it
+	// maps some positive definite Q to −I.
 	identity := mat.NewDiagDense(n, slices.Repeat([]float64{1}, n))
 	if !(lu.Cond() < 1e13) || !new(mat.Cholesky).Factorize(solve(identity.At)) {
 		return 0, measures.Undefined("the system is not stable under the weight λ = %g, to within rounding: its Lyapunov operator has a mode that does not decay", lambda)

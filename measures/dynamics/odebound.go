@@ -52,7 +52,8 @@ func (b ODEBound) Plan(s measures.Setup) (measures.Plan, error) {
 		return plan, measures.NotApplicable("the system has %d states; its norm is solved for with at most %d", layer.States, mostLPVStates)
 	}
 	signals := float64(layer.Scheduling)
-	if b.Lambda = cmp.Or(b.Lambda, signals); b.Lambda < signals {
+	b.Lambda = cmp.Or(b.Lambda, signals)
+	if b.Lambda < signals {
 		return plan, fault.Inputf("lambda is %v; it must be at least %v, the number of scheduling signals", b.Lambda, signals)
 	}
 	plan.Options = b

@@ -12,8 +12,8 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// A stretch of a response is one matrix product: the poles' powers, by each state's residues
-// C·B·(the power reached). Stretches start short, as many states die out early.
+// The response is computed a stretch of steps at a time, each as one matrix product: the powers of the poles, times
+// each state's residues C·B·(the power reached so far). Stretches start short, as many states decay early.
 const (
 	firstStretch = 16
 	longStretch  = 512
@@ -34,12 +34,12 @@ type response struct {
 	residues, stretch []float64
 }
 
-// An output is the account of one row of the response.
+// An output holds the running sums for one row of the response.
 type output struct {
 	row     int
 	sum     float64 // of absolute values
 	dropped float64 // bounds that sum for the states that are no longer followed
-	noise   float64 // is about the rounding error of the sum
+	noise   float64 // an estimate of the sum's rounding error
 }
 
 func newResponse(p part, m *kernel.Multiplier[float64]) *response {
@@ -63,8 +63,8 @@ func newResponse(p part, m *kernel.Multiplier[float64]) *response {
 	return r
 }
 
-// tail bounds all that the states from … to−1 have yet to add to an output's sum, by the triangle
-// inequality and a geometric series.
+// tail bounds what the states from … to−1 have yet to add to an output's sum. By the triangle inequality and a
+// geometric series, state s adds at most |C_s|·‖B_s‖₁·|a_s|ᵏ/(1 − |a_s|) from step k on.
 func (r *response) tail(o *output, from, to int) (bound float64) {
 	for s := from; s < to; s++ {
 		bound += cmplx.Abs(r.c[s][o.row]*r.reached[s]) * r.gains[s]
@@ -84,13 +84,13 @@ func (r *response) largestSum(ctx context.Context, norm Interval) (Interval, err
 		}
 		r.open = slices.DeleteFunc(r.open, func(o *output) bool {
 			high := o.sum + o.dropped + r.tail(o, 0, r.live)
-			done := !(high > norm.Low+max(tailShare*norm.Low, o.noise)) || r.steps >= longestResponse
+			done := !(high > norm.Low+max(tailFraction*norm.Low, o.noise)) || r.steps >= longestResponse
 			if done {
 				norm.High = max(norm.High, high)
 			}
 			return done
 		})
-		r.dropStates(tailShare * norm.Low / 4)
+		r.dropStates(tailFraction * norm.Low / 4)
 		r.advance(func(o *output, values []float64) { o.sum += floats.Norm(values, 1) })
 	}
 	if !kernel.Finite(norm.High) {
@@ -112,7 +112,7 @@ func (r *response) dropStates(budget float64) {
 
 // norm returns the root of the sum of the response's squares. A tail's ℓ1 norm bounds its ℓ2 norm.
 func (r *response) norm(ctx context.Context) (norm float64, err error) {
-	unfinished := func(o *output) bool { return r.tail(o, 0, r.live) > max(tailShare*norm, o.noise) }
+	unfinished := func(o *output) bool { return r.tail(o, 0, r.live) > max(tailFraction*norm, o.noise) }
 	if slices.ContainsFunc(r.open, func(o *output) bool { return !kernel.Finite(o.noise) }) {
 		return 0, errOverflow
 	}
@@ -125,9 +125,10 @@ func (r *response) norm(ctx context.Context) (norm float64, err error) {
 	return norm, ctx.Err()
 }
 
-// advance shows visit each open output's next stretch, step by step.
+// advance computes the next stretch of the response, and calls visit for each step of it and each open output.
 func (r *response) advance(visit func(o *output, values []float64)) {
-	length, inputs := min(max(firstStretch, r.steps), longStretch), len(r.b[0])
+	length := min(max(firstStretch, r.steps), longStretch)
+	inputs := len(r.b[0])
 	for batch := range slices.Chunk(r.open, max(1, productWidth/inputs)) {
 		width := len(batch) * inputs
 		r.residues, r.stretch = resized(r.residues, 2*r.live*width), resized(r.stretch, length*width)

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// An impulse response is summed until the rest is proven to be this share of the sum,
-	tailShare = 1e-7
-	// or for this many steps, which is enough at a spectral radius of 1 − 10⁻⁵.
+	// An impulse response is summed until the rest is proven to be at most this fraction of the sum.
+	tailFraction = 1e-7
+	// longestResponse is the most steps that are summed. It is enough for a spectral radius of 1 − 10⁻⁵.
 	longestResponse = 1 << 22
 	// unitCircle is the radius from which a pole may lie on the circle, but for rounding.
 	unitCircle = 1 - 1e-12
@@ -80,7 +80,7 @@ func checkSizes(a, b, c, d [2]int) error {
 	return nil
 }
 
-// checkFinite passes over matrices that are nil or empty.
+// checkFinite skips matrices that are nil or empty.
 func checkFinite(matrices ...*mat.Dense) error {
 	for _, m := range matrices {
 		for i := range sizeOf(m)[0] {

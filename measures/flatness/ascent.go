@@ -23,13 +23,13 @@ type box struct {
 func fullBox(theta []float32, relative, absolute float64) box {
 	b := box{theta, make([]float64, len(theta)), make([]int, len(theta)), len(theta)}
 	for i, w := range theta {
-		b.reach[i], b.edge[i] = relative*math.Abs(float64(w))+absolute, i
+		b.reach[i] = relative*math.Abs(float64(w)) + absolute
+		b.edge[i] = i
 	}
 	return b
 }
 
-// subspaceBox is {θ + Az : |z[j]| ≤ ε(|(A⁺θ)[j]| + 1)}. The parameters are dealt out
-// among the columns of A with random signs, so the columns are orthonormal and A⁺ = Aᵀ.
+// subspaceBox is {θ + Az : |z[j]| ≤ ε(|(A⁺θ)[j]| + 1)}. The parameters are distributed among the columns of A with random signs, so the columns are orthonormal and A⁺ = Aᵀ.
 func subspaceBox(theta []float32, epsilon float64, edges int, random *rand.Rand) box {
 	b := box{theta, make([]float64, len(theta)), random.Perm(len(theta)), min(edges, len(theta))}
 	sizes, projection := make([]float64, b.edges), make([]float64, b.edges)
@@ -47,9 +47,9 @@ func subspaceBox(theta []float32, epsilon float64, edges int, random *rand.Rand)
 	return b
 }
 
-// An ascent climbs the mean loss within a box. Each step moves every u[j] by the
-// sign of its derivative: at first to a corner, and half as far after each step
-// that does not gain. The signs make it the same under any rescaling of the box.
+// An ascent maximises the mean loss within a box, by projected sign-gradient ascent. Each step moves every u[j] by the
+// sign of its derivative: at first to a corner, and half as far after each step that does not raise the loss. Using
+// only signs makes the path the same under any rescaling of the box.
 type ascent struct {
 	view   measures.View
 	loss   meanLoss
@@ -62,7 +62,9 @@ type ascent struct {
 // climb returns the loss at the centre and the highest that it finds.
 func (a ascent) climb(ctx context.Context, b box) (centre, highest float64, err error) {
 	best, trial, slope := make([]float64, b.edges), make([]float64, b.edges), make([]float64, b.edges)
-	point, gradient, stride := make([]float32, len(b.theta)), make([]float32, len(b.theta)), 2.0
+	point := make([]float32, len(b.theta))
+	gradient := make([]float32, len(b.theta))
+	stride := 2.0
 	for step := 0; ; step++ {
 		for i, w := range b.theta {
 			point[i] = float32(float64(w) + b.reach[i]*trial[b.edge[i]])
@@ -75,7 +77,8 @@ func (a ascent) climb(ctx context.Context, b box) (centre, highest float64, err 
 			centre, highest = loss, loss
 		}
 		gained := step == 0 || loss > highest
-		if highest = max(highest, loss); done || step == a.steps {
+		highest = max(highest, loss)
+		if done || step == a.steps {
 			return centre, highest, nil
 		}
 		if gained {
@@ -91,7 +94,8 @@ func (a ascent) climb(ctx context.Context, b box) (centre, highest float64, err 
 			stride /= 2
 		}
 		for j, s := range slope {
-			if trial[j] = best[j]; s != 0 {
+			trial[j] = best[j]
+			if s != 0 {
 				trial[j] = max(-1, min(best[j]+math.Copysign(stride, s), 1))
 			}
 		}
@@ -101,7 +105,7 @@ func (a ascent) climb(ctx context.Context, b box) (centre, highest float64, err 
 	}
 }
 
-// project finds the derivative by each u[j]. Where all are 0, any way may lead up.
+// project sets slope[j] to the derivative by u[j]. If all are 0, it picks a random direction instead.
 func (a ascent) project(slope []float64, b box, gradient []float32) {
 	clear(slope)
 	for i, g := range gradient {

@@ -18,10 +18,10 @@ import (
 // average over rows and changes (after Aithal et al. 2021).
 //
 // augmentation/noise, /erase, /shift and /flip are that for each change, and
-// augmentation/changed is the share of predictions that change.
+// augmentation/changed is the fraction of predictions that change.
 type Augmentation struct {
 	Rows     measures.Count `help:"how many training rows to use, or all (default 2000)"`
-	Strength float64        `help:"of each change, up to 1 (default 0.5)"`
+	Strength float64        `help:"the strength of each change, up to 1 (default 0.5)"`
 	Flip     bool           `help:"also mirror images, which changes the class of a digit (default false)"`
 }
 
@@ -74,8 +74,10 @@ func (a Augmentation) Measure(ctx context.Context, v measures.View) ([]measures.
 	if err != nil {
 		return nil, err
 	}
-	c, changes := newChanger(rows, set.Shape(), set.Features(), a.Strength), a.changes(set.Shape())
-	values, progress := make([]measures.Value, 2), meter{total: rows.Len() * len(changes)}
+	c := newChanger(rows, set.Shape(), set.Features(), a.Strength)
+	changes := a.changes(set.Shape())
+	values := make([]measures.Value, 2)
+	progress := meter{total: rows.Len() * len(changes)}
 	lost, changed := make([]float64, rows.Len()), make([]float64, rows.Len())
 	for _, change := range changes {
 		c.random = v.Random("augmentation/" + change.name)
@@ -86,12 +88,14 @@ func (a Augmentation) Measure(ctx context.Context, v measures.View) ([]measures.
 				return nil, err
 			}
 			for i := range chunk.Len() {
-				before, after := rowOf(clean.Float32s(), first+i, rows.Len()), rowOf(r.Outputs.Float32s(), i, chunk.Len())
+				before := rowOf(clean.Float32s(), first+i, rows.Len())
+				after := rowOf(r.Outputs.Float32s(), i, chunk.Len())
 				if !kernel.Finite(norm(before) + norm(after)) {
 					return nil, errOverflow
 				}
 				class := largest(before)
-				if drops[first+i] = probability(before, class) - probability(after, class); largest(after) != class {
+				drops[first+i] = probability(before, class) - probability(after, class)
+				if largest(after) != class {
 					changed[first+i] += 1 / float64(len(changes))
 				}
 			}
@@ -113,37 +117,39 @@ func probability(outputs []float32, class int) float64 {
 	return 1 / sum
 }
 
-// A changer knows each feature's mean and deviation, so that its changes do not depend on the inputs' scale.
+// A changer applies the changes. It knows each feature's mean and standard deviation, so that they do not depend on
+// the inputs' scale.
 type changer struct {
-	shape           []int
-	strength        float64
-	mean, deviation []float64
-	random          *rand.Rand
+	shape    []int
+	strength float64
+	mean, sd []float64
+	random   *rand.Rand
 }
 
 func newChanger(rows measures.Rows, shape []int, features int, strength float64) *changer {
-	c, x := &changer{shape: shape, strength: strength, mean: make([]float64, features), deviation: make([]float64, features)}, make([]float32, features)
+	c := &changer{shape: shape, strength: strength, mean: make([]float64, features), sd: make([]float64, features)}
+	x := make([]float32, features)
 	for i := range rows.Len() {
 		rows.Input(i, x)
 		for j := range x { // Welford's update
 			off := float64(x[j]) - c.mean[j]
 			c.mean[j] += off / float64(i+1)
-			c.deviation[j] += off * (float64(x[j]) - c.mean[j])
+			c.sd[j] += off * (float64(x[j]) - c.mean[j])
 		}
 	}
-	for j, squares := range c.deviation {
-		c.deviation[j] = math.Sqrt(squares / float64(rows.Len()))
+	for j, squares := range c.sd {
+		c.sd[j] = math.Sqrt(squares / float64(rows.Len()))
 	}
 	return c
 }
 
 func (c *changer) addNoise(x []float32) {
 	for j := range x {
-		x[j] += float32(c.strength * c.deviation[j] * c.random.NormFloat64())
+		x[j] += float32(c.strength * c.sd[j] * c.random.NormFloat64())
 	}
 }
 
-// eraseFeatures puts each at its mean, with probability strength².
+// eraseFeatures sets each feature to its mean, with probability strength².
 func (c *changer) eraseFeatures(x []float32) {
 	for j := range x {
 		if c.random.Float64() < c.strength*c.strength {
@@ -159,12 +165,12 @@ func (c *changer) pixels(x []float32, value func(at, row, column int) float32) {
 	}
 }
 
-// share returns a share of an image's side, rounded up.
-func share(side int, of float64) int { return int(math.Ceil(of * float64(side))) }
+// fractionOf returns a fraction of an image's side, in pixels and rounded up.
+func fractionOf(side int, of float64) int { return int(math.Ceil(of * float64(side))) }
 
-// erasePatch puts a patch at its mean, whose sides are strength times the image's.
+// erasePatch sets a random patch of pixels to their means. Its sides are strength times the image's.
 func (c *changer) erasePatch(x []float32) {
-	height, width := share(c.shape[1], c.strength), share(c.shape[2], c.strength)
+	height, width := fractionOf(c.shape[1], c.strength), fractionOf(c.shape[2], c.strength)
 	top, left := c.random.IntN(c.shape[1]-height+1), c.random.IntN(c.shape[2]-width+1)
 	c.pixels(x, func(at, row, column int) float32 {
 		if row >= top && row < top+height && column >= left && column < left+width {
@@ -177,10 +183,12 @@ func (c *changer) erasePatch(x []float32) {
 // shift moves an image by up to strength/4 of each side, and repeats its edge.
 func (c *changer) shift(x []float32) {
 	offset := func(side int) int {
-		most := share(side, c.strength/4)
+		most := fractionOf(side, c.strength/4)
 		return c.random.IntN(2*most+1) - most
 	}
-	down, across, old := offset(c.shape[1]), offset(c.shape[2]), slices.Clone(x)
+	down := offset(c.shape[1])
+	across := offset(c.shape[2])
+	old := slices.Clone(x)
 	c.pixels(x, func(at, row, column int) float32 {
 		from, along := max(0, min(row+down, c.shape[1]-1)), max(0, min(column+across, c.shape[2]-1))
 		return old[at+(from-row)*c.shape[2]+along-column]

@@ -48,11 +48,13 @@ func (d DaviesBouldin) Measure(ctx context.Context, v measures.View) ([]measures
 	if err != nil {
 		return nil, err
 	}
-	rows, layers := v.Sample(d.Rows), make([]clusters, len(keys)-1)
+	rows := v.Sample(d.Rows)
+	layers := make([]clusters, len(keys)-1)
 	for i := range layers {
 		layers[i] = make(clusters, v.Setup().Data.Classes())
 	}
-	values, progress := make([]measures.Value, len(layers)), meter{total: 3 * rows.Len()}
+	values := make([]measures.Value, len(layers))
+	progress := meter{total: 3 * rows.Len()}
 	pass := func(take func(*cluster, []float32)) error {
 		for _, chunk := range chunks(rows) {
 			activations, err := v.Activations(ctx, chunk)
@@ -87,8 +89,9 @@ func (d DaviesBouldin) Measure(ctx context.Context, v measures.View) ([]measures
 	return named(keys, append([]measures.Value{values[0]}, values...)), nil
 }
 
-// A cluster sees each of its points three times: to add it, for its scatter, and, once
-// the index is known, to weigh its share in that.
+// A cluster is the activations of one class in one layer. It sees each point up to three times: add computes the
+// centroid, scatter the mean distance s from it, and weigh the point's influence on the index, from which the standard
+// error follows by the delta method.
 type cluster struct {
 	count      float64
 	centroid   []float64
@@ -100,8 +103,11 @@ type cluster struct {
 }
 
 func (c *cluster) add(point []float32) {
-	if c.count++; c.centroid == nil {
-		c.centroid, c.drift, c.byCentroid = make([]float64, len(point)), make([]float64, len(point)), make([]float64, len(point))
+	c.count++
+	if c.centroid == nil {
+		c.centroid = make([]float64, len(point))
+		c.drift = make([]float64, len(point))
+		c.byCentroid = make([]float64, len(point))
 	}
 	for j, x := range point {
 		c.centroid[j] += (float64(x) - c.centroid[j]) / c.count
@@ -118,7 +124,8 @@ func (c *cluster) distance(point []float32) float64 {
 
 func (c *cluster) scatter(point []float32) {
 	distance := c.distance(point)
-	if c.spread += distance / c.count; distance > 0 {
+	c.spread += distance / c.count
+	if distance > 0 {
 		for j, x := range point {
 			c.drift[j] += (c.centroid[j] - float64(x)) / (distance * c.count)
 		}

@@ -12,9 +12,8 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Flatness is the deviation σ of Gaussian noise on every parameter that raises the
-// mean training error by Rise. flatness/magnitude is the same for noise of variance
-// σ²θᵢ² + Floor² (Jiang et al. 2020).
+// Flatness is the standard deviation σ of Gaussian noise on every parameter that raises the mean training error by
+// Rise. Larger is flatter. flatness/magnitude is the same for noise of variance σ²θᵢ² + Floor² (Jiang et al. 2020).
 type Flatness struct {
 	Rows  measures.Count `help:"how many training rows to use, or all (default 2000)"`
 	Draws int            `help:"how many draws of noise to average over (default 10)"`
@@ -48,7 +47,8 @@ func (f Flatness) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 	if err != nil {
 		return nil, err
 	}
-	values, progress := make([]measures.Value, len(keys)), meter{total: len(keys)}
+	values := make([]measures.Value, len(keys))
+	progress := meter{total: len(keys)}
 	for i, scaling := range []Scaling{Plain, MagnitudeAware} {
 		if values[i], err = f.Deviation(ctx, v, scaling); err != nil {
 			return nil, err
@@ -66,10 +66,10 @@ func (f Flatness) Deviation(ctx context.Context, v measures.View, scaling Scalin
 		return orUndefined(measures.Value{}, err)
 	}
 	n := noise{search: s, stream: random.New(v.Random("flatness").Uint64(), "noise")}
-	return orUndefined(n.deviation(ctx))
+	return orUndefined(n.sigma(ctx))
 }
 
-// Radius returns the worst-case twin of σ: the α at which an ascent of the loss
+// Radius returns the worst-case counterpart of σ: the α at which an ascent of the loss
 // within |yᵢ| ≤ α, or |yᵢ| ≤ α|θᵢ| + Floor, raises the error by Rise. The ascent may miss
 // the worst point, so the true α may be smaller.
 func (f Flatness) Radius(ctx context.Context, v measures.View, scaling Scaling) (measures.Value, error) {
@@ -129,8 +129,8 @@ func (s search) mistakes(ctx context.Context, v measures.View) ([]float64, error
 	return mistakes(outputs.Float32s(), s.rows)
 }
 
-// threshold returns, to within half a percent, the size from which exceeds holds. It
-// looks from 4⁻⁸ to 4⁸ times the start.
+// threshold returns the size from which exceeds is true, to within half a percent. It brackets that size by factors of
+// 4, between 4⁻⁸ and 4⁸ times start, and then bisects on a logarithmic scale.
 func (s search) threshold(start float64, exceeds func(size float64) (bool, error)) (float64, error) {
 	if s.scaling == MagnitudeAware {
 		if above, err := exceeds(0); above || err != nil {
@@ -152,7 +152,8 @@ func (s search) threshold(start float64, exceeds func(size float64) (bool, error
 		default:
 			low = size
 		}
-		switch size = math.Sqrt(low * high); {
+		size = math.Sqrt(low * high)
+		switch {
 		case low == 0:
 			size = high / 4
 		case math.IsInf(high, 1):
@@ -176,11 +177,11 @@ func (n noise) rise(ctx context.Context, sigma float64) (byDraw, byRow []float64
 	for draw := range byDraw {
 		gaussian(point, words, n.stream, draw)
 		for i, w := range n.theta {
-			deviation := sigma
+			sd := sigma
 			if n.scaling == MagnitudeAware {
-				deviation = math.Sqrt(sigma*sigma*float64(w)*float64(w) + Floor*Floor)
+				sd = math.Sqrt(sigma*sigma*float64(w)*float64(w) + Floor*Floor)
 			}
-			point[i] = w + float32(deviation)*point[i]
+			point[i] = w + float32(sd)*point[i]
 		}
 		there, err := n.view.With(point)
 		if err != nil {
@@ -200,8 +201,9 @@ func (n noise) rise(ctx context.Context, sigma float64) (byDraw, byRow []float64
 // slopeSpan is the change in ln σ, either way, over which the rise's slope is taken.
 const slopeSpan = 0.2
 
-// deviation's standard error is that of the rise, over the rise's slope.
-func (n noise) deviation(ctx context.Context) (measures.Value, error) {
+// sigma finds σ. By the delta method, its standard error is that of the rise in error, divided by the slope of the
+// rise against σ.
+func (n noise) sigma(ctx context.Context) (measures.Value, error) {
 	sigma, err := n.threshold(n.scale, func(sigma float64) (bool, error) {
 		byDraw, _, err := n.rise(ctx, sigma)
 		return err == nil && stat.Mean(byDraw, nil) > n.Rise, err

@@ -18,12 +18,12 @@ import (
 // errors cover the residual or the random vectors, and the choice of rows. If Density is set,
 // hessian/point/1, hessian/share/1, … hold its [Spectrum].
 //
-// With batch normalisation the loss is that which training descends: each of the rows' [Batches]
+// With batch normalisation the loss is the one that training minimises: each of the rows' [Batches]
 // is normalised by its own statistics. hessian/top/frozen and hessian/trace/frozen then have the
 // running statistics instead, as PyHessian does. Imported weights have only that form, under the plain keys.
 type Hessian struct {
 	Rows      measures.Count `help:"how many training rows to use, or all (default 2000)"`
-	Tolerance float64        `help:"the residual at which the top eigenvalue is taken, as a share of it (default 0.001)"`
+	Tolerance float64        `help:"Lanczos stops when the residual is this fraction of the top eigenvalue (default 0.001)"`
 	Draws     int            `help:"how many random vectors estimate the trace (default 30)"`
 	Density   int            `help:"how many points of the spectral density to record, up to 200 (default 0)"`
 }
@@ -58,7 +58,8 @@ func (h Hessian) Measure(ctx context.Context, v measures.View) ([]measures.Value
 	if err != nil {
 		return nil, err
 	}
-	loss, progress := sampleAsTrained(v, h.Rows), &meter{total: h.Draws + h.Density*densityDraws}
+	loss := sampleAsTrained(v, h.Rows)
+	progress := &meter{total: h.Draws + h.Density*densityDraws}
 	if loss.batches != nil {
 		progress.total += h.Draws
 	}

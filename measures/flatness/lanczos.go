@@ -16,7 +16,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// resolution is the share of an operator's norm that its float32 products resolve.
+// resolution is the fraction of an operator's norm that its float32 products resolve.
 const resolution = 1e-6
 
 // A lanczos iteration builds the tridiagonal matrix T of a symmetric operator. It keeps
@@ -51,10 +51,13 @@ func (l *lanczos) step(ctx context.Context) error {
 	}
 	alpha := floats.Dot(next, l.current)
 	floats.AddScaled(next, -alpha, l.current)
-	if beta = math.Sqrt(floats.Dot(next, next)); !kernel.Finite(beta) {
+	beta = math.Sqrt(floats.Dot(next, next))
+	if !kernel.Finite(beta) {
 		return errOverflow
 	}
-	l.diagonal, l.beside, l.scale = append(l.diagonal, alpha), append(l.beside, beta), max(l.scale, math.Abs(alpha), beta)
+	l.diagonal = append(l.diagonal, alpha)
+	l.beside = append(l.beside, beta)
+	l.scale = max(l.scale, math.Abs(alpha), beta)
 	if !l.exhausted() {
 		floats.Scale(1/beta, next)
 	}
@@ -62,7 +65,8 @@ func (l *lanczos) step(ctx context.Context) error {
 	return nil
 }
 
-// exhausted reports whether the start has no more to show: T's eigenvalues are then the operator's.
+// exhausted reports whether the Krylov space of the start vector is complete. T's eigenvalues are then eigenvalues of
+// the operator.
 func (l *lanczos) exhausted() bool {
 	return len(l.beside) > 0 && l.beside[len(l.beside)-1] <= resolution*l.scale
 }
@@ -70,21 +74,23 @@ func (l *lanczos) exhausted() bool {
 // eigen returns T's eigenvalues in rising order, and its eigenvectors as columns.
 func (l *lanczos) eigen() ([]float64, *mat.Dense, error) {
 	k := len(l.diagonal)
-	values, vectors := slices.Clone(l.diagonal), make([]float64, k*k)
+	values := slices.Clone(l.diagonal)
+	vectors := make([]float64, k*k)
 	if !(gonum.Implementation{}).Dsteqr(lapack.EVTridiag, k, values, slices.Clone(l.beside), vectors, k, make([]float64, 2*k)) {
 		return nil, nil, measures.Undefined("the search for eigenvalues did not converge")
 	}
 	return values, mat.NewDense(k, k, vectors), nil
 }
 
-// The first steps can show a small residual before the top has come into view.
+// Lanczos takes at least fewestSteps, as the first steps can have a small residual at an eigenvalue that is not the
+// top one.
 const (
 	fewestSteps = 8
 	mostSteps   = 300
 )
 
 // TopEigenvalue returns the largest eigenvalue of a symmetric operator of some size,
-// which need not be the largest in size. It is approached from below, until the
+// which need not be the largest in absolute value. It is approached from below, until the
 // residual ‖Hx − λx‖ is within tolerance·|λ|; an eigenvalue lies within the residual.
 // The error matches [measures.ErrUndefined] if that takes over 300 products.
 func TopEigenvalue(ctx context.Context, h measures.Operator, size int, tolerance float64, random *rand.Rand) (top, residual float64, err error) {
@@ -94,7 +100,8 @@ func TopEigenvalue(ctx context.Context, h measures.Operator, size int, tolerance
 	return newLanczos(h, draw(size, random.NormFloat64)).top(ctx, tolerance, fewestSteps, mostSteps)
 }
 
-// top counts the steps that were taken before it among the fewest and the most.
+// top continues the iteration until the top Ritz value's residual is within tolerance of it. Steps that were taken
+// earlier count towards fewest and most.
 func (l *lanczos) top(ctx context.Context, tolerance float64, fewest, most int) (top, residual float64, err error) {
 	for k := max(0, len(l.diagonal)-1); k < most; k++ {
 		if k == len(l.diagonal) {
@@ -107,7 +114,8 @@ func (l *lanczos) top(ctx context.Context, tolerance float64, fewest, most int) 
 			return 0, 0, err
 		}
 		floor := resolution * l.scale
-		top, residual = values[k], max(l.beside[k]*math.Abs(vectors.At(k, k)), floor)
+		top = values[k]
+		residual = max(l.beside[k]*math.Abs(vectors.At(k, k)), floor)
 		if l.exhausted() || k+1 >= fewest && residual <= max(tolerance*math.Abs(top), floor) {
 			return top, residual, nil
 		}
@@ -144,8 +152,8 @@ func Trace(ctx context.Context, h measures.Operator, size, draws int, random *ra
 	return mean.Number, mean.StdErr, nil
 }
 
-// A Spectrum stands for an operator's eigenvalues: about Shares[i] of them lie
-// around Points[i]. The points rise, and the shares sum to 1.
+// A Spectrum approximates the distribution of an operator's eigenvalues: about the fraction Shares[i] of them lie
+// around Points[i]. The points are in ascending order, and the fractions sum to 1.
 type Spectrum struct{ Points, Shares []float64 }
 
 // Density estimates the spectrum by stochastic Lanczos quadrature, in points·draws
@@ -163,7 +171,8 @@ func Density(ctx context.Context, h measures.Operator, size, points, draws int, 
 		}
 		all.Points, all.Shares = append(all.Points, one.Points...), append(all.Shares, one.Shares...)
 	}
-	// The quadrature of the draws' points keeps the mean of their moments.
+	// Merge the draws by one more quadrature, of the diagonal operator that has all their points. That keeps the mean
+	// of their moments.
 	for i, share := range all.Shares {
 		all.Shares[i] = math.Sqrt(share)
 	}
@@ -175,7 +184,8 @@ func Density(ctx context.Context, h measures.Operator, size, points, draws int, 
 	}, all.Shares, min(points, size))
 }
 
-// quadrature returns the Gauss rule of an operator's spectrum, as a start vector sees it.
+// quadrature returns the Gauss rule for the spectral measure of h with respect to a start vector (Golub and Welsch
+// 1969). The points are T's eigenvalues, and the weights are the squares of the first components of its eigenvectors.
 func quadrature(ctx context.Context, h measures.Operator, start []float64, points int) (Spectrum, error) {
 	l := newLanczos(h, start)
 	for len(l.diagonal) < points && !l.exhausted() {

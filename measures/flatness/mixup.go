@@ -33,7 +33,9 @@ func (m Mixup) Measure(ctx context.Context, v measures.View) ([]measures.Value, 
 	if err != nil {
 		return nil, err
 	}
-	set, rows, random := v.Setup().Data, v.Sample(m.Rows), v.Random("mixup")
+	set := v.Setup().Data
+	rows := v.Sample(m.Rows)
+	random := v.Random("mixup")
 	byClass := make([][]int, set.Classes())
 	for row := range rows.From.Len() {
 		byClass[rows.From.Label(row)] = append(byClass[rows.From.Label(row)], row)
@@ -43,7 +45,8 @@ func (m Mixup) Measure(ctx context.Context, v measures.View) ([]measures.Value, 
 		return nil, measures.Undefined("no row has another of its class to be mixed with")
 	}
 	var wrong, losses []float64
-	partner, progress := make([]float32, set.Features()), meter{total: rows.Len()}
+	partner := make([]float32, set.Features())
+	progress := meter{total: rows.Len()}
 	for _, chunk := range chunks(rows) {
 		r, err := v.Probe(ctx, measures.Probe{Rows: alter(chunk, len(partner), func(row int, x []float32) {
 			class, other := byClass[rows.From.Label(row)], row
@@ -71,7 +74,8 @@ func (m Mixup) Measure(ctx context.Context, v measures.View) ([]measures.Value, 
 	return named(keys, []measures.Value{rateOf(wrong), meanOf(losses)}), nil
 }
 
-// rateOf takes its standard error at (k + 1)/(n + 2), so that a count of 0 does not pass for exact.
+// rateOf returns the rate k/n of some 0-1 events. Its standard error is computed at the rate (k + 1)/(n + 2), so that
+// a count of 0 does not appear exact.
 func rateOf(events []float64) measures.Value {
 	k, n := floats.Sum(events), float64(len(events))
 	return measures.Value{Number: k / n, StdErr: math.Sqrt((k+1)*(n-k+1)/n) / (n + 2)}

@@ -70,14 +70,16 @@ func rayleigh(ctx context.Context, h measures.Operator, x []float64) (float64, e
 	return l.diagonal[0], nil
 }
 
-// eigenvector returns that of the top eigenvalue found so far. The basis was not kept, so the
-// iteration is run once more from the same start, which it takes over.
+// eigenvector returns the Ritz vector of the top eigenvalue found so far. The basis was not kept, so the iteration is
+// run again from the same start, which it overwrites.
 func (l *lanczos) eigenvector(ctx context.Context, start []float64) ([]float64, error) {
 	values, vectors, err := l.eigen()
 	if err != nil {
 		return nil, err
 	}
-	again, sum, last := newLanczos(l.operator, start), make([]float64, len(start)), len(values)-1
+	again := newLanczos(l.operator, start)
+	sum := make([]float64, len(start))
+	last := len(values) - 1
 	for k := 0; ; k++ {
 		floats.AddScaled(sum, vectors.At(k, last), again.current)
 		if k == last {

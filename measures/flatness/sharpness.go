@@ -11,16 +11,16 @@ import (
 // loss), as far as an ascent finds it (Keskar et al. 2017).
 //
 // The headline's box is |yᵢ| ≤ ε(|θᵢ| + 1). sharpness/subspace is the mean over such
-// boxes in random subspaces. sharpness/invariant has |yᵢ| ≤ ε|θᵢ|, so that a rescaling
-// of layers that leaves the function alone leaves it alone too.
+// boxes in random subspaces. sharpness/invariant has |yᵢ| ≤ ε|θᵢ|, so it is
+// unchanged by a rescaling of layers that does not change the function.
 //
-// With batch normalisation the loss is that which training descends, as for [Hessian], and
+// With batch normalisation the loss is the one that training minimises, as for [Hessian], and
 // sharpness/frozen is the headline with the running statistics instead.
 type Sharpness struct {
 	Rows      measures.Count `help:"how many training rows to use, or all (default 2000)"`
 	Epsilon   float64        `help:"the size of the box (default 0.001)"`
-	Steps     int            `help:"the most steps of each ascent (default 10)"`
-	Dimension int            `help:"of the random subspaces (default 100)"`
+	Steps     int            `help:"the maximum number of steps of each gradient ascent (default 10)"`
+	Dimension int            `help:"the dimension of the random subspaces (default 100)"`
 	Draws     int            `help:"how many subspaces to draw (default 4)"`
 }
 
@@ -49,9 +49,11 @@ func (s Sharpness) Measure(ctx context.Context, v measures.View) ([]measures.Val
 	if err != nil {
 		return nil, err
 	}
-	theta, random := measures.Flatten(v.Weights()), v.Random("sharpness")
+	theta := measures.Flatten(v.Weights())
+	random := v.Random("sharpness")
 	a := ascent{view: v, loss: sampleAsTrained(v, s.Rows), steps: s.Steps, random: random}
-	found, progress := make([]float64, 2+s.Draws), meter{total: 2 + s.Draws}
+	found := make([]float64, 2+s.Draws)
+	progress := meter{total: 2 + s.Draws}
 	for i := range found {
 		var b box
 		switch i {
@@ -69,7 +71,8 @@ func (s Sharpness) Measure(ctx context.Context, v measures.View) ([]measures.Val
 	}
 	values := []measures.Value{{Number: found[0], Note: a.loss.note(v.Setup())}, meanOf(found[2:]), {Number: found[1]}}
 	if a.loss.batches != nil {
-		a.loss, a.random = meanLoss{rows: v.Sample(s.Rows)}, v.Random("sharpness")
+		a.loss = meanLoss{rows: v.Sample(s.Rows)}
+		a.random = v.Random("sharpness")
 		number, err := a.sharpness(ctx, fullBox(theta, s.Epsilon, s.Epsilon))
 		frozen, err := orUndefined(measures.Value{Number: number, Note: a.loss.note(v.Setup())}, err)
 		if err != nil {

@@ -24,7 +24,7 @@ import (
 // contraction, at their worst over the rows.
 type NoiseStability struct {
 	Rows  measures.Count `help:"how many training rows to use, or all (default 2000)"`
-	Level float64        `help:"the norm of the noise, as a share of that of the layer's output (default 0.1)"`
+	Level float64        `help:"the norm of the noise, as a fraction of the norm of the layer's output (default 0.1)"`
 }
 
 // A site is a weight layer, with the layers around it.

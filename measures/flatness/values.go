@@ -1,6 +1,8 @@
-// Package flatness measures how a network responds to disturbance: of its weights
-// (the Hessian, sharpness, flatness), of its layers (noise stability), and of its
-// inputs (mixup, augmentation), and how its layers cluster the classes.
+// Package flatness measures how a network responds to perturbations: of its weights ([Hessian], [Sharpness],
+// [Flatness]), of its layers' outputs ([NoiseStability]), and of its inputs ([Mixup], [Augmentation]). [DaviesBouldin]
+// measures how well its layers cluster the classes.
+//
+// docs/measures/flatness.md has the definitions and the papers.
 package flatness
 
 import (
@@ -37,7 +39,8 @@ func named(keys []string, values []measures.Value) []measures.Value {
 
 // option fills in an option's default, and checks its range.
 func option[T int | float64](name string, value *T, otherwise, least, most T) error {
-	if *value = cmp.Or(*value, otherwise); *value >= least && *value <= most {
+	*value = cmp.Or(*value, otherwise)
+	if *value >= least && *value <= most {
 		return nil
 	}
 	return fault.Inputf("%s must lie between %v and %v, not %v", name, least, most, *value)
@@ -50,7 +53,7 @@ func needsClasses(s measures.Setup) error {
 	return nil
 }
 
-// orUndefined turns the reason that a number does not exist into its value.
+// orUndefined turns an error that matches measures.ErrUndefined into an undefined value with that reason.
 func orUndefined(v measures.Value, err error) (measures.Value, error) {
 	if errors.Is(err, measures.ErrUndefined) {
 		return measures.Value{Undefined: err.Error()}, nil
@@ -63,8 +66,8 @@ func meanOf(draws []float64) measures.Value {
 	if len(draws) == 1 {
 		return measures.Value{Number: draws[0], Note: "one draw gives no standard error"}
 	}
-	mean, deviation := stat.MeanStdDev(draws, nil)
-	return measures.Value{Number: mean, StdErr: deviation / math.Sqrt(float64(len(draws)))}
+	mean, sd := stat.MeanStdDev(draws, nil)
+	return measures.Value{Number: mean, StdErr: sd / math.Sqrt(float64(len(draws)))}
 }
 
 func norm(x []float32) float64 { return math.Sqrt(kernel.SumSquares(x)) }
@@ -74,7 +77,7 @@ var errOverflow = measures.Undefined("the network's numbers overflow")
 // chunkRows bounds the memory of activations.
 const chunkRows = 128
 
-// chunks cuts a sample into runs of rows, each with the place of its first.
+// chunks cuts a sample into chunks of chunkRows rows, and yields each with the index of its first row.
 func chunks(rows measures.Rows) iter.Seq2[int, measures.Rows] {
 	return func(yield func(int, measures.Rows) bool) {
 		for first := 0; first < len(rows.Index); first += chunkRows {

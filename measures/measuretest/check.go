@@ -1,5 +1,5 @@
-// Package measuretest checks that a measure keeps the contract of package
-// measures, by taking it in tiny training runs.
+// Package measuretest checks that a measure keeps the contract of package measures, by running it in tiny training
+// runs.
 package measuretest
 
 import (
@@ -15,19 +15,19 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Check takes a measure of ordinary and degenerate networks, and returns its first
-// fault on each, joined. A measure passes if it
+// Check runs a measure on a set of ordinary and degenerate networks. It returns the first fault
+// found on each network, joined into one error. A measure passes if it
 //
 //   - changes nothing: neither a bit of the weights, nor a window's shared distances;
-//   - repeats itself: in a second run, on more threads, across a resume, and, unless
+//   - is reproducible: in a second run, on more threads, across a resume, and, unless
 //     it saves state, when a finished run is measured later;
 //   - gives each key of its plan once, and as a Planner no other;
 //   - gives finite numbers or says why it has none, and never fails or panics;
-//   - states coherent facts: On, Of and Delta only for a bound, and a δ for each certificate;
+//   - sets consistent fields: On, Of and Delta only for a bound, and a δ for each certificate;
 //   - if it gives a bound, gives the same values and facts under another name, by [measures.As];
 //   - gives only details that a run can keep.
 //
-// Its plan may decline a network as not applicable, but it must give a number for one.
+// Its plan may decline a network as not applicable, but it must give a number for at least one.
 //
 // The measure is taken about a hundred times, in runs that are made long enough for
 // its windows, so give it small options. Check writes to a temporary folder, which
@@ -51,7 +51,8 @@ func Check(ctx context.Context, m measures.Measure) (err error) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if numbers += t.numbers; fault != nil {
+		numbers += t.numbers
+		if fault != nil {
 			faults = append(faults, fmt.Errorf("%s, with %s: %w", m.Name(), n.name, fault))
 		}
 	}
@@ -97,8 +98,8 @@ func (t *trial) check(ctx context.Context) error {
 	return t.sameRenamed(ctx, first.Result)
 }
 
-// repeats compares a run with one on more threads, and with one that is resumed. Each is a
-// second run too, so a plain one is needed only to tell what a difference comes from.
+// repeats compares the first run with one on more threads, and with one that is resumed. Each of those is also a
+// second run, so a plain second run is made only to find the cause of a difference.
 func (t *trial) repeats(ctx context.Context, first outcome) error {
 	compare := func(again outcome, err error) error {
 		if err != nil {

@@ -86,7 +86,8 @@ func (n network) data() (*data.Set, error) {
 		for i := range rows {
 			image := normals(&source, side*side, 1)
 			image[i%classes] += 2
-			if x = append(x, image...); n.regression {
+			x = append(x, image...)
+			if n.regression {
 				y = append(y, image[0]-image[1])
 			} else {
 				labels = append(labels, i%classes)
@@ -100,10 +101,10 @@ func (n network) data() (*data.Set, error) {
 	return data.FromSlices(s, data.Options{})
 }
 
-func normals(source *random.Source, n int, deviation float64) []float32 {
+func normals(source *random.Source, n int, sd float64) []float32 {
 	x := make([]float32, n)
 	for i := range x {
-		x[i] = float32(deviation * source.Normal())
+		x[i] = float32(sd * source.Normal())
 	}
 	return x
 }

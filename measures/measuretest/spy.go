@@ -14,8 +14,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// A spy stands between the trainer and a measure. It turns into errors the faults
-// that the trainer forgives, such as a NaN or a missing key.
+// A spy wraps a measure. It turns into errors the faults that the trainer tolerates, such as a NaN or a missing key.
 type spy struct {
 	inner measures.Measure
 

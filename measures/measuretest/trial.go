@@ -37,7 +37,10 @@ func (t *trial) train(ctx context.Context, threads int, folder string, hs ...hoo
 	if err != nil {
 		return nil, err
 	}
-	c.Steps, c.Threads, c.Dir, c.Evaluate = t.steps, threads, folder, hooks.AtEnd()
+	c.Steps = t.steps
+	c.Threads = threads
+	c.Dir = folder
+	c.Evaluate = hooks.AtEnd()
 	return gengap.Train(ctx, c, hs...)
 }
 

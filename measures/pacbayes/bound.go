@@ -38,21 +38,21 @@ const leastRows = 8
 
 // A Bound holds all the numbers that a certificate is made of.
 type Bound struct {
-	Rows   int     `json:"rows"`   // m, at least 8: those that the prior never saw
+	Rows   int     `json:"rows"`   // m, the number of rows that the prior never saw; at least 8
 	Draws  int     `json:"draws"`  // M: whole passes over them, with fresh weights for each row
 	Errors int     `json:"errors"` // among the draws
 	KL     float64 `json:"kl"`
 
-	Delta       float64 `json:"delta"`        // δ, the chance of misleading rows
-	SampleDelta float64 `json:"sample_delta"` // δ′, the chance of misleading draws
+	Delta       float64 `json:"delta"`        // δ, the probability of failure over the draw of the rows
+	SampleDelta float64 `json:"sample_delta"` // δ′, the probability of failure over the sampled weights
 
-	// LogPriors and LogEstimates are the logarithms of how many priors share δ,
-	// and how many sampled estimates share δ′.
+	// LogPriors and LogEstimates are the costs of two union bounds: ln P, if δ is split among P priors, and ln E, if
+	// δ′ is split among E sampled estimates.
 	LogPriors    float64 `json:"log_priors"`
 	LogEstimates float64 `json:"log_estimates"`
 }
 
-// SampledError returns the share of the draws that were wrong.
+// SampledError returns the fraction of the draws that were wrong.
 func (b Bound) SampledError() float64 { return float64(b.Errors) / float64(b.Draws) }
 
 // ErrorLimit returns kl⁻¹(sampled error, ln(2E/δ′)/M) for E estimates. With probability
@@ -76,9 +76,9 @@ func (b Bound) Certificate() float64 {
 	return confidence.KLInverse(b.ErrorLimit(), b.complexity())
 }
 
-// exchange returns how many nats of KL raise the certificate p as much as one more
-// wrong row does, at an error of q: ln(p(1 − q)/q(1 − p)), from differentiating kl(q‖p).
-func (b Bound) exchange(q float64) float64 {
+// natsPerError returns how many nats of KL raise the certificate p as much as one more wrong row does, at an error of
+// q. Differentiating m·kl(q‖p) with respect to the number of errors mq gives ln(p(1 − q)/(q(1 − p))).
+func (b Bound) natsPerError(q float64) float64 {
 	m := float64(b.Rows)
 	q = min(max(q, 1/m), 1-2/m)
 	p := min(confidence.KLInverse(q, b.complexity()), 1-1/m)

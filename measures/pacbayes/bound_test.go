@@ -59,7 +59,7 @@ func TestTheExchangeRate(t *testing.T) {
 			const h = 1e-2
 			return confidence.KLInverse(q+h*rows/m, b.complexity()+h*nats/m) - confidence.KLInverse(q-h*rows/m, b.complexity()-h*nats/m)
 		}
-		if got, want := b.exchange(q), slope(1, 0)/slope(0, 1); !testutil.Near(got/want, 1, 1e-4) {
+		if got, want := b.natsPerError(q), slope(1, 0)/slope(0, 1); !testutil.Near(got/want, 1, 1e-4) {
 			r.Errorf("got %v, want %v", got, want)
 		}
 	})

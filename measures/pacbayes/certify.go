@@ -1,10 +1,11 @@
-// Package pacbayes trains a Gaussian posterior over a network's weights on the
-// PAC-Bayes-kl bound, and certifies the error of the randomised network, which
-// draws new weights for each prediction.
+// Package pacbayes trains a Gaussian posterior over a network's weights by minimising the PAC-Bayes-kl bound. It
+// certifies the error of the randomised network, which draws new weights for each prediction.
 //
-// The config's data say what the prior may see. With data.Options.Reserved at 1
-// it is centred at θ₀. With less, it is centred at what gengap.Train makes of the
-// other rows, and the certificate counts the reserved ones alone. Copies of a row count once.
+// data.Options.Reserved is the fraction of the training rows that the prior may not see. If it is 1, the prior is
+// centred at the initial weights θ₀. Otherwise it is centred at weights that gengap.Train learns on the other rows,
+// and the certificate counts only the reserved ones. Copies of a row count once.
+//
+// docs/certify.md gives the bound and its assumptions.
 package pacbayes
 
 import (
@@ -28,9 +29,9 @@ type Result struct {
 	Prior, Posterior Gaussian
 	// Values has certificate and its parts, test_error, test_set_bound, mean_test_error and baseline_error.
 	Values []measures.Value
-	// Guessing is the error of always answering with the commonest class of the training
-	// rows: the lower of that on the certificate's rows and that on the test rows, so that the
-	// chance difference between the two never makes a constant look better than guessing.
+	// Guessing is the error of always answering with the commonest training class. It is the lower of that error on
+	// the certificate's rows and on the test rows, so that a chance difference between the two never makes a constant
+	// classifier look better than guessing.
 	Guessing float64
 	Notes    []string
 	// PriorOnTrust says that Check did not train a learnt prior again.
@@ -48,7 +49,7 @@ func Certify(ctx context.Context, c gengap.Config, o Options, hs ...hooks.Hook) 
 		return nil, err
 	}
 	f, rec := folder(c.Dir), j.record(hs)
-	release, err := f.claim(&rec)
+	release, err := f.open(&rec)
 	if err != nil {
 		return nil, err
 	}
@@ -76,10 +77,11 @@ func Certify(ctx context.Context, c gengap.Config, o Options, hs ...hooks.Hook) 
 	return res, f.finish(j, rec, q, p)
 }
 
-// assess makes a certificate of a posterior and a prior, and tests it.
+// assess computes the certificate of a posterior q and a prior p, and the errors on the test rows.
 func (j *job) assess(ctx context.Context, q, p Gaussian) (*Result, error) {
 	b := j.bound()
-	if b.KL = KL(q, p); !(b.KL < 1e300) {
+	b.KL = KL(q, p)
+	if !(b.KL < 1e300) {
 		return nil, fmt.Errorf("%w: the posterior's KL divergence from the prior is not finite", gengap.ErrDiverged)
 	}
 	t, err := j.sample(ctx, "certificate", q, j.counted, j.options.Passes)
@@ -120,7 +122,7 @@ func (j *job) asCertificate(key string, limit float64) measures.Value {
 	}
 }
 
-// Vacuous reports whether a limit on the error is no better than Guessing.
+// Vacuous reports whether a bound on the error is no better than Guessing.
 func (r *Result) Vacuous(limit float64) bool { return limit >= r.Guessing }
 
 // test gives the errors on the test rows. The test-set bound takes the first pass

@@ -126,13 +126,13 @@ func TestCheck(t *testing.T) {
 		j.centre.Statistics = statistics
 		scale := j.network.Params[j.network.Params.Index("bn1.weight")].Offset
 		for words, forge := range map[string]func(r *record, q, p Gaussian){
-			"prior's mean":         func(_ *record, q, p Gaussian) { p.Mean[0] = q.Mean[0] },
-			"prior's deviations":   func(_ *record, q, p Gaussian) { p.Sigma[1] = q.Sigma[1] },
-			"where that is fixed":  func(_ *record, q, _ Gaussian) { q.Mean[scale]++ },
-			"the KL divergence is": func(_ *record, q, _ Gaussian) { q.Mean[0]++ },
-			"draws make":           func(r *record, _, _ Gaussian) { r.Bound.Errors -= 10 },
-			"its settings give":    func(r *record, _, _ Gaussian) { r.Bound.Delta /= 2 },
-			"its own count":        func(r *record, _, _ Gaussian) { r.Certificate -= 0.001 },
+			"prior's mean":                func(_ *record, q, p Gaussian) { p.Mean[0] = q.Mean[0] },
+			"prior's standard deviations": func(_ *record, q, p Gaussian) { p.Sigma[1] = q.Sigma[1] },
+			"where that is fixed":         func(_ *record, q, _ Gaussian) { q.Mean[scale]++ },
+			"the KL divergence is":        func(_ *record, q, _ Gaussian) { q.Mean[0]++ },
+			"draws make":                  func(r *record, _, _ Gaussian) { r.Bound.Errors -= 10 },
+			"its settings give":           func(r *record, _, _ Gaussian) { r.Bound.Delta /= 2 },
+			"its own count":               func(r *record, _, _ Gaussian) { r.Certificate -= 0.001 },
 		} {
 			r := honest
 			r.Bound = new(*honest.Bound)

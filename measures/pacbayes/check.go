@@ -14,7 +14,7 @@ import (
 	"github.com/gengap/gengap/internal/run/store"
 )
 
-// ErrRefuted says that a folder's files do not bear out its certificate.
+// ErrRefuted reports that a folder's files do not support the certificate that is stored with them.
 var ErrRefuted = errors.New("the stored certificate is not borne out")
 
 func refuted(format string, args ...any) error {
@@ -25,17 +25,17 @@ func refuted(format string, args ...any) error {
 type Recheck struct {
 	// SampleSeed, if set, replaces the run's, for draws that its maker never saw.
 	SampleSeed *uint64
-	// Relearn trains a learnt prior again, which must arrive at the stored one. That
-	// takes the same build and kind of processor. Without it, the folder is trusted
-	// that its prior saw none of the certificate's rows.
+	// Relearn trains a learnt prior again, which must give the stored one. That needs the same build and kind of
+	// processor. Without it, Check trusts that the stored prior saw none of the certificate's rows.
 	Relearn bool
 }
 
-// Check computes anew the certificate of the run in the config's Dir, from the
-// data and the stored distributions, and writes nothing. The config and the hooks
-// are those that [Certify] had. An error matches [ErrRefuted] if the prior is not
-// one that δ paid for, or if the stored numbers disagree with the new ones. If a run of format 1
-// counted copies, its numbers are checked as they were made, and the result counts the copies once.
+// Check recomputes the certificate of the run in the config's Dir, from the data and the stored distributions. It
+// writes nothing. The config and the hooks must be those that [Certify] had.
+//
+// The error matches [ErrRefuted] if the union bound does not cover the stored prior, or if the stored numbers disagree
+// with the new ones. If a run of format 1 counted copies of rows, its numbers are checked as they were made, and the
+// result counts the copies once.
 func Check(ctx context.Context, c gengap.Config, how Recheck, hs ...hooks.Hook) (*Result, error) {
 	stored, err := folder(c.Dir).record()
 	if err != nil {
@@ -83,9 +83,9 @@ func (j *job) check(ctx context.Context, stored record, how Recheck, hs []hooks.
 	case !alike(p.Mean, paid.Mean) || !alike(statistics, j.centre.Statistics):
 		return nil, refuted("the prior's mean is not the one that its settings give, with this build and processor")
 	case !alike(p.Sigma, paid.Sigma):
-		return nil, refuted("the prior's deviations are not among those that δ pays for")
+		return nil, refuted("the prior's standard deviations are not among those that δ pays for")
 	case !slices.Equal(qStatistics, statistics) || math.IsInf(KL(q, paid), 1):
-		return nil, refuted("the posterior differs from the prior where that is fixed, or has a deviation that is not positive")
+		return nil, refuted("the posterior differs from the prior where that is fixed, or has a standard deviation that is not positive")
 	}
 
 	options := j.options
@@ -97,7 +97,8 @@ func (j *job) check(ctx context.Context, stored record, how Recheck, hs []hooks.
 		return nil, err
 	}
 	res.Options = options
-	asStored, overcounted := res, stored.countsCopies && j.counted.Len() < j.unseen.Train().Len()
+	asStored := res
+	overcounted := stored.countsCopies && j.counted.Len() < j.unseen.Train().Len()
 	if overcounted {
 		former := *j
 		former.counted = j.unseen.Train()
@@ -105,7 +106,7 @@ func (j *job) check(ctx context.Context, stored record, how Recheck, hs []hooks.
 			return nil, err
 		}
 	}
-	if err := stored.bearsOut(asStored.Bound, j.options.SampleSeed == options.SampleSeed); err != nil {
+	if err := stored.verify(asStored.Bound, j.options.SampleSeed == options.SampleSeed); err != nil {
 		return nil, err
 	}
 	if overcounted {
@@ -118,15 +119,15 @@ func (j *job) check(ctx context.Context, stored record, how Recheck, hs []hooks.
 	return res, nil
 }
 
-// alike lets the last bit of a float32 differ, as it may between platforms.
+// alike reports whether two vectors are equal up to the last bit of each float32, which may differ between platforms.
 func alike(a, b []float32) bool {
 	return slices.EqualFunc(a, b, func(x, y float32) bool { return math.Nextafter32(x, y) == y })
 }
 
-// bearsOut compares the stored numbers with new ones. The difference between two
-// counts of errors has a variance of at most their expected sum. On the same draws, only
-// another processor's rounding can turn a few.
-func (r record) bearsOut(now Bound, sameDraws bool) error {
+// verify compares the stored numbers with new ones. On new draws, the difference between the two counts of errors has
+// a variance of at most their expected sum, and five standard deviations are allowed. On the same draws, only another
+// processor's rounding can change a few.
+func (r record) verify(now Bound, sameDraws bool) error {
 	was := *r.Bound
 	slack := 5 * math.Sqrt(float64(now.Errors+max(was.Errors, 0)))
 	if sameDraws {

@@ -102,7 +102,7 @@ func decode(text []byte, pointer any) error {
 	return decoder.Decode(pointer)
 }
 
-// A folder holds a run. The empty one keeps nothing.
+// A folder is the path of a certificate's run. The empty folder stores nothing.
 type folder string
 
 func (f folder) path(name string) string { return filepath.Join(string(f), name) }
@@ -140,9 +140,10 @@ func (f folder) write(r record) error {
 	})
 }
 
-// claim locks the folder, and makes sure that it holds this run, whose record it
-// then reads, or none. A new run that is released as refused leaves no record, unless it has a checkpoint to resume from.
-func (f folder) claim(r *record) (release func(refused bool) error, err error) {
+// open locks the folder. If it holds this run already, open reads the stored record into r; if it holds none, open
+// writes r; and another run is an error. release unlocks the folder. If a new run's input was refused, release also
+// removes its record, unless there is a checkpoint to resume from.
+func (f folder) open(r *record) (release func(refused bool) error, err error) {
 	if f == "" {
 		return func(bool) error { return nil }, nil
 	}
@@ -240,7 +241,8 @@ func (f folder) finish(j *job, r record, q, p Gaussian) error {
 	return nil
 }
 
-// writeDistribution replaces no other file, as one may have been put there while the run was interrupted.
+// writeDistribution refuses to replace a different file, as the user may have put one there while the run was
+// interrupted.
 func (f folder) writeDistribution(name string, n *network.Network, v network.Values) error {
 	var content bytes.Buffer
 	if err := writeTensors(&content, n, v); err != nil {

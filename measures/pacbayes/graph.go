@@ -54,7 +54,8 @@ func (r *randomised) draw(mean, sigma *ops.Node) *ops.Node {
 	return ops.Add(mean, ops.Mul(sigma, r.noise[len(r.noise)-1]))
 }
 
-// least keeps a root's derivative finite at 0. It shrinks a tiny variance, so it is for training only.
+// least is added under a square root to keep its derivative finite at 0. It shrinks a tiny variance, so it is for
+// training only.
 const least = 1e-20
 
 func inverseRoot(x *ops.Node) *ops.Node { return ops.Rsqrt(ops.Affine(x, 1, least)) }
@@ -82,8 +83,8 @@ func (r *randomised) outputs() (mean, variance *ops.Node) {
 	return head.copy(r.Output), nil
 }
 
-// trunkEnd returns the node up to which groups of rows go their own ways: the input
-// of the dense layers that follow all convolutions and skips.
+// trunkEnd returns the node up to which each group of rows is computed separately, with kernels of its own. That is
+// the input of the dense layers that follow all convolutions and skip connections.
 func trunkEnd(g *network.Graph) *ops.Node {
 	if !slices.ContainsFunc(g.Layers, func(l network.Layer) bool { return l.Is().Convolution() }) {
 		return g.X
@@ -152,7 +153,8 @@ func (c copier) twin(n *ops.Node) *ops.Node {
 	return ops.Redo(n, in...)
 }
 
-// moments returns those of a dense layer's outputs: xμ and x²σ², with the bias's.
+// moments returns the mean xμ and the variance x²σ² of a dense layer's outputs, each with the bias's added. Drawing
+// from these is the local reparameterisation of Kingma, Salimans and Welling 2015.
 func (c copier) moments(layer *ops.Node) (mean, variance *ops.Node) {
 	in := ops.Children(layer)
 	x := c.copy(in[0])
@@ -164,11 +166,11 @@ func (c copier) moments(layer *ops.Node) (mean, variance *ops.Node) {
 	return ops.Redo(layer, means...), ops.Redo(layer, variances...)
 }
 
-// The deviations whose squares float32 holds, with room for those of the inputs' shares.
+// The range of standard deviations whose squares float32 can hold, with room to multiply by a squared x/t.
 const leastSigma, largestSigma = 1e-12, 1e12
 
-// drawExactly draws a dense layer's outputs for inputs of any scale. With t the sum
-// of their sizes, and 1 for a bias, the deviation is t·√((x/t)²σ² + (1/t)²σ²).
+// drawExactly draws a dense layer's outputs without overflow or underflow, for inputs of any scale. With t = Σ|x|,
+// plus 1 if there is a bias, their standard deviation is t·√((x/t)²σ_w² + (1/t)²σ_b²).
 func (c copier) drawExactly(layer *ops.Node) *ops.Node {
 	mean, _ := c.moments(layer)
 	in := ops.Children(layer)

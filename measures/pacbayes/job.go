@@ -21,7 +21,7 @@ import (
 	"github.com/gengap/gengap/nn"
 )
 
-// A job is a config and options that a certificate can be made of.
+// A job holds a checked config and options, with the network and the rows that a certificate is made from.
 type job struct {
 	gengap.Config
 	options Options
@@ -42,7 +42,7 @@ func newJob(c gengap.Config, o Options, hs ...hooks.Hook) (*job, error) {
 	j := &job{Config: c}
 	err := j.divide()
 	if err == nil {
-		j.options, err = o.settle(j.unseen.Train().Len(), j.counted.Len(), j.seen != nil)
+		j.options, err = o.resolve(j.unseen.Train().Len(), j.counted.Len(), j.seen != nil)
 	}
 	if err == nil {
 		err = j.build()
@@ -56,8 +56,8 @@ func newJob(c gengap.Config, o Options, hs ...hooks.Hook) (*job, error) {
 	return j, nil
 }
 
-// divide finds the rows of the prior and of the certificate, and makes sure that
-// nothing of the first can have come from the second.
+// divide splits the rows between the prior and the certificate, and makes sure that the prior cannot depend on the
+// certificate's rows.
 func (j *job) divide() error {
 	set := j.Data
 	if set == nil || set.Train() == nil {
@@ -79,7 +79,7 @@ func (j *job) divide() error {
 	case j.Init.File != "":
 		return errors.New("weights from a file may have been trained on the certificate's rows, so they cannot be its prior")
 	case j.Init.Adversarial != nil && j.seen == nil:
-		return errors.New("an adversarial start looks at the rows, so it needs a prior with a share of them")
+		return errors.New("an adversarial start looks at the rows, so it needs a prior that is learnt on some of them")
 	}
 	j.counted, j.tested = independent(j.unseen.Train()), independent(set.Test())
 	return nil
@@ -124,7 +124,7 @@ func (j *job) build() (err error) {
 	return j.network.CheckMemory("certifying", copiesAtPeak)
 }
 
-// copiesAtPeak is how many copies of θ were live at the peak of real runs: the means and deviations
+// copiesAtPeak is how many copies of θ were live at the peak of real runs: the means and standard deviations
 // of both distributions, with their gradients, the optimiser's moments and a checkpoint of it all.
 const copiesAtPeak = 36
 

@@ -27,7 +27,8 @@ type machine struct {
 // floats returns a buffer of n numbers that begins with some values.
 func (m *machine) floats(n int, values ...float32) network.Buffer {
 	buffer, err := m.device.Floats(n)
-	if m.err = errors.Join(m.err, err); err == nil {
+	m.err = errors.Join(m.err, err)
+	if err == nil {
 		buffer.Write(values)
 	}
 	return buffer

@@ -6,7 +6,7 @@ import (
 )
 
 // An objective is the graph of the bound's gradient. The posterior is measured
-// in the prior's deviation s = unit·eʳ, one r for each tensor:
+// in the prior's standard deviation s = unit·eʳ, one r for each tensor:
 //
 //	μ = μₚ + s·a,  σ = s·eᵇ,  KL = Σ (a² + e²ᵇ − 1)/2 − b.
 //
@@ -66,7 +66,8 @@ func (o *objective) parameterise(i int, unit float64) {
 	o.a[i], o.b[i], o.r[i] = o.input(shape...), o.input(shape...), o.input(1)
 	width := shape[len(shape)-1]
 	s := ops.Reshape(ops.Broadcast(ops.Scale(ops.Exp(o.r[i]), unit), 1, width), width)
-	o.mean[i], o.sigma[i] = ops.Add(o.Params[i], ops.Mul(o.a[i], s)), ops.Mul(ops.Exp(o.b[i]), s)
+	o.mean[i] = ops.Add(o.Params[i], ops.Mul(o.a[i], s))
+	o.sigma[i] = ops.Mul(ops.Exp(o.b[i]), s)
 }
 
 // logRight returns the logarithm of each row's chance that the true class has the

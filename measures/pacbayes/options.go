@@ -9,11 +9,11 @@ import (
 
 // Options say how a posterior is trained and certified. Zero values are defaults.
 type Options struct {
-	// Sigma is the prior's deviation, as a multiple of 1/√(3·fan-in), which is that of
-	// PyTorch's initial weights. With FitSigma it is where the search starts.
-	// If it is 0, a learnt prior has 0.03, and one at θ₀ is fitted.
+	// Sigma is the prior's standard deviation, as a multiple of 1/√(3·fan-in), which is that of PyTorch's initial
+	// weights. With FitSigma it is where the search starts. If it is 0, a learnt prior has 0.03, and a prior at θ₀ is
+	// fitted.
 	Sigma float64 `json:"sigma,omitempty"`
-	// FitSigma lets each weight tensor and bias choose among 64 deviations, 2^(k/4)
+	// FitSigma lets each weight tensor and bias choose among 64 values of Sigma, 2^(k/4)
 	// for k from −39 to 24. The certificate pays ln 64 nats for each.
 	FitSigma bool `json:"fit_sigma,omitempty"`
 
@@ -23,7 +23,7 @@ type Options struct {
 	Steps     int     `json:"steps,omitempty"`
 	Untrained bool    `json:"untrained,omitempty"` // the posterior is the prior
 	Batch     int     `json:"batch,omitempty"`     // default 128
-	Rate      float64 `json:"rate,omitempty"`      // Adam's first, in the prior's deviations; default 0.03, or 0.001 from a learnt prior
+	Rate      float64 `json:"rate,omitempty"`      // Adam's initial rate, in units of the prior's σ; default 0.03, or 0.001 from a learnt prior
 
 	// Passes is how often each of the certificate's rows is sampled; by default,
 	// enough for 300,000 draws.
@@ -33,8 +33,8 @@ type Options struct {
 	Delta       float64 `json:"delta,omitempty"`        // δ; default 0.025
 	SampleDelta float64 `json:"sample_delta,omitempty"` // δ′; default 0.01
 
-	// Priors is how many priors this one was chosen from with the certificate's rows in
-	// sight; default 1. Another model, seed, Sigma or training of the prior is another.
+	// Priors is the number of priors that you chose among after seeing results on the certificate's rows; default 1. A
+	// different model, seed, Sigma or training of the prior makes a different prior.
 	Priors int `json:"priors,omitempty"`
 	// Estimates is how many sampled certificates this one is chosen from; default Priors.
 	Estimates int `json:"estimates,omitempty"`
@@ -68,21 +68,20 @@ func (o Options) check(rows int) error {
 	}
 	switch {
 	case o.Sigma != 0 && !(1e-4 <= o.Sigma && o.Sigma <= 100):
-		return fmt.Errorf("the prior's deviation must lie between 0.0001 and 100, not %v", o.Sigma)
+		return fmt.Errorf("the prior's standard deviation must lie between 0.0001 and 100, not %v", o.Sigma)
 	case !(o.Rate >= 0) || math.IsInf(o.Rate, 1):
 		return fmt.Errorf("the posterior's learning rate cannot be %v", o.Rate)
 	case !(o.Delta > 0 && o.SampleDelta > 0 && o.Delta+o.SampleDelta < 1):
 		return fmt.Errorf("δ and δ′ must be above 0 and add up to less than 1, unlike %v and %v", o.Delta, o.SampleDelta)
 	case o.Untrained && (o.FitSigma || o.Epochs+o.Steps+o.Batch > 0 || o.Rate > 0):
-		return errors.New("a posterior that is not trained has no length, batch or rate, and fits no deviation")
+		return errors.New("a posterior that is not trained has no length, batch or rate, and fits no standard deviation")
 	}
 	return nil
 }
 
-// settle checks options and fills in their defaults, which depend on nothing but
-// the number of the certificate's rows, with their copies and without. Steps is then the
-// training's length.
-func (o Options) settle(rows, counted int, learnt bool) (Options, error) {
+// resolve checks the options and fills in their defaults. Those depend only on the number of the certificate's rows:
+// rows includes copies, and counted does not. In the result, Steps is the length of the training.
+func (o Options) resolve(rows, counted int, learnt bool) (Options, error) {
 	o.Delta, o.SampleDelta = cmp.Or(o.Delta, 0.025), cmp.Or(o.SampleDelta, 0.01)
 	if err := o.check(rows); err != nil {
 		return o, err
@@ -91,8 +90,11 @@ func (o Options) settle(rows, counted int, learnt bool) (Options, error) {
 	if !learnt {
 		sigma, rate, o.FitSigma = 1, 0.03, o.FitSigma || o.Sigma == 0 && !o.Untrained
 	}
-	o.Sigma, o.Passes, o.Priors = cmp.Or(o.Sigma, sigma), cmp.Or(o.Passes, ceilDiv(defaultDraws, counted)), cmp.Or(o.Priors, 1)
-	if o.Estimates = cmp.Or(o.Estimates, o.Priors); o.Untrained {
+	o.Sigma = cmp.Or(o.Sigma, sigma)
+	o.Passes = cmp.Or(o.Passes, ceilDiv(defaultDraws, counted))
+	o.Priors = cmp.Or(o.Priors, 1)
+	o.Estimates = cmp.Or(o.Estimates, o.Priors)
+	if o.Untrained {
 		return o, nil
 	}
 	o.Batch, o.Rate = cmp.Or(o.Batch, 128), cmp.Or(o.Rate, rate)

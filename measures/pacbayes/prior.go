@@ -15,34 +15,34 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// unit is what a prior's deviation is a multiple of: that of PyTorch's initial weights.
+// unit returns 1/√(3·fan-in), the standard deviation of PyTorch's initial weights. A prior's is a multiple of it.
 func unit(e network.Entry) float64 { return 1 / math.Sqrt(3*float64(e.FanIn)) }
 
-// A fitted deviation is 2^(k/4) units, for a whole k from lowestRung to highestRung.
+// A fitted standard deviation lies on a grid: it is 2^(k/4) units, for an integer k from gridMin to gridMax.
 const (
-	rungsPerOctave = 4
-	lowestRung     = -39
-	highestRung    = 24
+	gridPerOctave = 4
+	gridMin       = -39
+	gridMax       = 24
 )
 
-func nearestRung(scale float64) float64 {
-	k := min(max(math.Round(rungsPerOctave*math.Log2(scale)), lowestRung), highestRung)
-	return math.Exp2(k / rungsPerOctave)
+func roundToGrid(scale float64) float64 {
+	k := min(max(math.Round(gridPerOctave*math.Log2(scale)), gridMin), gridMax)
+	return math.Exp2(k / gridPerOctave)
 }
 
-// logPriors returns the logarithm of how many priors share δ.
+// logPriors returns ln P, where P is the number of priors that the union bound covers.
 func (j *job) logPriors() float64 {
 	sum := math.Log(float64(j.options.Priors))
 	for _, e := range j.network.Params {
 		if isRandom(e) && j.options.FitSigma {
-			sum += math.Log(highestRung - lowestRung + 1)
+			sum += math.Log(gridMax - gridMin + 1)
 		}
 	}
 	return sum
 }
 
-// prior returns the one among those that δ pays for whose deviations are nearest
-// to some, which are in units, one for each parameter.
+// prior returns the prior that is nearest to scales, among those that the union bound covers. scales has a standard
+// deviation for each parameter tensor, in units.
 func (j *job) prior(scales []float64) Gaussian {
 	p := Gaussian{j.centre.Weights, make([]float32, len(j.centre.Weights))}
 	for i, e := range j.network.Params {
@@ -51,7 +51,7 @@ func (j *job) prior(scales []float64) Gaussian {
 		}
 		scale := j.options.Sigma
 		if j.options.FitSigma {
-			scale = nearestRung(scales[i])
+			scale = roundToGrid(scales[i])
 		}
 		copy(e.Of(p.Sigma), slices.Repeat([]float32{float32(scale * unit(e))}, e.Size()))
 	}
@@ -72,7 +72,7 @@ func (j *job) planPrior(hs []hooks.Hook) (err error) {
 	return nil
 }
 
-// checkHooks refuses those that would wait for ever.
+// checkHooks refuses hooks for a prior that is not learnt, and stoppers that watch the test rows.
 func (j *job) checkHooks(hs []hooks.Hook) error {
 	if j.seen == nil && len(hs) > 0 {
 		return fault.Inputf("hooks watch the training of a learnt prior, and this prior has no rows")
@@ -108,7 +108,8 @@ func (j *job) findCentre(ctx context.Context, dir string, hs []hooks.Hook) (err 
 		return err
 	}
 	c := j.training
-	if c.Dir = ""; dir != "" {
+	c.Dir = ""
+	if dir != "" {
 		c.Dir = filepath.Join(dir, priorFolder)
 	}
 	if c.Init.Adversarial == nil && !trainer.LastBatchIsTiny(j.seen.Train().Len(), c.Batch) {

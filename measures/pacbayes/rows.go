@@ -27,13 +27,15 @@ type chosen struct{ measures.Rows }
 
 func (c *chosen) Label(row int) int { return c.From.Label(c.At(row)) }
 
-// baseline returns the share of some rows that are not in the commonest class of the training rows.
+// baseline returns the fraction of some rows that are not in the commonest class of the training rows.
 func (j *job) baseline(rows labelled) float64 {
-	train, sizes := independent(j.Data.Train()), make([]int, j.Data.Classes())
+	train := independent(j.Data.Train())
+	sizes := make([]int, j.Data.Classes())
 	for i := range train.Len() {
 		sizes[train.Label(i)]++
 	}
-	commonest, wrong := slices.Index(sizes, slices.Max(sizes)), 0
+	commonest := slices.Index(sizes, slices.Max(sizes))
+	wrong := 0
 	for i := range rows.Len() {
 		if rows.Label(i) != commonest {
 			wrong++

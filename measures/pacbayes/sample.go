@@ -37,7 +37,7 @@ func samplerBatch(n *network.Network) int {
 
 func newSampler(m machine, q Gaussian, statistics []float32) (*sampler, error) {
 	if i := slices.IndexFunc(q.Sigma, func(x float32) bool { return x != 0 && !(x >= leastSigma && x <= largestSigma) }); i >= 0 {
-		return nil, fault.Inputf("a weight's deviation is %g, and only those from %g to %g can be sampled", q.Sigma[i], leastSigma, largestSigma)
+		return nil, fault.Inputf("a weight's standard deviation is %g, and only those from %g to %g can be sampled", q.Sigma[i], leastSigma, largestSigma)
 	}
 	s := &sampler{machine: m}
 	r, err := newRandomised(s.network, samplerBatch(s.network), 1)
@@ -89,7 +89,7 @@ func (t *tally) errors() (sum int) {
 	return sum
 }
 
-// rate returns the share of errors, and its standard error as an estimate of
+// rate returns the fraction of errors, and its standard error as an estimate of
 // the error on new rows.
 func (t *tally) rate() (mean, stdErr float64) {
 	n, squares := float64(len(t.wrong)), 0.0
@@ -139,12 +139,12 @@ func (j *job) sample(ctx context.Context, phase string, q Gaussian, rows labelle
 		}
 		return cmp.Or(device.Err(), err)
 	}
-	return t, j.share(work)
+	return t, j.onEachThread(work)
 }
 
-// share runs work on every thread, of which the caller's leads. One row's
-// convolution is too small to split, so each thread has a back end of its own.
-func (j *job) share(work func(leads bool) error) error {
+// onEachThread runs work once on every thread. leads is true on the caller's. One row's convolution is too small to
+// split among threads, so each thread has a back end of its own.
+func (j *job) onEachThread(work func(leads bool) error) error {
 	failures := make([]error, 1)
 	if j.Device == (cpu.Device{}) {
 		failures = make([]error, j.Threads)

@@ -18,18 +18,18 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-// The course of the training, in shares of its steps.
+// The phases of the training, as fractions of its steps.
 const (
 	// A deep network at θ₀ guesses, and that is a local minimum of the bound. During the
 	// warm-up errors weigh more, and most in the rows that are least likely to be right.
 	warmUp = 0.3
-	// Fitted deviations move to their rungs, and stay while the posterior adapts to them.
+	// At this point fitted standard deviations are rounded to the grid and frozen, and the posterior adapts to them.
 	settling = 0.6
 )
 
 const (
-	stepsPerLook    = 32  // between updates of the exchange rate, which need the KL
-	errorMemory     = 200 // about how many batches the running error is of
+	reweighEvery    = 32  // steps between updates of Exchange, which need the KL
+	errorMemory     = 200 // about how many batches the running error averages over
 	checkpointEvery = 30 * time.Second
 )
 
@@ -37,7 +37,7 @@ const (
 type state struct {
 	Step     int
 	Error    float64 // a running mean of the batches'
-	Exchange float64
+	Exchange float64 // the weight of an error in the objective; see [Bound.natsPerError]
 	// Vectors are the objective's a, b and r end to end, and Adam's two moments of them.
 	Vectors [3][]float32
 }
@@ -144,9 +144,9 @@ func (l *learner) batch() []uint32 {
 	return rows
 }
 
-// look sets the exchange rate between errors and KL at which the objective has the
-// certificate's own gradient.
-func (l *learner) look() error {
+// reweigh updates Exchange, the weight of errors against KL, so that the objective's gradient is proportional to the
+// certificate's.
+func (l *learner) reweigh() error {
 	l.vectors[0].Read(l.Vectors[0])
 	a, b, _ := split(l.network, func(from, to int) []float32 { return l.Vectors[0][from:to] })
 	bound := l.job.bound()
@@ -157,7 +157,7 @@ func (l *learner) look() error {
 	if !kernel.Finite(bound.KL + l.Error) {
 		return fmt.Errorf("%w: the bound is not finite at step %d of the posterior; try a lower rate", gengap.ErrDiverged, l.Step)
 	}
-	l.Exchange = bound.exchange(l.Error)
+	l.Exchange = bound.natsPerError(l.Error)
 	return nil
 }
 
@@ -166,8 +166,8 @@ func adam(rate float64, step int) []float32 {
 	return coefficients[:]
 }
 
-// steer sets the rates and the objective for the next step.
-func (l *learner) steer() {
+// prepareStep sets the learning rates, and the objective's weight and power, for the next step.
+func (l *learner) prepareStep() {
 	o := l.job.options
 	done := float64(l.Step) / float64(o.Steps)
 	rates := adam(o.Rate*(1+math.Cos(math.Pi*done))/2, l.Step+1)
@@ -181,7 +181,7 @@ func (l *learner) steer() {
 		_, _, buffer := split(l.network, l.vectors[0].Slice)
 		r := network.Fetch(buffer)
 		for i := range r {
-			r[i] = float32(math.Log(nearestRung(math.Exp(float64(r[i])))))
+			r[i] = float32(math.Log(roundToGrid(math.Exp(float64(r[i])))))
 		}
 		buffer.Write(r)
 	}
@@ -195,7 +195,7 @@ func (l *learner) steer() {
 }
 
 func (l *learner) step() error {
-	l.steer()
+	l.prepareStep()
 	if err := l.run(l.Step, l.batch()); err != nil {
 		return err
 	}
@@ -225,13 +225,14 @@ func (j *job) train(ctx context.Context, s state, keep func(state) error) (state
 	l, err := j.newLearner(device, s)
 	for kept := time.Now(); err == nil; {
 		over := l.Step == j.options.Steps || ctx.Err() != nil
-		if l.Step%stepsPerLook == 0 || l.Step == j.options.Steps {
-			if err := l.look(); err != nil || device.Err() != nil {
+		if l.Step%reweighEvery == 0 || l.Step == j.options.Steps {
+			if err := l.reweigh(); err != nil || device.Err() != nil {
 				return s, cmp.Or(device.Err(), err)
 			}
 		}
-		if over || l.Step%stepsPerLook == 0 && time.Since(kept) > checkpointEvery {
-			if s, kept = l.snapshot(), time.Now(); device.Err() != nil {
+		if over || l.Step%reweighEvery == 0 && time.Since(kept) > checkpointEvery {
+			s, kept = l.snapshot(), time.Now()
+			if device.Err() != nil {
 				return s, device.Err()
 			}
 			if err := keep(s); err != nil {

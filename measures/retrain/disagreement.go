@@ -8,10 +8,10 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Disagreement trains networks that differ from the run in their seed alone. The
-// headline, which needs no labels, is the share of test inputs on which two of them
-// disagree. The parts use the test labels: test_error is the networks' mean error, which
-// the headline estimates, and calibration_error that of their votes.
+// Disagreement trains networks that differ from the run only in their seed (Jiang, Nagarajan, Baek and Kolter 2021).
+// Its headline, which needs no labels, is the fraction of test inputs on which two of them disagree. Two more keys use
+// the test labels: /test_error is the networks' mean error, which the headline estimates, and /calibration_error is
+// the calibration error of their votes.
 type Disagreement struct {
 	Runs int `help:"how many networks to train beside the run's own (default 3)"`
 }
@@ -80,9 +80,11 @@ type poll struct {
 	labels []int
 }
 
-// values have the standard errors of the rows, and not of the seeds.
+// values returns the three keys. Their standard errors cover the choice of test rows, but not of seeds.
 func (p poll) values() []measures.Value {
-	split, wrong, m := make([]float64, len(p.votes)), make([]float64, len(p.votes)), float64(p.voters)
+	split := make([]float64, len(p.votes))
+	wrong := make([]float64, len(p.votes))
+	m := float64(p.voters)
 	for i, votes := range p.votes {
 		pairs := 0
 		for _, count := range votes {
@@ -96,8 +98,9 @@ func (p poll) values() []measures.Value {
 	}
 }
 
-// calibrationError is the class-aggregated one: over each share q of the votes, the sum of
-// |the classes with that share that are right − q·all classes with it|, for each row.
+// calibrationError returns the class-aggregated calibration error, Σ_q |right_q − q·count_q| / rows. count_q is the
+// number of (row, class) pairs in which the class got the fraction q of the votes, and right_q the number of those in
+// which it is the true class.
 func (p poll) calibrationError() (sum float64) {
 	excess := make([]float64, p.voters+1)
 	for i, votes := range p.votes {

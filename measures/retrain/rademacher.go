@@ -21,7 +21,7 @@ type RademacherFit struct {
 // no complexity in a network that can fit any labels. A fit gets at least this much training.
 const stepsPerRow, mostUsualSteps = 8, 10_000
 
-// leastSteps returns the length below which a fit does not go by default.
+// leastSteps returns the fewest steps that a fit takes by default.
 func (m RademacherFit) leastSteps(s measures.Setup) int {
 	rows := s.Data.Train().Len()
 	if m.Rows > 0 {

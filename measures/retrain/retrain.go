@@ -26,7 +26,8 @@ func countOr(option string, count, otherwise int) (int, error) {
 
 // cost describes the training of some networks; steps of 0 mean as many as the run takes.
 func cost(s measures.Setup, networks, steps int) string {
-	what, each := fmt.Sprintf("trains %d more networks", networks), " each"
+	what := fmt.Sprintf("trains %d more networks", networks)
+	each := " each"
 	if networks == 1 {
 		what, each = "trains 1 more network", ""
 	}
@@ -53,11 +54,11 @@ func respond(ctx context.Context, v measures.View, rows measures.Source) (output
 	return slices.Collect(slices.Chunk(r.Outputs.Float32s(), v.Setup().Data.Outputs())), r.Losses.Float32s(), nil
 }
 
-// estimate returns the mean of independent draws.
+// estimate returns the mean of independent draws, with its standard error.
 func estimate(key string, draws []float64) measures.Value {
 	if len(draws) == 1 {
 		return measures.Value{Key: key, Number: draws[0], Note: "a single draw gives no standard error"}
 	}
-	mean, deviation := stat.MeanStdDev(draws, nil)
-	return measures.Value{Key: key, Number: mean, StdErr: stat.StdErr(deviation, float64(len(draws)))}
+	mean, sd := stat.MeanStdDev(draws, nil)
+	return measures.Value{Key: key, Number: mean, StdErr: stat.StdErr(sd, float64(len(draws)))}
 }

@@ -14,8 +14,8 @@ import (
 
 // Stability trains twins of the run, each with the same randomness and with one row
 // replaced by a copy of another. It replaces the rows with the highest loss, whose absence
-// is likeliest to show. The part beta is the largest change β that it finds in a loss with
-// range 1, and distance is the mean of ‖θ − θ′‖₂. The headline is the bound term
+// is likeliest to show. The key /beta is the largest change β that it finds in a loss with
+// range 1, and /distance is the mean of ‖θ − θ′‖₂. The headline is the bound term
 // β + (2nβ + 1)√(ln(1/δ)/2n), on the gap in that loss. Both are undefined if no loss changed.
 type Stability struct {
 	Twins int            `help:"how many twins to train, each without one of the rows of highest loss (default 2)"`
@@ -68,7 +68,8 @@ func (m Stability) Measure(ctx context.Context, v measures.View) ([]measures.Val
 		if err != nil {
 			return bound.Undefined(err, stabilityKeys, term)
 		}
-		beta.Number, distances = max(beta.Number, change), append(distances, distance)
+		beta.Number = max(beta.Number, change)
+		distances = append(distances, distance)
 	}
 	if beta.Number == 0 {
 		beta.Undefined = "no twin changed the bounded loss of any row, which says nothing of the largest change; try more twins, or a larger rho"
@@ -81,8 +82,8 @@ func (m Stability) Measure(ctx context.Context, v measures.View) ([]measures.Val
 	return []measures.Value{term, beta, estimate(stabilityKeys[2], distances)}, nil
 }
 
-// byFallingLoss returns the places of the training rows, one for each group of copies. Those with the
-// highest loss come first: they pull hardest on the weights, and the other rows do least to fit them.
+// byFallingLoss returns the indices of the training rows, one for each group of copies, in descending order of loss.
+// The first rows affect the weights most, and the other rows do least to fit them.
 func byFallingLoss(ctx context.Context, v measures.View) ([]int, error) {
 	train := v.Setup().Data.Train()
 	if train.IndependentLen() < 2 {
@@ -92,7 +93,7 @@ func byFallingLoss(ctx context.Context, v measures.View) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A sure row's cross-entropy rounds to 0 in float32, and its margin then decides.
+	// The cross-entropy of a confidently classified row rounds to 0 in float32, so the margin breaks ties.
 	margin := func(row int) float64 {
 		if train.Label(row) < 0 {
 			return 0
@@ -109,12 +110,13 @@ func byFallingLoss(ctx context.Context, v measures.View) ([]int, error) {
 	return rows, nil
 }
 
-// stabilityTerm is the bound of Bousquet and Elisseeff, for a loss with range 1.
+// stabilityTerm returns β + (2nβ + 1)√(ln(1/δ)/2n), the bound of Bousquet and Elisseeff 2002 for a loss in [0, 1].
 func stabilityTerm(beta, n, delta float64) float64 {
 	return beta + (2*n*beta+1)*math.Sqrt(-math.Log(delta)/(2*n))
 }
 
-// compare trains the twin in which a row and its copies are replaced by another.
+// compare trains a twin in which row and its copies are replaced by other. It returns the largest change in a bounded
+// loss, and ‖θ − θ′‖₂.
 func (m Stability) compare(ctx context.Context, v measures.View, row, other int) (change, distance float64, err error) {
 	train, sample := v.Setup().Data.Train(), v.Sample(m.Rows)
 	neighbour, probes := measures.Rows{From: train}, measures.Rows{From: train, Index: []int{row, other}}

@@ -18,7 +18,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// ActivationPH sums up the Vietoris-Rips persistence, H0 and H1, of a network's
+// ActivationPH summarises the Vietoris-Rips persistence, H0 and H1, of a network's
 // neurons at the distance 1 − |Pearson r| (Ballester et al. 2024). The neurons are
 // the outputs of every activation function and of the last layer; those that are
 // constant are dropped and counted. Zero values mean defaults.
@@ -32,7 +32,7 @@ type ActivationPH struct {
 }
 
 const (
-	fewestRows  = 3 // over two, every |r| is 1
+	fewestRows  = 3 // over only two rows, every |r| is 1
 	mostRepeats = 1000
 	// shortestBar is the life below which a bar is a rounding error, as between
 	// two neurons that are multiples of each other.
@@ -126,7 +126,8 @@ func (a ActivationPH) sampled(ctx context.Context, r recording, live []int) ([]m
 	if err != nil {
 		return nil, err
 	}
-	random, draws := r.view.Random(a.Name()), make([][]measures.Value, a.Repeats)
+	random := r.view.Random(a.Name())
+	draws := make([][]measures.Value, a.Repeats)
 	for i := range draws {
 		measures.ReportProgress(ctx, i*parts, len(draws)*parts)
 		within := progress.With(ctx, func(done, total int) {
@@ -157,8 +158,8 @@ func meanOfDraws(draws [][]measures.Value) []measures.Value {
 		if len(numbers) == 0 {
 			continue
 		}
-		mean, deviation := stat.MeanStdDev(numbers, nil)
-		means[k] = measures.Value{Key: means[k].Key, Number: mean, StdErr: deviation / math.Sqrt(float64(len(numbers)))}
+		mean, sd := stat.MeanStdDev(numbers, nil)
+		means[k] = measures.Value{Key: means[k].Key, Number: mean, StdErr: sd / math.Sqrt(float64(len(numbers)))}
 		if len(numbers) == 1 {
 			means[k].StdErr, means[k].Note = 0, "a value from one draw of the neurons has no standard error"
 		} else if len(numbers) < len(draws) {
@@ -168,7 +169,8 @@ func meanOfDraws(draws [][]measures.Value) []measures.Value {
 	return means
 }
 
-// features returns those of some neurons that vary. The first has the diagrams as its details.
+// features returns the persistence features of the chosen neurons, none of which may be constant. The first value has
+// the diagrams as its details.
 func (r recording) features(ctx context.Context, chosen []int) ([]measures.Value, error) {
 	activations, err := r.of(ctx, chosen)
 	if err != nil {
@@ -199,7 +201,7 @@ func diagram(name string, bars []rips.Bar) measures.Detail {
 }
 
 // features are the diagrams' summary, and then the squares of the means and
-// deviations of births and deaths.
+// standard deviations of births and deaths.
 func features(d rips.Diagrams) []measures.Value {
 	values := barcode.Summary(d)
 	for _, v := range values {

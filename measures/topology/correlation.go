@@ -13,7 +13,7 @@ import (
 )
 
 // stripWidth is how many columns of the correlations one task makes. It does not
-// depend on the threads, and so the bits do not.
+// depend on the threads, and so the result does not either.
 const stripWidth = 96
 
 // correlationDistances returns 1 − |Pearson r| between the rows of a matrix, which
@@ -26,7 +26,8 @@ func correlationDistances(ctx context.Context, series *mat.Dense, threads int) (
 		floats.Scale(1/math.Sqrt(kernel.SumSquares(row)), row)
 	}
 	distances := mat.NewSymDense(n, nil)
-	unit, upper := kernel.RowMajor(series.RawMatrix().Data, n, length), kernel.RowMajor(distances.RawSymmetric().Data, n, n)
+	unit := kernel.RowMajor(series.RawMatrix().Data, n, length)
+	upper := kernel.RowMajor(distances.RawSymmetric().Data, n, n)
 	multipliers := make([]kernel.Multiplier[float64], threads)
 	err := parallel.For(ctx, threads, (n+stripWidth-1)/stripWidth, func(worker, strip int) {
 		to := n - strip*stripWidth // the tallest strips come first

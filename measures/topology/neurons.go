@@ -27,7 +27,8 @@ func neuronsOf(layers []measures.Layer) (n neurons) {
 			for _, side := range l.Shape {
 				n.outputs *= side
 			}
-			n.layers, n.count = append(n.layers, l.Name), n.count+n.outputs
+			n.layers = append(n.layers, l.Name)
+			n.count = n.count + n.outputs
 		}
 	}
 	return n
@@ -44,9 +45,10 @@ type recording struct {
 // heldActivations is about how many numbers a recording holds at once.
 const heldActivations = 1 << 23
 
-// each shows every neuron's activation on one row after another.
+// each calls visit for each row in turn, with the activations of all neurons.
 func (r recording) each(ctx context.Context, visit func(row int, activations []float32)) error {
-	batch, all := max(1, heldActivations/r.count), make([]float32, 0, r.count)
+	batch := max(1, heldActivations/r.count)
+	all := make([]float32, 0, r.count)
 	for first := 0; first < r.rows.Len(); first += batch {
 		index := make([]int, min(batch, r.rows.Len()-first))
 		for i := range index {
@@ -70,7 +72,9 @@ func (r recording) each(ctx context.Context, visit func(row int, activations []f
 
 // varying returns the neurons that are not constant, in order.
 func (r recording) varying(ctx context.Context) (live []int, err error) {
-	first, varies, finite := make([]float32, r.count), make([]bool, r.count), true
+	first := make([]float32, r.count)
+	varies := make([]bool, r.count)
+	finite := true
 	err = r.each(ctx, func(row int, activations []float32) {
 		if row == 0 {
 			copy(first, activations)
@@ -91,8 +95,8 @@ func (r recording) varying(ctx context.Context) (live []int, err error) {
 	return live, err
 }
 
-// wins counts, for each of some neurons, the rows on which it is the first of them
-// to have the largest |activation|.
+// wins counts, for each neuron in among, the rows on which it has the largest |activation| of them all. A tie goes to
+// the earlier neuron.
 func (r recording) wins(ctx context.Context, among []int) ([]int, error) {
 	counts := make([]int, len(among))
 	return counts, r.each(ctx, func(_ int, activations []float32) {
@@ -116,9 +120,9 @@ func (r recording) of(ctx context.Context, chosen []int) (*mat.Dense, error) {
 	})
 }
 
-// drawByImportance draws k neurons without replacement, each in proportion to its
-// wins; those with none share the weight of one win. It is a race of exponential
-// clocks with those rates, in which the first k to ring are drawn.
+// drawByImportance draws k neurons without replacement, with probabilities in proportion to their wins. Those with no
+// wins split the weight of one win. Each neuron draws an exponential waiting time with its weight as the rate, and the
+// k shortest times are chosen (Efraimidis and Spirakis 2006).
 func drawByImportance(among, wins []int, k int, random *rand.Rand) []int {
 	losers := 0
 	for _, count := range wins {

@@ -6,17 +6,17 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// A fit's own standard error says how straight its line is, and can be thirty times smaller than
-// the distance from the truth. So the error that a dimension states also covers the largest bias
-// seen on sets of known dimension, with as many points and the same options. Those are uniform
-// cubes of 1 to 10 dimensions, the Sierpinski triangle, and stable walks of index 1.2 to 2.
+// The standard error of a fit says only how straight its line is, and can be thirty times smaller than the estimate's
+// distance from the true dimension. So the error that a dimension reports also covers the largest bias seen on sets of
+// known dimension, with as many points and the same options. Those sets are uniform cubes of 1 to 10 dimensions, the
+// Sierpinski triangle, and stable walks of index 1.2 to 2. The constants below are empirical.
 
-// treeBias returns the known bias of a persistent-homology dimension, from subsets of some sizes.
+// treeBias returns the known bias of a persistent-homology dimension that was fitted on subsets of the given sizes.
 func treeBias(estimate float64, points int, sizes []int, alpha float64) float64 {
-	// Walks read high, as the largest subsets reach the scale of a single step. That part is known
+	// The estimate is too high for walks, as the largest subsets reach the scale of a single step. That part is known
 	// exactly for a Gaussian walk. Heavy tails add to it where the subsets are small.
 	ofWalks := 1 - 2/gaussianWalkEstimate(points, sizes, alpha) + 0.35/math.Sqrt(float64(sizes[0]))
-	// Solids read low, as in many dimensions most points lie near a face.
+	// The estimate is too low for solids, as in many dimensions most points lie near a face.
 	ofSolids := 0.075 * math.Sqrt(estimate)
 	if math.IsNaN(ofWalks) {
 		return estimate
@@ -24,7 +24,7 @@ func treeBias(estimate float64, points int, sizes []int, alpha float64) float64 
 	return estimate * min(1, max(ofWalks, ofSolids))
 }
 
-// gaussianWalkEstimate returns what the fit makes of a Gaussian walk in many coordinates, whose
+// gaussianWalkEstimate returns the estimate that the fit gives for a Gaussian walk in many coordinates, whose
 // true dimension is 2. Points g steps apart are at the distance √g, so the tree of k of the n
 // points joins each to the next, and each of its k − 1 edges spans g steps with the probability
 // C(n − g, k − 1)/C(n, k).

@@ -16,9 +16,9 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// BoxDim is the slope of ln N(ε) on ln(1/ε), where N(ε) balls of radius ε cover
-// a window. Its key carries the metric, as in box_dim/euclidean, and the parts
-// /from and /to state the range of ε. Zero values mean defaults.
+// BoxDim is the box-counting dimension of a window: the least-squares slope of ln N(ε) on ln(1/ε), where N(ε) balls of
+// radius ε cover the iterates. Its key includes the metric, as in box_dim/euclidean, and the keys /from and /to give
+// the range of ε. Zero values mean defaults.
 type BoxDim struct {
 	Window int             `help:"how many of the latest iterates to use (default 1000; the papers use 5000)"`
 	Metric measures.Metric `help:"the distance between iterates: euclidean (default), loss or error"`
@@ -28,8 +28,8 @@ type BoxDim struct {
 }
 
 const (
-	fewestBalls   = 10 // fewer see only the outline
-	pointsPerBall = 5  // fewer see only that the points are finite
+	fewestBalls   = 10 // a cover with fewer balls shows only the set's outline
+	pointsPerBall = 5  // with fewer points to a ball, the count levels off at the number of points
 	fittedRadii   = 32
 )
 
@@ -82,7 +82,8 @@ func (b BoxDim) ofPoints(ctx context.Context, of points) ([]measures.Value, erro
 	epsilons := floats.LogSpan(make([]float64, fittedRadii), from, to)
 	epsilons[0], epsilons[fittedRadii-1] = from, to // unrounded, as the count may jump just there
 	for i, epsilon := range epsilons {
-		logScales[i], logBalls[i] = -math.Log(epsilon), math.Log(float64(ballsAt(radii, epsilon)))
+		logScales[i] = -math.Log(epsilon)
+		logBalls[i] = math.Log(float64(ballsAt(radii, epsilon)))
 	}
 	slope, stdErr := fitSlope(logScales, logBalls)
 	cover := coverDetail(radii, epsilons)
@@ -124,7 +125,8 @@ func coverDetail(radii, fitted []float64) measures.Detail {
 // fittedRange returns the range of ε, with its defaults.
 func (b BoxDim) fittedRange(radii []float64) (from, to float64, err error) {
 	const fewestPoints = 2 * fewestBalls * pointsPerBall
-	if from, to = b.From, b.To; from == 0 || to == 0 {
+	from, to = b.From, b.To
+	if from == 0 || to == 0 {
 		if len(radii) < fewestPoints {
 			return 0, 0, measures.Undefined("the default range of radii needs %d distinct points, and there are %d", fewestPoints, len(radii))
 		}
@@ -137,10 +139,9 @@ func (b BoxDim) fittedRange(radii []float64) (from, to float64, err error) {
 	return from, to, nil
 }
 
-// coverRadii takes as each next centre the point farthest from those so far,
-// starting at an end of the diameter. Balls of radius radii[k] about the first
-// k + 1 centres cover all points. There is one radius for each distinct point,
-// and the last is 0.
+// coverRadii runs the farthest-point traversal (Gonzalez 1985), starting at one end of the diameter: each next centre
+// is the point farthest from the centres so far. Balls of radius radii[k] about the first k + 1 centres cover all
+// points. There is one radius for each distinct point, and the last is 0.
 func coverRadii(ctx context.Context, distances *mat.SymDense) (radii []float64, err error) {
 	longest, centre, err := diameter(distances)
 	if longest == 0 {

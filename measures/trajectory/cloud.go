@@ -16,7 +16,7 @@ import (
 // A Cloud is any set of points, known by the distances between them.
 type Cloud struct {
 	Distances *mat.SymDense // the diagonal is not read
-	Seed      uint64        // of what a measure draws at random
+	Seed      uint64        // for whatever a measure draws at random
 	Threads   int           // how many goroutines may be kept busy; no value depends on it
 }
 
@@ -30,14 +30,14 @@ type CloudMeasure interface {
 	OfCloud(ctx context.Context, c Cloud) ([]measures.Value, error)
 }
 
-// A geometric measure treats a window and a cloud alike.
+// A geometric measure is computed from distances alone, and so in the same way for a window and a cloud.
 type geometric interface {
 	measures.Planner
 	window() measures.Window
 	ofPoints(ctx context.Context, p points) ([]measures.Value, error)
 }
 
-// points are what a geometric measure sees.
+// points is the input of a geometric measure.
 type points struct {
 	distances *mat.SymDense
 	key       string // of the headline
@@ -49,6 +49,8 @@ type points struct {
 
 func pairOfPoints(i, j int) string { return fmt.Sprintf("points %d and %d (counted from 1)", i+1, j+1) }
 
+// ofWindow applies m to the window that ends at the view's step, and attaches the window's projection on a plane as a
+// detail.
 func ofWindow(ctx context.Context, m geometric, v measures.View) ([]measures.Value, error) {
 	plan, err := m.Plan(v.Setup())
 	if err != nil {
@@ -73,6 +75,7 @@ func ofWindow(ctx context.Context, m geometric, v measures.View) ([]measures.Val
 	return values, err
 }
 
+// ofCloud applies m to a cloud.
 func ofCloud(ctx context.Context, m geometric, c Cloud) ([]measures.Value, error) {
 	switch {
 	case m.window() != measures.Window{}:

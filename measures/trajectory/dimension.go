@@ -18,7 +18,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// fewestSizes is what a line with a standard error needs.
+// fewestSizes is the number of points that a fitted line needs to have a standard error.
 const fewestSizes = 3
 
 // Dimension estimates the persistent-homology dimension of any points from the
@@ -38,7 +38,7 @@ func Dimension(ctx context.Context, distances *mat.SymDense, o PHDim, rng *rand.
 	return values[0].Number, values[0].StdErr, nil
 }
 
-// growTrees takes the trees of random subsets, by options that are filled in. A repeated
+// growTrees computes the minimum spanning trees of random subsets. o must have its defaults filled in. A repeated
 // point counts once: it adds nothing to a tree, and would only flatten the slope.
 func growTrees(ctx context.Context, distances *mat.SymDense, o PHDim, rng *rand.Rand, threads int) (f fit, err error) {
 	if _, err := subsetSizes(distances.SymmetricDim(), o); err != nil {
@@ -68,8 +68,8 @@ type fit struct {
 
 	sizes     []int     // of the subsets
 	tree      []float64 // the edges of the tree of all distinct points, in rising order
-	long      int       // how many of those stand out
-	logShorts []float64 // ln E with as many edges of each subset shortened
+	long      int       // how many of those are outliers; see longEdges
+	logShorts []float64 // ln E again, with that many edges of each subset's tree shortened
 }
 
 func (f *fit) add(ctx context.Context, distances *mat.SymDense, subsets [][]int, alpha float64, threads int) error {
@@ -88,8 +88,7 @@ func (f *fit) add(ctx context.Context, distances *mat.SymDense, subsets [][]int,
 	return err
 }
 
-// value returns the dimension, with an error that covers the fit, the known bias, and the
-// pull of any long edges.
+// value returns the dimension, with an error that covers the fit, the known bias, and the influence of any long edges.
 func (f *fit) value(of points, alpha float64) (v measures.Value, err error) {
 	v.Number, v.StdErr, err = f.dimension(alpha)
 	count := len(f.tree) + 1
@@ -100,7 +99,8 @@ func (f *fit) value(of points, alpha float64) (v measures.Value, err error) {
 	bias := treeBias(v.Number, count, f.sizes, alpha)
 	if f.long > 0 {
 		without, _, undefined := (&fit{logSizes: f.logSizes, logSums: f.logShorts}).dimension(alpha)
-		shift, edges := math.Abs(v.Number-without), describeLongEdges(of, f.tree, f.long)
+		shift := math.Abs(v.Number - without)
+		edges := describeLongEdges(of, f.tree, f.long)
 		switch {
 		case undefined != nil && err == nil:
 			return v, measures.Undefined("%s, and decides the fit", edges)
@@ -154,8 +154,8 @@ func (f *fit) detail(o PHDim) measures.Detail {
 func subsetSizes(points int, o PHDim) ([]int, error) {
 	sizes := make([]int, o.Sizes)
 	for i := range sizes {
-		share := o.From + (o.To-o.From)*float64(i)/float64(o.Sizes)
-		sizes[i] = int(math.Round(share * float64(points)))
+		fraction := o.From + (o.To-o.From)*float64(i)/float64(o.Sizes)
+		sizes[i] = int(math.Round(fraction * float64(points)))
 	}
 	sizes = slices.Compact(sizes)
 	if sizes[0] < 2 || len(sizes) < fewestSizes {

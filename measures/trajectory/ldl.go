@@ -11,25 +11,24 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// A task is a tile of one panel of columns. Neither size depends on the threads,
-// and so the bits do not.
+// The factorisation is split into panels of columns, and each panel into tiles of rows, which the threads take.
+// Neither size depends on the number of threads, so the result does not either.
 const (
 	panelWidth = 64
 	tileHeight = 256
-	// leastPivot is what rounding cannot have made, in a matrix of entries up to 1.
+	// leastPivot is the smallest pivot that is more than rounding error, in a matrix with entries up to 1.
 	leastPivot = 1e-13
 )
 
-// An ldl holds A = L·D·Lᵀ, L having ones on its diagonal. This is Cholesky's
-// method without its roots, so that an indefinite A is factorised too. It does
-// not pivot: check a solution's residual.
+// An ldl holds the factors of A = L·D·Lᵀ, where L is unit lower triangular and D is diagonal. Unlike Cholesky's method
+// it takes no square roots, so A may be indefinite. It does not pivot, so the caller must check a solution's residual.
 type ldl struct {
 	lower  kernel.Matrix[float64]
 	pivots []float64
 }
 
-// factorise finds the factors of the symmetric matrix with the given entries,
-// panel by panel, nearly all its work being matrix products.
+// factorise computes the LDLᵀ factors of the symmetric n×n matrix with the given entries. It is blocked and
+// left-looking, so nearly all its work is in matrix products.
 func factorise(ctx context.Context, n int, entry func(i, j int) float64, threads int) (ldl, error) {
 	f := ldl{kernel.RowMajor(make([]float64, n*n), n, n), make([]float64, n)}
 	multipliers := make([]kernel.Multiplier[float64], min(threads, n))
@@ -78,7 +77,7 @@ func (f ldl) scaledRows(scratch []float64, from, to int) kernel.Matrix[float64] 
 	return scaled
 }
 
-// eliminate finishes row i within a panel, from which earlier panels have been taken.
+// eliminate finishes the columns from … to−1 of row i. The earlier panels must have been subtracted already.
 func (f ldl) eliminate(i, from, to int) {
 	row := f.row(i)[from:min(i, to)]
 	for j := range row {
@@ -105,7 +104,7 @@ func (f ldl) solve(b []float64) {
 	}
 }
 
-// flush drops what would matter to no sum, and whose products would be subnormal and slow.
+// flush rounds a tiny x to 0. It would change no sum, and its products would be subnormal, and so slow.
 func flush(x float64) float64 {
 	if math.Abs(x) < 1e-100 {
 		return 0

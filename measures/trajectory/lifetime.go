@@ -53,7 +53,9 @@ func (l LifetimeSum) ofPoints(ctx context.Context, of points) ([]measures.Value,
 	if err := cmp.Or(checkPositive("alpha", alpha), ctx.Err(), checkDistances(of.distances)); err != nil {
 		return nil, err
 	}
-	edges, sum, moved := spanning.Minimum(of.distances, nil), 0.0, false
+	edges := spanning.Minimum(of.distances, nil)
+	sum := 0.0
+	moved := false
 	for _, edge := range edges {
 		sum, moved = sum+math.Pow(edge, alpha), moved || edge > 0
 	}

@@ -7,28 +7,29 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A far point, or a jump between two stretches, puts one very long edge into a spanning tree.
+// A far point, or a jump between two parts of a path, puts one very long edge into a spanning tree.
 // Its length then depends on whether a subset happens to hold it, and not on the dimension.
 
 const (
-	standsOut     = 3    // times the length of the next edge
+	outlierRatio  = 3    // a long edge is over this many times as long as the longest of the rest
 	mostLongEdges = 10   // more of them are a part of the set's shape
-	decisiveShift = 0.25 // the share by which they must move a dimension to decide it
+	decisiveShift = 0.25 // if they move the dimension by more than this fraction, it is undefined
 )
 
-// longEdges counts the edges at the end of a rising list that stand out from all before them.
-// They are at most a quarter of the smallest subset's.
+// longEdges counts the outliers at the end of an ascending list of edge lengths. It counts at most a quarter of the
+// edges of the smallest subset's tree.
 func longEdges(tree []float64, smallestSubset int) int {
 	for count := min(mostLongEdges, (smallestSubset-1)/4); count > 0; count-- {
-		if first := len(tree) - count; tree[first] > standsOut*tree[first-1] {
+		if first := len(tree) - count; tree[first] > outlierRatio*tree[first-1] {
 			return count
 		}
 	}
 	return 0
 }
 
-// shortened returns a rising list of edges in which the last few are as long as the one before them.
-// Leaving them out would steepen the fit, as small subsets would lose a larger share of their edges.
+// shortened returns a copy of an ascending list of edge lengths in which the last count are cut to the length of the
+// one before them. Dropping them instead would steepen the fit, as small subsets would lose a larger fraction of their
+// edges.
 func shortened(tree []float64, count int) []float64 {
 	kept := len(tree) - count
 	return slices.Concat(tree[:kept], slices.Repeat(tree[kept-1:kept], count))
@@ -48,7 +49,8 @@ func describeLongEdges(of points, tree []float64, count int) string {
 func endsOf(distances *mat.SymDense, distance float64) (i, j int) {
 	upper := distances.RawSymmetric()
 	for i = range upper.N {
-		if j = slices.Index(upper.Data[i*upper.Stride+i+1:i*upper.Stride+upper.N], distance); j >= 0 {
+		j = slices.Index(upper.Data[i*upper.Stride+i+1:i*upper.Stride+upper.N], distance)
+		if j >= 0 {
 			break
 		}
 	}

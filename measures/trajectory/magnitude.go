@@ -27,10 +27,11 @@ type Magnitude struct {
 // PositiveMagnitude is Σ max(β, 0), for the β of [Magnitude].
 type PositiveMagnitude Magnitude
 
-// At these shares of the distinct points a magnitude does little but count them, and then nothing else.
+// A magnitude tends to the number of distinct points as the scale grows. From the first of these fractions of that
+// number it gets a note, and from the second, at the default scale, it is undefined.
 const (
-	saturatedShare = 0.9
-	countingShare  = 0.99
+	saturatedFraction = 0.9
+	countingFraction  = 0.99
 )
 
 // Name returns magnitude.
@@ -117,14 +118,15 @@ func (m Magnitude) sum(ctx context.Context, of points, floor float64) ([]measure
 	for _, weight := range weights {
 		sum += max(weight, floor)
 	}
-	if m.Scale == 0 && sum >= countingShare*float64(len(weights)) {
-		// A scale that was asked for gets its number. At 1/(the mean edge), neighbours overlap by about a third.
+	if m.Scale == 0 && sum >= countingFraction*float64(len(weights)) {
+		// Only the default scale is refused. The suggested scale is 1/(the mean edge of the spanning tree), at which
+		// neighbours have a similarity of about 1/e.
 		edge := stat.Mean(spanning.Minimum(of.distances, distinct(of.distances, 0)), nil)
 		return nil, measures.Undefined("at the default scale of %.4g it is %.6g, and only counts the %d distinct points; try scale=%.1g",
 			scale, sum, len(weights), 1/edge)
 	}
 	note := fmt.Sprintf("%d of %d points are distinct at scale %.4g", len(weights), of.distances.SymmetricDim(), scale)
-	if len(weights) > 1 && sum >= saturatedShare*float64(len(weights)) {
+	if len(weights) > 1 && sum >= saturatedFraction*float64(len(weights)) {
 		note = "saturated, so take a smaller scale: " + note
 	}
 	return []measures.Value{{Key: of.key, Number: sum, Note: note}, {Key: of.key + "/residual", Number: residual}}, nil

@@ -22,10 +22,10 @@ type NoiseScale struct {
 	Rows measures.Count `help:"the training rows whose gradients are taken, or all (default all)"`
 }
 
-// fewestGradients is what a variance with a standard error needs.
+// fewestGradients is the number of rows that a variance needs to have a standard error.
 const fewestGradients = 3
 
-// clearSignal is how many standard errors ‖g‖² must lie above 0 to be divided by.
+// clearSignal is how many standard errors the estimate of ‖g‖² must lie above 0 for the ratio to be defined.
 const clearSignal = 3
 
 // Name returns noise_scale.
@@ -34,7 +34,8 @@ func (NoiseScale) Name() string { return "noise_scale" }
 // Plan checks the options.
 func (n NoiseScale) Plan(measures.Setup) (measures.Plan, error) {
 	// Near a minimum a sample's mean gradient is mostly its noise, so by default no row is left out.
-	if n.Rows = cmp.Or(n.Rows, measures.All); n.Rows != measures.All && n.Rows < fewestGradients {
+	n.Rows = cmp.Or(n.Rows, measures.All)
+	if n.Rows != measures.All && n.Rows < fewestGradients {
 		return measures.Plan{}, fault.Inputf("rows must be at least %d, or all, not %d", fewestGradients, n.Rows)
 	}
 	return measures.Plan{Keys: []string{n.Name(), n.Name() + "/trace", n.Name() + "/sde"}, Options: n}, nil
@@ -107,8 +108,10 @@ func spreadOf(ctx context.Context, v measures.View, rows measures.Rows) (spread,
 	return s, nil
 }
 
-// unbiased estimates tr Σ and ‖g‖² of all rows, from Σ‖gᵢ − ḡ‖² and ‖ḡ‖² of some.
-// It takes tr Σ/B off the latter, less and less as the B rows become all.
+// unbiased estimates tr Σ and ‖g‖² over all n rows from a sample of m, drawn without replacement. scatter is Σ‖gᵢ −
+// ḡ‖² and meanSquare is ‖ḡ‖². With s² = scatter/(m − 1):
+//
+//	tr Σ = s²·(1 − 1/n),  ‖g‖² = ‖ḡ‖² − s²·(1/m − 1/n).
 func (s spread) unbiased(rows int, scatter, meanSquare float64) (trace, signal float64) {
 	variance := scatter / float64(rows-1)
 	return variance * (1 - 1/float64(s.total)), meanSquare - variance*samplingFactor(rows, s.total)

@@ -58,7 +58,8 @@ func (b PHBound) ofPoints(ctx context.Context, of points) ([]measures.Value, err
 	if err != nil {
 		return nil, err
 	}
-	n, delta := float64(of.trainRows), cmp.Or(b.Delta, defaultDelta)
+	n := float64(of.trainRows)
+	delta := cmp.Or(b.Delta, defaultDelta)
 	term := math.Sqrt((dimension[0].Number - math.Log(delta)) / n)
 	return []measures.Value{{
 		Key: of.key, Number: term, StdErr: dimension[0].StdErr / (2 * n * term),

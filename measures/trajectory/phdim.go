@@ -18,8 +18,8 @@ type PHDim struct {
 	Alpha  float64         `help:"the power of each edge length; no dimension below it can be resolved (default 1)"`
 	Draws  int             `help:"how many subsets to draw for each size (default 5; the papers draw 1)"`
 	Sizes  int             `help:"how many evenly spaced subset sizes to fit (default 20)"`
-	From   float64         `help:"the smallest subset size, as a share of the window (default 0.2)"`
-	To     float64         `help:"the share of the window that the sizes stop short of (default 1)"`
+	From   float64         `help:"the smallest subset size, as a fraction of the window (default 0.2)"`
+	To     float64         `help:"the exclusive upper end of the subset sizes, as a fraction of the window (default 1)"`
 }
 
 // mostRepeats bounds Draws and Sizes, far beyond any gain in precision.

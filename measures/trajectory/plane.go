@@ -14,15 +14,15 @@ import (
 )
 
 const (
-	planePoints = 500 // of a longer window, so many are scaled
+	planePoints = 500 // a longer window is subsampled to this many iterates
 
-	planeVectors    = 8 // that are iterated together, so that equal or negative eigenvalues do no harm
+	planeVectors    = 8 // the block size of the subspace iteration; with more than two, equal or negative eigenvalues do no harm
 	planeIterations = 30
-	planeTolerance  = 1e-4 // of a residual, as a share of its eigenvalue
+	planeTolerance  = 1e-4 // the largest residual, as a fraction of its eigenvalue
 	planeNoise      = 1e-12
 )
 
-// planeOf places the iterates of a window in a plane by classical scaling, which for
+// planeOf places the iterates of a window in a plane by classical multidimensional scaling, which for
 // the Euclidean metric gives their first two principal components. There is no plane
 // if they coincide, or a distance is not finite.
 func planeOf(distances *mat.SymDense, metric measures.Metric, lastStep int) (measures.Detail, bool) {
@@ -68,10 +68,11 @@ func planeOf(distances *mat.SymDense, metric measures.Metric, lastStep int) (mea
 	return plane, true
 }
 
-// spreadOver picks at most some of n places, with the first and the last. Each comes
-// from a stretch of its own, at a random offset, so that no oscillation is sampled in phase.
+// spreadOver picks up to most of the indices 0 … n−1, including the first and the last. It takes one at a random
+// offset from each of equal intervals, so that an oscillation is not sampled in phase.
 func spreadOver(n, most int) []int {
-	places, random := make([]int, min(n, most)), rand.New(rand.NewPCG(0, 0))
+	places := make([]int, min(n, most))
+	random := rand.New(rand.NewPCG(0, 0))
 	for i := range places {
 		from, to := i*n/len(places), (i+1)*n/len(places)
 		places[i] = from + random.IntN(to-from)
@@ -112,14 +113,16 @@ func principalAxes(squares kernel.Matrix[float64]) (axes [2][]float64) {
 		var mixes mat.Dense
 		eigen.VectorsTo(&mixes)
 		for k := range axes {
-			value, mix := values[planeVectors-1-k], mat.Col(nil, planeVectors-1-k, &mixes)
-			if axes[k] = make([]float64, n); value <= planeNoise*values[planeVectors-1] || value <= 0 {
+			value := values[planeVectors-1-k]
+			mix := mat.Col(nil, planeVectors-1-k, &mixes)
+			axes[k] = make([]float64, n)
+			if value <= planeNoise*values[planeVectors-1] || value <= 0 {
 				continue
 			}
 			vector := make([]float64, n)
-			for i, share := range mix {
-				floats.AddScaled(vector, share*value, basis.Data[i*n:][:n])
-				floats.AddScaled(axes[k], share, images.Data[i*n:][:n])
+			for i, weight := range mix {
+				floats.AddScaled(vector, weight*value, basis.Data[i*n:][:n])
+				floats.AddScaled(axes[k], weight, images.Data[i*n:][:n])
 			}
 			converged = converged && floats.Distance(axes[k], vector, 2) <= planeTolerance*value
 			// The window ends to the right of its start, and above it.

@@ -16,11 +16,11 @@ import (
 // without noise, which both leave out. /published is the estimator of Şimşekli et al.
 // 2019, to compare with their figures. Zero values mean defaults.
 type TailIndex struct {
-	Samples int            `help:"how many minibatches to draw, less any beyond the last whole block (default 1024)"`
+	Samples int            `help:"how many minibatches to draw; it is rounded down to whole blocks (default 1024)"`
 	Batch   int            `help:"the rows in a minibatch (default: as in training)"`
 	Rows    measures.Count `help:"the training rows that minibatches are drawn from, or all (default 2000)"`
 
-	PublishedRows measures.Count `help:"the training rows behind /published, each taken once (default all, as in the authors' code)"`
+	PublishedRows measures.Count `help:"how many training rows /published uses, each once (default all, as in the authors' code)"`
 }
 
 const (
@@ -81,7 +81,7 @@ func (t TailIndex) Measure(ctx context.Context, v measures.View) ([]measures.Val
 }
 
 // noise returns a function that draws a minibatch, independently of the others,
-// and gives its gradient less that of all the rows.
+// and gives its gradient minus that of all the rows.
 func (t TailIndex) noise(ctx context.Context, v measures.View, batch int) (func(dst []float32) error, error) {
 	rows, rng := v.Sample(t.Rows), v.Random(t.Name())
 	if batch >= rows.Len() {

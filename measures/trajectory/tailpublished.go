@@ -30,7 +30,8 @@ func (t TailIndex) published(ctx context.Context, v measures.View, batch int) (m
 	if err != nil {
 		return measures.Value{}, err
 	}
-	noise, blocks := make([]float32, len(mean)), newPublishedBlocks(int64(len(batches))*int64(len(mean)))
+	noise := make([]float32, len(mean))
+	blocks := newPublishedBlocks(int64(len(batches)) * int64(len(mean)))
 	for i, index := range batches {
 		measures.ReportProgress(ctx, i, len(batches))
 		if err := v.LossGradient(ctx, measures.Rows{From: rows.From, Index: index}, noise); err != nil {
@@ -59,7 +60,7 @@ func meanOfBatches(ctx context.Context, v measures.View, rows measures.Rows, bat
 	return mean, err
 }
 
-// publishedBlocks sums up a stream of numbers X in blocks, and keeps none of them.
+// publishedBlocks accumulates the block sums of a stream of numbers X, without storing them.
 type publishedBlocks struct {
 	count, length int64 // N and m
 	seen, zeros   int64
@@ -77,7 +78,7 @@ func newPublishedBlocks(count int64) *publishedBlocks {
 
 func (b *publishedBlocks) add(numbers []float32) {
 	const epsilon = 0x1p-52
-	// Logarithms are most of the cost, so one is taken of each product of seven sizes, which cannot overflow.
+	// Logarithms are most of the cost, so one is taken of each product of seven absolute values, which cannot overflow.
 	for group := range slices.Chunk(numbers, 7) {
 		product := 1.0
 		for _, x := range group {
@@ -86,7 +87,8 @@ func (b *publishedBlocks) add(numbers []float32) {
 			if x == 0 {
 				b.zeros++
 			}
-			if b.seen++; b.seen == b.length {
+			b.seen++
+			if b.seen == b.length {
 				b.logsY += math.Log(math.Abs(b.sum) + epsilon)
 				b.sum, b.seen = 0, 0
 			}

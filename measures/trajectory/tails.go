@@ -11,11 +11,11 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// A block gathers samples X, none of them 0. The sum Y of b stable ones is
-// distributed as b^(1/α)·X, so ln|Y| − mean ln|X| estimates (ln b)/α.
+// A block accumulates non-zero samples X. The sum Y of b independent, strictly α-stable samples is distributed as
+// b^(1/α)·X, so ln|Y| − mean ln|X| estimates (ln b)/α.
 type block struct{ sum, sizes, logs, length float64 }
 
-// cancelled is the share of Σ|X| below which a sum of float32 gradients is only rounding.
+// cancelled is the fraction of Σ|X| below which a sum of float32 gradients is only rounding.
 const cancelled = 1e-6
 
 func (b *block) add(x, logSize float64) {
@@ -23,7 +23,7 @@ func (b *block) add(x, logSize float64) {
 }
 
 // A growth holds Σ(ln|Y| − mean ln|X|) and Σ ln b over the blocks of each round.
-// Coordinates depend on each other, but rounds do not.
+// Coordinates are correlated, but rounds are independent, so the standard error is taken over rounds.
 type growth struct{ excess, logLengths []float64 }
 
 func newGrowth(rounds int) growth { return growth{make([]float64, rounds), make([]float64, rounds)} }
@@ -79,7 +79,8 @@ func fitTails(ctx context.Context, samples, width int, draw func(dst []float32) 
 				}
 				logSize := math.Log(math.Abs(float64(x)))
 				blocks[k].add(float64(x), logSize)
-				if pooled.add(float64(x), logSize); pooled.length == pooledLength {
+				pooled.add(float64(x), logSize)
+				if pooled.length == pooledLength {
 					found.pooled.take(round, &pooled)
 				}
 			}

@@ -46,7 +46,8 @@ func weighting(ctx context.Context, distances *mat.SymDense, scale float64, thre
 	return weights, residual, nil
 }
 
-// distinct returns the points that are farther than the radius from all kept before them.
+// distinct merges points that lie within radius of each other. It returns the indices of those that are farther than
+// radius from every point kept before them.
 func distinct(distances *mat.SymDense, radius float64) (kept []int) {
 	merged := make([]bool, distances.SymmetricDim())
 	for i := range merged {

@@ -49,7 +49,7 @@ func (w WorstGap) Plan(s measures.Setup) (measures.Plan, error) {
 // notableWork is the number of multiplications from which the user is told the cost beforehand.
 const notableWork = 1e12
 
-// filled leaves no row out by default. A sample's noise can exceed the gap, and the absolute
+// filled fills in the defaults. By default all rows are used: a sample's noise can exceed the gap, and the absolute
 // value and the maximum would turn that noise into a bias.
 func (w WorstGap) filled() WorstGap {
 	return WorstGap{cmp.Or(w.Window, defaultWindow), cmp.Or(w.Rows, measures.All)}
@@ -69,7 +69,9 @@ func (w WorstGap) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 		done++
 		gap, stdErr, err := gapOf(ctx, iterate, train, test, set)
 		if math.Abs(gap) > worst.Number {
-			worst.Number, worst.StdErr, worst.Note = math.Abs(gap), stdErr, fmt.Sprint("at step ", iterate.Step())
+			worst.Number = math.Abs(gap)
+			worst.StdErr = stdErr
+			worst.Note = fmt.Sprint("at step ", iterate.Step())
 		}
 		return err
 	})
@@ -82,7 +84,7 @@ func (w WorstGap) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 	return []measures.Value{worst}, nil
 }
 
-// testSample is to the test rows what View.Sample is to the training rows.
+// testSample draws n test rows, as View.Sample draws training rows.
 func testSample(set *data.Set, n measures.Count) measures.Rows {
 	source := random.New(set.Recipe().Options.Seed, "measured test rows").At(0)
 	index := source.Perm(set.Test().Len())[:n.Of(set.Test().Len())]
@@ -91,7 +93,8 @@ func testSample(set *data.Set, n measures.Count) measures.Rows {
 }
 
 func gapOf(ctx context.Context, v measures.View, train, test measures.Rows, set *data.Set) (gap, stdErr float64, err error) {
-	classes, noise := set.Classes(), set.Recipe().Options.LabelNoise
+	classes := set.Classes()
+	noise := set.Recipe().Options.LabelNoise
 	for _, rows := range []measures.Rows{train, test} {
 		scores, err := scoresOf(ctx, v, rows, classes)
 		if err != nil {
@@ -101,7 +104,7 @@ func gapOf(ctx context.Context, v measures.View, train, test measures.Rows, set 
 		if !kernel.Finite(mean) {
 			return 0, 0, measures.Undefined("the outputs at step %d are not finite", v.Step())
 		}
-		if rows.From == test.From && noise > 0 { // a label that is drawn at random is right once in so many classes
+		if rows.From == test.From && noise > 0 { // a random label matches the prediction with probability 1/classes
 			mean, variance = (1-noise)*mean+noise*(1-1/float64(classes)), (1-noise)*(1-noise)*variance
 		}
 		gap = mean - gap
@@ -112,8 +115,8 @@ func gapOf(ctx context.Context, v measures.View, train, test measures.Rows, set 
 	return gap, stdErr, nil
 }
 
-// samplingFactor turns the variance among rows into that of the mean of some,
-// drawn without replacement from the total.
+// samplingFactor returns 1/m − 1/n. Multiplied by the variance among n rows, it gives the variance of the mean of m of
+// them, drawn without replacement.
 func samplingFactor(some, total int) float64 { return 1/float64(some) - 1/float64(total) }
 
 // scoresOf returns each row's 0-1 loss, or in regression its loss.
@@ -130,7 +133,8 @@ func scoresOf(ctx context.Context, v measures.View, rows measures.Rows, classes 
 	for row := range slices.Chunk(values.Float32s(), values.Size()/rows.Len()) {
 		score := float64(slices.Max(row))
 		if classes > 0 && kernel.Finite(score) {
-			if score = 1; slices.Index(row, slices.Max(row)) == rows.From.Label(rows.At(len(scores))) {
+			score = 1
+			if slices.Index(row, slices.Max(row)) == rows.From.Label(rows.At(len(scores))) {
 				score = 0
 			}
 		}

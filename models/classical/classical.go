@@ -1,4 +1,5 @@
-// Package classical has learners that are solved for, not trained: least squares,
+// Package classical has learners that are fitted by solving for them directly, without gradient descent:
+// least squares,
 // random features, kernel machines, the hard-margin SVM and nearest neighbours.
 // Each can interpolate its training rows.
 //
@@ -80,7 +81,7 @@ func SquaredLoss(p Predictor, x, y mat.Matrix) (float64, error) {
 	return floats.Dot(misses, misses) / float64(len(misses)), nil
 }
 
-// ErrorRate returns the share of rows that are classified wrongly. Either y is one-hot,
+// ErrorRate returns the fraction of rows that are classified wrongly. Either y is one-hot,
 // and the class is the first of the largest outputs, or it is one column of ±1, and
 // the class is +1 if the output is above 0.
 func ErrorRate(p Predictor, x, y mat.Matrix) (float64, error) {
@@ -90,7 +91,8 @@ func ErrorRate(p Predictor, x, y mat.Matrix) (float64, error) {
 	}
 	rows, wrong := targets.RawMatrix().Rows, 0
 	for i := range rows {
-		output, target := outputs.RawRowView(i), targets.RawRowView(i)
+		output := outputs.RawRowView(i)
+		target := targets.RawRowView(i)
 		var right bool
 		switch {
 		case len(target) == 1 && isSign(target[0]):

@@ -19,7 +19,7 @@ type FeatureMap interface {
 // ReLUFeatures are √(2/Count)·max(0, ω·x) with ω ~ N(0, I/d), for inputs of d columns.
 // As Count grows, ⟨φ(x), φ(x′)⟩ tends to ‖x‖‖x′‖(sin θ + (π − θ)cos θ)/(πd), θ being their angle.
 //
-// With one seed, fewer features are the first of more, but for the factor √(2/Count).
+// With the same seed, a smaller Count gives the first features of a larger one, up to the factor √(2/Count).
 type ReLUFeatures struct {
 	Count int
 	Seed  uint64
@@ -32,7 +32,8 @@ func (f ReLUFeatures) Map(x mat.Matrix) (*mat.Dense, error) {
 		return nil, err
 	}
 	_, columns := x.Dims()
-	scale, values := math.Sqrt(2/float64(f.Count)/float64(columns)), features.RawMatrix().Data
+	scale := math.Sqrt(2 / float64(f.Count) / float64(columns))
+	values := features.RawMatrix().Data
 	for i, v := range values {
 		values[i] = scale * max(0, v)
 	}
@@ -43,7 +44,7 @@ func (f ReLUFeatures) Map(x mat.Matrix) (*mat.Dense, error) {
 // [0, 2π]. As Count grows, ⟨φ(x), φ(x′)⟩ tends to the [Gaussian] kernel of that bandwidth,
 // and the norm of a fit to that of the kernel's machine.
 //
-// With one seed, fewer features are the first of more, but for the factor √(2/Count).
+// With the same seed, a smaller Count gives the first features of a larger one, up to the factor √(2/Count).
 type FourierFeatures struct {
 	Count     int
 	Bandwidth float64
@@ -59,7 +60,8 @@ func (f FourierFeatures) Map(x mat.Matrix) (*mat.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
-	phases, source := make([]float64, f.Count), random.New(f.Seed, "fourier phases").At(0)
+	phases := make([]float64, f.Count)
+	source := random.New(f.Seed, "fourier phases").At(0)
 	for j := range phases {
 		phases[j] = 2 * math.Pi * source.Float64()
 	}
@@ -85,7 +87,9 @@ func project(x mat.Matrix, count int, stream random.Stream) (*mat.Dense, error) 
 	}
 	products := mat.NewDense(rows, count, nil)
 	inBlocks(count, func(m *kernel.Multiplier[float64], from, to int) {
-		directions, words, draws := mat.NewDense(to-from, cols, nil), make([]uint32, 2*cols), make([]float32, cols)
+		directions := mat.NewDense(to-from, cols, nil)
+		words := make([]uint32, 2*cols)
+		draws := make([]float32, cols)
 		for j := from; j < to; j++ {
 			clear(draws)
 			kernel.Words(words, stream, uint64(j), 0)

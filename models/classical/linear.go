@@ -111,8 +111,8 @@ func Ridge(x, y mat.Matrix, lambda float64, o Options) (*Linear, error) {
 	return &fit, nil
 }
 
-// withRidge returns the problem whose least-norm solution begins with the ridge solution:
-// A with √λ·I below it or beside it, whichever is smaller.
+// withRidge returns a least-squares problem whose minimum-norm solution begins with the ridge solution. It appends
+// √λ·I to A, below it or beside it, whichever gives the smaller matrix.
 func withRidge(a, b *mat.Dense, lambda float64) (_, _ *mat.Dense) {
 	rows, cols := a.Dims()
 	top, left := 0, cols
@@ -128,10 +128,11 @@ func withRidge(a, b *mat.Dense, lambda float64) (_, _ *mat.Dense) {
 	return a, b
 }
 
-// centre takes the mean row off each row, and returns it. A constant column becomes exactly 0.
+// centre subtracts the mean row from each row, and returns that mean. A constant column becomes exactly 0.
 func centre(m *mat.Dense) []float64 {
 	rows, cols := m.Dims()
-	first, mean := slices.Clone(m.RawRowView(0)), make([]float64, cols)
+	first := slices.Clone(m.RawRowView(0))
+	mean := make([]float64, cols)
 	for i := range rows {
 		floats.Sub(m.RawRowView(i), first)
 		floats.Add(mean, m.RawRowView(i))

@@ -115,7 +115,9 @@ func mergeRepeats(x, y *mat.Dense) (distinct, means *mat.Dense, counts []float64
 			continue
 		}
 		places[string(key)] = len(counts)
-		inputs, targets, counts = append(inputs, x.RawRowView(i)...), append(targets, y.RawRowView(i)...), append(counts, 1)
+		inputs = append(inputs, x.RawRowView(i)...)
+		targets = append(targets, y.RawRowView(i)...)
+		counts = append(counts, 1)
 	}
 	for i := range targets {
 		targets[i] /= counts[i/outputs]

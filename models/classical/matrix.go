@@ -118,7 +118,7 @@ func gramOf(a kernel.Matrix[float64]) *mat.Dense {
 	return gram
 }
 
-// eachRow shows do every row of m, on every core.
+// eachRow calls do for every row of m, in parallel.
 func eachRow(m *mat.Dense, do func(i int, row []float64)) {
 	inBlocks(m.RawMatrix().Rows, func(_ *kernel.Multiplier[float64], from, to int) {
 		for i := from; i < to; i++ {
@@ -130,7 +130,8 @@ func eachRow(m *mat.Dense, do func(i int, row []float64)) {
 // inBatches returns the outputs that predict writes for the queries, a batch at a time, so
 // that its matrix of queries against training rows stays small.
 func inBatches(queries *mat.Dense, outputs int, predict func(dst, batch *mat.Dense) error) (*mat.Dense, error) {
-	rows, size := queries.RawMatrix().Rows, blockSize*min(8, runtime.GOMAXPROCS(0))
+	rows := queries.RawMatrix().Rows
+	size := blockSize * min(8, runtime.GOMAXPROCS(0))
 	all := mat.NewDense(rows, outputs, nil)
 	for from := 0; from < rows; from += size {
 		to := min(from+size, rows)

@@ -63,7 +63,7 @@ func (n neighbours) vote(output, distances []float64) {
 	floats.Scale(1/total, output)
 }
 
-// smallest returns the places of the k smallest values, in rising order of value and then of place.
+// smallest returns the indices of the k smallest values, in ascending order of value and then of index.
 func smallest(values []float64, k int) []int {
 	kept, bar := make([]int, 0, 2*k), math.Inf(1)
 	prune := func() {
@@ -73,7 +73,8 @@ func smallest(values []float64, k int) []int {
 	}
 	for i, v := range values {
 		if v < bar || len(kept) < k {
-			if kept = append(kept, i); len(kept) == 2*k {
+			kept = append(kept, i)
+			if len(kept) == 2*k {
 				prune()
 			}
 		}

@@ -41,7 +41,8 @@ func RandomSeparators(x, y mat.Matrix, count int, seed uint64, o Options) ([]*Li
 	}
 	w := start.Weights.RawMatrix().Data
 	floats.Scale(math.Sqrt(float64(len(w)))*start.Margin, w)
-	gram, velocity := gramOf(strided(walls)), make([]float64, len(w))
+	gram := gramOf(strided(walls))
+	velocity := make([]float64, len(w))
 	var drawn []*Linear
 	for flight := 0; len(drawn) < count; flight++ {
 		source := random.New(seed, "separators").At(uint64(flight))
@@ -61,8 +62,9 @@ func RandomSeparators(x, y mat.Matrix, count int, seed uint64, o Options) ([]*Li
 	return drawn, nil
 }
 
-// fly is one step of exact Hamiltonian Monte Carlo for a standard normal w with walls·w > 0.
-// For a time of π/2, w follows w·cos t + v·sin t, and v is mirrored in each wall that it meets.
+// fly takes one step of exact Hamiltonian Monte Carlo (Pakman and Paninski 2014) for a standard normal w truncated to
+// walls·w > 0. For a time of π/2, w follows w·cos t + v·sin t, and v is reflected in each wall that it meets. It
+// reports false if that takes more than mostBounces reflections.
 func fly(w, v []float64, walls, gram *mat.Dense) bool {
 	along := func(x []float64) []float64 {
 		return product(strided(walls), strided(mat.NewDense(len(x), 1, x))).RawMatrix().Data

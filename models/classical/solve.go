@@ -66,8 +66,9 @@ func pseudoSolve(a, b *mat.Dense) *mat.Dense {
 	return solveByQR(a, b)
 }
 
-// solveByGram is the quick way, for an A of full rank but for rows or columns of zeros.
-// The Gram matrix squares A's condition number; correcting W by its true residual wins the digits back.
+// solveByGram solves the normal equations, which is fast. It needs an A of full rank, apart from rows or columns of
+// zeros, and reports false otherwise. The Gram matrix squares A's condition number, so iterative refinement on the
+// true residual recovers the lost digits.
 func solveByGram(a, b *mat.Dense) (*mat.Dense, bool) {
 	const corrections = 4
 	rows, cols := a.Dims()
@@ -105,17 +106,19 @@ func solveByGram(a, b *mat.Dense) (*mat.Dense, bool) {
 	return w, true
 }
 
-// solveByQR works at any rank, by a complete orthogonal decomposition: AP = QR with
-// pivoting, and the rows of R that are more than rounding error as LZ.
+// solveByQR works at any rank, by a complete orthogonal decomposition. It factors AP = QR with column pivoting, drops
+// the rows of R that are only rounding error, and factors the rest as LZ.
 func solveByQR(a, b *mat.Dense) *mat.Dense {
 	rows, cols := a.Dims()
 	outputs := b.RawMatrix().Cols
-	tau, order := make([]float64, min(rows, cols)), slices.Repeat([]int{-1}, cols)
+	tau := make([]float64, min(rows, cols))
+	order := slices.Repeat([]int{-1}, cols)
 	work := make([]float64, 64*(max(rows, cols, outputs)+65))
 	lapack64.Geqp3(a.RawMatrix(), order, tau, work, len(work))
 	lapack64.Ormqr(blas.Left, blas.Trans, a.RawMatrix(), tau, b.RawMatrix(), work, len(work))
 
-	rank, rounding := 0, epsilon*float64(max(rows, cols))*math.Abs(a.At(0, 0))
+	rank := 0
+	rounding := epsilon * float64(max(rows, cols)) * math.Abs(a.At(0, 0))
 	for ; rank < len(tau) && math.Abs(a.At(rank, rank)) > rounding; rank++ {
 		clear(a.RawRowView(rank)[:rank])
 	}

@@ -46,7 +46,8 @@ func separate(fit Linear, points, targets *mat.Dense, intercept bool) (*Separato
 	if err != nil {
 		return nil, err
 	}
-	mean, longest := make([]float64, points.RawMatrix().Cols), 0.0
+	mean := make([]float64, points.RawMatrix().Cols)
+	longest := 0.0
 	if intercept {
 		mean = centre(points)
 	}

@@ -1,6 +1,7 @@
 package lesson
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -17,33 +18,35 @@ func Interval(bySeed []float64) (mean, low, high float64) {
 	if n < 2 {
 		return stat.Mean(bySeed, nil), math.NaN(), math.NaN()
 	}
-	mean, deviation := stat.MeanStdDev(bySeed, nil)
-	half := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+	mean, sd := stat.MeanStdDev(bySeed, nil)
+	half := distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * sd / math.Sqrt(n)
 	return mean, mean - half, mean + half
 }
 
-// A Verdict is what the seeds say of a claim.
+// A Verdict says whether an experiment supports a claim.
 type Verdict string
 
 // The verdicts.
 const (
-	Seen     Verdict = "Seen"     // the effect's interval lies above 0
-	Reversed Verdict = "Reversed" // below 0
-	NotSeen  Verdict = "Not seen" // it holds 0
-	Untested Verdict = "Untested" // there is one seed, or one of them gave no number
+	Seen     Verdict = "it holds"                           // the effect's 95% interval lies above 0
+	Reversed Verdict = "the opposite"                       // the interval lies below 0
+	NotSeen  Verdict = "no clear effect"                    // the interval contains 0
+	Untested Verdict = "nothing, as it could not be tested" // there is only one seed, or a seed gave no number
 )
 
-// Claim prints and returns the verdict on a statement. Each seed gives an effect that is positive
-// if the statement holds, and what says in a few words what that number is.
+// Claim tests a statement, prints it with what was found, and returns the verdict. effects has one number for each
+// seed, which is positive if the statement holds. what describes that number.
 func (l *Lesson) Claim(statement, what string, effects []float64) Verdict {
+	say := func(verdict Verdict, effect string) Verdict {
+		l.Say("Claim: %s. Found: %s.\n  %s: %s", statement, verdict, what, effect)
+		return verdict
+	}
 	if slices.ContainsFunc(effects, func(x float64) bool { return !kernel.Finite(x) }) {
-		l.Say("%s: %s\n  %s: undefined for some seeds", Untested, statement, what)
-		return Untested
+		return say(Untested, "undefined for some seeds")
 	}
 	mean, low, high := Interval(effects)
 	if len(effects) < 2 {
-		l.Say("%s: %s\n  %s: %.3g, from one seed only", Untested, statement, what, mean)
-		return Untested
+		return say(Untested, fmt.Sprintf("%.3g, from one seed only", mean))
 	}
 	verdict := NotSeen
 	if low > 0 {
@@ -51,6 +54,5 @@ func (l *Lesson) Claim(statement, what string, effects []float64) Verdict {
 	} else if high < 0 {
 		verdict = Reversed
 	}
-	l.Say("%s: %s\n  %s: %.3g [%.3g, %.3g] over %d seeds", verdict, statement, what, mean, low, high, len(effects))
-	return verdict
+	return say(verdict, fmt.Sprintf("%.3g [%.3g, %.3g] over %d seeds", mean, low, high, len(effects)))
 }

@@ -36,7 +36,7 @@ func (c Curve) Means() []float64 {
 	return means
 }
 
-// Marks draws the means as a line, in a band from the least seed to the greatest.
+// Marks draws the means as a line, inside a band from the lowest to the highest value of any seed.
 func (c Curve) Marks(label string, color figure.Color) []figure.Mark {
 	band := figure.Band{Style: figure.Style{Label: label, Color: color}, X: c.X}
 	for _, bySeed := range c.Y {

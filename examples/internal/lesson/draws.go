@@ -7,8 +7,8 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 )
 
-// Classified is Data for a lesson on labels, which needs test rows too. The options' TestRows
-// is also the most that the example wants.
+// Classified is like Data, but requires a classification set with test rows. o.TestRows is an upper limit: a set with
+// fewer test rows keeps them all.
 func (l *Lesson) Classified(ctx context.Context, o data.Options) (*data.Set, error) {
 	most := o.TestRows
 	o.TestRows = 0
@@ -26,8 +26,8 @@ func (l *Lesson) Classified(ctx context.Context, o data.Options) (*data.Set, err
 	return set.With(o)
 }
 
-// Redraw returns a set as another seed splits it, with so many training rows (0 keeps their
-// number) and a share of their labels drawn at random.
+// Redraw splits a set again with another data seed. rows is the number of training rows, or 0 to keep that number, and
+// labelNoise is the fraction of their labels that is drawn at random.
 func Redraw(set *data.Set, seed, rows int, labelNoise float64) (*data.Set, error) {
 	o := set.Recipe().Options
 	o.Seed, o.LabelNoise = uint64(seed), labelNoise

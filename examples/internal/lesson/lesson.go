@@ -30,7 +30,7 @@ type Lesson struct {
 	Out    io.Writer // of the findings
 }
 
-// Main runs an example as a program. What run returns is for its test.
+// Main parses the flags and runs an example. The result of run is ignored here; the example's test checks it.
 func Main[R any](run func(context.Context, *Lesson) (R, error)) {
 	l := &Lesson{Out: os.Stdout}
 	flag.StringVar(&l.Source, "data", "", "a named set such as mnist, a file or a folder, in place of the example's own data")
@@ -75,8 +75,8 @@ func status(err error) int {
 	return 1
 }
 
-// Data loads the set that --data names, or else the digits. The options' TrainRows is the
-// most that the example wants: a smaller set is taken whole, and --train-rows overrides it.
+// Data loads the set that --data names, or else the digits. o.TrainRows is an upper limit: a smaller set is used
+// whole, and --train-rows overrides it.
 func (l *Lesson) Data(ctx context.Context, o data.Options) (*data.Set, error) {
 	source, most := l.Source, o.TrainRows
 	if source == "" {
@@ -102,7 +102,7 @@ func Size[T any](l *Lesson, usual, small T) T {
 // Say prints a line.
 func (l *Lesson) Say(format string, args ...any) { _, _ = fmt.Fprintf(l.Out, format+"\n", args...) }
 
-// Draw writes each figure as a picture, with its data beside it, and says where.
+// Draw writes each figure as a PNG file, with its data beside it as CSV, and prints the path and caption.
 func (l *Lesson) Draw(figures ...figure.Figure) error {
 	if err := os.MkdirAll(l.Dir, 0o755); err != nil {
 		return err
@@ -111,19 +111,19 @@ func (l *Lesson) Draw(figures ...figure.Figure) error {
 	g.Add("the data", l.Source)
 	folder := g.Folder(l.Dir)
 	for _, f := range figures {
-		picture, err := l.write(folder, f.Name+".png", f.WritePNG)
+		png, err := l.write(folder, f.Name+".png", f.WritePNG)
 		if err == nil {
 			_, err = l.write(folder, f.Name+".csv", f.WriteCSV)
 		}
 		if err != nil {
 			return err
 		}
-		l.Say("%s: %s", picture, f.FullCaption())
+		l.Say("%s: %s", png, f.FullCaption())
 	}
 	return nil
 }
 
-// write takes another name, and says so, if a file of the user's has the usual one.
+// write creates a file in the folder. If one of the user's files has that name, it picks another and says so.
 func (l *Lesson) write(folder *protect.Folder, name string, fill func(io.Writer) error) (string, error) {
 	path, err := folder.Write(name, fill, nil)
 	for _, note := range protect.Note(filepath.Join(l.Dir, name), path) {

@@ -32,7 +32,7 @@ func TestAClaimFollowsItsEffects(t *testing.T) {
 		{[]float64{5, math.NaN(), 7}, Untested},
 	} {
 		var out strings.Builder
-		if got := (&Lesson{Out: &out}).Claim("it rises", "the rise", c.effects); got != c.want || !strings.HasPrefix(out.String(), string(c.want)+": it rises\n") {
+		if got := (&Lesson{Out: &out}).Claim("it rises", "the rise", c.effects); got != c.want || !strings.HasPrefix(out.String(), "Claim: it rises. Found: "+string(c.want)+".\n  the rise: ") {
 			t.Errorf("%v: %s, printed as %q", c.effects, got, &out)
 		}
 	}

@@ -27,8 +27,8 @@ func (c Curve) Exponents() []float64 {
 	return slopes
 }
 
-// Within turns each seed's value into the effect of a claim that it is near a target: the
-// tolerance less its distance from there.
+// Within returns tolerance − |value − target| for each seed's value. That is positive if the value is near the target,
+// so it can be passed to Claim as the effect.
 func Within(tolerance, target float64, bySeed []float64) []float64 {
 	room := make([]float64, len(bySeed))
 	for i, value := range bySeed {

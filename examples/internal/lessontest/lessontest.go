@@ -21,7 +21,7 @@ func Run[R any](t *testing.T, run func(context.Context, *lesson.Lesson) (R, erro
 	if err != nil {
 		t.Fatal(err)
 	}
-	if pictures, _ := filepath.Glob(filepath.Join(l.Dir, "*.png")); len(pictures) == 0 {
+	if pngs, _ := filepath.Glob(filepath.Join(l.Dir, "*.png")); len(pngs) == 0 {
 		t.Error("no figure was drawn")
 	}
 	if strings.Contains(out.String(), "NaN") || strings.Contains(out.String(), "%!") {

@@ -10,7 +10,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 )
 
-// A Limit is the most that there may be of something.
+// A Limit is the largest allowed size of something.
 type Limit struct {
 	Most int64
 	Unit string // in the plural
@@ -65,7 +65,7 @@ func (l Limit) CheckSize(subject string, size float64) error {
 	return fault.Inputf("%s has %s %s, and the limit is %s", subject, grouped(size), l.Unit, grouped(float64(l.Most)))
 }
 
-// Passed is the refusal of a subject that was read no further than the limit.
+// Passed returns the error for a subject whose reading stopped at the limit, so that its full size is unknown.
 func (l Limit) Passed(subject string) error {
 	return fault.Inputf("%s has more than %s %s, which is the limit", subject, grouped(float64(l.Most)), l.Unit)
 }

@@ -23,7 +23,7 @@ type ceiling struct {
 }
 
 // machineCeilings are those that do not change while the process runs. The memory that
-// other processes hold is not taken off, so a refusal does not depend on the moment.
+// other processes hold is not subtracted, so a refusal does not depend on the moment.
 var machineCeilings = sync.OnceValue(func() (found []ceiling) {
 	if bytes, err := memlimit.FromSystem(); err == nil {
 		found = append(found, ceiling{float64(bytes), "in this machine"})
@@ -79,8 +79,8 @@ func (c ceiling) check(subject string, bytes float64) error {
 // By itself it lets as much garbage gather as there is live data. A lower $GOMEMLIMIT stays.
 // The setting is the whole process's, so only a command should make it.
 func CollectBelowCeiling() {
-	const share = 0.7 // leaves room for what is allocated while a collection runs
-	if soft := share * lowestCeiling().bytes; soft > 0 && soft < float64(debug.SetMemoryLimit(-1)) {
+	const fraction = 0.7 // leaves room for what is allocated while a collection runs
+	if soft := fraction * lowestCeiling().bytes; soft > 0 && soft < float64(debug.SetMemoryLimit(-1)) {
 		debug.SetMemoryLimit(int64(soft))
 	}
 }

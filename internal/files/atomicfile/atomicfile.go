@@ -10,9 +10,9 @@ import (
 	"os"
 )
 
-// Write has fill write a file beside path, which then takes its place. On any error the former
-// file, if there was one, stays as it was. Of two writers at once, the later one's file stays.
-// It replaces whatever is at the path: package protect decides whether that may be.
+// Write calls fill on a temporary file beside path, and then renames that to path. After any error the former file, if
+// there was one, is unchanged. If two writers race, the later one's file stays. Write replaces whatever is at path:
+// package protect decides whether that is allowed.
 func Write(path string, fill func(w io.Writer) error) (err error) {
 	partial, file, err := createPartial(path)
 	defer func() {
@@ -42,16 +42,16 @@ func Copy(path string, from io.Reader) error {
 	})
 }
 
-// Tests put these in the system's place.
+// Tests replace these.
 var rename, remove = os.Rename, os.Remove
 
-// Rename moves a file or folder for good.
+// Rename moves a file or folder, and syncs the change to disk.
 func Rename(from, to string) error {
 	defer SyncName(to)
 	return Retry(func() error { return rename(from, to) })
 }
 
-// Remove removes a file for good, if it is there.
+// Remove removes a file if it exists, and syncs the change to disk.
 func Remove(path string) error {
 	err := Retry(func() error { return remove(path) })
 	if errors.Is(err, fs.ErrNotExist) {
@@ -61,7 +61,7 @@ func Remove(path string) error {
 	return err
 }
 
-// MakeFolder makes a folder for good, if it is not there.
+// MakeFolder creates a folder if it does not exist, and syncs the change to disk.
 func MakeFolder(path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil

@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// patience outlasts the look that a virus scanner, an indexer or a backup takes at a new file.
+// patience is how long Retry keeps trying. A virus scanner, an indexer or a backup holds a new file for less time than
+// that.
 const patience = 10 * time.Second
 
 // Retry repeats an operation on a file while another program holds that open.

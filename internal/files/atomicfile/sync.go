@@ -10,7 +10,8 @@ import (
 // disposable holds pointers to the prefixes given to Disposable.
 var disposable sync.Map
 
-// Disposable says that no path with a prefix needs to outlast a loss of power, until undo is called.
+// Disposable turns off syncing for the paths that begin with prefix, until undo is called. It is for temporary files,
+// which need not survive a loss of power.
 func Disposable(prefix string) (undo func()) {
 	disposable.Store(&prefix, nil)
 	return func() { disposable.Delete(&prefix) }

@@ -15,12 +15,13 @@ var (
 	device = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³]|conin\$|conout\$)( *(\.|$))`)
 )
 
-// Legal returns a name as it is if every system takes it, and otherwise a like one. Names that
-// differ may come out alike, and some systems do not tell capitals from small letters.
+// Legal returns name unchanged if every system accepts it, and otherwise a similar name that they do. Different names
+// may give the same result, and some systems ignore case.
 func Legal(name string) string {
 	name = forbidden.ReplaceAllString(name, "_")
 	name = device.ReplaceAllString(cut(name), "${1}_$2")
-	if name = cut(name); name == "" {
+	name = cut(name)
+	if name == "" {
 		return "_"
 	}
 	return name

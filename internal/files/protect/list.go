@@ -20,10 +20,10 @@ const (
 	listHeading = "# The SHA-256 of each file that gengap wrote here. It writes over no file that differs.\n"
 )
 
-// A Folder is one where gengap chooses the names of files that have no room for a checksum of their own,
-// as tables and pictures have not. It keeps a list of what was written. Lines are only ever added, each before
-// its file appears, so neither a kill nor a second writer can make a file of gengap's look like a user's.
-// A Folder is safe for concurrent use.
+// A Folder is a folder in which gengap chooses the names of files that cannot carry a checksum of their own, such as
+// tables and images. It keeps a list of the checksums of what was written. Lines are only ever added, each before its
+// file appears, so neither a kill nor a second writer can make one of gengap's files look like a user's. A Folder is
+// safe for concurrent use.
 type Folder struct {
 	guard *Guard
 	dir   string
@@ -34,7 +34,7 @@ type Folder struct {
 	names map[string]bool
 }
 
-// Folder opens one that is there already.
+// Folder opens a folder, which must exist.
 func (g *Guard) Folder(dir string) *Folder {
 	f := &Folder{guard: g, dir: dir, lines: map[string]bool{}, names: map[string]bool{}}
 	f.list = g.Place(filepath.Join(dir, listName), func(path string) bool {
@@ -87,7 +87,8 @@ func (f *Folder) Rewrite(name string, fill func(io.Writer) error, unlisted func(
 	if err := fill(&fresh); err != nil {
 		return err
 	}
-	path, suffix := filepath.Join(f.dir, name), filepath.Ext(name)
+	path := filepath.Join(f.dir, name)
+	suffix := filepath.Ext(name)
 	content, err := limit.Page.ReadFile(path)
 	if listed, unchanged := f.look(path, content); err == nil && !unchanged && (listed || !unlisted(content)) {
 		aside := f.guard.Place(strings.TrimSuffix(path, suffix)+"-edited"+suffix, func(string) bool { return false })

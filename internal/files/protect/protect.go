@@ -28,7 +28,7 @@ type Guard struct{ inputs []input }
 
 type input struct {
 	what, path string
-	mark       locate.Mark // if set, it tells the file wherever that has moved
+	mark       locate.Mark // if set, it identifies the file even after a move
 }
 
 // Add names some inputs. what says in a message what they are, as in "the run's data".
@@ -74,9 +74,10 @@ func (g *Guard) Check(path string) error {
 	return nil
 }
 
-// Needed says what a path is, if it is an input or a record, and otherwise returns "".
+// Needed describes a path if it is an input or a record, which must not be overwritten. Otherwise it returns "".
 func (g *Guard) Needed(path string) (what string) {
-	if what = g.Input(path); what != "" {
+	what = g.Input(path)
+	if what != "" {
 		return what
 	}
 	return record(path)
@@ -125,7 +126,8 @@ func record(path string) (what string) {
 	}
 	dir, name := filepath.Split(path)
 	dir, err := filepath.EvalSymlinks(dir + ".")
-	if name = strings.ToLower(name); err != nil {
+	name = strings.ToLower(name)
+	if err != nil {
 		return ""
 	}
 	if store.Folder(dir).Keeps(name) {
@@ -153,7 +155,8 @@ func (g *Guard) Place(path string, unchanged func(path string) bool) string {
 		if g.Needed(path) == "" && (absent != nil || info.Mode().IsRegular() && unchanged(path)) {
 			return path
 		}
-		if path = stem + "-gengap" + suffix; n > 1 {
+		path = stem + "-gengap" + suffix
+		if n > 1 {
 			path = fmt.Sprintf("%s-gengap-%d%s", stem, n, suffix)
 		}
 	}

@@ -10,7 +10,7 @@ import "math"
 const ulp = 0x1p-52
 
 // KL returns kl(q‖p) = q·ln(q/p) + (1 − q)·ln((1 − q)/(1 − p)), the divergence
-// between two coins, for q and p in [0, 1].
+// between two Bernoulli distributions, for q and p in [0, 1].
 func KL(q, p float64) float64 {
 	heads, tails := klTerms(q, p)
 	return max(0, heads+tails)
@@ -70,8 +70,7 @@ func OccamUpper(errors, rows int, bits, delta float64) float64 {
 	return firstBeyond(0, func(p float64) bool { return logBinomialCDF(errors, rows, p) < target-slack })
 }
 
-// BinomialQuantile returns the least k such that, with probability level, at
-// most k of the trials come up, each with probability p.
+// BinomialQuantile returns the smallest k with P(X ≤ k) ≥ level, for X ~ Binomial(trials, p).
 func BinomialQuantile(trials int, p, level float64) int {
 	k := 0
 	for k < trials && logBinomialCDF(k, trials, p) < math.Log(level) {
@@ -80,8 +79,8 @@ func BinomialQuantile(trials int, p, level float64) int {
 	return k
 }
 
-// firstBeyond bisects (low, 1] for the point where beyond turns true, and
-// returns the end of the last interval at which it is; or 1.
+// firstBeyond finds by bisection the smallest float64 in (low, 1) at which beyond is true, or else returns 1. beyond
+// must be monotone.
 func firstBeyond(low float64, beyond func(p float64) bool) float64 {
 	high := 1.0
 	for {
@@ -105,7 +104,8 @@ func logBinomialCDF(k, n int, p float64) float64 {
 	return math.Log1p(-math.Exp(logLowerTail(n-k-1, n, math.Log1p(-p), math.Log(p))))
 }
 
-// logLowerTail sums the probabilities from k down. They shrink, as k ≤ np.
+// logLowerTail returns ln P(X ≤ k) for X ~ Binomial(n, p), given ln p and ln(1 − p). It needs k ≤ np, so that the
+// terms shrink as it sums from k downwards.
 func logLowerTail(k, n int, logP, logQ float64) float64 {
 	odds := math.Exp(logQ - logP)
 	sum, term := 1.0, 1.0

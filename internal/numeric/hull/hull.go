@@ -1,4 +1,5 @@
-// Package hull finds the nearest points of convex hulls, which is the dual of a hard margin.
+// Package hull finds the point of least norm in a convex hull, or in the sum of two. That is the dual of finding a
+// hard margin.
 package hull
 
 import (
@@ -13,9 +14,12 @@ import (
 // Touching is the squared distance that a Gram matrix of entries up to 1 cannot tell from 0.
 const Touching = 1e-12
 
-// Shortest returns the shortest w = Σ weights[k]·z[support[k]] that has a convex combination
-// from each side. sides[i] is 0, or 0 or 1, for each point zᵢ; none is longer than 1.
-// productsWith(i) gives ⟨zᵢ, zⱼ⟩ for every j. Rounding may end the search early, so check the duality gap.
+// Shortest returns the shortest w = Σ weights[k]·z[support[k]] whose weights are not negative and sum to 1 on each
+// side. It uses the algorithm of Wolfe 1976, "Finding the nearest point in a polytope".
+//
+// sides[i] is the side of the point zᵢ: all 0 for one hull, or 0 and 1 for two. productsWith(i) returns ⟨zᵢ, zⱼ⟩ for
+// every j, and no point may be longer than 1. Rounding may end the search early, so the caller should check the
+// duality gap.
 func Shortest(ctx context.Context, sides []int, productsWith func(point int) []float64) (support []int, weights []float64, err error) {
 	h := &hulls{sides: sides, count: slices.Max(sides) + 1, productsWith: productsWith}
 	for side := range h.count {
@@ -37,8 +41,8 @@ type hulls struct {
 	lower [][]float64
 }
 
-// approach shortens w until it is shortest, by Wolfe's algorithm for the nearest point of a
-// polytope. It ends, as w gets shorter with each support and so none comes twice.
+// approach is Wolfe's major cycle: it adds the point that most violates optimality, and minimises again. It terminates
+// because w gets shorter each time, so that no support comes twice.
 func (h *hulls) approach(ctx context.Context) {
 	products := make([]float64, len(h.sides))
 	for former := math.Inf(1); ctx.Err() == nil; {
@@ -70,7 +74,8 @@ func (h *hulls) admit(point int) bool {
 	column := h.productsWith(point)
 	row := make([]float64, len(h.support))
 	for k, i := range h.support {
-		if row[k] = column[i]; h.sides[i] == h.sides[point] {
+		row[k] = column[i]
+		if h.sides[i] == h.sides[point] {
 			row[k]++
 		}
 	}
@@ -80,11 +85,13 @@ func (h *hulls) admit(point int) bool {
 		return false
 	}
 	h.lower = append(h.lower, append(row, math.Sqrt(pivot)))
-	h.support, h.weights, h.columns = append(h.support, point), append(h.weights, 0), append(h.columns, column)
+	h.support = append(h.support, point)
+	h.weights = append(h.weights, 0)
+	h.columns = append(h.columns, column)
 	return true
 }
 
-// drop takes the k-th point out of the support, and rotates the factor back into a triangle.
+// drop removes the k-th point from the support, and makes the factor triangular again by Givens rotations.
 func (h *hulls) drop(k int) {
 	h.support, h.weights = slices.Delete(h.support, k, k+1), slices.Delete(h.weights, k, k+1)
 	h.columns, h.lower = slices.Delete(h.columns, k, k+1), slices.Delete(h.lower, k, k+1)
@@ -104,7 +111,8 @@ func (h *hulls) forward(b []float64) {
 	}
 }
 
-// descend moves the weights towards affineBest, and drops each point whose weight runs out on the way.
+// descend is Wolfe's minor cycle: it moves the weights towards affineBest, and drops each point whose weight reaches 0
+// on the way.
 func (h *hulls) descend() {
 	for {
 		target := h.affineBest()

@@ -22,7 +22,7 @@ import (
 type Kind struct {
 	Name, Suffix, Summary string // a folder has no suffix
 
-	takes []string // the options that it heeds
+	takes []string // the options that apply to it
 	// write fills a file, and says what it holds.
 	write func(j *job, ctx context.Context, w io.Writer) (holds string, err error)
 }
@@ -32,18 +32,18 @@ func Kinds() []Kind {
 	return []Kind{
 		{"weights", ".safetensors", "the final weights and batch-norm statistics, in PyTorch's layout", nil, (*job).weights},
 		{"model", ".safetensors", "the weights with the model, the preprocessing and the class names, for 'gengap predict' and Go", nil, (*job).model},
-		{"init", ".safetensors", "the same before step 1, after any adversarial start", nil, (*job).initial},
+		{"init", ".safetensors", "the initial weights: those before step 1, after any adversarial start", nil, (*job).initial},
 		{"data", ".safetensors", "train_x, train_y, test_x and test_y, as the network saw them", nil, (*job).data},
 		{"trajectory", ".npy", "the last iterates, [window, parameters]", []string{"window"}, (*job).trajectory},
-		{"metrics", ".csv", "one row for each step and key", nil, (*job).metrics},
-		{TensorBoard, "", "the same values as TensorBoard's events, of a run or a whole sweep", nil, nil},
-		{"distances", ".npy", "between the last iterates, [window, window]", []string{"window", "metric", "rows"}, (*job).distances},
+		{"metrics", ".csv", "every recorded value, with one row for each step and key", nil, (*job).metrics},
+		{TensorBoard, "", "the metrics as TensorBoard events, of a run or a whole sweep", nil, nil},
+		{"distances", ".npy", "the distances between the last iterates, [window, window]", []string{"window", "metric", "rows"}, (*job).distances},
 		{"activations", ".safetensors", "the output of each activation function on training rows", []string{"rows", "pick"}, (*job).activations},
 		{"tangent", ".safetensors", "the tangent sensitivity of training rows, in factors where it has them", []string{"rows", "pick"}, (*job).tangent},
 	}
 }
 
-// Names returns those of the Kinds.
+// Names returns the names of the Kinds.
 func Names() (names []string) {
 	for _, k := range Kinds() {
 		names = append(names, k.Name)

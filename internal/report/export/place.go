@@ -24,9 +24,10 @@ func checkPlace(path string, run *gengap.Result) error {
 	return g.Check(path)
 }
 
-// checkNotStart knows the file that a run's weights came from by its numbers. Its path will not always do: the file may
-// have moved, and an import of format 1 does not store it. Such a file may as well be an earlier export of the same
-// weights. So if it has just what would be written, that is no error, and it is reported as done already.
+// checkNotStart refuses to overwrite the file that the run's weights came from. It recognises that file by its
+// numbers, since the file may have moved, and an import of format 1 does not store its path. Such a file may also be
+// an earlier export of the same weights. So if it holds exactly what would be written, checkNotStart reports that the
+// export is done already.
 func (j *job) checkNotStart() (done bool, err error) {
 	start, same := j.view, "weights"
 	if j.run.Imported {
@@ -37,7 +38,8 @@ func (j *job) checkNotStart() (done bool, err error) {
 		if j.run.Config.Init.File == "" {
 			return false, nil
 		}
-		if start, same = j.view.Initial(), "init"; hasValues(tensorsIn(j.run.Config.Init.File), start.Weights()) {
+		start, same = j.view.Initial(), "init"
+		if hasValues(tensorsIn(j.run.Config.Init.File), start.Weights()) {
 			return false, nil // it is in its place
 		}
 	}
@@ -50,7 +52,7 @@ func (j *job) checkNotStart() (done bool, err error) {
 	return false, fault.Inputf("%s is %s; choose another name", j.Path, startingWeights)
 }
 
-// tensorsIn returns none for a file that is not there, or is of another kind.
+// tensorsIn returns a file's tensors, or none if it does not exist or is not a file of weights.
 func tensorsIn(path string) weightfile.File {
 	file, _ := weightfile.Open(path)
 	return file

@@ -40,7 +40,7 @@ func (j *job) tangent(ctx context.Context, w io.Writer) (string, error) {
 	return file.write(w, "each dense layer's delta and jacobian, for %d training rows", rows.Len())
 }
 
-// factors returns those of one training row, as fc1.delta, fc1.jacobian, ….
+// factors returns the factors of one training row's tangent sensitivity, as fc1.delta, fc1.jacobian, ….
 func (j *job) factors(ctx context.Context, row int) (tensors []measures.Tensor, err error) {
 	factors, err := j.view.Tangent(ctx, j.run.Config.Data.Train(), row)
 	for _, f := range factors {
@@ -66,10 +66,10 @@ func (j *job) denseTangent(ctx context.Context, w io.Writer) (string, error) {
 		return "", err
 	}
 	weights := j.view.Weights()
-	shares := make([][]float32, len(weights))
+	derivatives := make([][]float32, len(weights))
 	for k, t := range weights {
-		shares[k] = make([]float32, rows.Len()*t.Value.Size()*features)
-		file[t.Name] = floats(shares[k], append(append([]int{rows.Len()}, t.Value.Shape()...), features))
+		derivatives[k] = make([]float32, rows.Len()*t.Value.Size()*features)
+		file[t.Name] = floats(derivatives[k], append(append([]int{rows.Len()}, t.Value.Shape()...), features))
 	}
 	operator := sensitivity.NewOperator(ctx, j.view, rows, func() {})
 	for at := range rows.Len() * features {
@@ -81,7 +81,7 @@ func (j *job) denseTangent(ctx context.Context, w io.Writer) (string, error) {
 		for k, t := range weights {
 			size := t.Value.Size()
 			for i, s := range column[:size] {
-				shares[k][(row*size+i)*features+feature] = s
+				derivatives[k][(row*size+i)*features+feature] = s
 			}
 			column = column[size:]
 		}

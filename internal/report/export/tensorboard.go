@@ -62,7 +62,7 @@ func writeEvents(dir, to string) (steps int, err error) {
 
 var unsafeInName = regexp.MustCompile(`[^\w .,=+-]`)
 
-// folderName is a run's label as any system takes it, told from all others by the run's ID.
+// folderName turns a run's label into a name that every file system accepts, made unique by the run's ID.
 func folderName(label, id string) string {
 	if label == id {
 		return id

@@ -133,7 +133,8 @@ func (j *job) data(_ context.Context, w io.Writer) (string, error) {
 	}
 	for name, rows := range splits {
 		file[name+"_x"] = stacked(rows.Len(), set.Shape(), rows.Input)
-		if file[name+"_y"] = integers(rows.Len(), rows.Label); set.Classes() == 0 {
+		file[name+"_y"] = integers(rows.Len(), rows.Label)
+		if set.Classes() == 0 {
 			file[name+"_y"] = stacked(rows.Len(), []int{set.Outputs()}, rows.Target)
 		}
 	}
@@ -141,12 +142,13 @@ func (j *job) data(_ context.Context, w io.Writer) (string, error) {
 	return holds, file.writeWith(w, seen.MetadataOf(set))
 }
 
-// sample returns the rows that were asked for, if so many numbers for each fit the
-// memory budget, with a file that says which rows of train_x they are.
+// sample returns the training rows that the request asks for, and a file that lists their indices in train_x.
+// otherwise is the default count. It fails if the rows, with so many numbers each, exceed the memory budget.
 func (j *job) sample(otherwise measures.Count, numbers int) (measures.Rows, arrays, error) {
 	rows := j.view.Sample(cmp.Or(j.Rows, otherwise))
 	if j.Pick != nil {
-		if rows.Index = j.Pick; slices.Min(j.Pick) < 0 || slices.Max(j.Pick) >= rows.From.Len() {
+		rows.Index = j.Pick
+		if slices.Min(j.Pick) < 0 || slices.Max(j.Pick) >= rows.From.Len() {
 			return rows, nil, fault.Inputf("--pick: the training rows are numbered from 0 to %d", rows.From.Len()-1)
 		}
 	}

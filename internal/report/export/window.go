@@ -55,7 +55,8 @@ func (j *job) trajectory(ctx context.Context, w io.Writer) (string, error) {
 }
 
 func (j *job) distances(ctx context.Context, w io.Writer) (string, error) {
-	size, metric := j.window(), cmp.Or(j.Metric, measures.Euclidean)
+	size := j.window()
+	metric := cmp.Or(j.Metric, measures.Euclidean)
 	distances, err := j.view.Distances(ctx, measures.Window{Size: size, Metric: metric, Rows: j.Rows})
 	if err != nil {
 		return "", err

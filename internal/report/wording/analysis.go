@@ -12,7 +12,7 @@ import (
 
 const noFigure = "–"
 
-// Predicting says what an analysis is of.
+// Predicting returns the opening sentence of an analysis: what is predicted, and from how many runs.
 func Predicting(a *study.Analysis) string {
 	text := fmt.Sprintf("Predicting %s: %s.", a.Gap, a.Tally())
 	if len(a.Hyper) > 0 {
@@ -47,12 +47,13 @@ func Places(a *study.Analysis) (rows []Placed) {
 // A Term is a name in a table, with its meaning.
 type Term struct{ Name, Text string }
 
-// RankingTerms explains a ranking's columns and baselines. reasons, if set, says where those of a dash are.
+// RankingTerms explains a ranking's columns and baselines. reasons, if not empty, tells the reader where to find out
+// why a figure is undefined.
 func RankingTerms(a *study.Analysis, reasons string) []Term {
 	terms := []Term{
 		{"τ, ρ, r", fmt.Sprintf("Kendall, Spearman and Pearson; the interval and p are τ's, adjusted by %s", a.Adjustment)},
 		{"Ψ", "the mean τ over slices in which one hyperparameter varies; * if one of them has no τ"},
-		{"MI", "the share of the gap's order that is told, with the worst two hyperparameters fixed"},
+		{"MI", "normalised mutual information with the gap's order, given the worst two hyperparameters"},
 		{"sign error", "how often a change of one hyperparameter misleads: mean, 90th percentile, maximum"},
 	}
 	if reasons != "" {
@@ -68,12 +69,12 @@ func RankingTerms(a *study.Analysis, reasons string) []Term {
 
 // PartialTerms explains the columns of partial correlations.
 func PartialTerms(o study.Options) []Term {
-	takenOff := "the mean at each value of"
+	trend := "the mean at each value of"
 	if o.Line {
-		takenOff = "a least-squares line in"
+		trend = "a least-squares line in"
 	}
 	return []Term{
-		{"ρ, τ", fmt.Sprintf("of what is left once %s %s is taken off; p is ρ's", takenOff, strings.Join(o.Given, ", "))},
+		{"ρ, τ", fmt.Sprintf("correlations once %s %s is subtracted; p is that of ρ", trend, strings.Join(o.Given, ", "))},
 		{"CMI", "conditional mutual information in nats; read it by its p, as it is biased upward"},
 	}
 }
@@ -107,7 +108,7 @@ func Formatted(format string, v *float64) string {
 	return fmt.Sprintf(format, *v)
 }
 
-// Interval writes that of a statistic, with a format for its ends.
+// Interval formats the named statistic's interval, or a dash if it has none. format applies to each end.
 func Interval(intervals map[string][2]float64, name, format string) string {
 	ends, ok := intervals[name]
 	if !ok {
@@ -162,7 +163,7 @@ func Explained(s *study.Score) string {
 	return held.Verdict + " given " + strings.Join(held.Hyper, ",")
 }
 
-// Tag says what a reader of a ranked key's row should know.
+// Tag returns the remarks for the last column of a ranking: any verdict, form and missing runs.
 func (s Placed) Tag() string {
 	ranked := s.Place != ""
 	var tags []string

@@ -18,7 +18,8 @@ type Bound struct {
 	Vacuous bool
 }
 
-// OnLadder reports whether a record is a bound on the error or the gap. A mere factor is listed with its measure.
+// OnLadder reports whether a record is a bound on the error or the gap, and so belongs in a [Ladder]. A factor inside
+// a bound is listed with its measure instead.
 func (Run) OnLadder(v gengap.Record) bool { return v.On == measures.OnError || v.On == measures.OnGap }
 
 // Bounds returns the latest value of each of the run's bounds.
@@ -49,7 +50,8 @@ func (r Run) guessing(on measures.Target) (level float64, about string, known bo
 	if r.TestRows == 0 && r.LabelNoise == 0 {
 		commonest = r.number("baseline_train_error")
 	}
-	level, about = r.atRandom(), fmt.Sprintf("at random among %d classes", r.Classes)
+	level = r.atRandom()
+	about = fmt.Sprintf("at random among %d classes", r.Classes)
 	if commonest <= level {
 		level, about = commonest, "the commonest class"
 	}
@@ -59,7 +61,7 @@ func (r Run) guessing(on measures.Target) (level float64, about string, known bo
 	return level, about, !math.IsNaN(commonest) && !math.IsNaN(level)
 }
 
-// Subject says which network a bound speaks of. It is empty for the trained one.
+// Subject says which network a bound is about. It is empty for the trained one.
 func Subject(v gengap.Record) string {
 	if v.Of == "" || v.Of == measures.Trained {
 		return ""
@@ -82,7 +84,8 @@ func Remark(v gengap.Record) string {
 	return strings.Join(parts, "; ")
 }
 
-// A Ladder sets the bounds on one target in order, with what was measured and what guessing gives.
+// A Ladder is a table of all bounds on one target, the error or the gap. They are in ascending order, together with
+// the measured value and the error of guessing.
 type Ladder struct {
 	On           measures.Target
 	Title, About string
@@ -94,7 +97,7 @@ type Rung struct {
 	Name    string
 	Height  float64       // +∞ if it is undefined
 	Figure  string        // the height, written
-	Kind    measures.Kind // empty for what is no bound
+	Kind    measures.Kind // empty if the line is not a bound
 	Verdict string
 	Remark  string // what a bound rests on or lacks, or why it is undefined
 }
@@ -105,7 +108,7 @@ const (
 	Guessing = "guessing"
 )
 
-// Ladders returns those that have a bound: on the error first, and then on the gap.
+// Ladders returns the table of bounds on the error, and then that of bounds on the gap. It omits an empty one.
 func (r Run) Ladders() (ladders []Ladder) {
 	onError := Ladder{On: measures.OnError, Title: "Bounds on the error",
 		About: "How often the network can be wrong on new rows. A certificate is proven, and fails with a probability of at " +
@@ -133,7 +136,9 @@ func (r Run) Ladders() (ladders []Ladder) {
 
 // landmarks returns the rungs of what was measured, and of guessing.
 func (r Run) landmarks(on measures.Target) (rungs []Rung) {
-	name, measured, how := "the test error", r.Score("test_error"), "measured"
+	name := "the test error"
+	measured := r.Score("test_error")
+	how := "measured"
 	if on == measures.OnGap {
 		name, measured = "the gap", r.Score("gap")
 	}
@@ -163,7 +168,9 @@ func (r Run) rung(b Bound) Rung {
 	default:
 		rung.Verdict = "proven"
 	}
-	rung.Height, rung.Figure, rung.Verdict = b.Number, r.Limit(b.Number), rung.Verdict+r.when(b.Record)
+	rung.Height = b.Number
+	rung.Figure = r.Limit(b.Number)
+	rung.Verdict = rung.Verdict + r.when(b.Record)
 	if b.StdErr > 0 {
 		rung.Remark = strings.TrimSuffix("estimated as "+Figure(b.Record)+"; "+rung.Remark, "; ")
 	}

@@ -30,7 +30,7 @@ func (r Run) Unfitted() (unfitted, known bool) {
 	return store.Unfitted(r.number), !math.IsNaN(r.number("baseline_train_" + r.Scored()))
 }
 
-// Scored is the end of the keys that the gap is taken from.
+// Scored returns the suffix of the keys that the gap is computed from: "error", or in regression "loss".
 func (r Run) Scored() string {
 	if r.Classes == 0 {
 		return "loss"
@@ -38,7 +38,7 @@ func (r Run) Scored() string {
 	return "error"
 }
 
-// headline is the end of the keys by which a reader judges the network.
+// headline returns the suffix of the keys by which a reader judges the network: "error", or in regression "rmse".
 func (r Run) headline() string {
 	if r.Classes == 0 {
 		return "rmse"

@@ -1,5 +1,5 @@
-// Package wording says what a run or an analysis found, in the words and figures that the
-// terminal and the report share.
+// Package wording has the sentences and number formats that describe a run or an analysis. The terminal and the HTML
+// report both use it, so that they say the same.
 package wording
 
 import (
@@ -11,7 +11,8 @@ import (
 	"github.com/gengap/gengap"
 )
 
-// Figure gives four digits of a value, or as many as two of its standard error need.
+// Figure formats a value with four significant digits. If it has a standard error, it is formatted as value ± error,
+// with two digits of the error.
 func Figure(r gengap.Record) string {
 	switch {
 	case r.Undefined != "":
@@ -26,7 +27,7 @@ func Figure(r gengap.Record) string {
 	return Digits(r.Number, 4)
 }
 
-// Digits writes at least n significant ones, and whole numbers in full.
+// Digits formats x with at least n significant digits. Whole numbers below 10⁹ are written in full.
 func Digits(x float64, n int) string {
 	if size := math.Abs(x); size < 1e9 && (x == math.Trunc(x) || size >= math.Pow10(n-1)) {
 		return strconv.FormatFloat(x, 'f', 0, 64)
@@ -34,7 +35,7 @@ func Digits(x float64, n int) string {
 	return fmt.Sprintf("%#.*g", n, x)
 }
 
-// Percent writes a share with two decimals.
+// Percent formats a fraction as a percentage with two decimals.
 func Percent(r gengap.Record) string {
 	if r.Undefined != "" {
 		return "undefined"

@@ -14,7 +14,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// A Run is what the words about one are made from.
+// A Run holds the facts about a run from which its sentences and tables are made.
 type Run struct {
 	Model, Data                         string // their names
 	Classes                             int    // 0 in regression, and negative if it is not known
@@ -30,7 +30,7 @@ type Run struct {
 	Extras      settings.Extras
 }
 
-// Value is undefined for a key that the run lacks.
+// Value returns the latest record of a key. If the run lacks the key, the record is undefined.
 func (r Run) Value(key string) gengap.Record {
 	if i := slices.IndexFunc(r.Values, func(v gengap.Record) bool { return v.Key == key }); i >= 0 {
 		return r.Values[i]
@@ -95,7 +95,7 @@ func ByMeasure(records []gengap.Record) [][]gengap.Record {
 	return GroupBy(records, func(r gengap.Record) string { return MeasureName(r.Key) })
 }
 
-// GroupBy keeps the order in which the groups first appear.
+// GroupBy groups items by a key. The groups are in the order of their first items.
 func GroupBy[T any](items []T, key func(T) string) (groups [][]T) {
 	places := map[string]int{}
 	for _, item := range items {
@@ -123,7 +123,7 @@ func Remarks(records []gengap.Record) (remarks []string) {
 	return remarks
 }
 
-// Keys names two keys at most.
+// Keys lists the keys of one or two records, or else the first key and how many more there are.
 func Keys(records []gengap.Record) string {
 	switch len(records) {
 	case 1:

@@ -38,7 +38,7 @@ func LossOf(goType string, e *data.Encoder) Loss {
 	return Loss{goType, units, centred || slices.Min(units) != slices.Max(units)}
 }
 
-// Unit is that of the first output, or 1 if it is not known.
+// Unit returns the unit of the first output, or 1 if it is not known.
 func (l Loss) Unit() float64 {
 	if len(l.Units) == 0 {
 		return 1
@@ -99,9 +99,9 @@ func (r Run) number(key string) float64 {
 	return math.NaN()
 }
 
-// Score is Value for the run's own keys, but works out what the run did not record, where its other
-// values and their details tell. That serves runs of format 1. Their baseline is then the best constant
-// for the test rows themselves, and their gap under label noise is taken against noisy labels on both sides.
+// Score is like Value for the run's own keys, but derives a key that the run did not record from its other values,
+// where it can. Runs of format 1 need this. Their baseline is then the best constant for the test rows themselves, and
+// their gap under label noise is against noisy labels on both sides.
 func (r Run) Score(key string) gengap.Record {
 	noisy := r.LabelNoise > 0 && !r.Has("noisy_test_error")
 	if r.Has(key) && (key != "gap" || !noisy) {
@@ -135,7 +135,9 @@ func (r Run) Score(key string) gengap.Record {
 
 // commonestInTest is the error of always answering the test rows' commonest class, or NaN if it is not known.
 func (r Run) commonestInTest() float64 {
-	recalls, most, all := detail.Recalls(r.Value("test_error").Details), 0, 0
+	recalls := detail.Recalls(r.Value("test_error").Details)
+	most := 0
+	all := 0
 	if len(recalls) == 0 {
 		return math.NaN()
 	}
@@ -212,7 +214,8 @@ func (r Run) Scores() ScoreTable {
 		t.Columns, suffixes = []string{"loss", "RMSE", "R²"}, []string{"_loss", "_rmse", "_r2"}
 	}
 	add := func(name, prefix string, rows int, remark string) {
-		line, known := ScoreLine{name, rows, make([]gengap.Record, len(suffixes)), remark}, false
+		line := ScoreLine{name, rows, make([]gengap.Record, len(suffixes)), remark}
+		known := false
 		for i, suffix := range suffixes {
 			if v := r.Score(prefix + suffix); v.Undefined == "" || r.Has(v.Key) {
 				line.Scores[i], known = v, known || v.Undefined == "" || rows > 0

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A leading = is left out, as zsh expands it.
+// plainWord matches a word that needs no quoting. It may not begin with =, which zsh expands.
 var plainWord = regexp.MustCompile(`^[\pL\pN_./:+-][\pL\pN_./:=+,@-]*$`)
 
 // ShellWord quotes a text for a POSIX shell, if it needs that.

@@ -21,7 +21,9 @@ var ErrAbsent = errors.New("this machine has no Slurm")
 func call(ctx context.Context, input, name string, args ...string) (string, error) {
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), &stdout, &stderr
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	cmd.Env = environmentOf(name)
 	switch err := cmd.Run(); {
 	case err == nil:
@@ -52,7 +54,7 @@ func complaint(name, stderr string) string {
 	return strings.Join(parts, "; ")
 }
 
-// DefaultArrayLimit is that of a cluster which sets none.
+// DefaultArrayLimit is the most tasks in an array on a cluster that sets no limit: Slurm's default MaxArraySize.
 const DefaultArrayLimit = 1001
 
 // arrayLimit asks a cluster how many tasks an array may have. Of several, it asks the first, as scontrol takes only one.

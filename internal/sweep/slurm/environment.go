@@ -22,7 +22,7 @@ var harmful = []string{
 	"SBATCH_WAIT",
 	// The cluster is given as an option, and recorded, so that later commands find it.
 	"SBATCH_CLUSTERS", "SLURM_CLUSTERS",
-	// A task would take these of a job that submits it for its own.
+	// When a job submits the sweep, a task would mistake that job's values for its own.
 	"SLURM_CPUS_PER_TASK", "SLURM_HOSTFILE",
 }
 
@@ -43,10 +43,11 @@ func on(cluster string, args ...string) []string {
 	return append([]string{"--clusters=" + cluster}, args...)
 }
 
-// Survey sets the Cluster that the environment asks for, and the Limit that it has. A cluster that
-// only SBATCH_CLUSTERS names gives way to the local one if it cannot be reached, and a note says so.
+// Survey sets s.Cluster from the environment, and s.Limit from that cluster's configuration. If only SBATCH_CLUSTERS
+// names the cluster and it cannot be reached, the local one is used, and note says so.
 func (s *Submission) Survey(ctx context.Context) (note string, err error) {
-	if s.Cluster = os.Getenv("SBATCH_CLUSTERS"); s.Cluster != "" {
+	s.Cluster = os.Getenv("SBATCH_CLUSTERS")
+	if s.Cluster != "" {
 		if s.Limit, err = arrayLimit(ctx, s.Cluster); err == nil || errors.Is(err, ErrAbsent) || ctx.Err() != nil {
 			return "", err
 		}

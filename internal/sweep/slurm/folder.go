@@ -26,7 +26,7 @@ const (
 // A Folder is the absolute path of a folder with a record of each array and a log of each task.
 type Folder string
 
-// FolderOf returns that of a sweep.
+// FolderOf returns the Folder of the sweep in sweepDir.
 func FolderOf(sweepDir string) (Folder, error) {
 	path, err := filepath.Abs(filepath.Join(sweepDir, "slurm"))
 	return Folder(path), err
@@ -62,7 +62,7 @@ func (f Folder) read(name string, record any) error {
 
 func (f Folder) record(a Array) error { return f.write(a.Name+recordSuffix, a) }
 
-// names returns those of the arrays, oldest first.
+// names returns the names of the arrays, oldest first.
 func (f Folder) names() (names []string, err error) {
 	entries, err := os.ReadDir(string(f))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -106,8 +106,8 @@ func (f Folder) Logs() (map[string]string, error) {
 	return logs, nil
 }
 
-// LastWords returns the line of a log that best says why its task ended: the start of
-// Go's account of a crash, or else the last. A log that cannot be read has none.
+// LastWords returns the line of a log that best says why its task ended: the first line of a Go crash, or else the
+// last line. It returns "" if the log cannot be read.
 func LastWords(log string) (last string) {
 	content, _ := os.ReadFile(log)
 	for line := range strings.Lines(string(content)) {

@@ -14,8 +14,8 @@ import (
 // asksForGPUs matches sbatch's own ways to ask, as options and as variables.
 var asksForGPUs = regexp.MustCompile(`^(--)?(gres=|gpus|tres-per-task=)|^SBATCH_(GRES|GPUS\w*|TRES_PER_TASK)=.`)
 
-// CheckGPUs refuses options under which a task would not see as many GPUs as its runs need, and has a note
-// for those that leave some idle. Where the user has asked in another way, or for 0, it takes their word.
+// CheckGPUs refuses options under which a task would not see as many GPUs as its runs need, and returns a note if some
+// would be idle. It trusts a user who has asked for GPUs in another way, or for 0.
 func (o Options) CheckGPUs(needed int) (note string, err error) {
 	asked, _ := strconv.Atoi(o.GPUs[strings.LastIndex(o.GPUs, ":")+1:]) // Check has seen its form
 	switch {

@@ -14,7 +14,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 )
 
-// A Task is one that Slurm has not done with.
+// A Task is an array's task that is still in Slurm's queue, waiting or running.
 type Task struct {
 	Job     string // of its array
 	Cluster string // or "" for the local one
@@ -107,7 +107,7 @@ func jobs(queue []Task) (ids []string) {
 
 // Cancel ends some tasks' arrays. Those that run have Slurm's KillWait to write a checkpoint.
 func Cancel(ctx context.Context, queue []Task) error {
-	// The latest go first, lest the end of an array let the next one begin.
+	// Cancel the latest first, so that the end of one array cannot let the next one begin.
 	queue = slices.Clone(queue)
 	slices.SortFunc(queue, func(a, b Task) int {
 		return cmp.Or(len(b.Job)-len(a.Job), strings.Compare(b.Job, a.Job), strings.Compare(a.Cluster, b.Cluster))
@@ -126,7 +126,7 @@ const (
 	patience     = 5 * time.Minute // with a controller that has stopped answering
 )
 
-// Wait returns when the folder has no task in the queue, and shows it each queue on the way.
+// Wait returns when the folder has no task in the queue. Until then it calls show with the queue after each poll.
 func (f Folder) Wait(ctx context.Context, show func([]Task)) error {
 	return poll(ctx, f.Queue, func(queue []Task) bool {
 		if len(queue) > 0 {

@@ -9,14 +9,14 @@ import (
 	"unicode/utf8"
 )
 
-// A Worker is the command that a task becomes. The task's runs are added to its arguments.
+// A Worker is the command that a task runs. The IDs of the task's runs are appended to its arguments.
 type Worker struct {
 	Dir     string // where it starts
 	Command []string
 }
 
-// script returns an array's batch script. The shell gives way to the worker, which
-// so gets each of Slurm's signals once, whether it is for the shell or for the job.
+// script returns an array's batch script. The shell is replaced by the worker with exec, so the worker gets each of
+// Slurm's signals exactly once, whether it is sent to the shell or to the job.
 func (s Submission) script(a Array) string {
 	var b strings.Builder
 	b.WriteString("#!/bin/bash\ncase $SLURM_ARRAY_TASK_ID in\n")

@@ -16,7 +16,7 @@ import (
 // warning has Slurm signal the worker 30 to 90 seconds before its time is up.
 const warning = "B:USR1@30"
 
-// A Submission is runs to do, and how.
+// A Submission holds the runs to be submitted, and the options to submit them with.
 type Submission struct {
 	Folder  Folder
 	Worker  Worker
@@ -35,10 +35,10 @@ type Array struct {
 	Tasks   [][]string `json:"tasks"` // the runs of each
 }
 
-// Runs counts them.
+// Runs returns the number of runs in all the array's tasks.
 func (a Array) Runs() int { return len(slices.Concat(a.Tasks...)) }
 
-// arrays shares out the missing runs that are not in the queue.
+// arrays distributes the missing runs that are not yet queued over tasks and arrays.
 func (s Submission) arrays() ([]Array, error) {
 	earlier, err := s.Folder.names()
 	if err != nil {
@@ -54,8 +54,8 @@ func (s Submission) arrays() ([]Array, error) {
 	return arrays, nil
 }
 
-// arguments returns those of sbatch for an array that follows some others. Slurm
-// throttles each array by itself, so under a throttle they take turns.
+// arguments returns sbatch's arguments for an array that is submitted after some others. Slurm throttles each array
+// separately, so under a throttle an array waits for the earlier ones to end.
 func (s Submission) arguments(a Array, before []Array) []string {
 	indices := fmt.Sprintf("0-%d", len(a.Tasks)-1)
 	var after []string

@@ -58,8 +58,8 @@ func Threads() int {
 	return min(given, 8)
 }
 
-// Refresh calls collect, unless another task begins to after this call has. So tasks
-// that end together read the sweep's runs once or twice, and not once each.
+// Refresh calls collect, unless another task has begun to collect since this call began. So tasks that end together
+// read the sweep's runs once or twice, and not once each.
 func (f Folder) Refresh(ctx context.Context, collect func() error) (err error) {
 	due := f.path(dueFile)
 	if err := os.WriteFile(due, nil, 0o666); err != nil {

@@ -12,7 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/random"
 )
 
-// The reasons that several statistics share.
+// Reasons why a statistic is undefined, common to several of them.
 var (
 	ErrDecided    = errors.New("the measure does not vary at any one value of what is held fixed")
 	errGapDecided = errors.New("the gap does not vary at any one value of what is held fixed")
@@ -24,7 +24,7 @@ var (
 // Correlations are Pearson's r, Spearman's ρ and Kendall's τ-b, or one figure for each.
 type Correlations [3]float64
 
-// The places in Correlations.
+// The indices into Correlations.
 const (
 	Pearson = iota
 	Spearman
@@ -34,8 +34,9 @@ const (
 // An Interval has 95% confidence.
 type Interval = [2]float64
 
-// Correlate returns the correlations, and their two-sided p-values under independence:
-// from Student's t for r and ρ, and for τ from its exact law or else the normal one.
+// Correlate returns the three correlations, and their two-sided p-values under independence. Those of r and ρ come
+// from t = r·√((n − 2)/(1 − r²)) with n − 2 degrees of freedom. That of τ is exact for up to exactRuns runs without
+// ties, and otherwise from the normal approximation.
 func Correlate(x, y []float64) (value, p Correlations, err error) {
 	if err := checkVaried(x, y); err != nil {
 		return value, p, err
@@ -67,7 +68,7 @@ func checkVaried(x, y []float64) error {
 	return nil
 }
 
-// checkVariedWithin wants x and y to vary together in one of some groups of runs.
+// checkVariedWithin returns an error unless x and y both vary within at least one of the groups.
 func checkVariedWithin(x, y []float64, groups [][]int) error {
 	var xVaries, yVaries bool
 	for _, runs := range groups {
@@ -104,7 +105,7 @@ func Bootstrap(ctx context.Context, x, y []float64, resamples int, stream random
 			return intervals, err
 		}
 		clear(counts)
-		draws := newDice(stream, resample)
+		draws := newFastRNG(stream, resample)
 		for range counts {
 			counts[draws.below(len(counts))]++
 		}
@@ -130,12 +131,15 @@ func Bootstrap(ctx context.Context, x, y []float64, resamples int, stream random
 // WidenedByFisher returns the least interval that holds both a bootstrap's interval of Pearson's r and
 // Fisher's, tanh(atanh r ± 1.96/√(n − 3)). The first is too narrow for few runs, and the second for heavy tails.
 func WidenedByFisher(bootstrap Interval, r float64, n int) Interval {
-	centre, half := math.Atanh(max(-1, min(r, 1))), 1.959964/math.Sqrt(float64(n-3))
+	centre := math.Atanh(max(-1, min(r, 1)))
+	half := 1.959964 / math.Sqrt(float64(n-3))
 	return Interval{min(bootstrap[0], math.Tanh(centre-half)), max(bootstrap[1], math.Tanh(centre+half))}
 }
 
-// perfectOrder returns τ's interval if it is ±1, where every resample has the same. It ends at the τ
-// under which the pairs would all agree in 2.5% of trials, each being worth so much of an independent one.
+// perfectOrder returns the interval of τ if τ is ±1, and reports whether it is. Every resample then has the same τ, so
+// the bootstrap says nothing. A pair is concordant with probability (1 + τ)/2, so the interval ends at τ =
+// 2·0.025^(1/k) − 1, where all of k independent pairs would be concordant in 2.5% of trials. k is worth times the
+// number of untied pairs.
 func (p pairs) perfectOrder(worth float64) (Interval, bool) {
 	untied := p.all - p.doubleTies
 	end := 2*math.Pow(0.025, 1/(worth*float64(untied))) - 1
@@ -156,8 +160,8 @@ func newSample(x, y []float64) sample {
 	r := newRanking(x, y)
 	xLevels, yLevels := len(r.xSizes), len(r.seen.at)
 	s := sample{r, make([]float64, xLevels), make([]float64, yLevels), make([]float64, xLevels), make([]float64, yLevels)}
-	x, _ = tamed(x)
-	y, _ = tamed(y)
+	x, _ = rescaled(x)
+	y, _ = rescaled(y)
 	for i, from := range r.origin {
 		s.xValues[r.x[i]], s.yValues[r.y[i]] = x[from], y[from]
 	}
@@ -173,7 +177,7 @@ func (s sample) correlate(counts []int) (c Correlations, ok bool) {
 	return c, !math.IsNaN(c[Pearson])
 }
 
-// pearson correlates values that are given by level, in the resample that was counted last.
+// pearson returns the correlation of x and y, which are indexed by level, in the resample that was counted last.
 func (s sample) pearson(x, y []float64, counts []int) float64 {
 	var xMean, yMean, xx, yy, xy float64
 	for _, i := range s.present {
@@ -182,7 +186,9 @@ func (s sample) pearson(x, y []float64, counts []int) float64 {
 	}
 	xMean, yMean = xMean/float64(len(counts)), yMean/float64(len(counts))
 	for _, i := range s.present {
-		c, dx, dy := float64(counts[i]), x[s.x[i]]-xMean, y[s.y[i]]-yMean
+		c := float64(counts[i])
+		dx := x[s.x[i]] - xMean
+		dy := y[s.y[i]] - yMean
 		xx, yy, xy = xx+c*dx*dx, yy+c*dy*dy, xy+c*dx*dy
 	}
 	if xx*yy == 0 { // a resample without the one huge value
@@ -194,7 +200,8 @@ func (s sample) pearson(x, y []float64, counts []int) float64 {
 // exactRuns is the most runs for which τ's exact law is used.
 const exactRuns = 33
 
-// exactKendallP returns twice the share of the orders of n runs with at most so many inversions.
+// exactKendallP returns the two-sided p-value of τ without ties: twice the fraction of the n! permutations that have
+// at most the given number of inversions.
 func exactKendallP(n, inversions int) float64 {
 	law := make([]float64, inversions+1)
 	law[0] = 1
@@ -224,20 +231,22 @@ func studentInterval(value, stdErr float64, freedom int) Interval {
 	return Interval{value - half, value + half}
 }
 
-// Holm adjusts p-values so that the chance of any false finding is at most the level.
+// Holm adjusts m p-values to control the family-wise error rate (Holm 1979). The k-th smallest, counted from 0, is
+// multiplied by m − k, and the results are made monotone.
 func Holm(p []float64) []float64 {
 	adjusted, floor := make([]float64, len(p)), 0.0
-	for k, i := range rising(p) {
+	for k, i := range argsort(p) {
 		floor = max(floor, min(1, float64(len(p)-k)*p[i]))
 		adjusted[i] = floor
 	}
 	return adjusted
 }
 
-// BenjaminiHochberg adjusts p-values so that the expected share of false findings is at most the level.
+// BenjaminiHochberg adjusts m p-values to control the false discovery rate (Benjamini and Hochberg 1995). The k-th
+// smallest, counted from 1, is multiplied by m/k, and the results are made monotone.
 func BenjaminiHochberg(p []float64) []float64 {
 	adjusted, ceiling := make([]float64, len(p)), 1.0
-	for k, i := range slices.Backward(rising(p)) {
+	for k, i := range slices.Backward(argsort(p)) {
 		ceiling = min(ceiling, float64(len(p))/float64(k+1)*p[i])
 		adjusted[i] = ceiling
 	}

@@ -1,8 +1,8 @@
-// Package stats relates a measure x to the gap y over many runs: correlations, scores of
-// pairs, tests given a hyperparameter, regression and scaling laws.
+// Package stats relates a measure x to the gap y over many runs. It has correlations, scores over pairs of runs, tests
+// conditional on a hyperparameter, regression and scaling laws.
 //
-// Slices that go together have one length and hold finite numbers. An error is the reason
-// why no number exists, unless it is the context's.
+// The slices passed to one function must have equal lengths and hold finite numbers. An error is either the context's,
+// or the reason why the statistic is undefined, worded for the user.
 package stats
 
 import (
@@ -17,8 +17,8 @@ import (
 // A Factor gives each run its level of a setting, as a number from 0.
 type Factor []int
 
-// Cross returns the factor of n runs whose levels are the combinations that occur of the
-// factors' levels, numbered in order of appearance. Of no factors it has one level.
+// Cross returns the product of some factors over n runs. Its levels are the combinations of their levels that occur,
+// numbered in order of appearance. With no factors, all runs have level 0.
 func Cross(n int, factors ...Factor) Factor {
 	crossed := make(Factor, n)
 	for _, f := range factors {
@@ -50,7 +50,7 @@ func (f Factor) shared() [][]int {
 	return slices.DeleteFunc(f.Groups(), func(runs []int) bool { return len(runs) < 2 })
 }
 
-// Pick returns the values at some places.
+// Pick returns the values at the given indices.
 func Pick[S ~[]T, T any](values S, places []int) S {
 	picked := make(S, len(places))
 	for k, i := range places {
@@ -64,7 +64,7 @@ func IsConstant[T comparable](values []T) bool {
 	return !slices.ContainsFunc(values, func(v T) bool { return v != values[0] })
 }
 
-// sorted returns some runs by rising level, and otherwise in the order given. It counts, in linear time.
+// sorted returns the runs in ascending order of level. It is a stable counting sort.
 func (f Factor) sorted(runs []int) []int {
 	if len(runs) == 0 {
 		return nil
@@ -93,13 +93,13 @@ func Upto(n int) []int {
 	return runs
 }
 
-// rising returns the places of some values, from the least.
-func rising(values []float64) []int {
+// argsort returns the indices that sort the values in ascending order.
+func argsort(values []float64) []int {
 	levels, _ := levelsOf(values)
 	return levels.sorted(Upto(len(values)))
 }
 
-// stretches yields the bounds of each stretch of an order over which the values are equal.
+// stretches yields the range [from, to) of each maximal stretch of order over which the values are equal.
 func stretches[T comparable](order []int, values []T) func(func(from, to int) bool) {
 	return func(yield func(from, to int) bool) {
 		for from, to := 0, 0; from < len(order); from = to {
@@ -117,14 +117,15 @@ func stretches[T comparable](order []int, values []T) func(func(from, to int) bo
 func levelsOf(values []float64) (levels Factor, count int) {
 	distinct := slices.Clone(values)
 	slices.Sort(distinct)
-	distinct, levels = slices.Compact(distinct), make(Factor, len(values))
+	distinct = slices.Compact(distinct)
+	levels = make(Factor, len(values))
 	for i, v := range values {
 		levels[i], _ = slices.BinarySearch(distinct, v)
 	}
 	return levels, len(distinct)
 }
 
-// Ranks returns the rank of each value, from 1. Equal values share the mean of their ranks.
+// Ranks returns the rank of each value, from 1. Equal values get the mean of their ranks.
 func Ranks(values []float64) []float64 {
 	levels, count := levelsOf(values)
 	sizes := make([]int, count)
@@ -155,9 +156,9 @@ func Mean(values []float64) float64 {
 	return values[0] + sum/float64(len(values))
 }
 
-// Deviation returns the root of the mean squared distance from the mean.
-func Deviation(values []float64) float64 {
-	scaled, exponent := tamed(values)
+// StdDev returns the population standard deviation, √(Σ(v − mean)²/n). It does not overflow for huge values.
+func StdDev(values []float64) float64 {
+	scaled, exponent := rescaled(values)
 	mean, sum := Mean(scaled), 0.0
 	for _, v := range scaled {
 		sum += (v - mean) * (v - mean)
@@ -165,8 +166,9 @@ func Deviation(values []float64) float64 {
 	return math.Ldexp(math.Sqrt(sum/float64(len(values))), exponent)
 }
 
-// tamed divides by 2^exponent, which is exact, so that the largest value is near 1 and can be squared.
-func tamed(values []float64) (scaled []float64, exponent int) {
+// rescaled returns the values divided by 2^exponent, so that the largest is near 1 and their squares cannot overflow.
+// Dividing by a power of two is exact.
+func rescaled(values []float64) (scaled []float64, exponent int) {
 	largest := 0.0
 	for _, v := range values {
 		largest = max(largest, math.Abs(v))
@@ -187,22 +189,24 @@ func quantile(sorted []float64, p float64) float64 {
 	return sorted[below] + (place-float64(below))*(sorted[above]-sorted[below])
 }
 
-// jackknife returns the standard error of an estimate, from its values with each unit left out.
+// jackknife returns the standard error √((n − 1)/n · Σ(θᵢ − θ̄)²) of an estimate, where θᵢ is its value with unit i
+// left out.
 func jackknife(without []float64) float64 {
-	return Deviation(without) * math.Sqrt(float64(len(without)-1))
+	return StdDev(without) * math.Sqrt(float64(len(without)-1))
 }
 
-// A dice draws many small numbers. It is a PCG that one step of a stream seeds, as Philox would take most of a resample's time.
-type dice struct{ rand.PCG }
+// A fastRNG draws the indices of one resample or permutation. It is a PCG seeded from one step of a stream, because
+// Philox itself would take most of a resample's time.
+type fastRNG struct{ rand.PCG }
 
-func newDice(stream random.Stream, step int) (d dice) {
+func newFastRNG(stream random.Stream, step int) (d fastRNG) {
 	source := stream.At(uint64(step))
 	d.Seed(source.Uint64(), source.Uint64())
 	return d
 }
 
 // below returns a draw from 0 … n−1, uniform to within n/2⁶⁴.
-func (d *dice) below(n int) int {
+func (d *fastRNG) below(n int) int {
 	draw, _ := bits.Mul64(d.Uint64(), uint64(n))
 	return int(draw)
 }

@@ -10,10 +10,11 @@ import (
 type Held struct {
 	Tau      float64
 	Interval Interval // from the jackknife over runs; all of [−1, 1] if too few pairs differ
-	P        float64  // two-sided, from the normal law with the exact variance under orders within levels, corrected for continuity
+	P        float64  // two-sided; normal approximation with the exact null variance and a continuity correction
 }
 
-// HoldFixed returns τ-b with a factor held fixed. Its error is ErrDecided if the factor decides x.
+// HoldFixed returns τ-b over the pairs of runs that have the same level of f. The error is ErrDecided if x is constant
+// within every level.
 func HoldFixed(x, y []float64, f Factor) (Held, error) {
 	var total pairs
 	var own []pairs
@@ -23,7 +24,8 @@ func HoldFixed(x, y []float64, f Factor) (Held, error) {
 	}
 	for _, runs := range groups {
 		r := newRanking(Pick(x, runs), Pick(y, runs))
-		total, variance = total.plus(r.count(ones(len(runs)))), variance+r.nullVariance()
+		total = total.plus(r.count(ones(len(runs))))
+		variance = variance + r.nullVariance()
 		own = append(own, r.byRun()...)
 	}
 	tau, _ := total.tau()
@@ -46,7 +48,7 @@ func HoldFixed(x, y []float64, f Factor) (Held, error) {
 	return held, nil
 }
 
-// Slices sums up the slices in which only one hyperparameter varies.
+// Slices summarises the slices in which only one hyperparameter varies.
 type Slices struct {
 	Tau           float64 // the mean τ-b, if Used is not 0
 	Used, LeftOut int
@@ -59,7 +61,8 @@ type Granulation struct {
 	By     []Slices // for each hyperparameter
 }
 
-// Granulate returns Ψ. A slice has one seed. By is filled in even with an error.
+// Granulate returns Ψ: for each hyperparameter the mean τ over the slices in which only it varies, and then the mean
+// over hyperparameters. All runs of a slice have the same seed. By is filled in even with an error.
 func Granulate(x, y []float64, hyper []Factor, seeds Factor) (Granulation, error) {
 	seeds = Cross(len(x), seeds)
 	g := Granulation{StdErr: math.NaN(), By: make([]Slices, len(hyper))}
@@ -99,7 +102,8 @@ func Granulate(x, y []float64, hyper []Factor, seeds Factor) (Granulation, error
 	return g, nil
 }
 
-// psiWithout returns Ψ from sums of τ less a part of them, or NaN if a hyperparameter loses all its slices.
+// psiWithout returns Ψ from the sums of τ minus one seed's part of them. It is NaN if that leaves a hyperparameter
+// with no slices.
 func psiWithout(sums, part []Slices) float64 {
 	var means []float64
 	for h, s := range sums {
@@ -117,7 +121,7 @@ func others(hyper []Factor, h int) []Factor { return slices.Concat(hyper[:h], hy
 
 // InformationScore returns the least of I(sign Δy; sign Δx | S)/H(sign Δy | S) over the sets
 // S of at most two hyperparameters, and that set (Jiang 2020). Pairs are ordered and share
-// their values of S, and a tie is a third sign. A set that leaves Δy no entropy is passed over.
+// their values of S, and a tie is a third sign. A set that leaves Δy no entropy is skipped.
 func InformationScore(x, y []float64, hyper []Factor) (score float64, given []int, err error) {
 	if err := checkVaried(x, y); err != nil {
 		return 0, nil, err

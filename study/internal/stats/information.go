@@ -64,9 +64,11 @@ func ConditionalInformation(ctx context.Context, x, y []float64, f Factor, by Pe
 
 func binsFor(runs int) int { return min(max(int(math.Sqrt(float64(runs)/5)), 2), mostBins) }
 
-// binned cuts values into bins of equal size. It returns 2k + 1 for one within bin k, and 2k for one on the cut below it.
+// binned cuts values by rank into bins of equal size. A value inside bin k becomes 2k + 1, and a value on the boundary
+// below bin k becomes 2k.
 func binned(values []float64) []int {
-	places, count := make([]int, len(values)), float64(binsFor(len(values)))
+	places := make([]int, len(values))
+	count := float64(binsFor(len(values)))
 	for i, rank := range Ranks(values) {
 		at := (rank - 0.5) * count / float64(len(values))
 		places[i] = int(math.Floor(at) + math.Ceil(at))

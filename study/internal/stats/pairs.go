@@ -20,7 +20,7 @@ func (p pairs) plus(q pairs) pairs {
 	return pairs{p.all + q.all, p.score + q.score, p.xTies + q.xTies, p.yTies + q.yTies, p.doubleTies + q.doubleTies}
 }
 
-// tau returns Kendall's τ-b, if x and y each differ in some pair.
+// tau returns Kendall's τ-b = score/√((all − xTies)(all − yTies)), and false if x or y is tied in every pair.
 func (p pairs) tau() (float64, bool) {
 	untied := float64(p.all-p.xTies) * float64(p.all-p.yTies)
 	return float64(p.score) / math.Sqrt(untied), untied > 0
@@ -71,7 +71,8 @@ func newRanking(x, y []float64) *ranking {
 		xSizes: make([]int, xLevels), bothSizes: make([]int, n), seen: newTally(yLevels),
 	}
 	for i := 1; i < n; i++ {
-		if r.both[i] = r.both[i-1]; r.x[i] != r.x[i-1] || r.y[i] != r.y[i-1] {
+		r.both[i] = r.both[i-1]
+		if r.x[i] != r.x[i-1] || r.y[i] != r.y[i-1] {
 			r.both[i]++
 		}
 	}
@@ -136,7 +137,12 @@ func (r *ranking) byRun() []pairs {
 	return own
 }
 
-// nullVariance returns the variance of the score over all orders of y (Kendall's, with ties).
+// nullVariance returns the variance of the score over all permutations of y, by Kendall's formula with ties:
+//
+//	(n₂ − x₂)(n₂ − y₂)/(2n₂) + (n₃ − x₃)(n₃ − y₃)/(9n₃)
+//
+// Here n₂ = n(n − 1) and n₃ = n(n − 1)(n − 2). x₂, x₃, y₂ and y₃ are the same products, summed over the groups of tied
+// values.
 func (r *ranking) nullVariance() float64 {
 	moments := func(f Factor, levels int) (second, third float64) {
 		sizes := make([]float64, levels)

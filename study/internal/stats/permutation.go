@@ -8,18 +8,19 @@ import (
 	"github.com/gengap/gengap/internal/random"
 )
 
-// Permutations say how a null is drawn.
+// Permutations configures a permutation test: the most permutations to draw, and their source of randomness.
 type Permutations struct {
 	Count  int
 	Stream random.Stream
 }
 
-// enoughExtreme ends a test early: so many extreme orders fix a large p to a tenth of itself.
+// enoughExtreme is the number of extreme permutations at which a test stops early. The p-value then has a relative
+// standard error of at most a tenth.
 const enoughExtreme = 100
 
-// permutationP shuffles values within consecutive blocks of the given sizes, and returns the
-// share of orders whose statistic is at least the first's. The rule for stopping is Besag
-// and Clifford's, under which the p-value stays valid.
+// permutationP returns a permutation p-value. It shuffles values in place, within contiguous blocks of the given
+// sizes, and counts how often statistic is at least its value before any shuffle. It stops early by the rule of Besag
+// and Clifford 1991, under which the p-value stays valid.
 func permutationP[T any](ctx context.Context, values []T, sizes []int, by Permutations, statistic func() float64) (float64, error) {
 	observed, extreme := statistic(), 0
 	observed -= 1e-12 * math.Abs(observed) // equal statistics may round differently
@@ -27,7 +28,7 @@ func permutationP[T any](ctx context.Context, values []T, sizes []int, by Permut
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
-		draws, rest := newDice(by.Stream, drawn), values
+		draws, rest := newFastRNG(by.Stream, drawn), values
 		for _, size := range sizes {
 			for i := 1; i < size; i++ {
 				j := draws.below(i + 1)
@@ -36,7 +37,8 @@ func permutationP[T any](ctx context.Context, values []T, sizes []int, by Permut
 			rest = rest[size:]
 		}
 		if statistic() >= observed {
-			if extreme++; extreme == enoughExtreme {
+			extreme++
+			if extreme == enoughExtreme {
 				return float64(extreme) / float64(drawn), nil
 			}
 		}

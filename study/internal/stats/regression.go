@@ -31,13 +31,14 @@ func Halve(groups [][]int, stream random.Stream) (h Halvings) {
 // Folds holds a score for each halving: of the fit to its first half, and to its second.
 type Folds [5][2]float64
 
-// Summary returns the mean of the ten scores and their deviation. They share runs, so that is no standard error.
-func (f Folds) Summary() (mean, deviation float64) {
+// Summary returns the mean and the standard deviation of the ten scores. The folds overlap, so the standard deviation
+// does not give a standard error.
+func (f Folds) Summary() (mean, sd float64) {
 	var all []float64
 	for _, two := range f {
 		all = append(all, two[:]...)
 	}
-	return Mean(all), Deviation(all)
+	return Mean(all), StdDev(all)
 }
 
 // CrossValidate fits y to the columns by least squares with an intercept, on each half in
@@ -56,11 +57,12 @@ func CrossValidate(columns [][]float64, y []float64, halvings Halvings) (r2 Fold
 			if err != nil {
 				return r2, err
 			}
-			spread, missed := Deviation(truth), 0.0
+			spread, missed := StdDev(truth), 0.0
 			for i, p := range predicted {
 				missed += (p - truth[i]) / spread * (p - truth[i]) / spread
 			}
-			if r2[k][side] = 1 - missed/float64(len(truth)); !(r2[k][side] > -1e150) {
+			r2[k][side] = 1 - missed/float64(len(truth))
+			if !(r2[k][side] > -1e150) {
 				return r2, errors.New("the predictions overflow")
 			}
 		}
@@ -78,16 +80,17 @@ func predict(columns [][]float64, y []float64, fitted, asked []int) ([]float64, 
 		if IsConstant(values) {
 			continue
 		}
-		mean, deviation := Mean(values), Deviation(values)
+		mean, sd := Mean(values), StdDev(values)
 		for _, v := range values {
-			known = append(known, (v-mean)/deviation)
+			known = append(known, (v-mean)/sd)
 		}
 		for _, i := range asked {
-			unknown = append(unknown, (column[i]-mean)/deviation)
+			unknown = append(unknown, (column[i]-mean)/sd)
 		}
 		width++
 	}
-	predicted, targets := make([]float64, len(asked)), Pick(y, fitted)
+	predicted := make([]float64, len(asked))
+	targets := Pick(y, fitted)
 	if width > 0 {
 		var svd mat.SVD
 		if !svd.Factorize(mat.NewDense(width, len(fitted), known).T(), mat.SVDThin) {

@@ -20,7 +20,7 @@ const (
 type Law struct {
 	Values    [3]float64
 	Intervals [3]Interval
-	Residual  float64 // the root of the mean squared one
+	Residual  float64 // the root mean square residual
 }
 
 // FitLaw fits a scaling law by least squares. The intervals are from the HC3 sandwich, which
@@ -36,7 +36,8 @@ func FitLaw(sizes, y []float64) (law Law, err error) {
 		return law, errors.New("the error does not vary")
 	}
 	// Sizes are taken relative to the least, so that the powers lie in (0, 1].
-	least, logs := slices.Min(sizes), make([]float64, len(sizes))
+	least := slices.Min(sizes)
+	logs := make([]float64, len(sizes))
 	for i, n := range sizes {
 		logs[i] = math.Log(n / least)
 	}
@@ -66,10 +67,11 @@ func FitLaw(sizes, y []float64) (law Law, err error) {
 	}
 	logA := math.Log(height) + b*math.Log(least)
 	a := interval(logA, 1, math.Log(least), 0)
-	if a = (Interval{math.Exp(a[0]), math.Exp(a[1])}); !(a[1] < math.MaxFloat64) {
+	a = (Interval{math.Exp(a[0]), math.Exp(a[1])})
+	if !(a[1] < math.MaxFloat64) {
 		return law, errors.New("the runs set no limit to a; it takes more sizes or seeds")
 	}
-	return Law{[3]float64{math.Exp(logA), b, c}, [3]Interval{a, interval(b, 0, 1, 0), interval(c, 0, 0, 1)}, Deviation(residuals)}, nil
+	return Law{[3]float64{math.Exp(logA), b, c}, [3]Interval{a, interval(b, 0, 1, 0), interval(c, 0, 0, 1)}, StdDev(residuals)}, nil
 }
 
 // fitAt fits y = height·exp(−b·logs) + c for a given b.
@@ -84,7 +86,7 @@ func fitAt(b float64, logs, y []float64) (height, c float64, residuals []float64
 	return height, Mean(y) - height*Mean(powers), residuals
 }
 
-// minimise finds the best exponent on a logarithmic grid, and refines it by thirds. It fails
+// minimise finds the best exponent on a logarithmic grid, and refines it by ternary search. It fails
 // if an end of the range is as good.
 func minimise(cost func(b float64) float64) (b float64, ok bool) {
 	grid := floats.LogSpan(make([]float64, 200), flattest, steepest)
@@ -107,7 +109,7 @@ func minimise(cost func(b float64) float64) (b float64, ok bool) {
 	return (low + high) / 2, true
 }
 
-// sandwich returns the HC3 covariance of a least-squares fit with slopes J: the sum over runs
+// sandwich returns the HC3 covariance of a least-squares fit with Jacobian J: the sum over runs
 // of uuᵀ·(residual/(1 − leverage))², u being the run's column of (JᵀJ)⁻¹Jᵀ.
 func sandwich(slopes *mat.Dense, residuals []float64) (*mat.SymDense, bool) {
 	var svd mat.SVD
@@ -117,7 +119,8 @@ func sandwich(slopes *mat.Dense, residuals []float64) (*mat.SymDense, bool) {
 	var u, v mat.Dense
 	svd.UTo(&u)
 	svd.VTo(&v)
-	singular, covariance := svd.Values(nil), mat.NewSymDense(3, nil)
+	singular := svd.Values(nil)
+	covariance := mat.NewSymDense(3, nil)
 	for i, residual := range residuals {
 		row := u.RawRowView(i)
 		free := 1 - floats.Dot(row, row)

@@ -13,7 +13,7 @@ const (
 	fewestEffective  = 12 // the pairs that a weighted environment must be worth
 )
 
-// SignErrors sums up the sign errors of the environments.
+// SignErrors summarises the sign errors of the environments.
 type SignErrors struct {
 	Mean, P90, Max float64
 	Used, LeftOut  int
@@ -32,7 +32,8 @@ func RobustSignError(x, y []float64, hyper []Factor, testRows int) (s SignErrors
 			for k, places := range settings {
 				settings[k] = Pick(runs, places)
 			}
-			lines, environments = append(lines, settings), environments+pairsAmong(len(settings))
+			lines = append(lines, settings)
+			environments = environments + pairsAmong(len(settings))
 		}
 	}
 	switch {
@@ -69,7 +70,7 @@ func agree(x, y []float64, a, b []int, testRows int) (agreement float64, ok bool
 		for _, j := range b {
 			weight := 1.0
 			if testRows > 0 {
-				weight = sureness(y[i]-y[j], testRows)
+				weight = pairWeight(y[i]-y[j], testRows)
 			}
 			agreement += weight * float64(cmp.Compare(x[i], x[j])*cmp.Compare(y[i], y[j]))
 			sum, squares = sum+weight, squares+weight*weight
@@ -78,9 +79,10 @@ func agree(x, y []float64, a, b []int, testRows int) (agreement float64, ok bool
 	return agreement / sum, testRows == 0 || sum > 0 && sum*sum >= (fewestEffective-1e-9)*squares
 }
 
-// sureness returns how far above ½ Hoeffding's inequality puts the chance that two error
-// rates, each from so many rows, are both within half their difference of the truth.
-func sureness(difference float64, rows int) float64 {
+// pairWeight returns the weight max(0, w² − ½) of a pair whose gaps differ by Δ, where w = max(0, 1 −
+// 2·exp(−rows·Δ²/2)). By Hoeffding's inequality, w is a lower bound on the probability that an error rate measured on
+// so many rows is within Δ/2 of its true value.
+func pairWeight(difference float64, rows int) float64 {
 	one := max(0, 1-2*math.Exp(-float64(rows)*difference*difference/2))
 	return max(0, one*one-0.5)
 }

@@ -62,7 +62,8 @@ func (c *cycles) add(x, y class) class {
 	return c.store(c.total(ofX, ofY))
 }
 
-// bound makes x + y + z a boundary. Unless it was one, its youngest generator dies.
+// bound records that x + y + z is now a boundary. Unless it was one already, that kills its youngest generator (the
+// elder rule), whose birth is returned.
 func (c *cycles) bound(x, y, z class) (birth float64, killed bool) {
 	terms := c.total(c.inBasis(x), c.inBasis(y), c.inBasis(z))
 	if len(terms) == 0 {

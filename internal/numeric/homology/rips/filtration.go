@@ -39,7 +39,7 @@ func filtration(ctx context.Context, distances *mat.SymDense, threads int) ([]ed
 	if err != nil {
 		return nil, err
 	}
-	// Edges are dealt into buckets of equal width, which are then sorted apart.
+	// This is a bucket sort: edges go into buckets of equal width, which are then sorted in parallel.
 	buckets := distances.SymmetricDim() * 16
 	bucket := func(e edge) int {
 		if e.length == radius {
@@ -54,7 +54,8 @@ func filtration(ctx context.Context, distances *mat.SymDense, threads int) ([]ed
 	for i := range buckets + 1 {
 		starts[i+1] += starts[i]
 	}
-	edges, next := make([]edge, starts[buckets+1]), slices.Clone(starts)
+	edges := make([]edge, starts[buckets+1])
+	next := slices.Clone(starts)
 	if err := eachEdge(ctx, distances, radius, func(e edge) {
 		i := bucket(e)
 		edges[next[i]] = e

@@ -14,11 +14,11 @@ import (
 )
 
 // Minimum returns the edge lengths of a minimum spanning tree of the given
-// points, or of all if points is nil, in rising order.
+// points, or of all if points is nil, in ascending order.
 //
 // They are the heights at which single linkage merges clusters. Sibson's method
 // finds those by adding one point at a time, and so, unlike Prim's, reads the
-// stored triangle row by row if the points are in rising order.
+// stored triangle row by row if the points are in ascending order.
 func Minimum(distances *mat.SymDense, points []int) []float64 {
 	if points == nil {
 		points = make([]int, distances.SymmetricDim())
@@ -31,7 +31,8 @@ func Minimum(distances *mat.SymDense, points []int) []float64 {
 		return nil
 	}
 	upper := distances.RawSymmetric()
-	l, reach := linkage{make([]float64, n), make([]int, n)}, make([]float64, n)
+	l := linkage{make([]float64, n), make([]int, n)}
+	reach := make([]float64, n)
 	for i, point := range slices.Backward(points) {
 		for j := i + 1; j < n; j++ {
 			reach[j] = upper.Data[min(point, points[j])*upper.Stride+max(point, points[j])]
@@ -42,14 +43,14 @@ func Minimum(distances *mat.SymDense, points []int) []float64 {
 	return l.height[1:]
 }
 
-// A linkage says of each point at what height its cluster first holds one of a
-// lower index, and which is then the lowest.
+// A linkage is the pointer representation of Sibson's SLINK (1973). height[j] is the height at which the cluster of
+// point j first contains a point of lower index, and lowest[j] is the lowest index that it then contains.
 type linkage struct {
 	height []float64
 	lowest []int
 }
 
-// add joins point i to those after it. reach has its distances to them, and is spoilt.
+// add joins point i to those after it. reach has its distances to them, and is overwritten.
 func (l linkage) add(i int, reach []float64) {
 	height, lowest := l.height[:len(reach)], l.lowest[:len(reach)]
 	height[i], lowest[i] = math.Inf(1), i
@@ -67,7 +68,7 @@ func (l linkage) add(i int, reach []float64) {
 	}
 }
 
-// MaximumBipartite returns the edge weights, in rising order, of a maximum
+// MaximumBipartite returns the edge weights, in ascending order, of a maximum
 // spanning tree of the complete bipartite graph between a matrix's rows and its
 // columns. The matrix must not be empty.
 //

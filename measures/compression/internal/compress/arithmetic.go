@@ -15,8 +15,8 @@ const (
 // by the Krichevsky-Trofimov rule, so no table of frequencies has to be sent.
 type odds struct{ no, yes uint64 }
 
-// share returns the part of a width that stands for no.
-func (o *odds) share(width uint64) uint64 { return width / (2*(o.no+o.yes) + 2) * (2*o.no + 1) }
+// widthOfNo returns the part of an interval's width that stands for no: the fraction (no + ½)/(no + yes + 1).
+func (o *odds) widthOfNo(width uint64) uint64 { return width / (2*(o.no+o.yes) + 2) * (2*o.no + 1) }
 
 func (o *odds) count(yes bool) {
 	if yes {
@@ -40,7 +40,7 @@ type encoder struct {
 func newEncoder() *encoder { return &encoder{width: wholeWindow} }
 
 func (e *encoder) decide(o *odds, yes bool) bool {
-	if no := o.share(e.width); yes {
+	if no := o.widthOfNo(e.width); yes {
 		e.low, e.width = e.low+no, e.width-no
 	} else {
 		e.width = no
@@ -88,7 +88,7 @@ func newDecoder(code []byte) *decoder {
 }
 
 func (d *decoder) decide(o *odds, _ bool) bool {
-	no := o.share(d.width)
+	no := o.widthOfNo(d.width)
 	yes := d.offset >= no
 	if yes {
 		d.offset, d.width = d.offset-no, d.width-no
@@ -102,7 +102,9 @@ func (d *decoder) decide(o *odds, _ bool) bool {
 }
 
 func (d *decoder) shift() {
-	if d.offset <<= 8; len(d.unread) > 0 {
-		d.offset, d.unread = d.offset|uint64(d.unread[0]), d.unread[1:]
+	d.offset <<= 8
+	if len(d.unread) > 0 {
+		d.offset = d.offset | uint64(d.unread[0])
+		d.unread = d.unread[1:]
 	}
 }

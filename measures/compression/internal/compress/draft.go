@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// A Draft is a network's weights on their way to a message.
+// A Draft holds a network's weights as real numbers, which Round or Tune then quantise into a Message.
 type Draft struct{ tensors []draftTensor }
 
 type draftTensor struct {
@@ -89,14 +89,17 @@ func (d *Draft) grids() (grids []*grid) {
 func (d *Draft) message() (m Message) {
 	var former Power
 	for _, t := range d.tensors {
-		coded, step, empty := Tensor{Shape: t.Shape, Rank: t.rank}, 1.0, true
+		coded := Tensor{Shape: t.Shape, Rank: t.rank}
+		step := 1.0
+		empty := true
 		for _, g := range t.grids {
 			levels := make([]int, len(g.values))
 			for i, x := range g.values {
 				levels[i] = nearest(x/g.step, mostLevel)
 				empty = empty && levels[i] == 0
 			}
-			coded.Factors, step = append(coded.Factors, levels), step*g.step
+			coded.Factors = append(coded.Factors, levels)
+			step = step * g.step
 		}
 		if !empty { // else any step will do, and the same again is the cheapest
 			former = powerNear(step)

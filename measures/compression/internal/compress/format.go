@@ -153,7 +153,8 @@ func (f *format) size(o *wholeOdds, n, limit int) int {
 	}
 	read, digit := 1, &o.second[length]
 	for place := length - 2; place >= 0; place, digit = place-1, new(odds) {
-		if read <<= 1; f.decide(digit, n>>place&1 == 1) {
+		read <<= 1
+		if f.decide(digit, n>>place&1 == 1) {
 			read++
 		}
 	}

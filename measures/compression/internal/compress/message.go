@@ -1,5 +1,5 @@
 // Package compress turns a network's weights into a short prefix-free code, and
-// back. Decoding takes whole numbers and one rounding for each weight, so it gives
+// back. Decoding uses integer arithmetic and one rounding for each weight, so it gives
 // the same bits on every platform.
 package compress
 
@@ -108,7 +108,8 @@ func (m Message) Census() (numbers, kept, values int) {
 	for _, t := range m.Tensors {
 		for _, factor := range t.Factors {
 			for _, level := range factor {
-				if numbers, seen[level] = numbers+1, true; level != 0 {
+				numbers, seen[level] = numbers+1, true
+				if level != 0 {
 					kept++
 				}
 			}
@@ -136,7 +137,8 @@ func ScalingNear(centre, spread float64) Scaling {
 
 // Apply scales values in place.
 func (s Scaling) Apply(values []float32) {
-	spread, shift := s.Spread.value(), float64(s.Shift)/shiftsInOne
+	spread := s.Spread.value()
+	shift := float64(s.Shift) / shiftsInOne
 	for i, x := range values {
 		values[i] = float32(float64(x)/spread - shift)
 	}

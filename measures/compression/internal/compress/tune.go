@@ -3,13 +3,12 @@ package compress
 // A Gradient writes that of the next minibatch's mean loss, at some weights, to dst.
 type Gradient func(weights, dst []float32) error
 
-// Tune takes so many steps of Adam on the loss plus price times the code's length in
-// nats, and returns the message at which it ends. The price is lowered while that
-// product would exceed mostPenalty.
+// Tune takes the given number of Adam steps on loss + price·(the code's length in nats), and returns the final
+// message. The price is lowered while the second term would exceed mostPenalty.
 //
-// At first the network runs on rounded weights, whose gradients move the real ones
-// and the grids' steps. Then what rounds to 0 is pruned, and the rest is fixed to the
-// grid bit by bit, the nearest first, while those still free make up for it.
+// In the first phase the network runs on rounded weights, and their gradients update the real-valued weights (the
+// straight-through estimator) and the grids' step sizes. In the second, weights that round to 0 are pruned. The rest
+// are gradually fixed to the grid, nearest first, while those that are still free adapt.
 func (d *Draft) Tune(steps int, price float64, gradient Gradient) (Message, error) {
 	d.setSteps(firstCoarseness)
 	tensors, size := make([]tunedTensor, len(d.tensors)), 0
@@ -74,7 +73,9 @@ func (t tunedTensor) backward(slopes []float32) {
 		}
 		return
 	}
-	left, right, columns := t.tuners[0], t.tuners[1], t.columns()
+	left := t.tuners[0]
+	right := t.tuners[1]
+	columns := t.columns()
 	clear(right.slopes)
 	for at, a := range left.shown {
 		first, sum := at%t.rank*columns, 0.0

@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// The course of fine-tuning. Nothing here bears on whether a bound holds.
+// The schedule of fine-tuning. These affect how tight a bound is, but not whether it holds.
 const (
 	firstCoarseness = 0.5
 	valueRate       = 0.035 // in steps of the grid; it falls to a tenth
 	stepRate        = 0.01  // for the step's logarithm; it falls to 0
-	fullPriceFrom   = 0.15  // the share of the way at which the price has risen from 0
-	fixingFrom      = 0.5   // and at which values begin to be fixed
+	fullPriceFrom   = 0.15  // the fraction of the steps over which the price rises from 0
+	fixingFrom      = 0.5   // the fraction of the steps after which values begin to be fixed
 
-	// mostPenalty caps price times length. A long code would else outweigh the loss, and all be pruned.
+	// mostPenalty caps price times length. Otherwise a long code would outweigh the loss, and every weight would be pruned.
 	mostPenalty = 0.5
 )
 
@@ -77,8 +77,8 @@ func (u *tuner) fix(due func(i int) bool) {
 	})
 }
 
-// fitCosts fits a law with a mass at 0 and geometric tails to the levels, and returns
-// their length under it, in nats.
+// fitCosts fits a distribution with a point mass at 0 and geometric tails to the quantised levels. It sets first and
+// further from that, and returns the levels' code length under it, in nats.
 func (u *tuner) fitCosts() float64 {
 	kept, sum := 0.0, 0.0
 	for _, x := range u.shown {
@@ -98,7 +98,8 @@ func (u *tuner) fitCosts() float64 {
 func (u *tuner) update(count int, progress, price float64) {
 	correction := math.Sqrt(1-math.Pow(squareDecay, float64(count))) / (1 - math.Pow(meanDecay, float64(count)))
 	first, further := price*u.first/u.step, price*u.further/u.step
-	rate, byStep := correction*valueRate*u.step*(1-0.9*progress), 0.0
+	rate := correction * valueRate * u.step * (1 - 0.9*progress)
+	byStep := 0.0
 	for _, i := range u.free {
 		x, pull := u.values[i], first
 		if math.Abs(x) > u.step {

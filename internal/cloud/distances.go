@@ -7,14 +7,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// What rounding may have done to a matrix, such as 1 − |r| from NumPy.
+// The tolerances for rounding errors in a matrix of distances, such as 1 − |r| from NumPy.
 const (
 	asymmetry = 1e-6  // of the pair's own size
 	nearZero  = 1e-12 // of the largest distance
 )
 
-// given checks a square matrix of distances, and mends what rounding has done to it.
-func (f *File) given() (*mat.SymDense, error) {
+// readDistances reads and checks a square matrix of distances, and corrects its rounding errors.
+func (f *File) readDistances() (*mat.SymDense, error) {
 	n, _ := f.Dims()
 	d := mat.NewDense(n, n, nil)
 	if err := f.read(d, 0, 0); err != nil {
