@@ -7,6 +7,7 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/cpu"
+	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/optim"
@@ -51,12 +52,15 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-// withHookDefaults fills in the run's length, and the schedule and weight decay of a config that was a plain table.
+// withHookDefaults fills in the run's length, and the rate, schedule and weight decay of a config that was a plain table.
 // stops says that a hook may end the run, and converges that one waits for a condition.
-func (c Config) withHookDefaults(plainTable, stops, converges bool) Config {
+func (c Config) withHookDefaults(n *network.Network, plainTable, stops, converges bool) Config {
 	rows := c.Data.Train().Len()
 	if c.openEnded() && !stops {
 		c.Epochs = defaults.Epochs(rows, c.Data.IsTable())
+	}
+	if plainTable {
+		c.Optimizer = builtin.With(c.Optimizer, builtin.LR, defaults.NarrowTableRate(n.Params.WidestFanIn()))
 	}
 	if plainTable && !c.openEnded() {
 		c.Schedule = optim.Cosine{Steps: (c.limit() + 1) / 2, Floor: defaults.TableFloor}

@@ -53,7 +53,7 @@ func plan(c Config, hs []hooks.Hook) (*run.Loop, Config, error) {
 	if err != nil {
 		return nil, c, err
 	}
-	c = c.withHookDefaults(plainTable, loop.MayStop(), loop.MayConverge())
+	c = c.withHookDefaults(n, plainTable, loop.MayStop(), loop.MayConverge())
 	o := c.options(n)
 	if o.TensorBoards, err = tensorBoardDirs(hs, o.Folder); err == nil {
 		err = loop.Plan(o)

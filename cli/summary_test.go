@@ -145,3 +145,29 @@ func TestTheBarShowsTheEpochAndTheTestError(t *testing.T) {
 		}
 	}
 }
+
+// The labels are coin flips, and two thirds of the test rows are the training rows again.
+func TestTheVerdictLeavesOutTestRowsThatWereTrainedOn(t *testing.T) {
+	t.Chdir(t.TempDir())
+	random := rand.New(rand.NewPCG(1, 2))
+	rows := func(n int) (text string) {
+		for range n {
+			for range 20 {
+				text += fmt.Sprintf("%.4f,", random.NormFloat64())
+			}
+			text += []string{"heads", "tails"}[random.IntN(2)] + "\n"
+		}
+		return text
+	}
+	seen := rows(200)
+	write(t, "train.csv", seen)
+	write(t, "test.csv", seen+rows(100))
+	got := decode[outcome](t, succeed(t, "train --json --data train.csv --test-data test.csv --measure none --optim adam --lr 0.01 --epochs 30"))
+	if wrong := *got.Values["test_error"]; *got.Values["train_error"] != 0 || wrong > 0.25 {
+		t.Fatalf("the copies should flatter the test error, which is %v", wrong)
+	}
+	if got.Finding == "learnt" || got.GapInterval[0] > 0.5 || got.GapInterval[1] < 0.5 {
+		t.Errorf("the finding is %q, and the gap's interval %v", got.Finding, got.GapInterval)
+	}
+	wantText(t, got.Verdict, fmt.Sprintf("on the 100 test rows that it has not seen, its error is %.2f%%", 300**got.Values["test_error"]))
+}

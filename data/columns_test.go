@@ -87,7 +87,10 @@ func TestNumbersThatOnlyNameRowsAreNoFeature(t *testing.T) {
 		features int
 	}{
 		{"S.No", counter, false, 1},
-		{"Rank", counter, false, 1},
+		{"Rank", counter, false, 2},
+		{"Rank", counter, true, 1},
+		{"week_number", counter, false, 2},
+		{"case_no", counter, false, 1},
 		{"flower", counter, true, 1},
 		{"day", counter, false, 2},
 		{"patient_id", func(i int) int { return 1000 + i*2/3 }, false, 1},
@@ -106,6 +109,13 @@ func TestNumbersThatOnlyNameRowsAreNoFeature(t *testing.T) {
 				t.Errorf("%s with %+v gives %d features, want %d", c.name, o, got, want)
 			}
 		}
+	}
+}
+
+func TestARankOfTheTargetIsNoFeature(t *testing.T) {
+	for wobble, features := range map[int]int{0: 1, 5: 2} {
+		text := tableOf("Happiness Rank,x,score", 40, func(i int) string { return fmt.Sprintf("%d,%d.5,%d.25", i+1, i%7, 100-i+wobble*(i%2)) })
+		equal(t, features, must(loadText(t, text, Options{})).Features())
 	}
 }
 

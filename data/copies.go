@@ -10,8 +10,8 @@ import (
 )
 
 // This file decides whether rows with equal inputs are copies of one record, or separate
-// records that agree by chance, as rows of a few categories do. Labels and targets have no
-// say: a picture that is listed twice is one picture, whatever its two labels are.
+// records that agree by chance, as rows of a few categories do. Labels and targets have a say only
+// where a table repeats heavily: an image that is listed twice is one image, whatever its two labels are.
 
 const (
 	// quarters is the number of runs into which a row's features are cut.
@@ -21,6 +21,9 @@ const (
 	beyondChance = 50
 	// fewCategories is the most distinct rows, and the largest code, of a plain list of categories.
 	fewCategories = 64
+	// A table holds replicates if it has so many rows for each distinct one, and so large a
+	// fraction of its rows has another outcome than the first row with the same inputs.
+	replicateRows, replicateDissent = 10, 0.1
 )
 
 // repetition says which of a corpus's rows have equal inputs.
@@ -58,7 +61,7 @@ func findRepetition(c *corpus) repetition {
 			repeated++
 		}
 	}
-	if repeated == 0 || areFewCategories(c, distinct) || chanceExplains(repeated, gather(parts, distinct)) {
+	if repeated == 0 || areFewCategories(c, distinct) || areReplicates(c, equal, len(distinct)) || chanceExplains(repeated, gather(parts, distinct)) {
 		return repetition{equal: equal}
 	}
 	copies := count(len(equal))
@@ -113,6 +116,21 @@ func areFewCategories(c *corpus, distinct []int) bool {
 		}
 	}
 	return measured < 2
+}
+
+// areReplicates reports whether a table has many rows for each input, with outcomes of their own, as
+// fifty animals at each dose have, or the sales of a few products. Copies would share their outcome.
+func areReplicates(c *corpus, equal []int, distinct int) bool {
+	if len(c.shape) > 1 || len(equal) < replicateRows*distinct {
+		return false
+	}
+	dissenting := 0
+	for row, first := range equal {
+		if c.task() == Classify && c.labels[row] != c.labels[first] || c.task() == Regress && !slices.Equal(c.targets[row], c.targets[first]) {
+			dissenting++
+		}
+	}
+	return float64(dissenting) >= replicateDissent*float64(len(equal))
 }
 
 // numbersOf returns the raw numbers of a row.

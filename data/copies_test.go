@@ -100,6 +100,33 @@ func TestCopiesAreToldFromChance(t *testing.T) {
 	}
 }
 
+func TestReplicatesAreNoCopies(t *testing.T) {
+	doses := slices.Repeat(drawnRows(6, normalRow(2)), 50)
+	s, random := labelledInTurn(doses), rand.New(rand.NewPCG(1, 2))
+	equal(t, 5, must(FromSlices(s, Options{})).Train().IndependentLen()) // each dose has one outcome
+	for row := range s.TrainLabels {
+		s.TrainLabels[row] = random.IntN(2)
+	}
+	equal(t, 240, must(FromSlices(s, Options{})).Train().IndependentLen())
+}
+
+// A fifth of the records come 20 times over. A draw of rows would make them about half of those that count.
+func TestASubsetFavoursNoLargeGroups(t *testing.T) {
+	records := drawnRows(2500, normalRow(4))
+	s := Slices{TrainX: slices.Concat(slices.Concat(slices.Repeat(records[:500], 20), records[500:])...)}
+	s.TrainLabels = slices.Concat(slices.Repeat([]int{1}, 500*20), make([]int, 2000))
+	set := must(FromSlices(s, Options{TestShare: 0.5, TrainRows: 1500, TestRows: 1500}))
+	for _, rows := range []*Rows{set.Train(), set.Test()} {
+		large, n := 0.0, float64(rows.IndependentLen())
+		for _, i := range rows.Independent() {
+			large += float64(rows.Label(i))
+		}
+		if !testutil.Near(large, n/5, 4*math.Sqrt(n*0.2*0.8)) {
+			t.Errorf("%v of the %v records that count are of the large groups", large, n)
+		}
+	}
+}
+
 // byInputs counts how often each input occurs at some places of a split, or at all of them.
 func byInputs(s *Set, r *Rows, places []int) map[string]int {
 	inputs, counts := inputsOf(s, r), map[string]int{}

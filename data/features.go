@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/format/table"
@@ -23,7 +24,10 @@ var (
 	// keyName is of an identifier even if it repeats, as a patient's does in a table of visits.
 	keyName = regexp.MustCompile(`^(?:(?i:(?:.*[_ .])?id)|.*[a-z](?:Id|ID))$`)
 	// counterName is of an identifier if the column also counts the rows.
-	counterName = regexp.MustCompile(`(?i)^(?:rank|serial|sample|obs|observation|case|record|subject|patient|.*(?:id|n[or]\.?|num|number))$`)
+	counterName = regexp.MustCompile(`(?i)^(?:.*id|s[lr]?[ ._]*no\.?|` +
+		`(?:row|serial|sample|obs|observation|case|record|subject|patient)(?:[ ._]*(?:n[or]\.?|num|number))?)$`)
+	// ordinalName may be of a real feature, as week_number is, or of a mere count of the rows.
+	ordinalName = regexp.MustCompile(`(?i)^.*(?:rank|n[or]\.?|num|number)$`)
 )
 
 // fillFeatures makes the inputs from some rows of some columns.
@@ -117,7 +121,17 @@ func (t tabular) identifiesRows(c *table.Column) bool {
 		values := c.Distinct(guessedCategories + 1)
 		return values > guessedCategories || mostlyDistinct(values, c.Present())
 	}
-	return c.CountsRows() && (counterName.MatchString(c.Name) || c.Position == 1 && t.isSortedByClass())
+	if !c.CountsRows() {
+		return false
+	}
+	isTargetsRank := strings.HasSuffix(strings.ToLower(c.Name), "rank") && t.isSortedByTarget()
+	return counterName.MatchString(c.Name) || isTargetsRank || (c.Position == 1 || ordinalName.MatchString(c.Name)) && t.isSortedByClass()
+}
+
+// isSortedByTarget reports whether a regression's target only rises or only falls from row to row.
+func (t tabular) isSortedByTarget() bool {
+	falling := func(a, b []float64) int { return slices.Compare(b, a) }
+	return t.task() == Regress && (slices.IsSortedFunc(t.targets, slices.Compare) || slices.IsSortedFunc(t.targets, falling))
 }
 
 // isSortedByClass reports whether each class is one run of rows, and the rows are too many for chance.

@@ -46,13 +46,13 @@ func split(c *corpus, o Options) (partition, error) {
 	if o.TestRows > len(p.test) {
 		return p, fault.Inputf("%d test rows were asked for, but %s has %d", o.TestRows, c.name, len(p.test))
 	}
-	p.train = subset(p.train, o.TrainRows, random.New(o.Seed, "data/train-rows"))
+	p.train = together.subset(p.train, o.TrainRows, random.New(o.Seed, "data/train-rows"))
 	if p.reserved = shareOf(len(p.train), o.Reserved); 0 < o.Reserved && o.Reserved < 1 {
 		dealt, starts := together.deal(p.train, random.New(o.Seed, "data/reserved"))
 		n := len(starts) - 1
 		p.train, p.reserved = dealt, len(dealt)-starts[n-shareOf(n, o.Reserved)]
 	}
-	p.test = subset(p.test, o.TestRows, random.New(o.Seed, "data/test-rows"))
+	p.test = together.subset(p.test, o.TestRows, random.New(o.Seed, "data/test-rows"))
 	return p, nil
 }
 
@@ -66,12 +66,14 @@ func (g groups) holdOut(rows []int, share float64, stream random.Stream) (kept, 
 	return rows[cut:], rows[:cut]
 }
 
-// subset returns the first n rows of a seeded order, or for 0 all as they are.
-func subset(rows []int, n int, stream random.Stream) []int {
+// subset returns the first n rows of a seeded order, or for 0 all as they are. The order is one of groups,
+// since a draw of rows would favour the large groups, which a bound then counts like any other.
+func (g groups) subset(rows []int, n int, stream random.Stream) []int {
 	if n == 0 || n == len(rows) {
 		return rows
 	}
-	return shuffled(rows, stream)[:n]
+	dealt, _ := g.deal(rows, stream)
+	return dealt[:n]
 }
 
 func shuffled(rows []int, stream random.Stream) []int {

@@ -126,3 +126,11 @@ func rowsFromTorch(src []float32, shape []int) []float32 {
 	RowsToTorch(dst, src, shape)
 	return dst
 }
+
+// WidestFanIn returns the most inputs that any unit has.
+func (l Layout) WidestFanIn() (widest int) {
+	for _, e := range l {
+		widest = max(widest, e.FanIn)
+	}
+	return widest
+}

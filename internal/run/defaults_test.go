@@ -56,6 +56,21 @@ func TestARegressionLearnsWhateverItsTargetsUnits(t *testing.T) {
 	}
 }
 
+func TestANarrowModelFitsALineByDefault(t *testing.T) {
+	s := regression(200, func(r *rand.Rand) (x, y float64) {
+		x = r.Float64()
+		return x, 2000 + 10*x
+	})
+	for _, model := range []models.Model{models.Linear(), models.MLP(4)} {
+		for seed := range uint64(5) {
+			res := train(t, gengap.Config{Data: must(data.FromSlices(s, data.Options{})), Model: model, Seed: seed, Evaluate: hooks.AtEnd()})
+			if r2 := defined(t, res, "test_r2"); r2 < 0.95 {
+				t.Errorf("%v with seed %d: R² is %v", model, seed, r2)
+			}
+		}
+	}
+}
+
 func TestATableWithFarOutRowsNeitherDivergesNorDies(t *testing.T) {
 	s := regression(4000, func(r *rand.Rand) (x, y float64) {
 		x = math.Exp(1.5 * r.NormFloat64())

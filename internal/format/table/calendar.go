@@ -17,6 +17,7 @@ const (
 	DayFirst   TimeFormat = "dmy"
 	MonthFirst TimeFormat = "mdy"
 	YearFirst  TimeFormat = "ymd"
+	MonthDay   TimeFormat = "md" // Jan 31, with no year, becomes its day in a leap year
 
 	HoursFirst   TimeFormat = "h:m" // 1:30 is an hour and a half
 	MinutesFirst TimeFormat = "m:s" // 1:30 is a minute and a half
@@ -30,7 +31,7 @@ func (f TimeFormat) IsClock() bool { return f == HoursFirst || f == MinutesFirst
 
 // IsValid reports whether the format is one of those above.
 func (f TimeFormat) IsValid() bool {
-	return f == PlainDates || f.IsClock() || slices.Contains(DateOrders, string(f))
+	return f == PlainDates || f == MonthDay || f.IsClock() || slices.Contains(DateOrders, string(f))
 }
 
 const secondsInDay = 86400
@@ -39,6 +40,10 @@ const secondsInDay = 86400
 func (f TimeFormat) parse(cell string) (float64, bool) {
 	if f.IsClock() {
 		return f.seconds(cell)
+	}
+	if f == MonthDay {
+		date, ok := parseAny([]string{"Jan 2", "January 2"}, cell) // in the year 0, which is a leap year
+		return float64(date.YearDay()), ok
 	}
 	day, seconds, ok := cutTimeOfDay(cell)
 	if !ok {

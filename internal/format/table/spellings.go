@@ -53,7 +53,7 @@ func (t *Table) MergeSpellings(c *Column) {
 		}
 		codes[code] = place
 	}
-	if len(kept) == len(c.Words) {
+	if len(kept) == len(c.Words) || len(kept) == 1 { // a column of AAA, Aaa and aaa has nothing but case to say
 		return
 	}
 	var merged []string

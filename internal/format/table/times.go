@@ -17,7 +17,15 @@ func (t *Table) ReadTimes(columns []*Column) error {
 	t.Spell(Where(columns, (*Column).holdsCompactDates)...)
 	for _, c := range Where(columns, (*Column).IsText) {
 		sample := c.Words[:min(len(c.Words), timeSample)]
-		for _, formats := range [][]TimeFormat{{clockFormat(c.Words)}, t.dateFormats(sample)} {
+		dates := t.dateFormats(sample)
+		if len(MonthDay.parseAll(c.Words)) == len(c.Words) && t.dateOrder != YearFirst {
+			if t.dateOrder != MonthFirst {
+				return fmt.Errorf("%s: %q can be a day of the year or a month of some year; give --date-order %s for the day or --date-order %s for the month",
+					t.Locate(c, c.FirstRow(0)), c.Words[0], MonthFirst, YearFirst)
+			}
+			dates = []TimeFormat{MonthDay}
+		}
+		for _, formats := range [][]TimeFormat{{clockFormat(c.Words)}, dates} {
 			good := countOf(sample, func(word string) bool {
 				return slices.ContainsFunc(formats, func(f TimeFormat) bool { _, ok := f.parse(word); return ok })
 			})
@@ -42,7 +50,7 @@ func (t *Table) ParseTimes(c *Column, earlier TimeFormat) error {
 	switch {
 	case countOf(c.Words, isPlain) == len(c.Words):
 		return nil
-	case earlier.IsClock():
+	case earlier.IsClock() || earlier == MonthDay:
 		return t.parseTimes(c, []TimeFormat{earlier}, earlier)
 	}
 	formats := t.dateFormats(c.Words[:min(len(c.Words), timeSample)])
@@ -62,11 +70,12 @@ func (c *Column) holdsCompactDates() bool {
 		})
 }
 
-// clockFormat takes 59:30 for minutes and seconds where it stands among the likes of 1:02:11, as race times do.
+// clockFormat takes 59:30 for minutes and seconds where it stands among the likes of 1:02:11, or of 58:12.5, as race times do.
 func clockFormat(words []string) TimeFormat {
 	short := countOf(words, func(word string) bool { return strings.Count(word, ":") == 1 })
 	long := countOf(words, func(word string) bool { return strings.Count(word, ":") == 2 && word[1] == ':' })
-	if short > 0 && long > 0 && short+long == len(words) {
+	split := countOf(words, func(word string) bool { return strings.Count(word, ":") == 1 && strings.ContainsAny(word, ".,") })
+	if short > 0 && long+split > 0 && short+long == len(words) {
 		return MinutesFirst
 	}
 	return HoursFirst
@@ -149,6 +158,8 @@ func (f TimeFormat) describe() string {
 		return "times, in seconds"
 	case MinutesFirst:
 		return "times, in seconds, with 1:30 for 90"
+	case MonthDay:
+		return "days of the year"
 	case PlainDates:
 		return "dates, in days since 1970"
 	}

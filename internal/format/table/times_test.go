@@ -44,7 +44,7 @@ func TestOtherCellsSettleADateOrATime(t *testing.T) {
 		{"", "01/02/2024;13/02/2024", 19754}, {"", "01/02/2024;02/13/2024", 19724}, {"", "01.02.2024", 19754},
 		{"dmy", "01/02/2024", 19754}, {"mdy", "01/02/2024", 19724}, {"ymd", "24/02/01", 19754},
 		{"", "20240131;20240201;20240229;20240301;20241231", 19753}, {"", "20240131;20240201;20240230;20240301;20241231", 20240131},
-		{"", "59:30;1:02:11", 3570},
+		{"", "59:30;1:02:11", 3570}, {"", "2:00;1:59.8", 120}, {"mdy", "Mar 01;Dec 30", 61}, {"ymd", "Jan 24;Feb 24", 19723}, {"", "Jan 24;Dec 99", 19723},
 	} {
 		column, err := readTimes(Options{DateOrder: c.order}, strings.Split(c.cells, ";")...)
 		if err != nil || column.IsText() || column.Values[0] != c.want {
@@ -56,6 +56,7 @@ func TestOtherCellsSettleADateOrATime(t *testing.T) {
 func TestDoubtfulDatesAreRefused(t *testing.T) {
 	for cells, want := range map[string]string{
 		"01/01/2024;01/02/2024":                       `line 3, column 1 ("when"): the date "01/02/2024" can be read in two ways`,
+		"Jan 01;Dec 30":                               "--date-order mdy for the day",
 		"24-01-30;24-01-31":                           "--date-order dmy or --date-order ymd",
 		"13/01/2024;01/13/2024":                       `line 3, column 1 ("when"): "01/13/2024" is no date`,
 		"2024-01-01;2024-01-02;2024-02-30;2024-01-04": `line 4, column 1 ("when"): "2024-02-30" is no date`,

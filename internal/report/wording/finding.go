@@ -60,6 +60,10 @@ func (r Run) Finding() Finding {
 	} else {
 		unsure = high >= r.number("baseline_loss") || r.independentTestRows() < 2
 	}
+	fresh, baselineScored := r.freshMean(), baseline
+	if r.Classes == 0 {
+		baselineScored = r.number("baseline_loss")
+	}
 	switch unfitted, _ := r.Unfitted(); {
 	case unfitted:
 		return Unfitted
@@ -67,7 +71,7 @@ func (r Run) Finding() Finding {
 		return Constant
 	case math.IsNaN(test) || math.IsNaN(baseline):
 		return ""
-	case test >= baseline:
+	case test >= baseline || fresh >= baselineScored:
 		return NoBetter
 	case unsure:
 		return Unsure
@@ -85,6 +89,19 @@ func (r Run) independentTestRows() int {
 	return r.TestRows
 }
 
+// freshMean returns the error, or in regression the loss, on those test rows that copy no row which the run
+// has seen. It is NaN if no test row is such a copy, or if all are.
+func (r Run) freshMean() float64 {
+	table, _ := r.Value("test_loss").Detail(detail.Worst)
+	if r.Classes != 0 {
+		table, _ = r.Value("test_error").Detail(detail.Confusion)
+	}
+	if mean, kept := table.Facts[detail.FreshMean]; kept {
+		return mean
+	}
+	return math.NaN()
+}
+
 // tail is the probability that a 95% interval leaves on each side.
 const tail = 0.025
 
@@ -92,6 +109,9 @@ const tail = 0.025
 // it is Student's interval for the loss, which is approximate. Both ends are NaN if there is none.
 func (r Run) TestInterval() (low, high float64) {
 	n, mean := float64(r.independentTestRows()), r.number("test_"+r.Scored())
+	if fresh := r.freshMean(); !math.IsNaN(fresh) {
+		mean = fresh
+	}
 	if r.TestRows == 0 || math.IsNaN(mean) {
 		return math.NaN(), math.NaN()
 	}
@@ -151,10 +171,17 @@ func (r Run) Verdict() string {
 }
 
 func (r Run) againstBaseline() string {
+	text := fmt.Sprintf("its test error is %s, and the baseline's %s", Percent(r.Score("test_error")), Percent(r.Score("baseline_error")))
+	write := Percent
 	if r.Classes == 0 {
-		return fmt.Sprintf("its test RMSE is %s, and the baseline's %s", Figure(r.Score("test_rmse")), Figure(r.Score("baseline_rmse")))
+		text = fmt.Sprintf("its test RMSE is %s, and the baseline's %s", Figure(r.Score("test_rmse")), Figure(r.Score("baseline_rmse")))
+		write = Figure
 	}
-	return fmt.Sprintf("its test error is %s, and the baseline's %s", Percent(r.Score("test_error")), Percent(r.Score("baseline_error")))
+	if fresh := r.Score("test_" + r.Scored()); !math.IsNaN(r.freshMean()) {
+		fresh.Number = r.freshMean()
+		text += fmt.Sprintf("; but on the %s that it has not seen, its %s is %s", Counted(r.independentTestRows(), "test row"), r.Scored(), write(fresh))
+	}
+	return text
 }
 
 func (r Run) unfittedVerdict() string {
@@ -196,6 +223,8 @@ func (r Run) Gap() string {
 	switch low, high := r.GapInterval(); {
 	case math.IsNaN(low):
 		return text + "."
+	case !math.IsNaN(r.freshMean()):
+		return fmt.Sprintf("%s. Without the copies it lies from %s to %s (95%% interval).", text, write(low), write(high))
 	case low <= 0 && 0 <= high:
 		return fmt.Sprintf("%s. That is within sampling error of 0 (95%% interval %s to %s).", text, write(low), write(high))
 	default:

@@ -87,6 +87,10 @@ func ConfusionOf(set *data.Set, rows *data.Rows, predictions []int) []measures.D
 		Name: Confusion, Facts: map[string]float64{"rows": float64(len(predictions)), "wrong": float64(wrong), "classes": float64(set.Classes())},
 		Columns: []measures.Column{Of("true", cells, func(c cell) int { return c.truth }), Of("predicted", cells, func(c cell) int { return c.predicted }), counts},
 	}
+	if fresh := freshRows(set, rows); len(fresh) > 0 {
+		missed := slices.DeleteFunc(slices.Clone(fresh), func(row int) bool { return predictions[row] == rows.Label(row) })
+		confusion.Facts[FreshMean] = float64(len(missed)) / float64(len(fresh))
+	}
 	if kept < len(predictions) {
 		confusion.Note = fmt.Sprintf("Only the commonest mistakes were kept, which leaves out %d of the %d rows.", len(predictions)-kept, len(predictions))
 	}

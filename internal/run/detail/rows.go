@@ -18,8 +18,11 @@ const (
 
 // Facts of the details of rows.
 const (
-	LossSD      = "loss_sd"      // the sample standard deviation of the losses of all the split's rows
-	Independent = "independent"  // how many of the split's rows count as independent draws, copies being one
+	LossSD      = "loss_sd"     // the sample standard deviation of the losses of all the split's rows
+	Independent = "independent" // how many of the split's rows count as independent draws, copies being one
+	// FreshMean is there if some of the split's rows copy rows that the run has seen. It is the mean loss, or in
+	// the confusion matrix the error, over the independent rows alone. LossSD is then of those too.
+	FreshMean   = "fresh_mean"
 	SourceUnits = "source_units" // is 1 if the targets and predictions are in the source's units
 )
 
@@ -46,7 +49,14 @@ func WorstOf(set *data.Set, rows measures.Rows, losses, outputs []float32) measu
 		Of("row", rows.Index, func(row int) int { return row }), Of("loss", rows.Index, func(row int) float32 { return losses[row] }),
 	}}
 	worst.Facts = map[string]float64{Independent: float64(rows.From.IndependentLen())}
-	spread := stat.StdDev(Of("loss", losses, func(loss float32) float32 { return loss }).Numbers, nil)
+	counted := Of("loss", losses, func(loss float32) float32 { return loss }).Numbers
+	if fresh := freshRows(set, rows.From); len(fresh) > 0 {
+		counted = Of("loss", fresh, func(row int) float32 { return losses[row] }).Numbers
+		if mean := stat.Mean(counted, nil); !math.IsNaN(mean) && !math.IsInf(mean, 0) {
+			worst.Facts[FreshMean] = mean
+		}
+	}
+	spread := stat.StdDev(counted, nil)
 	if !math.IsNaN(spread) && !math.IsInf(spread, 0) {
 		worst.Facts[LossSD] = spread
 	}
@@ -60,6 +70,14 @@ func WorstOf(set *data.Set, rows measures.Rows, losses, outputs []float32) measu
 		worst.Columns, worst.Note = append(worst.Columns, measures.Column{Name: "image", Images: images}), note
 	}
 	return worst
+}
+
+// freshRows returns the independent rows of a test split, if it also has copies of training or validation rows.
+func freshRows(set *data.Set, rows *data.Rows) []int {
+	if set.Repeats() == 0 || rows != set.Test() {
+		return nil
+	}
+	return rows.Independent()
 }
 
 func classColumns(set *data.Set, rows measures.Rows, outputs []float32) []measures.Column {

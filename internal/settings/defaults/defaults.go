@@ -13,6 +13,11 @@ const (
 // TableRate is the learning rate of Adam, which trains a table if nothing else is asked for.
 const TableRate = 0.003
 
+// NarrowTableRate returns the rate for a network whose units have at most fanIn inputs. Adam moves each weight by
+// about its rate in a step, and a unit with few inputs needs larger weights, so below the default model's 64
+// inputs the rate grows as 1/fanIn, up to tenfold.
+func NarrowTableRate(fanIn int) float64 { return TableRate * min(max(64/float64(fanIn), 1), 10) }
+
 // TableFloor is the fraction of TableRate to which a cosine falls over the first half of the run. The rate then
 // stays constant, as measures of the last iterates would otherwise describe the schedule and not the training.
 const TableFloor = 0.1
