@@ -100,9 +100,10 @@ func randomGraph(seed uint64, x []*ops.Node) []*ops.Node {
 		case 6:
 			pooled := ops.MaxPool(a, 2, 2, 2)
 			images = append(images, ops.VJP(pooled, pooled, a)...)
-		case 7: // All of a large tensor is read for each row of a larger one.
-			twice := ops.Sub(ops.Broadcast(ops.Tanh(a), 0, 4), a)
-			images = append(images, ops.SumAxes(twice, 0, 1))
+		case 7: // All of a large tensor is read for each row of a larger one, and the next op could reuse its buffer.
+			copies := ops.Broadcast(ops.Tanh(a), 0, 4)
+			next := ops.Sigmoid(a)
+			images = append(images, ops.Add(next, ops.SumAxes(copies, 0, 1)))
 		}
 	}
 	return []*ops.Node{images[len(images)-1], ops.Scale(rows[len(rows)-1], 2)}
