@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // clashing are files of a user's, named as gengap's own are. A new run or sweep can live beside all of them.
@@ -182,8 +184,8 @@ func wantUntouched(t *testing.T, after string, files map[string]string) {
 }
 
 func TestNoCommandChangesAUsersFile(t *testing.T) {
-	for command, cases := range writers {
-		for _, calls := range cases {
+	for command, cases := range testutil.SampleMap(4, writers) {
+		for _, calls := range testutil.Sample(5, cases) {
 			t.Run(command, func(t *testing.T) {
 				files, notes := usersFolder(t, clashing), 0
 				for _, line := range calls {
@@ -218,7 +220,7 @@ func TestNoCommandChangesAUsersFile(t *testing.T) {
 
 // Each call may work or be refused.
 func TestNoNewFolderTakesAUsersFileForItsOwn(t *testing.T) {
-	for _, name := range exclusive {
+	for _, name := range testutil.Sample(15, exclusive) {
 		t.Run(name, func(t *testing.T) {
 			for _, line := range []string{
 				briefTrain + "--init start.safetensors --out .", writers["import"][0][0], briefProof, "sweep grid.toml --out . --slurm",

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // A child process can be given a limit in bytes on any one file, which stands in for a
@@ -56,7 +58,7 @@ func cramped(t *testing.T, room int, line, file string) reply {
 func TestAFullDiskInTraining(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const start = "train --train-rows 40 --test-rows 20 --batch 20 --steps 200 --checkpoint-every 20 "
-	for file, c := range map[string]struct {
+	cases := map[string]struct {
 		flags string
 		room  int
 	}{
@@ -66,7 +68,8 @@ func TestAFullDiskInTraining(t *testing.T) {
 		"events.out":             {"--model linear --measure none --eval-every end --tensorboard", 7000},
 		".scratch":               {"--model mlp:300 --eval-every end --measure step_length:window=100 --memory 12MB", 1_000_000},
 		"trajectory.npy":         {"--model linear --measure none --keep-trajectory", 100_000},
-	} {
+	}
+	for file, c := range testutil.SampleMap(2, cases) {
 		line := start + c.flags + " --out "
 		succeed(t, line+"whole"+file[:3])
 		r := cramped(t, c.room, line+"broken"+file[:3], file).must(t, statusFailed)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // The folders in testdata/formatN were written by the version that brought in format N, and are never written again.
@@ -111,7 +112,7 @@ func TestStoredFoldersOfEveryFormat(t *testing.T) {
 	if to, _ := filepath.Abs(fmt.Sprint("testdata/format", store.Format)); os.Getenv("GENGAP_TEST_STORE") != "" {
 		t.Run("storing", func(t *testing.T) { storeFormat(t, to) }) // which overwrites nothing
 	}
-	for format := 1; format <= store.Format; format++ {
+	for format := testutil.Size(1, store.Format); format <= store.Format; format++ {
 		t.Run(fmt.Sprint(format), func(t *testing.T) {
 			inStored(t, format)
 			useStoredRuns(t)

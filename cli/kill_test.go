@@ -147,10 +147,10 @@ func TestKillsAtRandomMoments(t *testing.T) {
 	if o.Reason != "stopped" || o.Step == o.Steps || o.Values["ph_dim/euclidean"] == nil || o.Values["lifetime_sum/loss"] == nil {
 		t.Fatalf("the unbroken run should stop early, and fill its windows: %+v", o)
 	}
-	runs := 0
-	for ; k.total() < *kills; runs++ {
+	runs, wanted := 0, testutil.Size(*kills, 2)
+	for ; k.total() < wanted; runs++ {
 		dir := fmt.Sprint("run", runs)
-		k.harass(dir, training, *kills, func() string {
+		k.harass(dir, training, wanted, func() string {
 			if store.Folder(dir).CheckFormat() != nil {
 				return killedRun + dir
 			}
@@ -172,7 +172,7 @@ func TestAResumeInANewProcessAfterAnyStep(t *testing.T) {
 	const line = "train --train-rows 10 --test-rows 5 --model mlp:4 --batch 4 --optim adam --steps 9 --keep-trajectory " +
 		"--measure probe@1 --measure step_length:window=6 --out "
 	succeed(t, line+"whole", ownExtras...)
-	for step := 1; step <= 8; step++ {
+	for step := 1; step <= 8; step += testutil.Size(1, 4) {
 		dir := fmt.Sprint("run", step)
 		wantText(t, call(cancelledAt(t, step), line+dir, ownExtras...).stderr, fmt.Sprint("interrupted at step ", step))
 		child(t, "plain", "resume "+dir, nil).must(t, statusDone)

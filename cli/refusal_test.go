@@ -16,6 +16,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // An oversized input is some files, and a command that must refuse them with some words.
@@ -172,7 +174,7 @@ func (o oversized) refuse(t testing.TB) time.Duration {
 }
 
 func TestOversizedInputsAreRefused(t *testing.T) {
-	for _, o := range oversizedInputs() {
+	for _, o := range testutil.Sample(6, oversizedInputs()) {
 		o.refuse(t)
 	}
 }

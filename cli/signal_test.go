@@ -87,7 +87,7 @@ func child(t *testing.T, mode, line string, ready func(*os.Process)) reply {
 }
 
 func TestASignalThenAResumeInANewProcess(t *testing.T) {
-	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
+	for _, signal := range testutil.Sample(3, []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}) {
 		t.Run(signal.String(), func(t *testing.T) {
 			if signal == syscall.SIGHUP && signals.Ignored(signal) {
 				t.Skip("this process ignores it, as under nohup")

@@ -187,7 +187,7 @@ func TestAScalingLawIsFittedInEachPart(t *testing.T) {
 // Small tables full of ties, holes and extremes reach the undefined case of each statistic.
 func TestAnyTableGivesValidJSONOrAnError(t *testing.T) {
 	cells := []float64{0, 1, 1, 2, 3, -1, 0.1, math.NaN(), math.Inf(-1), 1e-300, 1e300}
-	for seed := range uint64(300) {
+	for seed := range uint64(testutil.Size(300, 40)) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		table, kinds, o := planted(seed, 2), 2+rng.IntN(len(cells)-1), everything
 		table.Runs = where(table.Runs, func(Run) bool { return rng.Uint64N(8) <= seed%8 })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/optim"
 )
@@ -55,7 +56,7 @@ func randomRun(r *rand.Rand) (c gengap.Config, hs []hooks.Hook) {
 }
 
 func TestRandomRunsResumeToTheUnbrokenResult(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(testutil.Size(20, 3)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 1))
 			c, hs := randomRun(r)

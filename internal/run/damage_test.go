@@ -65,7 +65,7 @@ func TestNoDamageToAFileChangesTheResult(t *testing.T) {
 		}
 		for _, file := range filesIn(whole.Dir) {
 			for how, damage := range damages {
-				if file == "run.msgpack" || start.Adversarial != nil && how != "cut" {
+				if file == "run.msgpack" || (start.Adversarial != nil || testing.Short()) && how != "cut" {
 					continue
 				}
 				t.Run(name+"/"+file+"/"+how, func(t *testing.T) {

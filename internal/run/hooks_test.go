@@ -108,7 +108,7 @@ func TestThreadsChangeNothing(t *testing.T) {
 		atEnd := hooks.Measure(hooks.AtEnd(), tangent.Sensitivity{Rows: 2}, topology.NeuralPersistence{},
 			trajectory.PHDim{Window: 40}, trajectory.PHDim{Window: 40, Metric: measures.Loss, Rows: 20})
 		want := train(t, c, atEnd)
-		for _, c.Threads = range []int{2, 3} {
+		for _, c.Threads = range testutil.Sample(2, []int{3, 2}) {
 			sameRun(t, train(t, c, atEnd), want)
 		}
 	}

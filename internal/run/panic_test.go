@@ -10,6 +10,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/parallel"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -56,7 +57,7 @@ func TestAPanicInAnyCallOfAUsersCodeIsAnErrorAndLosesNothing(t *testing.T) {
 	fuse.Store(0)
 	want := must(whole(inFolder(t, c)))
 	calls := -fuse.Load()
-	for call := range calls {
+	for call := int64(0); call < calls; call += testutil.Size[int64](1, 7) {
 		c := inFolder(t, c)
 		for range 2 { // the second time, in a resume
 			fuse.Store(call + 1)

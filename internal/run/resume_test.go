@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/trajectory"
 	"github.com/gengap/gengap/models"
@@ -76,7 +77,7 @@ func TestAResumeInsideAWindow(t *testing.T) {
 			hs := append(allMeasures(), c.stopper...)
 			want := breakAt(t, 0, false, c.Config, hs...)
 			defined(t, want, "ph_dim/euclidean")
-			for _, crash := range []bool{false, true} {
+			for _, crash := range testutil.Sample(2, []bool{true, false}) {
 				config := inFolder(t, c.Config)
 				config.CheckpointEvery = 7
 				for _, back := range []int{50, 23, 2} {

@@ -93,7 +93,7 @@ func TestLangevinVarianceFollowsTheScheduledRate(t *testing.T) {
 
 func TestStableNoiseHasItsCharacteristicFunction(t *testing.T) {
 	inBothForms(t, func(t *testing.T, noise optim.Noise, stable func(float64) law) {
-		for _, noise.Alpha = range []float64{0.7, 1, 1.5, 1.8, 2} {
+		for _, noise.Alpha = range testutil.Size([]float64{0.7, 1, 1.5, 1.8, 2}, []float64{1.5}) {
 			for _, isa := range kernel.Supported() {
 				t.Run(fmt.Sprint(noise.Alpha, "/", isa), func(t *testing.T) {
 					defer kernel.Use(isa)()

@@ -32,6 +32,7 @@ func coinFlips(seed uint64, rows, features, times int) (s data.Slices) {
 
 // Version 1 parts the copies, so there the test error shows that the labels are learnt by heart.
 func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
+	trials := trialCount()
 	for _, version := range []int{1, data.Version} {
 		below, testError := map[string]int{}, 0.0
 		for seed := range uint64(trials) {
@@ -44,7 +45,7 @@ func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
 					below[r.Key]++
 				}
 			}
-			testError += run.Value("test_error").Number / trials
+			testError += run.Value("test_error").Number / float64(trials)
 		}
 		for key, count := range below {
 			if count > confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999) {
@@ -59,6 +60,7 @@ func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
 
 // The label is the first of three columns of four categories being 2 or more, and is flipped a tenth of the time.
 func TestATableOfFewCategoriesKeepsItsCertificates(t *testing.T) {
+	trials := trialCount()
 	k := task{shape: []int{3}, flip: 0.1}
 	for i := range 64 {
 		k.inputs, k.labels = append(k.inputs, []float32{float32(i/16) - 1.5, float32(i / 4 % 4), float32(i % 4)}), append(k.labels, i/32)

@@ -18,9 +18,10 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-const trials = 200
+func trialCount() int { return testutil.Size(200, 25) }
 
 func TestCertificatesHoldAsOftenAsTheySay(t *testing.T) {
+	trials := trialCount()
 	unbiased := models.Options{NoBias: true}
 	langevin := func(model models.Model, rate float64, steps int) gengap.Config {
 		return gengap.Config{Model: model, Optimizer: optim.SGD{LR: rate}, Noise: optim.Noise{Langevin: 0.1}, Steps: steps}
@@ -85,7 +86,7 @@ func TestCertificatesHoldAsOftenAsTheySay(t *testing.T) {
 			if c.memorises && !(stat.Mean(trainErrors, nil) <= 0.1) {
 				t.Error("the labels were not memorised, so the bounds had little to withstand")
 			}
-			if mean, deviation := stat.MeanStdDev(coverages, nil); !(mean > 0.9-3.1*deviation/math.Sqrt(trials)) {
+			if mean, deviation := stat.MeanStdDev(coverages, nil); !(mean > 0.9-3.1*deviation/math.Sqrt(float64(trials))) {
 				t.Errorf("the mean coverage is %v", mean)
 			}
 		})
@@ -94,6 +95,7 @@ func TestCertificatesHoldAsOftenAsTheySay(t *testing.T) {
 
 // With m calibration rows and no ties, the coverage is ⌈(m + 1)(1 − α)⌉/(m + 1) on average.
 func TestIntervalsHaveTheirExactCoverage(t *testing.T) {
+	trials := trialCount()
 	var coverages []float64
 	for seed := range uint64(trials) {
 		var s data.Slices
@@ -108,7 +110,7 @@ func TestIntervalsHaveTheirExactCoverage(t *testing.T) {
 		testutil.WantNearRelative(t, "the width", run.Value("conformal").Number, 2*run.Value("conformal/threshold").Number, 0)
 		coverages = append(coverages, run.Value("conformal/coverage").Number)
 	}
-	if mean, deviation := stat.MeanStdDev(coverages, nil); !testutil.Near(mean, 11.0/13, 3.3*deviation/math.Sqrt(trials)) {
+	if mean, deviation := stat.MeanStdDev(coverages, nil); !testutil.Near(mean, 11.0/13, 3.3*deviation/math.Sqrt(float64(trials))) {
 		t.Errorf("the mean coverage is %v, want 11/13", mean)
 	}
 }

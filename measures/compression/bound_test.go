@@ -79,9 +79,10 @@ func trueRisk(n *Network, apart float64) float64 {
 	return (math.Erfc((signal+mean)/scale) + math.Erfc((signal-mean)/scale)) / 4
 }
 
-const trials = 200
+func trialCount() int { return testutil.Size(200, 40) }
 
 func TestCertificatesHoldAtTheirConfidence(t *testing.T) {
+	trials := trialCount()
 	b, failures, below, optimism := Bound{Steps: 60}, 0, 0, 0.0
 	for seed := range uint64(trials) {
 		inspect(t, gengap.Config{Data: gaussians(seed, 600, 1.5), Model: models.Linear(), Optimizer: optim.SGD{}, Epochs: 2, Seed: seed}, func(v measures.View) {
@@ -92,7 +93,7 @@ func TestCertificatesHoldAtTheirConfidence(t *testing.T) {
 			} else if risk > limit.Number {
 				failures++
 			}
-			if optimism += (risk - values[1].Number) / trials; values[1].Number < risk {
+			if optimism += (risk - values[1].Number) / float64(trials); values[1].Number < risk {
 				below++
 			}
 		})
@@ -103,6 +104,7 @@ func TestCertificatesHoldAtTheirConfidence(t *testing.T) {
 }
 
 func TestCoinFlipsAreNotCertified(t *testing.T) {
+	trials := trialCount()
 	failures, fitted := 0, 0.0
 	for seed := range uint64(trials) {
 		set := must(gaussians(seed, 16, 0).With(data.Options{Unscaled: true}))
@@ -111,7 +113,7 @@ func TestCoinFlipsAreNotCertified(t *testing.T) {
 				failures++
 			}
 			for _, loss := range must(v.Losses(t.Context(), v.Sample(measures.All))).Float32s() {
-				fitted += float64(loss) / 16 / trials
+				fitted += float64(loss) / 16 / float64(trials)
 			}
 		})
 	}
@@ -272,6 +274,7 @@ func TestCopiesCountOnce(t *testing.T) {
 
 // There are 16 rows, each 100 times over, and every network has a true error of 0.5.
 func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
+	trials := trialCount()
 	below, ifAllCounted := 0, 0
 	for seed := range uint64(trials) {
 		source, s := gaussians(seed, 16, 0).Train(), data.Slices{TestX: make([]float32, features), TestLabels: []int{0}}

@@ -42,7 +42,7 @@ func TestTheCatalogueConforms(t *testing.T) {
 		}
 		all = append(all, entry.Measure)
 	}
-	for _, m := range all {
+	for _, m := range testutil.Sample(12, all) {
 		t.Run(m.Name(), func(t *testing.T) {
 			t.Parallel()
 			if err := Check(t.Context(), shrunk(m)); err != nil {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -79,7 +80,7 @@ func peak(ctx context.Context, v measures.View, layer string) (float64, error) {
 
 func TestBrokenMeasuresAreCaught(t *testing.T) {
 	value := measures.Value{Key: "fixed"}
-	for want, m := range map[string]measures.Measure{
+	broken := map[string]measures.Measure{
 		"the measure is nil": nil,
 		"it changed the training": number(func(v measures.View) float64 {
 			rows := v.Setup().Data.Train()
@@ -117,7 +118,8 @@ func TestBrokenMeasuresAreCaught(t *testing.T) {
 			highest, err := peak(ctx, v, "relu2")
 			return math.Log(highest), err
 		}),
-	} {
+	}
+	for want, m := range testutil.SampleMap(5, broken) {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
 			if err := Check(t.Context(), m); err == nil || !strings.Contains(err.Error(), want) {

@@ -32,6 +32,7 @@ func certifyLinear(t *testing.T, set *data.Set, seed uint64) *Result {
 // Every network's true error is 0.5. To show that the trials could fail, a few are repeated with
 // copies that differ in their last digits, and so count as independent.
 func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
+	trials := trialCount()
 	for name, reserved := range priors {
 		below := map[string]int{}
 		for seed := range uint64(trials) {
@@ -50,7 +51,7 @@ func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
 				below["unrecognised"] += count(certifyLinear(t, must(data.FromSlices(s, o)), seed).Certificate() < 0.5)
 			}
 		}
-		if below["certificate"] > allowedFailures || below["test_set_bound"] > allowedFailures || below["unrecognised"] != 5 {
+		if below["certificate"] > allowedFailures() || below["test_set_bound"] > allowedFailures() || below["unrecognised"] != 5 {
 			t.Errorf("prior %s: below 0.5 were %v", name, below)
 		}
 	}
@@ -86,6 +87,7 @@ func TestCopiesChangeNoCertificate(t *testing.T) {
 
 // The label is whether the first of three columns of four categories is 2 or more, and is flipped a tenth of the time.
 func TestATableOfFewCategoriesKeepsItsCertificates(t *testing.T) {
+	trials := trialCount()
 	const rows, flip = 600, 0.1
 	inputsOf := func(kind int) []float32 {
 		return []float32{float32(kind/16) - 1.5, float32(kind / 4 % 4), float32(kind % 4)}
@@ -120,7 +122,7 @@ func TestATableOfFewCategoriesKeepsItsCertificates(t *testing.T) {
 			}
 			failures, useful = failures+count(res.Certificate() < risk(res.Posterior)), useful+count(res.Certificate() < 0.5)
 		}
-		if failures > allowedFailures || useful < trials*9/10 {
+		if failures > allowedFailures() || useful < trials*9/10 {
 			t.Errorf("prior %s: %d certificates failed, and %d were below 0.5", name, failures, useful)
 		}
 	}

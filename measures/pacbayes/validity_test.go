@@ -13,9 +13,9 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-const trials = 200
+func trialCount() int { return testutil.Size(200, 20) }
 
-var allowedFailures = confidence.BinomialQuantile(trials, 0.035, 0.999)
+func allowedFailures() int { return confidence.BinomialQuantile(trialCount(), 0.035, 0.999) }
 
 // A world has equally likely one-hot inputs, whose label is their parity unless it is flipped.
 type world struct {
@@ -67,6 +67,7 @@ func (w world) certify(t *testing.T, rows int, seed uint64, reserved float64) *R
 var priors = map[string]float64{"at the start": 1, "learnt": 0.5}
 
 func TestCertificatesHold(t *testing.T) {
+	trials := trialCount()
 	w := world{inputs: 6, flip: 0.1}
 	for name, reserved := range priors {
 		failures, testFailures, vacuous, bias := 0, 0, 0, 0.0
@@ -76,24 +77,25 @@ func TestCertificatesHold(t *testing.T) {
 			failures += count(res.Certificate() < risk)
 			testFailures += count(valueOf(res, "test_set_bound").Number < risk)
 			vacuous += count(res.Certificate() >= 0.5)
-			bias += (valueOf(res, "test_error").Number - risk) / trials
+			bias += (valueOf(res, "test_error").Number - risk) / float64(trials)
 		}
-		if allowedFailures != 16 || failures > allowedFailures || testFailures > allowedFailures || vacuous > 0 {
+		if allowedFailures() != testutil.Size(16, 4) || failures > allowedFailures() || testFailures > allowedFailures() || vacuous > 0 {
 			t.Errorf("prior %s: %d certificates and %d test-set bounds failed, and %d were vacuous", name, failures, testFailures, vacuous)
 		}
-		testutil.WantNear(t, "the test error less the true risk", bias, 0, 4*math.Sqrt(0.15*0.85/100/trials))
+		testutil.WantNear(t, "the test error less the true risk", bias, 0, 4*math.Sqrt(0.15*0.85/100/float64(trials)))
 	}
 }
 
 // With as many inputs as rows, a network can learn coin flips by heart.
 func TestCoinFlipsAreNotCertified(t *testing.T) {
+	trials := trialCount()
 	w := world{inputs: 60, flip: 0.5}
 	for name, reserved := range priors {
 		below := 0
 		for seed := range uint64(trials) {
 			below += count(w.certify(t, 60, seed, reserved).Certificate() < 0.5)
 		}
-		if below > allowedFailures {
+		if below > allowedFailures() {
 			t.Errorf("prior %s: %d certificates were below 0.5", name, below)
 		}
 	}

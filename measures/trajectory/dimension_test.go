@@ -113,14 +113,14 @@ func TestFitAgreesWithSciPy(t *testing.T) {
 }
 
 func TestKnownDimensions(t *testing.T) {
-	for seed := range uint64(3) {
+	for seed := range uint64(testutil.Size(3, 1)) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { checkKnownDimensions(t, seed) })
 	}
 }
 
 func checkKnownDimensions(t *testing.T, seed uint64) {
 	previousWalk := 0.0
-	for _, c := range []struct {
+	cases := []struct {
 		name         string
 		shape        shape
 		want, within float64
@@ -132,9 +132,10 @@ func checkKnownDimensions(t *testing.T, seed uint64) {
 		{"walk 1.5", stableWalk(1.5), 1.5, 0.3},
 		{"walk 1.8", stableWalk(1.8), 1.8, 0.3},
 		{"walk 2", stableWalk(2), 2, 0.3},
-	} {
+	}
+	for _, c := range testutil.Sample(6, cases) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		got, stdErr, err := Dimension(t.Context(), distancesOf(t, measures.Euclidean, c.shape.draw(rng, 5000)), PHDim{Draws: 1}, rng, 2)
+		got, stdErr, err := Dimension(t.Context(), distancesOf(t, measures.Euclidean, c.shape.draw(rng, testutil.Size(5000, 2000))), PHDim{Draws: 1}, rng, 2)
 		t.Logf("%s: %.3f ± %.3f", c.name, got, stdErr)
 		if err != nil || !testutil.Near(got, c.want, c.within) {
 			t.Errorf("%s: got %g, %v; want %g", c.name, got, err, c.want)

@@ -22,7 +22,7 @@ func TestStatedErrorsCoverTheBias(t *testing.T) {
 		shape shape
 		truth float64
 	}{{cube(1), 1}, {sierpinski, math.Log2(3)}, {cube(2), 2}, {cube(5), 5}, {cube(10), 10}, {stableWalk(1.5), 1.5}, {stableWalk(2), 2}} {
-		for _, points := range []int{100, 300} {
+		for _, points := range testutil.Sample(2, []int{100, 300}) {
 			for _, m := range []CloudMeasure{PHDim{}, PHDim{Alpha: 0.5}, BoxDim{}} {
 				bias, stated := 0.0, 0.0
 				for seed := range uint64(seeds) {
@@ -70,7 +70,7 @@ func TestAnEdgeThatDecidesTheFitIsNamed(t *testing.T) {
 		"one edge, between points":     jumped,
 	} {
 		distances := distancesOf(t, measures.Euclidean, cloud)
-		for seed := range uint64(10) {
+		for seed := range uint64(testutil.Size(10, 2)) {
 			// By chance the subsets may give a slope near the right one, but then with a wide error.
 			values, err := PHDim{}.OfCloud(t.Context(), Cloud{Distances: distances, Seed: seed})
 			if err == nil && testutil.Near(values[0].Number, 2, values[0].StdErr) {

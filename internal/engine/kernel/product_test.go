@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // randomMatrix has a gap after each row, and lies by rows, by columns or neither.
@@ -77,12 +78,12 @@ func TestProductAtAwkwardSizes(t *testing.T) {
 			checkProduct[float64](t, &source, m, n, k, 0x1p-52)
 		}
 		for m := 1; m <= 13; m++ { // every tile, with every ragged edge
-			for n := 1; n <= 66; n++ {
+			for n := 1; n <= 66; n += testutil.Size(1, 5) {
 				check(m, n, 1+source.IntN(9))
 			}
 		}
 		for _, size := range [][3]int{{7, 33, 256}, {5, 17, 257}, {9, 20, 800}, {340, 70, 5}, {201, 259, 3}, {3, 515, 260}} {
-			for range 3 {
+			for range testutil.Size(3, 1) {
 				check(size[0], size[1], size[2])
 			}
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 type (
@@ -147,7 +148,7 @@ func TestDerivativesOfGradients(t *testing.T) {
 }
 
 func TestPlansAgreeWithTheTapeMachine(t *testing.T) {
-	for _, cases := range []map[string]opCase{smallCases, largeCases} {
+	for _, cases := range []map[string]opCase{smallCases, testutil.SampleMap(4, largeCases)} {
 		for name, c := range cases {
 			t.Run(name, func(t *testing.T) {
 				y, inputs, values := c.graph(t, tensor.Float32)

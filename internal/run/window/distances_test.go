@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -138,10 +139,10 @@ func hardPaths(width, n int) map[string]*path {
 }
 
 func TestDistancesAgreeWithFloat64(t *testing.T) {
-	for _, size := range []struct{ width, n int }{{1, 40}, {37, 300}, {2*chunkWidth + 13, 36}} {
+	for _, size := range []struct{ width, n int }{{1, 40}, {37, testutil.Size(300, 70)}, {2*chunkWidth + 13, 36}} {
 		for name, p := range hardPaths(size.width, size.n) {
 			for _, m := range metrics {
-				if worst := p.worstError(t, m); !(worst <= 1e-5) || math.IsNaN(worst) {
+				if worst := p.worstError(t, m); !(worst <= 1e-5) {
 					t.Errorf("%s, %s, width %d: relative error %g", m.name, name, size.width, worst)
 				}
 			}
@@ -185,7 +186,7 @@ func TestDistancesOnAnyPath(t *testing.T) {
 			p.add(rapid.IntRange(1, 30).Draw(t, "count"), rapid.IntRange(1, 5).Draw(t, "back"), size)
 		}
 		for _, m := range metrics {
-			if worst := p.worstError(t, m); !(worst <= 1e-5) || math.IsNaN(worst) {
+			if worst := p.worstError(t, m); !(worst <= 1e-5) {
 				t.Fatalf("%s: relative error %g", m.name, worst)
 			}
 		}
@@ -195,7 +196,7 @@ func TestDistancesOnAnyPath(t *testing.T) {
 func TestOppositeExtremesDoNotOverflow(t *testing.T) {
 	p := &path{points: [][]float32{slices.Repeat([]float32{math.MaxFloat32}, 64), slices.Repeat([]float32{-math.MaxFloat32}, 64)}}
 	for _, m := range metrics {
-		if worst := p.worstError(t, m); !(worst <= 1e-5) || math.IsNaN(worst) {
+		if worst := p.worstError(t, m); !(worst <= 1e-5) {
 			t.Errorf("%s: relative error %g", m.name, worst)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/trainer/adversarial"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/models"
@@ -65,7 +66,7 @@ func TestABadStartFitsItsLabelsAndWidensTheGap(t *testing.T) {
 		return gaps
 	}
 	standard := gaps(nil)
-	for name, copies := range map[string]int{"permuted": 0, "copies": 2} {
+	for name, copies := range testutil.Size(map[string]int{"permuted": 0, "copies": 2}, map[string]int{"permuted": 0}) {
 		widening := gaps(&gengap.Adversarial{Copies: copies, Optimizer: optim.SGD{LR: 0.1}, Batch: 32})
 		floats.Sub(widening, standard)
 		mean, deviation := stat.MeanStdDev(widening, nil)

@@ -130,14 +130,15 @@ func TestAPerfectOrderOfFewRunsIsNoCertainty(t *testing.T) {
 
 func TestPartialIntervalsCover(t *testing.T) {
 	const trials = 150
-	for _, c := range []struct {
+	cases := []struct {
 		line                  bool
 		each                  int
 		effect, spread, curve float64 // spread is the last level's deviation over the first's
 	}{
 		{false, 3, -0.6, 1, 8}, {false, 3, 0, 10, 8}, {false, 2, 0.6, 1, 0},
 		{true, 3, -0.6, 10, 0}, {true, 3, 0, 1, 8}, {true, 1, 0.6, 1, 0},
-	} {
+	}
+	for _, c := range testutil.Sample(6, cases) {
 		rng, levels := rand.New(rand.NewPCG(13, 0)), 18/c.each
 		draw := func(each int) Partial {
 			var x, y, z []float64

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // simulated is six rates by ten seeds. The measure and the gap each follow the rate along a
@@ -21,13 +22,13 @@ func simulated(trial int, confounding, effect float64) (x, y, rates []float64, f
 	return x, y, rates, f
 }
 
-const trials = 600
+func trialCount() int { return testutil.Size(600, 100) }
 
 // rate returns the share of trials in which something happens.
 func rate(happens func(trial int) bool) (share float64) {
-	for trial := range trials {
+	for trial := range trialCount() {
 		if happens(trial) {
-			share += 1.0 / trials
+			share += 1 / float64(trialCount())
 		}
 	}
 	return share
@@ -37,7 +38,7 @@ func rate(happens func(trial int) bool) (share float64) {
 func wantRate(t *testing.T, what string, got float64, cautious bool) {
 	t.Helper()
 	t.Logf("%s: %.3f", what, got)
-	if slack := 3.5 * math.Sqrt(0.05*0.95/trials); !(got <= 0.05+slack) || got < 0.05-slack && !cautious {
+	if slack := 3.5 * math.Sqrt(0.05*0.95/float64(trialCount())); !(got <= 0.05+slack) || got < 0.05-slack && !cautious {
 		t.Errorf("%s: the rate is %.3f, want about 0.05", what, got)
 	}
 }
@@ -62,10 +63,10 @@ func TestEachTestKeepsItsLevelAndFindsAnEffect(t *testing.T) {
 		}
 	}
 	alarms, found := map[string]float64{}, map[string]int{}
-	for trial := range trials {
+	for trial := range trialCount() {
 		for name, p := range pValues(trial, 0) {
 			if p <= 0.05 {
-				alarms[name] += 1.0 / trials
+				alarms[name] += 1 / float64(trialCount())
 			}
 		}
 	}

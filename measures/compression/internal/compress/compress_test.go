@@ -39,7 +39,7 @@ func randomMessage(r *rand.Rand) (m Message) {
 }
 
 func TestOnlyTheWholeCodeDecodes(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(testutil.Size(300, 30)) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		code := Encode(randomMessage(r))
 		want := randomMessage(rand.New(rand.NewPCG(seed, 0)))
