@@ -89,7 +89,7 @@ func TestNoticesAreOfWhatIsLinked(t *testing.T) {
 	text := string(must(notices(root, runtime.GOOS+"/"+runtime.GOARCH)))
 	for part, want := range map[string]bool{
 		"== Go: LICENSE": true, "== gorgonia.org/tensor ": true, "SIL OPEN FONT LICENSE": true, "THIRD_PARTY_LICENSES/": true,
-		"licenses/ftl.txt": true, "chromedp": false, // only tests import chromedp
+		"licenses/ftl.txt": true, "pgregory.net/rapid": false, // only tests import rapid
 	} {
 		if strings.Contains(text, part) != want {
 			t.Errorf("the notices have %q: %v", part, !want)

@@ -99,9 +99,7 @@ func TestAMillionStepsMakeASmallPageWithTheirSpikes(t *testing.T) {
 }
 
 func TestAThousandRunsMakeASmallPage(t *testing.T) {
-	if testing.Short() {
-		t.Skip("only a sweep of this size reaches the limit")
-	}
+	testutil.SkipIfShort(t)
 	// To be quick, few keys are ranked. The page measures its own tables, and the benchmark checks the size with all.
 	page := sweepHTML(t, wideSweep(t, 300), SweepOptions{Analysis: study.Options{Keys: []string{"*_1", "*_2", "*_3"}}})
 	if len(page) > largestPage {

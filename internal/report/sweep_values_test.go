@@ -24,7 +24,7 @@ func TestAColumnIsExactOrRoundedAsItSays(t *testing.T) {
 		if err := json.Unmarshal(encoded([]float64{x, math.NaN(), 123456789}, digits), &got); err != nil {
 			t.Fatal(err)
 		}
-		if miss := math.Abs(*got[0] - x); digits < 0 && miss > 0 || !(miss <= 5.001*math.Pow10(-digits)*math.Abs(x)+1e-323) || got[1] != nil || *got[2] != 123456789 {
+		if miss := math.Abs(*got[0] - x); digits < 0 && miss != 0 || !(miss <= 5.001*math.Pow10(-digits)*math.Abs(x)+1e-323) || got[1] != nil || *got[2] != 123456789 {
 			t.Fatalf("%v to %d digits is %v", x, digits, *got[0])
 		}
 	})

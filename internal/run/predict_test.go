@@ -199,8 +199,8 @@ func TestADamagedModelFileIsRefused(t *testing.T) {
 }
 
 func TestAProgramThatPredictsLinksLittle(t *testing.T) {
-	listing := string(must(exec.Command("go", "list", "-deps", ".").Output()))
-	for name, want := range map[string]bool{"internal/network/inference": true, "cobra": false, "purego": false, "gonum.org/v1/plot": false, "chromedp": false} {
+	listing := string(must(exec.Command("go", "list", "-deps", "github.com/gengap/gengap").Output()))
+	for name, want := range map[string]bool{"internal/network/inference": true, "cobra": false, "purego": false, "gonum.org/v1/plot": false} {
 		if strings.Contains(listing, name) != want {
 			t.Errorf("links %s: %v", name, !want)
 		}

@@ -6,6 +6,14 @@ import (
 	"testing"
 )
 
+// SkipIfShort skips a slow test under go test -short. It is for those that cannot be made smaller.
+func SkipIfShort(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is too slow for -short")
+	}
+}
+
 // Size returns full, or short under go test -short.
 func Size[N any](full, short N) N {
 	if testing.Short() {

@@ -136,7 +136,7 @@ func TestTheHessiansErrorsCoverTheChoiceOfRows(t *testing.T) {
 	must(0, must(gengap.Train(t.Context(), c)).Inspect(func(v measures.View) error {
 		numbers, errs := map[string][]float64{}, map[string][]float64{}
 		for seed := range 40 {
-			for key, value := range fakeview.Take(t, flatness.Hessian{Rows: testutil.Size(400, 100), Draws: testutil.Size(200, 40)}, resampled{v, string(rune('A' + seed))}) {
+			for key, value := range fakeview.Take(t, flatness.Hessian{Rows: testutil.Size[measures.Count](400, 100), Draws: testutil.Size(200, 40)}, resampled{v, string(rune('A' + seed))}) {
 				numbers[key], errs[key] = append(numbers[key], value.Number), append(errs[key], value.StdErr)
 			}
 		}

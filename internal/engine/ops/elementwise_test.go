@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"math"
 	"strings"
 	"testing"
 
@@ -9,6 +8,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // valueAt evaluates a node, with the definitions of its ops, at some values of the inputs.
@@ -59,7 +59,7 @@ func TestNoFuncGetsAnothersDerivative(t *testing.T) {
 				if f == kernel.Copy { // It stops the gradient.
 					want = 0
 				}
-				if got := valueAt(gradients[j], at(0)); !(math.Abs(got-want) < 1e-8) {
+				if got := valueAt(gradients[j], at(0)); !testutil.Near(got, want, 1e-8) {
 					t.Errorf("the derivative of %v by input %d is %v, want %v", f, j, got, want)
 				}
 			}

@@ -92,11 +92,11 @@ func TestOperatorsAgreeWithTheirMatrices(t *testing.T) {
 // A filter of ones is a Kronecker square of the tridiagonal matrix of ones, whose top
 // eigenvalues crowd together. On a torus its norm is 9.
 func TestALargeConvolutionHasItsClosedForm(t *testing.T) {
-	side := testutil.Size(60, 30)
+	const side = 60
 	o := Conv(Image{1, side, side}, 1, 3, 1, 1, ones(9))
 	norm, _, _ := o.Spectral(t.Context())
 	bound, _ := o.SpectralBound(t.Context())
-	if want := square(1 + 2*math.Cos(math.Pi/float64(side+1))); !testutil.Near(norm, want, 1e-10) || !(bound >= 9 && bound <= 9.00001) {
+	if want := square(1 + 2*math.Cos(math.Pi/(side+1))); !testutil.Near(norm, want, 1e-10) || !(bound >= 9 && bound <= 9.00001) {
 		t.Errorf("the norm is %v and the bound %v, want %v and 9", norm, bound, want)
 	}
 }

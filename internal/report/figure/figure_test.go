@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -161,7 +162,7 @@ func TestEqualUnits(t *testing.T) {
 		for _, e := range parsed(t, f).Children {
 			if ends := trace(e.D); strings.HasPrefix(e.Class, "f-line") {
 				drawn, want := math.Atan2(ends[0].y-ends[1].y, ends[1].x-ends[0].x), math.Atan2(size.y, size.x)
-				if math.Abs(drawn-want) > 1e-3 {
+				if !testutil.Near(drawn, want, 1e-3) {
 					t.Errorf("a line at an angle of %g is drawn at %g", want, drawn)
 				}
 			}
@@ -212,7 +213,7 @@ func TestCellsHaveTheirColoursAndTexts(t *testing.T) {
 	if len(brightest) != 4 || len(written) != 1 || !within(written[0], brightest[0], brightest[2]) {
 		t.Errorf("texts at %v, and the greatest value at %v", written, brightest)
 	}
-	if corner := readChart(t, f, "f-solid")[4*(15+2)]; math.Abs(corner.x-1.5) > 0.05 || math.Abs(corner.y-0.5) > 0.05 {
+	if corner := readChart(t, f, "f-solid")[4*(15+2)]; !testutil.Near(corner.x, 1.5, 0.05) || !testutil.Near(corner.y, 0.5, 0.05) {
 		t.Errorf("row 1, column 2 starts at %v", corner)
 	}
 }

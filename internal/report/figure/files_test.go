@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // filter runs a program on some input, or skips the test if it is not installed.
@@ -39,7 +41,7 @@ func decoded(t *testing.T, file string) image.Image {
 // Poppler draws the PDF, and so checks the PDF canvas against gonum/plot's own for PNG.
 func TestPNGAndPDFLookAlike(t *testing.T) {
 	for _, f := range samples() {
-		if !strings.Contains("curves cells diagram gallery", f.Name) {
+		if !strings.Contains(testutil.Size("curves cells diagram gallery", "curves"), f.Name) {
 			continue
 		}
 		theirs := decoded(t, filter(t, written(t, f.WritePDF), "pdftoppm", "-png", "-r", "384", "-singlefile", "-"))
@@ -61,7 +63,7 @@ func TestPNGAndPDFLookAlike(t *testing.T) {
 				worst = max(worst, math.Abs(difference))
 			}
 		}
-		if worst > 0.2 {
+		if !(worst <= 0.2) {
 			t.Errorf("%s: a block differs by %.2f", f.Name, worst)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/plot/vg"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -64,7 +65,7 @@ func TestAMillionPointsStaySmallAndKeepASpike(t *testing.T) {
 			top = p
 		}
 	}
-	if math.Abs(top.x-n*2/3) > n/1000 || math.Abs(top.y/40-1) > 0.01 {
+	if !testutil.Near(top.x, n*2/3, n/1000) || !testutil.Near(top.y/40, 1, 0.01) {
 		t.Errorf("the spike is drawn at %v", top)
 	}
 }
@@ -93,7 +94,7 @@ func TestCrowdsStaySmallAndKeepAnOutlier(t *testing.T) {
 		for _, p := range readChart(t, f, c.class) {
 			reach.add(p.y)
 		}
-		if len(svg) > 100_000 || math.Abs(reach.hi-50) > 0.1 {
+		if len(svg) > 100_000 || !testutil.Near(reach.hi, 50, 0.1) {
 			t.Errorf("%T: %d bytes, reaching %g", c.mark, len(svg), reach.hi)
 		}
 	}

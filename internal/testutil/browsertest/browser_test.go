@@ -1,5 +1,5 @@
-// Package browsertest opens the command's reports in headless Chromium. It holds only tests, so
-// that nothing else links the browser's driver.
+// Package browsertest opens the command's reports in headless Chromium. It is a module of its own,
+// so that the main one does not depend on the browser's driver.
 package browsertest
 
 import (

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // grid has more rates than the palette has colours, and one that diverges.
@@ -145,7 +147,7 @@ func place(ticks []tick, cell string) float64 {
 		return ticks[0].At + (scale(v)-scale(values[0]))/(scale(values[last])-scale(values[0]))*(ticks[last].At-ticks[0].At)
 	}
 	scale := func(v float64) float64 { return v }
-	if math.Abs(along(scale, values[1])-ticks[1].At) > tolerance {
+	if !testutil.Near(along(scale, values[1]), ticks[1].At, tolerance) {
 		scale = math.Log
 	}
 	return along(scale, run{"": cell}.number(""))
@@ -155,7 +157,7 @@ func place(ticks []tick, cell string) float64 {
 const tolerance = 0.1
 
 func (d dot) at(x, y float64) bool {
-	return math.Abs(d.X-x) <= tolerance && math.Abs(d.Y-y) <= tolerance
+	return testutil.Near(d.X, x, tolerance) && testutil.Near(d.Y, y, tolerance)
 }
 
 func (b *tab) checkScatter(runs []run) {

@@ -19,6 +19,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/plan/plantest"
 	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/optim"
 )
@@ -151,7 +152,7 @@ func compare(t *testing.T, got, want record) (largest float64) {
 
 func TestTwentyStepsAgreeWithPyTorch(t *testing.T) {
 	fixture := readFixture(t)
-	for _, isa := range kernel.Supported() {
+	for _, isa := range testutil.Sample(3, kernel.Supported()) {
 		for name, r := range allRuns() {
 			t.Run(name+"/"+string(isa), func(t *testing.T) {
 				defer kernel.Use(isa)()

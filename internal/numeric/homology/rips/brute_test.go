@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gengap/gengap/internal/numeric/homology/rips"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -119,7 +120,7 @@ var families = map[string]func(r *rand.Rand, n int) *mat.SymDense{
 }
 
 func TestEqualsBruteForce(t *testing.T) {
-	for name, draw := range families {
+	for name, draw := range testutil.SampleMap(4, families) {
 		t.Run(name, func(t *testing.T) {
 			property.Check(t, func(t *rapid.T) {
 				r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
