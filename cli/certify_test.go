@@ -12,6 +12,7 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/settings"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -65,6 +66,7 @@ func TestCertifyWithALearntPriorAndDataThatMoves(t *testing.T) {
 
 // The class is told by a column of grams and one of text, so a prior that has seen no rows has little to go by.
 func TestATablesDefaultsGiveAUsefulCertificate(t *testing.T) {
+	testutil.SkipIfShort(t)
 	t.Chdir(t.TempDir())
 	rows, random := "grams,island,length,kind\n", rand.New(rand.NewPCG(1, 2))
 	for i := range 360 {

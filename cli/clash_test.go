@@ -111,6 +111,7 @@ func TestEveryCommandHasACaseOfClashingNames(t *testing.T) {
 }
 
 func TestTheOtherCommandsWriteNothing(t *testing.T) {
+	testutil.SkipIfShort(t)
 	usersFolder(t, clashing)
 	succeed(t, "sweep grid.toml --out . --seeds 3")
 	names, files := namesUnder("."), map[string]string{}
@@ -333,6 +334,7 @@ func TestACopyOfAnInputIsGuardedOnlyOnceTheInputHasGone(t *testing.T) {
 }
 
 func TestAnEarlierSweepKeepsItsOwnPageBesideAUsers(t *testing.T) {
+	testutil.SkipIfShort(t)
 	usersFolder(t, []string{"s/report.html"})
 	succeed(t, "sweep grid.toml --out s")
 	page := contentOf(t, "s/report-gengap.html")
@@ -341,6 +343,7 @@ func TestAnEarlierSweepKeepsItsOwnPageBesideAUsers(t *testing.T) {
 }
 
 func TestASweepsTableWithoutAChecksumIsToldByItsColumns(t *testing.T) {
+	testutil.SkipIfShort(t)
 	usersFolder(t, nil)
 	succeed(t, "sweep grid.toml --out s")
 	measureUnlisted := func(key string) {

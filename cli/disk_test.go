@@ -69,7 +69,7 @@ func TestAFullDiskInTraining(t *testing.T) {
 		".scratch":               {"--model mlp:300 --eval-every end --measure step_length:window=100 --memory 12MB", 1_000_000},
 		"trajectory.npy":         {"--model linear --measure none --keep-trajectory", 100_000},
 	}
-	for file, c := range testutil.SampleMap(2, cases) {
+	for file, c := range testutil.SampleMap(3, cases) {
 		line := start + c.flags + " --out "
 		succeed(t, line+"whole"+file[:3])
 		r := cramped(t, c.room, line+"broken"+file[:3], file).must(t, statusFailed)
@@ -102,6 +102,7 @@ func TestAFullDiskAfterTraining(t *testing.T) {
 }
 
 func TestAFullDiskInASweep(t *testing.T) {
+	testutil.SkipIfShort(t)
 	inSweepTest(t)
 	write(t, "grid.toml", "train-rows = 40\nsteps = 5\nmeasure = 'none'\n[grid]\nmodel = ['linear', 'mlp:2000']\n")
 	succeed(t, "sweep grid.toml --out whole")

@@ -137,6 +137,7 @@ func wantContent(t *testing.T, dir string, want map[string]any) {
 }
 
 func TestKillsAtRandomMoments(t *testing.T) {
+	testutil.SkipIfShort(t)
 	t.Chdir(t.TempDir())
 	k := killer{t, rand.New(rand.NewPCG(1, 1)), map[string]int{}}
 	training, _ := k.attempt(killedRun+"whole", -1, 0)
@@ -147,10 +148,10 @@ func TestKillsAtRandomMoments(t *testing.T) {
 	if o.Reason != "stopped" || o.Step == o.Steps || o.Values["ph_dim/euclidean"] == nil || o.Values["lifetime_sum/loss"] == nil {
 		t.Fatalf("the unbroken run should stop early, and fill its windows: %+v", o)
 	}
-	runs, wanted := 0, testutil.Size(*kills, 2)
-	for ; k.total() < wanted; runs++ {
+	runs := 0
+	for ; k.total() < *kills; runs++ {
 		dir := fmt.Sprint("run", runs)
-		k.harass(dir, training, wanted, func() string {
+		k.harass(dir, training, *kills, func() string {
 			if store.Folder(dir).CheckFormat() != nil {
 				return killedRun + dir
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -30,6 +31,7 @@ func (awkward) Measure(_ context.Context, v measures.View) (values []measures.Va
 }
 
 func TestEveryNameThatIsMadeIsLegalOnWindows(t *testing.T) {
+	testutil.SkipIfShort(t)
 	t.Chdir(t.TempDir())
 	own := Measure(awkward{}, "awkward names")
 	const grid = "train-rows = 40\ntest-rows = 40\nsteps = 4\nmeasure = ['nul@2']\ntensorboard = true\n[grid]\n" +

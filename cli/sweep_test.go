@@ -18,6 +18,7 @@ import (
 
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/sweep"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 const sweepFile = `
@@ -83,6 +84,7 @@ func sweepProcess(t *testing.T, mode, line string, heard func(line string, pid i
 }
 
 func TestASweepThatIsStoppedEndsAsAnUnbrokenOne(t *testing.T) {
+	testutil.SkipIfShort(t)
 	inSweepTest(t)
 	if r := call(t.Context(), "sweep grid.toml --out unbroken", ownExtras...); r.status != statusFailed {
 		t.Fatalf("got status %d and %s", r.status, r.stderr)

@@ -81,6 +81,7 @@ func cornersOf(path string) (xs, ys []float64) {
 }
 
 func TestAMillionStepsMakeASmallPageWithTheirSpikes(t *testing.T) {
+	testutil.SkipIfShort(t)
 	page := runPage(t, longRun(t))
 	if len(page) > largestPage {
 		t.Errorf("the page has %d bytes", len(page))

@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/measures/norms"
@@ -54,6 +55,7 @@ func leaveRoom(t *testing.T, bytes uint64) {
 }
 
 func TestWhatDoesNotFitInMemoryIsRefusedBeforehand(t *testing.T) {
+	testutil.SkipIfShort(t)
 	if !inOwnProcess(t) {
 		return
 	}
@@ -108,6 +110,7 @@ func TestWhatDoesNotFitInMemoryIsRefusedBeforehand(t *testing.T) {
 }
 
 func TestARunThatDoesNotFitInMemoryIsNotOpened(t *testing.T) {
+	testutil.SkipIfShort(t)
 	const variable = "GENGAP_TEST_RUN"
 	if os.Getenv(variable) == "" { // it is trained here, so that the other process's heap has not grown
 		c := gengap.Config{Data: data.Digits(), Model: models.MLP(3000, 3000), Steps: 1, Threads: 1, Dir: t.TempDir()}

@@ -141,6 +141,7 @@ func TestAStepWithNoHookDueAllocatesNothing(t *testing.T) {
 }
 
 func TestHeapAndGoroutinesLevelOff(t *testing.T) {
+	testutil.SkipIfShort(t)
 	var heap, goroutines []int
 	look := func() {
 		var stats runtime.MemStats
@@ -149,13 +150,13 @@ func TestHeapAndGoroutinesLevelOff(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		heap, goroutines = append(heap, int(stats.HeapAlloc)), append(goroutines, runtime.NumGoroutine())
 	}
-	c, half := plain(), testutil.Size(5000, 1000)
-	c.Threads, c.Steps, c.Batch = 3, 2*half, 70 // an epoch in each step, which logs 9 values
-	train(t, c, hooks.Measure(hooks.EverySteps(100), span{Size: 20}), hooks.Func(hooks.EverySteps(half), func(context.Context, hooks.Event) error {
+	c := plain()
+	c.Threads, c.Steps, c.Batch = 3, 10_000, 70 // an epoch in each step, which logs 9 values
+	train(t, c, hooks.Measure(hooks.EverySteps(100), span{Size: 20}), hooks.Func(hooks.EverySteps(5000), func(context.Context, hooks.Event) error {
 		look()
 		return nil
 	}))
-	if perStep := (heap[1] - heap[0]) / half; perStep > 250 || goroutines[1] > goroutines[0] {
+	if perStep := (heap[1] - heap[0]) / 5000; perStep > 250 || goroutines[1] > goroutines[0] {
 		t.Errorf("a step kept %d bytes, and the goroutines went %v", perStep, goroutines)
 	}
 	c.Steps = 3

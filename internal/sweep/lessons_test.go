@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap/internal/settings"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // cutDown runs a ready sweep with one seed, at some levels of its first setting and with
@@ -58,6 +59,7 @@ func TestTheLessonOnRandomLabels(t *testing.T) {
 }
 
 func TestTheLessonOnDoubleDescent(t *testing.T) {
+	testutil.SkipIfShort(t)
 	values := cutDown(t, "double-descent", []string{"mlp:2", "mlp:8", "mlp:40", "mlp:320"}, "steps=2000")
 	if train := values("train_error"); !(train[1] >= 0.1 && train[2] <= 0.02) || train[3] != 0 {
 		t.Errorf("the training errors are %v", train)

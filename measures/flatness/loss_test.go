@@ -132,11 +132,12 @@ func (v resampled) Sample(n measures.Count) measures.Rows {
 
 // The deviation of 40 samples is itself known to about 11%.
 func TestTheHessiansErrorsCoverTheChoiceOfRows(t *testing.T) {
+	testutil.SkipIfShort(t)
 	c := gengap.Config{Data: data.Digits(), Model: models.MLP(8), Optimizer: optim.SGD{LR: 0.05}, Steps: 300, Threads: 1}
 	must(0, must(gengap.Train(t.Context(), c)).Inspect(func(v measures.View) error {
 		numbers, errs := map[string][]float64{}, map[string][]float64{}
 		for seed := range 40 {
-			for key, value := range fakeview.Take(t, flatness.Hessian{Rows: testutil.Size[measures.Count](400, 100), Draws: testutil.Size(200, 40)}, resampled{v, string(rune('A' + seed))}) {
+			for key, value := range fakeview.Take(t, flatness.Hessian{Rows: 400, Draws: 200}, resampled{v, string(rune('A' + seed))}) {
 				numbers[key], errs[key] = append(numbers[key], value.Number), append(errs[key], value.StdErr)
 			}
 		}

@@ -130,7 +130,7 @@ func TestBrokenMeasuresAreCaught(t *testing.T) {
 }
 
 func TestSoundMeasuresPass(t *testing.T) {
-	for name, m := range map[string]measures.Measure{
+	sound := map[string]measures.Measure{
 		"a window longer than the shortest run": windowed(func(d *float64) float64 { return *d }),
 		"the view's random stream":              number(func(v measures.View) float64 { return v.Random("made").Float64() }),
 		"saved state": made(func(_ context.Context, v measures.View) (float64, error) {
@@ -138,7 +138,8 @@ func TestSoundMeasuresPass(t *testing.T) {
 			err := v.LoadState(&calls)
 			return float64(calls), errors.Join(err, v.SaveState(calls+1))
 		}),
-	} {
+	}
+	for name, m := range testutil.SampleMap(3, sound) {
 		if err := Check(t.Context(), m); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/measures/trajectory"
@@ -15,7 +16,7 @@ import (
 )
 
 func TestIncoherentFactsAreCaught(t *testing.T) {
-	for want, v := range map[string]measures.Value{
+	incoherent := map[string]measures.Value{
 		"unknown Kind":        {Kind: "bound"},
 		"unknown On":          {Kind: measures.BoundTerm, On: "loss"},
 		"unknown Of":          {Kind: measures.BoundTerm, Of: "pruned"},
@@ -25,7 +26,8 @@ func TestIncoherentFactsAreCaught(t *testing.T) {
 		"a Delta of NaN":      {Kind: measures.BoundTerm, Delta: math.NaN()},
 		"cannot be a mere":    {Kind: measures.Certificate, On: measures.Factor, Delta: 0.05},
 		"and states no Delta": {Kind: measures.Certificate},
-	} {
+	}
+	for want, v := range testutil.SampleMap(3, incoherent) {
 		v.Key = "fixed"
 		if err := Check(t.Context(), giving(v)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -75,7 +75,7 @@ func distance(a, b []float64) float64 {
 
 func TestTheSamplerIsDrawingEveryWeightForEachRow(t *testing.T) {
 	const draws, classes = 4096, 3
-	for name, model := range architectures {
+	for name, model := range testutil.SampleMap(3, architectures) {
 		t.Run(name, func(t *testing.T) {
 			j := images(model, classes)
 			q := somePosterior(j)

@@ -92,6 +92,7 @@ func TestWhereLinesAreNotWalked(t *testing.T) {
 // The engine's own float32 pass, at close points on a segment, shows the same
 // changes of rectifiers and of max-pooling's winners.
 func TestALineThroughACNNAgreesWithDenseSampling(t *testing.T) {
+	testutil.SkipIfShort(t)
 	const points, side = 50_000, 4
 	s := data.Slices{Shape: []int{1, side, side}, TrainY: []float32{0, 1}, TestY: make([]float32, points)}
 	for j := range 2 * side * side {

@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/cpu"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/random"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 func must[T any](value T, err error) T {
@@ -111,7 +112,7 @@ func randomGraph(seed uint64, x []*ops.Node) []*ops.Node {
 
 func TestChainsChangeNoBit(t *testing.T) {
 	longest := 0
-	for seed := range uint64(60) {
+	for seed := range uint64(testutil.Size(60, 15)) {
 		device := cpu.New[float32](1 + int(seed%3))
 		side := 16 - 2*int(seed%5/4) // With 14, the rows of a sum are not whole blocks.
 		inputs, outputs := bind(t, device, [][]int{{24, side, side, 32}, {32}}, func(x []*ops.Node) []*ops.Node { return randomGraph(seed, x) })

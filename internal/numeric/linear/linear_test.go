@@ -92,6 +92,7 @@ func TestOperatorsAgreeWithTheirMatrices(t *testing.T) {
 // A filter of ones is a Kronecker square of the tridiagonal matrix of ones, whose top
 // eigenvalues crowd together. On a torus its norm is 9.
 func TestALargeConvolutionHasItsClosedForm(t *testing.T) {
+	testutil.SkipIfShort(t)
 	const side = 60
 	o := Conv(Image{1, side, side}, 1, 3, 1, 1, ones(9))
 	norm, _, _ := o.Spectral(t.Context())

@@ -49,6 +49,7 @@ func mistakes(rows *adversarial.Rows, set *data.Set, count *int) hooks.Hook {
 
 // A single seed can go the other way, so the mean widening is held to two standard errors.
 func TestABadStartFitsItsLabelsAndWidensTheGap(t *testing.T) {
+	testutil.SkipIfShort(t)
 	const seeds = 10
 	gaps := func(start *gengap.Adversarial) (gaps []float64) {
 		c := onDigits(t, start)
@@ -66,7 +67,7 @@ func TestABadStartFitsItsLabelsAndWidensTheGap(t *testing.T) {
 		return gaps
 	}
 	standard := gaps(nil)
-	for name, copies := range testutil.Size(map[string]int{"permuted": 0, "copies": 2}, map[string]int{"permuted": 0}) {
+	for name, copies := range map[string]int{"permuted": 0, "copies": 2} {
 		widening := gaps(&gengap.Adversarial{Copies: copies, Optimizer: optim.SGD{LR: 0.1}, Batch: 32})
 		floats.Sub(widening, standard)
 		mean, deviation := stat.MeanStdDev(widening, nil)

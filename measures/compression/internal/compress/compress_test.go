@@ -60,6 +60,7 @@ func TestOnlyTheWholeCodeDecodes(t *testing.T) {
 
 // Every string of up to two bytes is tried, in a frame so small that most are codes.
 func TestKraftsInequality(t *testing.T) {
+	testutil.SkipIfShort(t)
 	frame, sum := Frame{Channels: 1, Shapes: []Shape{{1, 1, 1}}}, 0.0
 	decodes := func(code ...byte) bool {
 		_, err := Decode(code, frame)
