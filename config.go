@@ -4,6 +4,8 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
 )
@@ -113,4 +115,16 @@ type Progress struct {
 		Key    string
 		Number float64
 	}
+}
+
+// training returns the part of a prepared config that shapes a step. It is where a training setting takes effect.
+func (c Config) training(n *network.Network) trainer.Options {
+	o := trainer.Options{
+		Network: n, Source: c.Data.Train(), Batch: c.batch(), Optimizer: c.Optimizer, Schedule: c.Schedule,
+		Clip: c.Clip, Noise: c.Noise, Augment: c.Augment, Seed: c.Seed, KeepLastBatch: c.LastBatch == KeepLastBatch,
+	}
+	if !c.openEnded() {
+		o.Steps = c.limit() + c.ThenSteps
+	}
+	return o
 }

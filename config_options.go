@@ -92,18 +92,6 @@ func (c Config) options(n *network.Network) run.Options {
 	return o
 }
 
-// training returns the part of a prepared config that shapes a step.
-func (c Config) training(n *network.Network) trainer.Options {
-	o := trainer.Options{
-		Network: n, Source: c.Data.Train(), Batch: c.batch(), Optimizer: c.Optimizer, Schedule: c.Schedule,
-		Clip: c.Clip, Noise: c.Noise, Augment: c.Augment, Seed: c.Seed, KeepLastBatch: c.LastBatch == KeepLastBatch,
-	}
-	if !c.openEnded() {
-		o.Steps = c.limit() + c.ThenSteps
-	}
-	return o
-}
-
 // pretraining returns the training of an adversarial start, on random labels.
 func (c Config) pretraining(n *network.Network) trainer.Options {
 	a := c.Init.Adversarial

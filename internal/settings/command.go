@@ -11,10 +11,9 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/run/store"
-	"github.com/gengap/gengap/internal/settings/builtin"
-	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
 )
 
@@ -74,13 +73,7 @@ func (r *Run) leaves() []string {
 
 // storedTypes has a value of each type that a stored run can hold, if a command is to repeat it.
 func (e Extras) storedTypes() []any {
-	types := append(builtin.Types(), hooks.Measure(hooks.AtEnd()), measures.As("", nil), measures.IfApplicable(nil))
-	for _, f := range builtInFlags() {
-		for _, h := range f.hooks {
-			types = append(types, h)
-		}
-	}
-	return append(types, e.Known()...)
+	return slices.Concat(run.StoredTypes(), []any{gengap.TensorBoard{}}, e.Known())
 }
 
 // storedRun rebuilds the resolved settings in a run's header.
@@ -88,7 +81,13 @@ func storedRun(h store.Header, extras Extras) (*Run, error) {
 	r, known := &Run{extras: extras}, extras.storedTypes()
 	var recipe data.Recipe
 	var hs []hooks.Hook
-	if err := cmp.Or(spec.Rebuild(h.Settings, &r.Config, known), spec.Rebuild(h.Data, &recipe, nil), spec.Rebuild(h.Hooks, &hs, known)); err != nil {
+	var running run.Running
+	if err := cmp.Or(
+		spec.Rebuild(h.Settings, &r.Config, known),
+		spec.Rebuild(h.Data, &recipe, nil),
+		spec.Rebuild(h.Hooks, &hs, known),
+		spec.Rebuild(h.Running, &running, nil),
+	); err != nil {
 		return nil, fmt.Errorf("no flag stands for a part of it (%w)", err)
 	}
 	if recipe.Source == "" {
@@ -104,8 +103,7 @@ func storedRun(h store.Header, extras Extras) (*Run, error) {
 			r.stoppers = append(r.stoppers, hook)
 		}
 	}
-	running, _ := h.Running.(map[string]any)
-	r.Config.KeepTrajectory = running["keep_trajectory"] == true
+	r.Config.KeepTrajectory = running.KeepTrajectory // the others are about a machine, not the run
 	// The platform ends with the device, and any name but a GPU's stands for the CPU.
 	r.Config.Device, _ = parseDevice(h.Platform[strings.LastIndex(h.Platform, " ")+1:])
 	return r, nil
