@@ -12,26 +12,40 @@ import (
 
 // A Config describes a run. Only Data must be set.
 type Config struct {
-	Data  *data.Set `spec:"-"`
-	Model nn.Layer  // default models.MLP(64, 64)
-	Loss  nn.Loss   // default cross-entropy, or in regression the squared error
+	// Data has the training, validation and test rows.
+	Data *data.Set `spec:"-"`
+	// Model is the network; by default models.MLP(64, 64).
+	Model nn.Layer
+	// Loss is by default the cross-entropy, or in regression the squared error.
+	Loss nn.Loss
 
-	// The next five shape an update. If none is set, a table is trained by Adam with weight decay,
-	// under a cosine schedule. Otherwise the default is SGD at a constant rate.
-	Optimizer optim.Optimizer // a rate of 0 stands for its default
-	Schedule  optim.Schedule
-	Clip      float64 // the largest norm of a gradient; 0 means none
-	Noise     optim.Noise
-	Frozen    bool // train at a rate of 0, so that no weight moves
+	// The next five fields shape an update. If none is set, a table is trained by Adam with weight
+	// decay, under a cosine schedule. Otherwise the default is SGD at a constant rate.
 
-	Init      Init
-	Augment   data.Augment
-	Batch     int       // default 32
-	LastBatch LastBatch // default ShareLastBatch
-	Seed      uint64
+	// Optimizer is the update rule. A learning rate of 0 stands for its default.
+	Optimizer optim.Optimizer
+	// Schedule scales the learning rate at each step.
+	Schedule optim.Schedule
+	// Clip is the largest norm that a gradient may have; 0 means no clipping.
+	Clip float64
+	// Noise is added to the weights at each update.
+	Noise optim.Noise
+	// Frozen trains at a learning rate of 0, so that no weight moves.
+	Frozen bool
 
-	// Epochs and Steps each limit the run. With neither it has 10 epochs, and more on
-	// few rows; or, if a hook can stop it, up to a million steps.
+	// Init says where the weights start.
+	Init Init
+	// Augment crops and flips the training images at random.
+	Augment data.Augment
+	// Batch is the number of rows in a minibatch; by default 32.
+	Batch int
+	// LastBatch is by default ShareLastBatch.
+	LastBatch LastBatch
+	// Seed decides the initial weights, the order of the rows, and every other random draw of the run.
+	Seed uint64
+
+	// Epochs and Steps each limit the run. If neither is set it has 10 epochs, or more if it
+	// has few rows. If a hook can stop it, it has up to a million steps instead.
 	Epochs, Steps int
 	// ThenSteps are taken after a hook's condition is met, or after that limit.
 	ThenSteps int
@@ -39,15 +53,15 @@ type Config struct {
 	// every epoch. They always are at the end.
 	Evaluate hooks.Schedule
 
-	// The rest may differ on a resume. A Device rounds in its own way, and nothing
-	// else here changes a result.
+	// The remaining fields may differ on a resume. Each Device rounds in its own way;
+	// none of the others changes a result.
 
 	// Device is where the network runs; by default the CPU.
 	Device Device `spec:"-"`
 	// Dir is the run's folder; without one nothing is written. If it holds this
-	// same run, Train carries that on.
+	// same run, Train resumes it.
 	Dir string `spec:"-"`
-	// CheckpointEvery is in steps. By default there is one every 30 seconds.
+	// CheckpointEvery is the number of steps between checkpoints. By default there is one every 30 seconds.
 	CheckpointEvery int `spec:"-"`
 	// KeepTrajectory stores the longest window's iterates in Dir, or the last 1000.
 	KeepTrajectory bool `spec:"-"`
@@ -78,14 +92,14 @@ type Init struct {
 // adversarial_fitted, adversarial_error and adversarial_steps.
 type Adversarial struct {
 	// Copies, if set, makes that many copies of each row, each with a label of its
-	// own and a share Zeroed of its standardised values at zero (Liu et al. 2020).
+	// own and the fraction Zeroed of its standardised values set to zero (Liu et al. 2020).
 	Copies int
 	Zeroed float64 // default 0.1
 
 	Optimizer optim.Optimizer // default optim.SGD{LR: 0.01}
 	Batch     int             // default 128
 	Error     float64         // the training error that counts as fitted
-	Steps     int             // after which it gives up; default 500,000
+	Steps     int             // the number after which it gives up; default 500,000
 }
 
 // A LastBatch says what becomes of an epoch's last batch, if it is less than half full.

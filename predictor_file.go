@@ -57,9 +57,6 @@ func (o Opener) Predictor(dir string) (*Predictor, error) {
 	if end == nil || end.Network == nil {
 		return nil, fault.Inputf("the run in %s has not finished; 'gengap export DIR model' takes its latest checkpoint", dir)
 	}
-	if header.Encoder == "" {
-		return nil, fault.Inputf("the folder %s does not hold its preprocessing; 'gengap export DIR model' loads its data, and writes a model file that does", dir)
-	}
 	p, err := rebuildPredictor(modelfile.File{
 		Settings: header.Settings, Encoder: []byte(header.Encoder), Tensors: slices.Concat(end.Network.Weights, end.Network.Statistics),
 	}, o.Known)

@@ -52,5 +52,5 @@ func (r recorder) Plan(measures.Setup) (Plan, error) {
 	return Plan{When: r.When, Measures: r.Measures}, nil
 }
 
-// On has nothing left to do: the trainer takes a plan's measures.
+// On has nothing left to do: the run takes a plan's measures before it calls the hook.
 func (recorder) On(context.Context, Event) error { return nil }

@@ -38,7 +38,7 @@ func (u Until) On(ctx context.Context, e Event) error {
 	return err
 }
 
-// Plateau lets a run converge once a key changes by less than a share of its
+// Plateau lets a run converge once a key changes by less than a fraction of its
 // value between two checks. Its zero value is the rule of Dupuis et al. 2023.
 type Plateau struct {
 	Key    string   // default train_loss
@@ -115,7 +115,8 @@ func (p Patience) On(ctx context.Context, e Event) error {
 		return err
 	}
 	if ok && (!state.Best.Made || number < state.Best.Number-p.MinChange) {
-		state.Best.Number, state.Waited = number, 0
+		state.Best.Number = number
+		state.Waited = 0
 		e.KeepWeights()
 	} else if state.Waited++; state.Waited >= cmp.Or(p.Checks, defaults.PatienceChecks) {
 		e.Stop()

@@ -19,7 +19,7 @@ type session struct {
 	Options
 	device   network.Device
 	recorder *replay.Recorder
-	snapshot *observe.Scene
+	snapshot *observe.Snapshot
 	registry *observe.Registry
 
 	notes      []string
@@ -37,7 +37,7 @@ func newSession(o Options, past *replay.Past, log *store.Log) (*session, error) 
 		Past: past, Data: o.Data, Device: device, Threads: o.Threads, Memory: o.Memory,
 		Replaying: func(done, total int) { s.report(Progress{Phase: "replaying", Done: done, Total: total}) },
 	}
-	s.snapshot = observe.NewScene(s.recorder)
+	s.snapshot = observe.NewSnapshot(s.recorder)
 	s.snapshot.Start = o.Init.describe(o.network())
 	s.registry = observe.NewRegistry(s.snapshot, log)
 	s.registry.Progress = func(name string, done, total int) {

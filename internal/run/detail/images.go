@@ -21,8 +21,8 @@ type span struct{ black, white float64 }
 
 func (s span) level(x float64) float64 { return (x - s.black) / (s.white - s.black) }
 
-// imagesOf returns the rows as pictures, or nil if they are not images. Of other
-// than three channels, it shows the first.
+// imagesOf returns the rows as images, or nil if they are none. Unless
+// they have three channels, it shows only the first.
 func imagesOf(set *data.Set, rows measures.Rows) (images []image.Image, note string) {
 	shape := set.Shape()
 	if len(shape) != 3 || min(shape[1], shape[2]) < max(5, max(shape[1], shape[2])/8) { // a strip is a sequence
@@ -38,7 +38,7 @@ func imagesOf(set *data.Set, rows measures.Rows) (images []image.Image, note str
 	input := make([]float32, set.Features())
 	for i := range rows.Len() {
 		rows.Input(i, input)
-		images = append(images, picture(input, shape[1], shape[2], spans))
+		images = append(images, thumbnail(input, shape[1], shape[2], spans))
 	}
 	return images, note
 }
@@ -87,8 +87,8 @@ func spansBetween(set *data.Set, ends *data.Rows) (spans []span) {
 	return spans
 }
 
-// picture averages square blocks of pixels, as few to a block as fit the longest side.
-func picture(input []float32, height, width int, spans []span) image.Image {
+// thumbnail averages square blocks of pixels, as few to a block as fit the longest side.
+func thumbnail(input []float32, height, width int, spans []span) image.Image {
 	block := (max(height, width) + longestSide - 1) / longestSide
 	box := image.Rect(0, 0, (width+block-1)/block, (height+block-1)/block)
 	level := func(c, x, y int) uint8 {

@@ -26,20 +26,20 @@ const (
 	SourceUnits = "source_units" // is 1 if the targets and predictions are in the source's units
 )
 
-// Highest returns the places of the few highest losses, from the highest down.
-func Highest(losses []float32) (places []int) {
+// Highest returns the indices of the few highest losses, from the highest down.
+func Highest(losses []float32) (indices []int) {
 	for row, loss := range losses {
-		if len(places) == worstRows && loss <= losses[places[worstRows-1]] {
+		if len(indices) == worstRows && loss <= losses[indices[worstRows-1]] {
 			continue
 		}
-		at := len(places)
-		for at > 0 && losses[places[at-1]] < loss {
+		at := len(indices)
+		for at > 0 && losses[indices[at-1]] < loss {
 			at--
 		}
-		places = slices.Insert(places, at, row)
-		places = places[:min(len(places), worstRows)]
+		indices = slices.Insert(indices, at, row)
+		indices = indices[:min(len(indices), worstRows)]
 	}
-	return places
+	return indices
 }
 
 // WorstOf returns the detail of some rows with their losses and any images, given

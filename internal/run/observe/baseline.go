@@ -17,14 +17,15 @@ import (
 // baseline logs how the best constant does, which is what a network has to beat. It is fitted to
 // the training rows: their commonest class, or their mean.
 func (r *Registry) baseline(ctx context.Context) error {
-	set := r.scene.Recorder.Data
+	set := r.snapshot.Recorder.Data
 	fit := r.meanBaseline
 	if set.Classes() > 0 {
 		fit = r.classBaseline
 	}
 	onTrain, onTest, err := fit(ctx, set)
 	for i := range onTest {
-		if onTest[i].Reads = measures.TestRows; set.Test().Len() == 0 {
+		onTest[i].Reads = measures.TestRows
+		if set.Test().Len() == 0 {
 			onTest[i].Undefined = "there are no test rows"
 		}
 	}
@@ -70,7 +71,8 @@ func (r *Registry) classBaseline(ctx context.Context, set *data.Set) (onTrain, o
 		}
 	}
 	test, err := r.meanLoss(ctx, constantOn(set.Test(), best))
-	if train.Key, test.Key = "baseline_train_loss", "baseline_loss"; test.Number > math.Sqrt(-never) {
+	train.Key, test.Key = "baseline_train_loss", "baseline_loss"
+	if test.Number > math.Sqrt(-never) {
 		test.Undefined = "a class of the test rows has no training row, so its loss is infinite"
 	}
 	wrong := func(key string, rows *data.Rows) measures.Value {
@@ -105,7 +107,7 @@ func constantOn(rows *data.Rows, output []float32) *madeRows {
 func (r *Registry) meanLoss(ctx context.Context, outputs *madeRows) (measures.Value, error) {
 	device := cpu.New[float32](1)
 	defer device.Close()
-	losses, err := r.scene.Recorder.Past.Training.Network.LossesOf(ctx, device, outputs)
+	losses, err := r.snapshot.Recorder.Past.Training.Network.LossesOf(ctx, device, outputs)
 	if errors.Is(err, network.ErrTrainedLoss) {
 		return measures.Value{Undefined: err.Error()}, nil
 	}

@@ -24,7 +24,8 @@ func BasicKeys(set *data.Set) []string {
 	if set.Classes() == 0 {
 		return append(keys, "test_rmse", "test_r2", "gap", "loss_gap")
 	}
-	if keys = append(keys, "train_error", "test_error"); validated {
+	keys = append(keys, "train_error", "test_error")
+	if validated {
 		keys = append(keys, "validation_error")
 	}
 	if set.Recipe().Options.LabelNoise > 0 {
@@ -54,7 +55,7 @@ func (r *Registry) Evaluate(ctx context.Context) error {
 
 // basicOptions returns what the log has in place of options, for a basic key.
 func (r *Registry) basicOptions(key string) string {
-	if set := r.scene.Recorder.Data; strings.HasSuffix(key, "gap") && set.Recipe().Options.LabelNoise > 0 && !gapIsNoisy(set) {
+	if set := r.snapshot.Recorder.Data; strings.HasSuffix(key, "gap") && set.Recipe().Options.LabelNoise > 0 && !gapIsNoisy(set) {
 		return migrate.FirstDefinition
 	}
 	return ""
@@ -62,7 +63,7 @@ func (r *Registry) basicOptions(key string) string {
 
 // basic logs a basic key, and those that come from the same pass over a split.
 func (r *Registry) basic(ctx context.Context, key string) error {
-	set := r.scene.Recorder.Data
+	set := r.snapshot.Recorder.Data
 	switch split, _, _ := strings.Cut(strings.TrimPrefix(key, "clean_"), "_"); {
 	case key == "gap" && set.Classes() > 0:
 		return r.gap(ctx, key, "_error")
@@ -79,13 +80,14 @@ func (r *Registry) basic(ctx context.Context, key string) error {
 	}
 }
 
+// gap logs the test rows' score minus the training rows'. of is "_error" or "_loss".
 func (r *Registry) gap(ctx context.Context, key, of string) error {
 	train, err := r.Value(ctx, "train"+of)
 	if err != nil {
 		return err
 	}
 	testKey := "test" + of
-	if gapIsNoisy(r.scene.Recorder.Data) {
+	if gapIsNoisy(r.snapshot.Recorder.Data) {
 		testKey = "noisy_" + testKey
 	}
 	test, err := r.Value(ctx, testKey)
@@ -97,6 +99,7 @@ func (r *Registry) gap(ctx context.Context, key, of string) error {
 	return err
 }
 
+// score logs those of a split's loss, error, RMSE and R² that are among the run's basic keys.
 func (r *Registry) score(ctx context.Context, split string, rows *data.Rows, reads measures.Split) error {
 	s, err := r.scoresOf(ctx, split, rows)
 	if err != nil {
@@ -112,14 +115,16 @@ func (r *Registry) score(ctx context.Context, split string, rows *data.Rows, rea
 		undefined = "the network's outputs overflow on " + split + " rows"
 	}
 	add := func(v measures.Value) {
-		if v.Undefined, v.Reads = cmp.Or(undefined, v.Undefined), reads; slices.Contains(r.basics, v.Key) {
+		v.Undefined = cmp.Or(undefined, v.Undefined)
+		v.Reads = reads
+		if slices.Contains(r.basics, v.Key) {
 			r.Log.Add(r.step(), "", v)
 		}
 	}
 	add(measures.Value{Key: split + "_loss", Number: loss})
 	add(measures.Value{Key: split + "_error", Number: errorRate(s.predictions, rows.Label)})
 	add(measures.Value{Key: "clean_" + split + "_error", Number: errorRate(s.predictions, rows.CleanLabel)})
-	if set := r.scene.Recorder.Data; split == "test" && set.Classes() == 0 {
+	if set := r.snapshot.Recorder.Data; split == "test" && set.Classes() == 0 {
 		rmse, r2 := regressionScores(split, rows, r.targetUnits(), func(row int) []float32 { return s.outputs[row*set.Outputs():] })
 		add(rmse)
 		add(r2)
@@ -133,7 +138,7 @@ func (r *Registry) score(ctx context.Context, split string, rows *data.Rows, rea
 func (r *Registry) scoreUnderNoise(ctx context.Context) error {
 	loss, err := r.Value(ctx, "test_loss")
 	wrong, err2 := r.Value(ctx, "test_error")
-	set := r.scene.Recorder.Data
+	set := r.snapshot.Recorder.Data
 	s, err3 := r.scoresOf(ctx, "test", set.Test())
 	if err := cmp.Or(err, err2, err3); err != nil {
 		return err
@@ -147,8 +152,11 @@ func (r *Registry) scoreUnderNoise(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	loss.Key, loss.Number, loss.Undefined = "noisy_test_loss", (1-p)*loss.Number+p*drawn.Number, cmp.Or(loss.Undefined, drawn.Undefined)
-	wrong.Key, wrong.Number = "noisy_test_error", (1-p)*wrong.Number+p*float64(classes-1)/float64(classes)
+	loss.Key = "noisy_test_loss"
+	loss.Number = (1-p)*loss.Number + p*drawn.Number
+	loss.Undefined = cmp.Or(loss.Undefined, drawn.Undefined)
+	wrong.Key = "noisy_test_error"
+	wrong.Number = (1-p)*wrong.Number + p*float64(classes-1)/float64(classes)
 	r.Log.Add(r.step(), "", loss, wrong)
 	return nil
 }

@@ -35,7 +35,7 @@ func (v View) BatchLoss(batches []measures.Rows) (measures.Objective, error) {
 }
 
 func (b batchLoss) Loss(ctx context.Context) (float64, error) {
-	evaluator, err := b.view.scene.Evaluator()
+	evaluator, err := b.view.snapshot.Evaluator()
 	if err != nil {
 		return 0, err
 	}
@@ -58,7 +58,7 @@ func (b batchLoss) Gradient(ctx context.Context, dst []float32) error {
 }
 
 func (b batchLoss) Hessian(ctx context.Context) (measures.Operator, error) {
-	evaluator, err := b.view.scene.Evaluator()
+	evaluator, err := b.view.snapshot.Evaluator()
 	if err != nil {
 		return nil, err
 	}

@@ -25,8 +25,8 @@ func sized(what string, x []float32, want int) error {
 }
 
 func (v View) answer(ctx context.Context, q network.Question, dst []float32) error {
-	evaluator, err := v.scene.Evaluator()
-	if err = cmp.Or(err, ctx.Err(), sized("the gradient", dst, v.scene.network().Params.Size())); err != nil {
+	evaluator, err := v.snapshot.Evaluator()
+	if err = cmp.Or(err, ctx.Err(), sized("the gradient", dst, v.snapshot.network().Params.Size())); err != nil {
 		return err
 	}
 	return evaluator.Gradient(q, dst)
@@ -64,7 +64,7 @@ func (v View) meanGradient(ctx context.Context, q network.Question, batches [][]
 
 func (v View) ofRow(ctx context.Context, q network.Question, from *data.Rows, row int, dst []float32) error {
 	q.Source, q.Rows = from, []int{row}
-	if err := cmp.Or(v.checkRows(measures.Rows{From: from, Index: q.Rows}), sized("the mix", q.Mix, v.scene.network().Outputs)); err != nil {
+	if err := cmp.Or(v.checkRows(measures.Rows{From: from, Index: q.Rows}), sized("the mix", q.Mix, v.snapshot.network().Outputs)); err != nil {
 		return err
 	}
 	return v.answer(ctx, q, dst)
@@ -75,7 +75,7 @@ func (v View) OutputGradient(ctx context.Context, from *data.Rows, row int, mix,
 }
 
 func (v View) TangentProduct(ctx context.Context, from *data.Rows, row int, mix, direction, dst []float32) error {
-	if err := sized("the direction", direction, v.scene.Recorder.Data.Features()); err != nil {
+	if err := sized("the direction", direction, v.snapshot.Recorder.Data.Features()); err != nil {
 		return err
 	}
 	return v.ofRow(ctx, network.Question{Quantity: network.MixedSlope, Mix: mix, Direction: direction}, from, row, dst)
@@ -90,11 +90,11 @@ func indexOf(rows measures.Rows) []int {
 }
 
 func (v View) LossSlopes(ctx context.Context, rows measures.Rows, direction []float32) (*tensor.Dense, error) {
-	evaluator, err := v.scene.Evaluator()
-	if err = cmp.Or(err, v.checkRows(rows), sized("the direction", direction, v.scene.network().Params.Size())); err != nil {
+	evaluator, err := v.snapshot.Evaluator()
+	if err = cmp.Or(err, v.checkRows(rows), sized("the direction", direction, v.snapshot.network().Params.Size())); err != nil {
 		return nil, err
 	}
-	if !v.scene.network().FirstOrderOnly {
+	if !v.snapshot.network().FirstOrderOnly {
 		slopes, err := evaluator.Slopes(ctx, rows.From, indexOf(rows), direction)
 		if err != nil {
 			return nil, err
@@ -116,7 +116,7 @@ func (v View) LossSlopes(ctx context.Context, rows measures.Rows, direction []fl
 }
 
 func (v View) Hessian(ctx context.Context, rows measures.Rows) (measures.Operator, error) {
-	evaluator, err := v.scene.Evaluator()
+	evaluator, err := v.snapshot.Evaluator()
 	if err = cmp.Or(err, v.checkRows(rows)); err != nil {
 		return nil, err
 	}
@@ -129,11 +129,11 @@ func (v View) Hessian(ctx context.Context, rows measures.Rows) (measures.Operato
 
 // keptBytes is how much a Hessian may keep between its products. It changes their speed, and not their bits.
 func (v View) keptBytes() int64 {
-	return int64(min(float64(v.scene.Recorder.Memory)/2, limit.Room()/8))
+	return int64(min(float64(v.snapshot.Recorder.Memory)/2, limit.Room()/8))
 }
 
 func (v View) operator(hessian *network.Directional) measures.Operator {
-	size := v.scene.network().Params.Size()
+	size := v.snapshot.network().Params.Size()
 	return func(ctx context.Context, dst, x []float32) error {
 		if err := cmp.Or(sized("the vector", x, size), sized("the product", dst, size)); err != nil {
 			return err

@@ -11,71 +11,70 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// beside returns a scene of the same run for another step, made at first use.
-func (s *Scene) beside(other **Scene) *Scene {
+// siblingIn returns the sibling that is kept in a field, which it makes at first use.
+func (s *Snapshot) siblingIn(other **Snapshot) *Snapshot {
 	if *other == nil {
 		*other = s.sibling(s.Recorder)
 	}
-	(*other).States, (*other).Start = s.States, s.Start
 	return *other
 }
 
-// sibling returns an empty scene of the same data, which shares this one's state and its record of what is read.
-func (s *Scene) sibling(r *replay.Recorder) *Scene {
-	other := NewScene(r)
+// sibling returns an empty snapshot of the same data, which shares this one's state and its record of what is read.
+func (s *Snapshot) sibling(r *replay.Recorder) *Snapshot {
+	other := NewSnapshot(r)
 	other.States, other.Start, other.reads = s.States, s.Start, s.reads
 	return other
 }
 
 func (v View) Initial() measures.View {
-	start := v.scene.beside(&v.scene.start)
-	if v.scene.Recorder.Past.Imported {
-		start.unseen = measures.ErrImported
+	start := v.snapshot.siblingIn(&v.snapshot.start)
+	if v.snapshot.Recorder.Past.Imported {
+		start.noWeights = measures.ErrImported
 	} else if start.now.Weights == nil {
-		start.Show(0, v.scene.Recorder.Past.Initial.Values)
+		start.Show(0, v.snapshot.Recorder.Past.Initial.Values)
 	}
 	return start.For(v.owner)
 }
 
-// pastless says why no trajectory leads to the scene, if none does.
-func (s *Scene) pastless() error {
+// checkPast returns an error if no trajectory leads to the snapshot.
+func (s *Snapshot) checkPast() error {
 	if s.Recorder.Past.Imported {
 		return measures.ErrImported
 	}
-	return s.detached
+	return s.noTrajectory
 }
 
 func (v View) Revisit(ctx context.Context, size int, visit func(measures.View) error) error {
-	if err := v.scene.pastless(); err != nil {
+	if err := v.snapshot.checkPast(); err != nil {
 		return err
 	}
-	earlier := v.scene.beside(&v.scene.earlier)
-	return v.scene.Recorder.Revisit(ctx, size, v.scene.Now(), func(step int, values network.Values) error {
+	earlier := v.snapshot.siblingIn(&v.snapshot.earlier)
+	return v.snapshot.Recorder.Revisit(ctx, size, v.snapshot.Now(), func(step int, values network.Values) error {
 		earlier.Show(step, values)
 		return visit(earlier.For(v.owner))
 	})
 }
 
 func (v View) Iterates(ctx context.Context, size int, visit func(step int, theta *tensor.Dense) error) error {
-	if err := v.scene.pastless(); err != nil {
+	if err := v.snapshot.checkPast(); err != nil {
 		return err
 	}
-	return v.scene.Recorder.Iterates(ctx, size, v.scene.Now(), func(step int, weights []float32) error {
-		return visit(step, dense(v.scene.network().Params.ToTorch(weights), len(weights)))
+	return v.snapshot.Recorder.Iterates(ctx, size, v.snapshot.Now(), func(step int, weights []float32) error {
+		return visit(step, dense(v.snapshot.network().Params.ToTorch(weights), len(weights)))
 	})
 }
 
 func (v View) Distances(ctx context.Context, w measures.Window) (*mat.SymDense, error) {
-	if err := v.scene.pastless(); err != nil {
+	if err := v.snapshot.checkPast(); err != nil {
 		return nil, err
 	}
-	w = v.scene.Recorder.Canonical(w)
-	if v.scene.distances[w] == nil {
-		distances, err := v.scene.Recorder.Distances(ctx, w, v.scene.Now())
+	w = v.snapshot.Recorder.Canonical(w)
+	if v.snapshot.distances[w] == nil {
+		distances, err := v.snapshot.Recorder.Distances(ctx, w, v.snapshot.Now())
 		if err != nil {
 			return nil, err
 		}
-		v.scene.distances[w] = distances
+		v.snapshot.distances[w] = distances
 	}
-	return v.scene.distances[w], nil
+	return v.snapshot.distances[w], nil
 }

@@ -17,12 +17,12 @@ type scores struct {
 	outputs     []float32 // [rows, outputs], of the test rows only
 }
 
-// scoresOf passes over a split, unless it has at the step shown.
+// scoresOf evaluates the network on a split, unless it already has at this step.
 func (r *Registry) scoresOf(ctx context.Context, split string, rows *data.Rows) (scores, error) {
 	if s, ok := r.scores[split]; ok && s.step == r.step() {
 		return s, nil
 	}
-	evaluator, err := r.scene.Evaluator()
+	evaluator, err := r.snapshot.Evaluator()
 	if err != nil {
 		return scores{}, err
 	}
@@ -31,7 +31,7 @@ func (r *Registry) scoresOf(ctx context.Context, split string, rows *data.Rows) 
 		return scores{}, err
 	}
 	s := scores{step: r.step(), losses: values[0]}
-	if classes := r.scene.Recorder.Data.Classes(); classes > 0 {
+	if classes := r.snapshot.Recorder.Data.Classes(); classes > 0 {
 		s.predictions = network.Classes(values[1], classes)
 	}
 	if split == "test" {
@@ -50,14 +50,14 @@ func (r *Registry) EvaluateInDetail(ctx context.Context) error {
 	if err := r.baseline(ctx); err != nil {
 		return err
 	}
-	set := r.scene.Recorder.Data
-	if err := r.explain(ctx, "train", set.Train(), set.Test().Len() == 0); err != nil {
+	set := r.snapshot.Recorder.Data
+	if err := r.attachDetails(ctx, "train", set.Train(), set.Test().Len() == 0); err != nil {
 		return err
 	}
-	return r.explain(ctx, "test", set.Test(), true)
+	return r.attachDetails(ctx, "test", set.Test(), true)
 }
 
-func (r *Registry) explain(ctx context.Context, split string, rows *data.Rows, withPredictions bool) error {
+func (r *Registry) attachDetails(ctx context.Context, split string, rows *data.Rows, withPredictions bool) error {
 	if loss, _ := r.Log.Latest(split + "_loss"); loss.Undefined != "" {
 		return nil
 	}
@@ -65,7 +65,7 @@ func (r *Registry) explain(ctx context.Context, split string, rows *data.Rows, w
 	if err != nil {
 		return err
 	}
-	set := r.scene.Recorder.Data
+	set := r.snapshot.Recorder.Data
 	worst := measures.Rows{From: rows, Index: detail.Highest(s.losses)}
 	outputs, err := r.outputs(ctx, worst)
 	if err != nil {
@@ -84,12 +84,12 @@ func (r *Registry) explain(ctx context.Context, split string, rows *data.Rows, w
 		ofLoss = append(ofLoss, detail.PredictedOf(set, some, outputs))
 	}
 	r.Log.Attach(split+"_loss", ofLoss)
-	return r.scene.Recorder.Device.Err()
+	return r.snapshot.Recorder.Device.Err()
 }
 
 // outputs asks for the losses too, so that it runs the plan that scoring has compiled.
 func (r *Registry) outputs(ctx context.Context, rows measures.Rows) ([]float32, error) {
-	evaluator, err := r.scene.Evaluator()
+	evaluator, err := r.snapshot.Evaluator()
 	if err != nil {
 		return nil, err
 	}

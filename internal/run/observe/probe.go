@@ -21,7 +21,7 @@ func (v View) checkSource(source measures.Source) error {
 	if source.Len() < 1 {
 		return measures.Undefined("there are no rows to evaluate")
 	}
-	set := v.scene.Recorder.Data
+	set := v.snapshot.Recorder.Data
 	target := make([]float32, set.Outputs())
 	for row := 0; row < source.Len() && set.Classes() > 0; row++ {
 		source.Target(row, target)
@@ -33,7 +33,7 @@ func (v View) checkSource(source measures.Source) error {
 }
 
 func (v View) Probe(ctx context.Context, p measures.Probe) (r measures.Response, err error) {
-	evaluator, err := v.scene.Evaluator()
+	evaluator, err := v.snapshot.Evaluator()
 	if err = cmp.Or(err, v.checkSource(p.Rows)); err != nil {
 		return r, err
 	}
@@ -59,16 +59,17 @@ func (v View) Probe(ctx context.Context, p measures.Probe) (r measures.Response,
 var errOtherWeights = errors.New("weights given by a measure have no trajectory")
 
 func (v View) With(theta []float32) (measures.View, error) {
-	params := v.scene.network().Params
-	if err := cmp.Or(v.scene.unseen, sized("θ", theta, params.Size())); err != nil {
+	params := v.snapshot.network().Params
+	if err := cmp.Or(v.snapshot.noWeights, sized("θ", theta, params.Size())); err != nil {
 		return nil, err
 	}
-	s := v.scene.beside(&v.scene.scratch)
+	s := v.snapshot.siblingIn(&v.snapshot.scratch)
 	if s.now.Weights == nil {
-		s.now.Weights, s.detached = make([]float32, len(theta)), errOtherWeights
+		s.now.Weights = make([]float32, len(theta))
+		s.noTrajectory = errOtherWeights
 	}
 	params.CopyFromTorch(s.now.Weights, theta)
-	s.now.Statistics = append(s.now.Statistics[:0], v.scene.Now().Statistics...)
-	s.turnTo(v.Step())
+	s.now.Statistics = append(s.now.Statistics[:0], v.snapshot.Now().Statistics...)
+	s.moveTo(v.Step())
 	return s.For(v.owner), nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// reads records which held-out rows are read. A scene shares it with those beside it.
+// reads records which held-out rows are read. A snapshot shares it with its siblings.
 type reads struct {
 	set              *data.Set // the run's data, as views show it
 	validation, test atomic.Bool
@@ -28,8 +28,8 @@ func (r *reads) note(split measures.Split) {
 	}
 }
 
-// Reads returns the held-out rows that have been read through the scene's views since it was last called.
-func (s *Scene) Reads() (split measures.Split) {
+// Reads returns the held-out rows that have been read through the snapshot's views since it was last called.
+func (s *Snapshot) Reads() (split measures.Split) {
 	if s.reads.validation.Swap(false) {
 		split = measures.ValidationRows
 	}
@@ -41,7 +41,7 @@ func (s *Scene) Reads() (split measures.Split) {
 
 // admit reports whether rows are a split of the run's data, and notes that they are read. A hook may
 // have them from the Config's own set, which is not observed.
-func (s *Scene) admit(rows *data.Rows) bool {
+func (s *Snapshot) admit(rows *data.Rows) bool {
 	switch own, shown := s.Recorder.Data, s.reads.set; rows {
 	case own.Train():
 	case own.Validation(), shown.Validation():

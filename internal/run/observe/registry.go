@@ -17,19 +17,19 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// A Registry holds the measures of a run, and takes them of its scene.
+// A Registry holds the measures of a run. It takes each at most once of the step that its snapshot shows, and logs the values.
 type Registry struct {
 	Log *store.Log
-	// Tolerated is an error of a measure that only makes its values undefined.
+	// Tolerated is an error that, coming from a measure, only makes the measure's values undefined.
 	Tolerated error
-	// Progress is told the name of each measure as it begins, and how far it is.
+	// Progress is called with a measure's name as it begins, and whenever it reports how far it is.
 	Progress func(name string, done, total int)
 
-	scene   *Scene
-	basics  []string
-	entries []*Entry
-	scores  map[string]scores // the latest of each split
-	reads   measures.Split    // by the hook that is being called
+	snapshot *Snapshot
+	basics   []string // see BasicKeys
+	entries  []*Entry
+	scores   map[string]scores // the latest of each split
+	reads    measures.Split    // the held-out rows that the hook being called has read
 
 	targetUnits func() []float64
 }
@@ -43,25 +43,25 @@ type Entry struct {
 }
 
 // NewRegistry returns a registry that knows the basic keys.
-func NewRegistry(scene *Scene, log *store.Log) *Registry {
-	set := scene.Recorder.Data
+func NewRegistry(snapshot *Snapshot, log *store.Log) *Registry {
+	set := snapshot.Recorder.Data
 	return &Registry{
-		Log: log, scene: scene, basics: BasicKeys(set), scores: map[string]scores{},
+		Log: log, snapshot: snapshot, basics: BasicKeys(set), scores: map[string]scores{},
 		targetUnits: sync.OnceValue(func() []float64 { return set.Encoder().TargetUnits() }),
 	}
 }
 
-func (r *Registry) step() int { return r.scene.Step() }
+func (r *Registry) step() int { return r.snapshot.Step() }
 
-// Register checks a measure and adds it. Asked for twice, a measure has one entry.
+// Register checks a measure and adds it. A measure that is registered twice has one entry.
 // If the entry's Skip is set, it has not been added.
 func (r *Registry) Register(m measures.Measure) (*Entry, error) {
 	if fault.Guard(func() error { _ = m.Name(); return nil }) != nil {
 		return nil, fault.Inputf("a measure is nil, or has no name")
 	}
-	e := &Entry{Measure: m, watched: r.scene.States.Watched}
+	e := &Entry{Measure: m, watched: r.snapshot.States.Watched}
 	if err := fault.Guard(func() (err error) {
-		e.Plan, err = measures.PlanOf(m, r.scene.For("").Setup())
+		e.Plan, err = measures.PlanOf(m, r.snapshot.For("").Setup())
 		return err
 	}); err != nil {
 		return nil, fault.Inputf("measure %s: %w", m.Name(), err)
@@ -89,11 +89,13 @@ func (r *Registry) Register(m measures.Measure) (*Entry, error) {
 	return e, nil
 }
 
+// reserved reports whether a key is the run's own, so that no measure or hook may use it.
 func (r *Registry) reserved(key string) bool {
 	return key == store.BatchLoss || key == store.Converged || strings.HasPrefix(key, "adversarial_") ||
 		slices.Contains(r.basics, key) || (store.IsOwn(key) && strings.HasPrefix(key, "baseline_"))
 }
 
+// declaring returns the entry whose plan has a key, or nil.
 func (r *Registry) declaring(key string) *Entry {
 	for _, e := range r.entries {
 		if slices.Contains(e.Keys, key) {
@@ -103,7 +105,7 @@ func (r *Registry) declaring(key string) *Entry {
 	return nil
 }
 
-// Windows returns those that a key's measure reads.
+// Windows returns the windows that a key's measure reads.
 func (r *Registry) Windows(key string) []measures.Window {
 	if e := r.declaring(key); e != nil {
 		return e.Windows
@@ -120,7 +122,7 @@ func (r *Registry) Check(key string) error {
 	switch {
 	case slices.Contains(known, key):
 		return nil
-	case strings.HasPrefix(key, "validation_") && r.scene.Recorder.Data.Validation().Len() == 0:
+	case strings.HasPrefix(key, "validation_") && r.snapshot.Recorder.Data.Validation().Len() == 0:
 		return fault.Inputf("the key %s needs validation rows (--validation)", key)
 	}
 	return fault.Inputf("this run has no key %q%s; it has %s", key, fault.Suggest(key, known), strings.Join(known, ", "))
@@ -160,7 +162,7 @@ func (r *Registry) Value(ctx context.Context, key string) (measures.Value, error
 // Take logs a measure's values at the step shown, unless it already has. A certificate
 // is taken again if a hook has since turned out to decide the run's end, which may void it.
 func (r *Registry) Take(ctx context.Context, e *Entry) error {
-	watched := r.scene.States.Watched
+	watched := r.snapshot.States.Watched
 	if v, taken := r.current(e.Keys[0], e.options); taken && (v.Kind != measures.Certificate || slices.Equal(e.watched, watched)) {
 		return nil
 	}
@@ -176,16 +178,19 @@ func (r *Registry) Retake(ctx context.Context, e *Entry) error {
 	ctx = progress.With(ctx, func(done, total int) { r.Progress(name, done, total) })
 	r.rewindState(e)
 	var values []measures.Value
-	r.reads = r.reads.With(r.scene.Reads()) // those were a hook's, if it is one that asks for this value
+	// Any rows read so far were read by the hook that asks for this value, and not by the measure.
+	r.reads = r.reads.With(r.snapshot.Reads())
 	err := fault.Guard(func() (err error) {
-		values, err = e.Measure.Measure(ctx, r.scene.For(e.owner()))
+		values, err = e.Measure.Measure(ctx, r.snapshot.For(e.owner()))
 		return err
 	})
-	reads := r.scene.Reads().With(r.readBefore(e.Keys[0], e.options))
-	err = cmp.Or(r.scene.Recorder.Device.Err(), err) // what a broken device gave is no result
+	reads := r.snapshot.Reads().With(r.readBefore(e.Keys[0], e.options))
+	err = cmp.Or(r.snapshot.Recorder.Device.Err(), err) // what a broken device gave is no result
 	missing := "the measure gave no value for this key"
 	if errors.Is(err, measures.ErrUndefined) || (err != nil && errors.Is(err, r.Tolerated)) {
-		values, missing, err = onlyDetails(values, e.Keys, err.Error()), err.Error(), nil
+		missing = err.Error()
+		values = onlyDetails(values, e.Keys, missing)
+		err = nil
 	}
 	for _, v := range values {
 		foreign := v.Key != name && !strings.HasPrefix(v.Key, name+"/") || r.declaring(v.Key) != nil
@@ -223,7 +228,7 @@ func onlyDetails(values []measures.Value, keys []string, why string) (kept []mea
 	return kept
 }
 
-// readBefore returns the held-out rows behind a key's latest value, of which its owner may have kept something.
+// readBefore returns the held-out rows that a key's latest value read. Its owner's state may still depend on them.
 func (r *Registry) readBefore(key, options string) measures.Split {
 	if v, ok := r.Log.Latest(key); ok && v.Options == options {
 		return measures.Split(v.Reads)
@@ -233,7 +238,7 @@ func (r *Registry) readBefore(key, options string) measures.Split {
 
 // BeginHook starts the record of the held-out rows that a hook reads, itself or through values.
 func (r *Registry) BeginHook() {
-	r.scene.Reads()
+	r.snapshot.Reads()
 	r.reads = ""
 }
 
@@ -242,10 +247,10 @@ func (r *Registry) Record(v measures.Value) error {
 	if v.Key == "" || r.reserved(v.Key) || r.declaring(v.Key) != nil {
 		return fmt.Errorf("it recorded the key %q, which is empty or not its own", v.Key)
 	}
-	if err := r.scene.Recorder.Device.Err(); err != nil {
+	if err := r.snapshot.Recorder.Device.Err(); err != nil {
 		return err
 	}
-	r.reads = r.reads.With(r.scene.Reads())
+	r.reads = r.reads.With(r.snapshot.Reads())
 	v.Reads = v.Reads.With(r.reads).With(r.readBefore(v.Key, ""))
 	r.Log.Add(r.step(), "", v)
 	return nil

@@ -21,25 +21,25 @@ func (v View) Retrain(ctx context.Context, r measures.Retraining) (measures.View
 	if err != nil {
 		return nil, err
 	}
-	from, steps := v.scene.Recorder, cmp.Or(r.Steps, v.Step())
+	from, steps := v.snapshot.Recorder, cmp.Or(r.Steps, v.Step())
 	end, err := v.train(ctx, past, steps, func(*trainer.Trainer) error { return nil })
 	if err != nil {
 		return nil, err
 	}
-	s := v.scene.sibling(&replay.Recorder{Past: past, Data: from.Data, Device: from.Device, Threads: from.Threads, Memory: from.Memory})
+	s := v.snapshot.sibling(&replay.Recorder{Past: past, Data: from.Data, Device: from.Device, Threads: from.Threads, Memory: from.Memory})
 	s.Show(steps, end.Values)
 	return s.For(v.owner), nil
 }
 
 // otherPast returns the options and the start of a retraining.
 func (v View) otherPast(r measures.Retraining) (_ *replay.Past, err error) {
-	if err := v.scene.pastless(); err != nil {
+	if err := v.snapshot.checkPast(); err != nil {
 		return nil, err
 	}
 	if r.Steps < 0 {
 		return nil, fmt.Errorf("a retraining cannot take %d steps", r.Steps)
 	}
-	past := &replay.Past{Training: v.scene.Recorder.Past.Training, Initial: v.scene.Recorder.Past.Initial}
+	past := &replay.Past{Training: v.snapshot.Recorder.Past.Training, Initial: v.snapshot.Recorder.Past.Initial}
 	o := &past.Training
 	if r.Rows != nil {
 		if err := v.checkSource(r.Rows); err != nil {
@@ -47,16 +47,17 @@ func (v View) otherPast(r measures.Retraining) (_ *replay.Past, err error) {
 		}
 		o.Source, o.Batch = &ownRows{r.Rows}, min(o.Batch, r.Rows.Len())
 	}
-	o.Seed, o.Steps = o.Seed+r.Seed, cmp.Or(r.Steps, o.Steps)
-	if r.Seed != 0 && v.scene.Start.Draw != nil {
-		past.Initial.Values, err = v.scene.Start.Draw(o.Seed)
+	o.Seed += r.Seed
+	o.Steps = cmp.Or(r.Steps, o.Steps)
+	if r.Seed != 0 && v.snapshot.Start.Draw != nil {
+		past.Initial.Values, err = v.snapshot.Start.Draw(o.Seed)
 	}
 	return past, cmp.Or(err, o.Schedule.Check(o.Length()))
 }
 
 // train takes steps from a past's start, and calls after when each is done.
 func (v View) train(ctx context.Context, past *replay.Past, steps int, after func(*trainer.Trainer) error) (end trainer.State, err error) {
-	t, err := trainer.New(v.scene.Recorder.Device, past.Training)
+	t, err := trainer.New(v.snapshot.Recorder.Device, past.Training)
 	if err != nil {
 		return end, err
 	}
@@ -79,18 +80,18 @@ func (v View) train(ctx context.Context, past *replay.Past, steps int, after fun
 }
 
 func (v View) Updates(ctx context.Context, visit func(measures.Update) error) error {
-	if err := cmp.Or(v.scene.pastless(), v.scene.Recorder.Past.Replayable()); err != nil {
+	if err := cmp.Or(v.snapshot.checkPast(), v.snapshot.Recorder.Past.Replayable()); err != nil {
 		return err
 	}
-	gradient := make([]float32, v.scene.network().Params.Size())
-	end, err := v.train(ctx, v.scene.Recorder.Past, v.Step(), func(t *trainer.Trainer) error {
+	gradient := make([]float32, v.snapshot.network().Params.Size())
+	end, err := v.train(ctx, v.snapshot.Recorder.Past, v.Step(), func(t *trainer.Trainer) error {
 		pass := t.Minibatch()
 		pass.Gradients.Read(gradient)
 		return visit(measures.Update{
 			Step: t.Done(), Optimizer: optimiser(t.Options, t.Done()), Rows: len(pass.Rows), GradientNorm: math.Sqrt(kernel.SumSquares(gradient)),
 		})
 	})
-	if err == nil && !slices.Equal(end.Weights, v.scene.Now().Weights) {
+	if err == nil && !slices.Equal(end.Weights, v.snapshot.Now().Weights) {
 		return replay.ErrReplay
 	}
 	return err

@@ -18,13 +18,13 @@ import (
 )
 
 func (v View) Sample(n measures.Count) measures.Rows {
-	set := v.scene.Recorder.Data
+	set := v.snapshot.Recorder.Data
 	return measures.Rows{From: set.Train(), Index: replay.Sample(set, cmp.Or(n, measures.DefaultRows))}
 }
 
 // checkRows refuses rows that the network cannot take.
 func (v View) checkRows(rows measures.Rows) error {
-	if !v.scene.admit(rows.From) {
+	if !v.snapshot.admit(rows.From) {
 		return errors.New("the rows are not from the run's data")
 	}
 	if rows.Len() == 0 {
@@ -40,7 +40,7 @@ func (v View) checkRows(rows measures.Rows) error {
 
 // evaluate returns the values of the nodes that pick chooses.
 func (v View) evaluate(ctx context.Context, rows measures.Rows, pick func(*network.Graph) []*ops.Node) ([]*tensor.Dense, error) {
-	evaluator, err := v.scene.Evaluator()
+	evaluator, err := v.snapshot.Evaluator()
 	if err = cmp.Or(err, v.checkRows(rows)); err != nil {
 		return nil, err
 	}
@@ -69,7 +69,7 @@ func (v View) Losses(ctx context.Context, rows measures.Rows) (*tensor.Dense, er
 }
 
 func (v View) Activations(ctx context.Context, rows measures.Rows, layers ...string) ([]measures.Tensor, error) {
-	evaluator, err := v.scene.Evaluator()
+	evaluator, err := v.snapshot.Evaluator()
 	if err != nil {
 		return nil, err
 	}
@@ -94,23 +94,23 @@ func (v View) Activations(ctx context.Context, rows measures.Rows, layers ...str
 }
 
 func (v View) Tangent(ctx context.Context, from *data.Rows, row int) ([]measures.TangentFactor, error) {
-	if err := cmp.Or(ctx.Err(), v.scene.unseen, v.checkRows(measures.Rows{From: from, Index: []int{row}})); err != nil {
+	if err := cmp.Or(ctx.Err(), v.snapshot.noWeights, v.checkRows(measures.Rows{From: from, Index: []int{row}})); err != nil {
 		return nil, err
 	}
-	x := make([]float32, v.scene.Recorder.Data.Features())
+	x := make([]float32, v.snapshot.Recorder.Data.Features())
 	from.Input(row, x)
 	return sensitivity.Factors(v.Setup().Layers, v.Weights(), v.Statistics(), x)
 }
 
 func (v View) TangentNorms(ctx context.Context, rows measures.Rows) (summed, perOutput []float64, err error) {
-	if err := cmp.Or(v.scene.unseen, v.checkRows(rows)); err != nil {
+	if err := cmp.Or(v.snapshot.noWeights, v.checkRows(rows)); err != nil {
 		return nil, nil, err
 	}
 	evaluator, err := sensitivity.NewEvaluator(v.Setup().Layers, v.Weights(), v.Statistics())
 	if err != nil {
 		return nil, nil, err
 	}
-	if device, ok := v.scene.Recorder.Device.(backend.Accelerator); ok {
+	if device, ok := v.snapshot.Recorder.Device.(backend.Accelerator); ok {
 		return evaluator.NormsOn(ctx, device, rows, v.Threads())
 	}
 	return evaluator.Norms(ctx, rows.Len(), sensitivity.Inputs(rows), v.Threads())

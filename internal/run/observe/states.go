@@ -21,7 +21,7 @@ func (e *Entry) owner() string { return statePrefix + e.Keys[0] + ":" + e.option
 
 // rewindState sets a measure's state to what it was before the step shown.
 func (r *Registry) rewindState(e *Entry) {
-	states, owner := r.scene.States.Saved, e.owner()
+	states, owner := r.snapshot.States.Saved, e.owner()
 	step := binary.LittleEndian.AppendUint64(nil, uint64(r.step()))
 	state, again := bytes.CutPrefix(states[owner+beforeSuffix], step)
 	switch {
@@ -36,14 +36,14 @@ func (r *Registry) rewindState(e *Entry) {
 
 // States returns a copy of the states of the measures, and of the watched keys. Those of hooks are left out.
 func (r *Registry) States() store.States {
-	states := r.scene.States.Clone()
+	states := r.snapshot.States.Clone()
 	maps.DeleteFunc(states.Saved, func(owner string, _ []byte) bool { return !strings.HasPrefix(owner, statePrefix) })
 	return states
 }
 
 // SetStates gives the measures back what States returned. Keys that have been watched since stay watched.
 func (r *Registry) SetStates(states store.States) {
-	now := r.scene.States
+	now := r.snapshot.States
 	maps.DeleteFunc(now.Saved, func(owner string, _ []byte) bool { return strings.HasPrefix(owner, statePrefix) })
 	maps.Copy(now.Saved, states.Saved)
 	if len(states.Watched) > 0 {

@@ -31,7 +31,7 @@ func imported(t *testing.T) View {
 	}
 	values, device := network.Values{Weights: make([]float32, n.Params.Size())}, cpu.New[float32](1)
 	t.Cleanup(device.Close)
-	s := NewScene(&replay.Recorder{Data: set, Device: device, Threads: 1, Past: &replay.Past{
+	s := NewSnapshot(&replay.Recorder{Data: set, Device: device, Threads: 1, Past: &replay.Past{
 		Training: trainer.Options{Network: n, Source: set.Train(), Batch: 8, Optimizer: optim.SGD{}, Schedule: optim.Constant{}},
 		Initial:  trainer.State{Values: values}, Imported: true,
 	}})

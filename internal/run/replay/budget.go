@@ -31,7 +31,7 @@ func (r *Recorder) check(w measures.Window) error {
 	return nil
 }
 
-// Canonical returns the one way to write a window, whose Rows are a plain count.
+// Canonical returns a window with its defaults filled in and its Rows as a plain count, so that equal windows compare equal.
 func (r *Recorder) Canonical(w measures.Window) measures.Window {
 	w.Rows = measures.Count(cmp.Or(w.Rows, measures.DefaultRows).Of(r.Data.Train().Len()))
 	if w.Metric = cmp.Or(w.Metric, measures.Euclidean); w.Metric == measures.Euclidean {
@@ -68,13 +68,14 @@ func (r *Recorder) Reserve(needs []Need, extraDisk int64) error {
 			return err
 		}
 		t := r.track(need.Window)
-		t.needs, t.size = append(t.needs, need), max(t.size, need.Size)
+		t.needs = append(t.needs, need)
+		t.size = max(t.size, need.Size)
 	}
 	return r.place(extraDisk)
 }
 
-// place finds each track a home. Others may share an accelerator, so it takes the
-// room there at once, and if that fails leaves all tracks to the host.
+// place decides where each track is kept. Other processes may be using an accelerator's memory, so it
+// allocates the tracks there at once. If that fails, it keeps all of them on the host.
 func (r *Recorder) place(disk int64) error {
 	var room int64
 	if accelerator, ok := r.Device.(backend.Accelerator); ok {
@@ -91,7 +92,7 @@ func (r *Recorder) place(disk int64) error {
 	return nil
 }
 
-// trackFor also makes room for a window that nobody announced.
+// trackFor is like track, but also makes room for a window that was not reserved.
 func (r *Recorder) trackFor(w measures.Window) (*track, error) {
 	if err := r.check(w); err != nil {
 		return nil, err
@@ -111,25 +112,47 @@ func (r *Recorder) trackFor(w measures.Window) (*track, error) {
 
 func (t *track) bytes() int64 { return 4 * int64(t.size) * int64(t.width) }
 
-// fit gives tracks the room on a device, while it lasts. Of the others it sends the
-// largest to disk, until the rest, the distance matrices and the work of finding one
-// of them are within the budget.
-func (r *Recorder) fit(room, disk int64) error {
-	var memory, work int64
+// distanceBytes returns the memory for every track's matrix of distances, and for the work of finding one of them.
+func (r *Recorder) distanceBytes() int64 {
+	var matrices, work int64
 	for _, t := range r.tracks {
 		matrix := 8 * int64(t.size) * int64(t.size)
-		memory, work = memory+matrix, max(work, window.Workspace(t.size, t.width)-matrix)
-		if room > 0 && t.bytes() <= room {
-			t.home, room = onDevice, room-t.bytes()
-		} else {
-			t.home, memory = inMemory, memory+t.bytes()
+		matrices += matrix
+		work = max(work, window.Workspace(t.size, t.width)-matrix)
+	}
+	return matrices + work
+}
+
+// Resident returns the most bytes of the host's memory that the reserved windows take, with their distances.
+func (r *Recorder) Resident() float64 {
+	bytes := r.distanceBytes()
+	for _, t := range r.tracks {
+		if t.home == inMemory {
+			bytes += 4 * int64(min(t.size, r.LastStep()+1)) * int64(t.width)
 		}
 	}
-	memory += work
+	return float64(bytes)
+}
+
+// fit puts tracks on the device while they fit in room bytes. Of the others it sends the largest to disk,
+// until the rest and their distances are within the memory budget. disk is what the folder needs already.
+func (r *Recorder) fit(room, disk int64) error {
+	memory := r.distanceBytes()
+	for _, t := range r.tracks {
+		if room > 0 && t.bytes() <= room {
+			t.home = onDevice
+			room -= t.bytes()
+		} else {
+			t.home = inMemory
+			memory += t.bytes()
+		}
+	}
 	whole := memory
 	for _, t := range slices.SortedStableFunc(slices.Values(r.tracks), func(a, b *track) int { return cmp.Compare(b.bytes(), a.bytes()) }) {
 		if memory > r.Memory && t.home == inMemory {
-			t.home, memory, disk = onDisk, memory-t.bytes(), disk+t.bytes()
+			t.home = onDisk
+			memory -= t.bytes()
+			disk += t.bytes()
 		}
 	}
 	const waysOut = "take a shorter window, or a larger memory budget (--memory)"

@@ -22,11 +22,11 @@ var ErrReplay = errors.New("replaying the run does not reach its stored weights,
 
 // A Past is all that a run keeps in order to revisit its iterates.
 type Past struct {
-	Training trainer.Options
-	Folder   store.Folder // empty if it has none
-	Initial  trainer.State
-	Checkpoints  []trainer.State // those held in memory, besides the folder's
-	Kept     store.Trajectory
+	Training    trainer.Options
+	Folder      store.Folder // empty if it has none
+	Initial     trainer.State
+	Checkpoints []trainer.State // those held in memory, besides the folder's
+	Kept        store.Trajectory
 	// Imported says that the weights were trained elsewhere. The run then has no
 	// iterates, and Initial is empty.
 	Imported bool
@@ -51,8 +51,8 @@ func (v otherArithmetic) Error() string {
 
 func (otherArithmetic) Is(target error) bool { return target == ErrReplay }
 
-// lacks returns why there are not size iterates up to a step, if there are not.
-func (p *Past) lacks(size, step int) error {
+// checkLength returns an error unless the run has size iterates up to a step.
+func (p *Past) checkLength(size, step int) error {
 	switch {
 	case p.Imported:
 		return measures.ErrImported
@@ -72,7 +72,8 @@ func (p *Past) StateOf(c *store.Checkpoint) (s trainer.State, err error) {
 	s.Values, err = c.Network.Values(n)
 	for _, tensors := range c.Moments {
 		moment, failure := store.Flat(n.Params, tensors)
-		s.Moments, err = append(s.Moments, moment), errors.Join(err, failure)
+		s.Moments = append(s.Moments, moment)
+		err = errors.Join(err, failure)
 	}
 	return s, err
 }
@@ -94,7 +95,7 @@ func (p *Past) before(step int) (trainer.State, error) {
 	return best, nil
 }
 
-// A Visitor is shown an iterate, which is valid until it returns.
+// A Visitor is called with an iterate, which is valid until it returns.
 type Visitor func(step int, v network.Values) error
 
 // A liveVisitor is a Visitor of iterates that stay on the device.
@@ -105,7 +106,8 @@ type liveVisitor func(step int, s network.Storage) error
 func (r *Recorder) Walk(ctx context.Context, first int, last trainer.State, visit Visitor) error {
 	var values network.Values
 	return r.walk(ctx, first, last, func(step int, s network.Storage) error {
-		if s.ReadInto(&values); r.Device.Err() != nil {
+		s.ReadInto(&values)
+		if r.Device.Err() != nil {
 			return r.Device.Err()
 		}
 		return visit(step, values)
@@ -127,7 +129,7 @@ func (r *Recorder) walk(ctx context.Context, first int, last trainer.State, visi
 	})
 }
 
-// readKept turns to a replay where the file is damaged or missing.
+// readKept visits iterates from the stored trajectory. It falls back on a replay where the file is damaged or missing.
 func (r *Recorder) readKept(ctx context.Context, first, last int, visit liveVisitor) error {
 	p := r.Past
 	storage, err := p.Training.Network.NewStorage(r.Device)

@@ -30,8 +30,8 @@ type Recorder struct {
 	Data      *data.Set
 	Device    network.Device
 	Threads   int
-	Memory    int64 // the budget, in bytes
-	LastStep func() int // gives the step at which the run is expected to end
+	Memory    int64      // the budget, in bytes
+	LastStep  func() int // gives the step at which the run is expected to end
 	Replaying func(done, total int)
 
 	tracks []*track
@@ -47,8 +47,8 @@ type track struct {
 	size      int // of the largest window
 	home      home
 	ring      *window.Ring       // nil until first used
-	evaluator *network.Evaluator // likewise
-	scores    network.Buffer     // likewise
+	evaluator *network.Evaluator // nil until first used
+	scores    network.Buffer     // nil until first used
 }
 
 // A home is where a track's vectors are kept.
@@ -184,7 +184,8 @@ func (r *Recorder) ring(ctx context.Context, w measures.Window, now trainer.Stat
 	var others []*track
 	for _, t := range r.tracks {
 		if from := r.first(t, now.Step); t != wanted && from <= now.Step && !t.holds(from, now.Step) {
-			others, earliest = append(others, t), min(earliest, from)
+			others = append(others, t)
+			earliest = min(earliest, from)
 		}
 	}
 	err = r.walk(ctx, earliest, now, func(step int, v network.Storage) error {
@@ -201,9 +202,9 @@ func (r *Recorder) ring(ctx context.Context, w measures.Window, now trainer.Stat
 	return wanted.ring, nil
 }
 
-// Distances returns those within the canonical window that ends at a state.
+// Distances returns the distances between the iterates of the canonical window that ends at a state.
 func (r *Recorder) Distances(ctx context.Context, w measures.Window, now trainer.State) (*mat.SymDense, error) {
-	if err := r.Past.lacks(w.Size, now.Step); err != nil {
+	if err := r.Past.checkLength(w.Size, now.Step); err != nil {
 		return nil, err
 	}
 	ring, err := r.ring(ctx, w, now)
@@ -223,7 +224,7 @@ func (r *Recorder) Distances(ctx context.Context, w measures.Window, now trainer
 
 // Revisit replays the last size iterates up to a state.
 func (r *Recorder) Revisit(ctx context.Context, size int, now trainer.State, visit Visitor) error {
-	if err := cmp.Or(r.check(measures.Window{Size: size, Metric: measures.Euclidean}), r.Past.lacks(size, now.Step)); err != nil {
+	if err := cmp.Or(r.check(measures.Window{Size: size, Metric: measures.Euclidean}), r.Past.checkLength(size, now.Step)); err != nil {
 		return err
 	}
 	return r.Walk(ctx, now.Step-size+1, now, visit)
@@ -258,7 +259,8 @@ func (r *Recorder) Close() (err error) {
 
 func (t *track) close() error {
 	ring := t.ring
-	if t.ring = nil; ring == nil {
+	t.ring = nil
+	if ring == nil {
 		return nil
 	}
 	return ring.Close()

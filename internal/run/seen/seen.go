@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
 // Key is that of the record in the metadata of a .safetensors file of weights.
@@ -39,11 +40,9 @@ type split struct {
 	Version    int     `json:"data_version"`
 }
 
-const defaultTestShare = 0.2
-
 func splitOf(set *data.Set) split {
 	o := set.Recipe().Options
-	return split{o.Seed, cmp.Or(o.TestShare, defaultTestShare), o.Validation, cmp.Or(o.Version, data.Version)}
+	return split{o.Seed, cmp.Or(o.TestShare, defaults.TestShare), o.Validation, cmp.Or(o.Version, data.Version)}
 }
 
 // adding returns the rows with some more.

@@ -17,7 +17,7 @@ const (
 
 func nameOf(step int) string { return fmt.Sprintf(checkpointName, step) }
 
-// Checkpoints returns the steps that have one, in rising order.
+// Checkpoints returns the steps that have a checkpoint, in rising order.
 func (f Folder) Checkpoints() ([]int, error) {
 	files, err := os.ReadDir(f.Path(checkpointsDir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -35,7 +35,7 @@ func (f Folder) Checkpoints() ([]int, error) {
 }
 
 // Before returns the latest checkpoint at or before a step that can be read, or
-// nil if there is none, with the errors of those passed over.
+// nil if there is none, with the errors of those that were skipped.
 func (f Folder) Before(step int) (*Checkpoint, error) {
 	steps, skipped := f.Checkpoints()
 	for _, at := range slices.Backward(steps) {
@@ -65,9 +65,9 @@ func (f Folder) WriteCheckpoint(c Checkpoint) error {
 	}
 	steps, err := f.Checkpoints()
 	for len(steps) > maxCheckpoints {
-		drop := leastMissed(steps)
+		drop := leastNeeded(steps)
 		steps = slices.DeleteFunc(steps, func(step int) bool { return step == drop })
-		_ = atomicfile.Remove(f.Path(checkpointsDir, nameOf(drop))) // one that is held open goes another time
+		_ = atomicfile.Remove(f.Path(checkpointsDir, nameOf(drop))) // if it is held open, a later call removes it
 	}
 	return err
 }
@@ -81,10 +81,10 @@ func (f Folder) Start() (*Snapshot, error) {
 	return s, f.read(s, startFile)
 }
 
-// leastMissed picks the checkpoint whose loss leaves the smallest gap for its age,
+// leastNeeded picks the checkpoint whose loss leaves the smallest gap for its age,
 // so that those kept lie ever closer towards the present. The first and the last
 // two always stay.
-func leastMissed(steps []int) int {
+func leastNeeded(steps []int) int {
 	last := len(steps) - 1
 	gap := func(i int) float64 { return float64(steps[i+1]-steps[i-1]) / float64(steps[last]-steps[i-1]) }
 	best := 1

@@ -14,15 +14,15 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Details returns a copy of those of a key's latest value.
+// Details returns a copy of the details of a key's latest value.
 func (l *Log) Details(key string) []measures.Detail {
 	var details []measures.Detail
 	for _, table := range l.details[key].Tables {
 		d := measures.Detail{Name: table.Name, Facts: maps.Clone(table.Facts), Note: table.Note}
 		for _, c := range table.Columns {
 			column := measures.Column{Name: c.Name, Numbers: slices.Clone(c.Numbers), Text: slices.Clone(c.Text)}
-			for _, picture := range c.Images {
-				column.Images = append(column.Images, imageOf(picture))
+			for _, img := range c.Images {
+				column.Images = append(column.Images, imageOf(img))
 			}
 			d.Columns = append(d.Columns, column)
 		}
@@ -31,10 +31,10 @@ func (l *Log) Details(key string) []measures.Detail {
 	return details
 }
 
-// Attach gives a key's latest value other details.
+// Attach replaces the details of a key's latest value.
 func (l *Log) Attach(key string, details []measures.Detail) {
 	room := measures.MaxDetailBytes
-	l.setDetails(key, stored(details, &room))
+	l.setDetails(key, tablesOf(details, &room))
 }
 
 // setDetails gives a key's latest value its details.
@@ -61,7 +61,8 @@ func (l *Log) readDetails(f Folder) {
 			l.setDetails(d.Key, d.Tables)
 		}
 	}
-	l.Unread, l.unsavedDetails = err, err != nil || len(l.details) < len(all)
+	l.Unread = err
+	l.unsavedDetails = err != nil || len(l.details) < len(all)
 }
 
 func (l *Log) saveDetails(f Folder) error {
@@ -73,8 +74,9 @@ func (l *Log) saveDetails(f Folder) error {
 	return err
 }
 
-// stored copies details for the log, and takes their size off the room that is left.
-func stored(details []measures.Detail, room *int) (tables []Table) {
+// tablesOf copies details for the log, and subtracts their size from room. One that is
+// malformed or does not fit becomes a note that says so.
+func tablesOf(details []measures.Detail, room *int) (tables []Table) {
 	for _, d := range details {
 		var table Table
 		if err := fault.Guard(func() error { // an image's methods are a user's code
@@ -83,7 +85,8 @@ func stored(details []measures.Detail, room *int) (tables []Table) {
 				err = fmt.Errorf("it has %d bytes, and %d were left of a measure's %d", size, *room, measures.MaxDetailBytes)
 			}
 			if err == nil {
-				table, *room = tableOf(d), *room-size
+				table = tableOf(d)
+				*room -= size
 			}
 			return err
 		}); err != nil {
@@ -117,8 +120,8 @@ func DetailSize(d measures.Detail) (int, error) {
 		for _, text := range c.Text {
 			size += cmp.Or(len(text), 1)
 		}
-		for _, picture := range c.Images {
-			size += cmp.Or(picture.Bounds().Dx()*picture.Bounds().Dy()*channels(picture), 1)
+		for _, img := range c.Images {
+			size += cmp.Or(img.Bounds().Dx()*img.Bounds().Dy()*channels(img), 1)
 		}
 	}
 	return size, nil
@@ -131,27 +134,27 @@ func tableOf(d measures.Detail) Table {
 	}
 	for _, c := range d.Columns {
 		column := Column{Name: c.Name, Numbers: append(Numbers(nil), c.Numbers...), Text: append([]string(nil), c.Text...)}
-		for _, picture := range c.Images {
-			column.Images = append(column.Images, pixelsOf(picture))
+		for _, img := range c.Images {
+			column.Images = append(column.Images, pixelsOf(img))
 		}
 		table.Columns = append(table.Columns, column)
 	}
 	return table
 }
 
-func channels(picture image.Image) int {
-	if _, grey := picture.(*image.Gray); grey {
+func channels(img image.Image) int {
+	if _, grey := img.(*image.Gray); grey {
 		return 1
 	}
 	return 3
 }
 
-func pixelsOf(picture image.Image) Image {
-	box, depth := picture.Bounds(), channels(picture)
+func pixelsOf(img image.Image) Image {
+	box, depth := img.Bounds(), channels(img)
 	pixels := make([]byte, 0, box.Dx()*box.Dy()*depth)
 	for y := box.Min.Y; y < box.Max.Y; y++ {
 		for x := box.Min.X; x < box.Max.X; x++ {
-			r, g, b, _ := picture.At(x, y).RGBA()
+			r, g, b, _ := img.At(x, y).RGBA()
 			pixels = append(pixels, []byte{byte(r >> 8), byte(g >> 8), byte(b >> 8)}[:depth]...)
 		}
 	}
@@ -166,11 +169,11 @@ func imageOf(p Image) image.Image {
 	case len(p.Pixels) == area:
 		return &image.Gray{Pix: slices.Clone(p.Pixels), Stride: p.Width, Rect: box}
 	case len(p.Pixels) == 3*area:
-		picture := image.NewRGBA(box)
+		img := image.NewRGBA(box)
 		for i := range area {
-			picture.SetRGBA(i%p.Width, i/p.Width, color.RGBA{R: p.Pixels[3*i], G: p.Pixels[3*i+1], B: p.Pixels[3*i+2], A: 255})
+			img.SetRGBA(i%p.Width, i/p.Width, color.RGBA{R: p.Pixels[3*i], G: p.Pixels[3*i+1], B: p.Pixels[3*i+2], A: 255})
 		}
-		return picture
+		return img
 	}
 	return new(image.Gray)
 }

@@ -61,7 +61,7 @@ func (f Folder) write(record any, name ...string) error {
 	return atomicfile.Copy(f.Path(name...), bytes.NewReader(content))
 }
 
-// open shows a file's records to a function.
+// open calls read with a file's records.
 func (f Folder) open(name []string, read func(*frames) error) error {
 	var file *os.File
 	if err := atomicfile.Retry(func() (err error) {

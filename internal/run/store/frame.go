@@ -16,7 +16,8 @@ import (
 // ErrDamaged is matched by the error of a file that is there, and does not hold what was written.
 var ErrDamaged = errors.New("it is cut short or damaged")
 
-// The limits of one record. The decoder allocates what a list claims, and recurses without end.
+// The limits of one record. They are checked before it is decoded, since the decoder would
+// allocate whatever length a list states, and would recurse to any depth.
 const (
 	maxItems = 1 << 22
 	maxDepth = 500
@@ -53,8 +54,8 @@ func framesOf(file io.ReaderAt, size int64) *frames {
 	return f
 }
 
-// A checked record can tell whether it makes sense.
-type checked interface{ sound() bool }
+// A validator is a record that can tell whether it makes sense.
+type validator interface{ valid() bool }
 
 // next decodes a record, once its sizes have been found within the file and its checksum right.
 func (f *frames) next(record any) error {
@@ -86,7 +87,7 @@ func (f *frames) decode(record any) error {
 	if err := f.decoder.Decode(record); err != nil {
 		return err
 	}
-	if c, ok := record.(checked); ok && !c.sound() {
+	if c, ok := record.(validator); ok && !c.valid() {
 		return ErrDamaged
 	}
 	f.at += whole
@@ -105,7 +106,7 @@ func (f *frames) taken() int64 {
 	return offset - int64(f.buffered.Buffered())
 }
 
-// skim passes over the next record without allocating, and returns its length.
+// skim skips the next record without allocating, and returns its length.
 func (f *frames) skim() (int64, error) {
 	f.begin(f.size - f.at)
 	f.items = maxItems

@@ -11,35 +11,37 @@ func (l *Log) History() iter.Seq[Value] {
 	return l.byStep(0, func(v Value) identity { return identity{v.Key, v.Options} })
 }
 
-// Since gives the values from a place on by step, and of those with one step and key only the last.
-func (l *Log) Since(place int) iter.Seq[Value] {
+// Since gives the values from an index on by step, and of those with one step and key only the last.
+func (l *Log) Since(index int) iter.Seq[Value] {
 	return l.byStep(place, func(v Value) identity { return identity{key: v.Key} })
 }
 
 type identity struct{ key, options string }
 
-// byStep puts a step's last value of each identity in the place of its first.
+// byStep sorts values by step. Of those with one step and identity it gives the last, at the position of the first.
 func (l *Log) byStep(from int, identify func(Value) identity) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		places := make([]int32, l.Len()-from)
-		for i := range places {
-			places[i] = int32(from + i)
+		indices := make([]int32, l.Len()-from)
+		for i := range indices {
+			indices[i] = int32(from + i)
 		}
-		slices.SortFunc(places, func(a, b int32) int { return int(cmp.Or(l.entries[a].step-l.entries[b].step, a-b)) })
+		slices.SortFunc(indices, func(a, b int32) int { return int(cmp.Or(l.entries[a].step-l.entries[b].step, a-b)) })
 		var values []Value
 		seen := map[identity]int{}
-		for i, place := range places {
-			v := l.At(int(place))
+		for i, index := range indices {
+			v := l.At(int(index))
 			if j, again := seen[identify(v)]; again {
 				values[j] = v
 			} else {
-				seen[identify(v)], values = len(values), append(values, v)
+				seen[identify(v)] = len(values)
+				values = append(values, v)
 			}
-			if i+1 < len(places) && int(l.entries[places[i+1]].step) == v.Step {
+			if i+1 < len(indices) && int(l.entries[indices[i+1]].step) == v.Step {
 				continue
 			}
 			for _, v := range values {
-				if delete(seen, identify(v)); !yield(v) {
+				delete(seen, identify(v))
+				if !yield(v) {
 					return
 				}
 			}
@@ -48,7 +50,7 @@ func (l *Log) byStep(from int, identify func(Value) identity) iter.Seq[Value] {
 	}
 }
 
-// WithLosses puts the minibatch losses after some steps among values that are ordered by step.
+// WithLosses merges the minibatch losses of the steps after done into values, which must be ordered by step.
 func (l *Log) WithLosses(done int, values iter.Seq[Value]) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		step := done

@@ -13,15 +13,16 @@ import (
 type Log struct {
 	BatchLosses []float32 // one for each step
 
-	// A long run has millions of values, which differ in little but step and number. All else is a label.
+	// A long run has millions of values, most of which differ only in their step and number.
+	// So an entry holds those two, and the index of a label that holds all the other fields.
 	entries []entry
 	labels  []Value
 	labelOf map[Value]int32
 
-	latest  map[string]int     // places in entries
-	details map[string]Details // of the latest values
+	latest  map[string]int     // the index in entries of each key's latest value
+	details map[string]Details // of each key's latest value
 
-	// So much of it is in the run's folder.
+	// How much of the log is in the run's folder.
 	savedLosses, savedValues int
 	savedBytes               int64
 	unsavedDetails           bool
@@ -56,31 +57,33 @@ func (l *Log) push(v Value) {
 	label := v
 	label.Step, label.Number = 0, 0
 	if _, known := l.labelOf[label]; !known {
-		l.labelOf[label], l.labels = int32(len(l.labels)), append(l.labels, label)
+		l.labelOf[label] = int32(len(l.labels))
+		l.labels = append(l.labels, label)
 	}
-	l.latest[v.Key], l.entries = l.Len(), append(l.entries, entry{int32(v.Step), l.labelOf[label], v.Number})
+	l.latest[v.Key] = l.Len()
+	l.entries = append(l.entries, entry{int32(v.Step), l.labelOf[label], v.Number})
 }
 
 // Len counts the values.
 func (l *Log) Len() int { return len(l.entries) }
 
-// At returns a value by its place.
-func (l *Log) At(place int) Value {
-	e := l.entries[place]
+// At returns a value by its index, in the order in which they were added.
+func (l *Log) At(index int) Value {
+	e := l.entries[index]
 	v := l.labels[e.label]
 	v.Step, v.Number = int(e.step), e.number
 	return v
 }
 
-// Between returns the values from one place up to another.
+// Between returns the values from one index up to, but not including, another.
 func (l *Log) Between(from, to int) (values []Value) {
-	for place := from; place < to; place++ {
-		values = append(values, l.At(place))
+	for index := from; index < to; index++ {
+		values = append(values, l.At(index))
 	}
 	return values
 }
 
-// Reword changes the notes, reasons and options of a log that is only to be shown.
+// Reword applies a function to the notes, reasons and options of every value. The log must not be saved afterwards.
 func (l *Log) Reword(change func(string) string) {
 	for i := range l.labels {
 		v := &l.labels[i]
@@ -100,12 +103,14 @@ func (l *Log) Save(f Folder) (err error) {
 		return err
 	}
 	for {
-		losses, values := min(len(l.BatchLosses), l.savedLosses+segmentLength), min(l.Len(), l.savedValues+segmentLength)
-		news := Segment{BatchLosses: l.BatchLosses[l.savedLosses:losses], Values: l.Between(l.savedValues, values)}
-		if l.savedBytes, err = f.Append(l.savedBytes, news); err != nil {
+		losses := min(len(l.BatchLosses), l.savedLosses+segmentLength)
+		values := min(l.Len(), l.savedValues+segmentLength)
+		segment := Segment{BatchLosses: l.BatchLosses[l.savedLosses:losses], Values: l.Between(l.savedValues, values)}
+		if l.savedBytes, err = f.Append(l.savedBytes, segment); err != nil {
 			return err
 		}
-		if l.savedLosses, l.savedValues = losses, values; losses == len(l.BatchLosses) && values == l.Len() {
+		l.savedLosses, l.savedValues = losses, values
+		if losses == len(l.BatchLosses) && values == l.Len() {
 			return nil
 		}
 	}
@@ -116,7 +121,7 @@ func (l *Log) Add(step int, options string, values ...measures.Value) {
 	room := measures.MaxDetailBytes
 	for _, v := range values {
 		l.push(Logged(step, v, options))
-		l.setDetails(v.Key, stored(v.Details, &room))
+		l.setDetails(v.Key, tablesOf(v.Details, &room))
 	}
 }
 
@@ -151,8 +156,8 @@ func (l *Log) Latest(key string) (Value, bool) {
 	if steps := len(l.BatchLosses); key == BatchLoss && steps > 0 {
 		return l.BatchLoss(steps), true
 	}
-	if place, ok := l.latest[key]; ok {
-		return l.At(place), true
+	if index, ok := l.latest[key]; ok {
+		return l.At(index), true
 	}
 	return Value{}, false
 }
@@ -171,7 +176,8 @@ func (l *Log) Keys() []string {
 	seen := map[string]bool{}
 	for _, v := range l.labels {
 		if !seen[v.Key] {
-			keys, seen[v.Key] = append(keys, v.Key), true
+			keys = append(keys, v.Key)
+			seen[v.Key] = true
 		}
 	}
 	if len(l.BatchLosses) > 0 {

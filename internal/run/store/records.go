@@ -1,5 +1,5 @@
-// Package store reads and writes a run's folder. Its records are plain data,
-// which docs/run-folder.md describes.
+// Package store reads and writes a run's folder, and holds the [Log] of a run's values.
+// Its records are plain data, which docs/run-folder.md describes.
 package store
 
 import "github.com/gengap/gengap/internal/run/locate"
@@ -24,7 +24,7 @@ type Header struct {
 	Platform string `msgpack:"platform"`
 	// Arithmetic is the version that the run began under.
 	Arithmetic int `msgpack:"arithmetic"`
-	// Files tells the data's files, wherever they may go.
+	// Files identifies the data's files, so that they can be found after a move.
 	Files locate.Marks `msgpack:"files,omitempty"`
 	// Sizes are those of the data. The first builds did not write them.
 	Sizes *Sizes `msgpack:"sizes,omitempty"`
@@ -67,7 +67,7 @@ type Value struct {
 	Reads string  `msgpack:"reads,omitempty"`
 }
 
-// A Segment is what was logged between two checkpoints.
+// A Segment is one record of the log's file. It has what was logged since the one before.
 type Segment struct {
 	Format      int       `msgpack:"format"`       // format 1 did not write it
 	BatchLosses []float32 `msgpack:"batch_losses"` // one for each step
@@ -99,14 +99,14 @@ type Control struct {
 
 // A Checkpoint is a run after all the events of one step.
 type Checkpoint struct {
-	Network    Snapshot          `msgpack:"network"`
-	Moments    [][]Tensor        `msgpack:"moments"`
-	Kept       *Snapshot         `msgpack:"kept"`        // the weights that the run is to end with
-	KeptStates States `msgpack:"kept_states"` // of measures, at that step
-	Control    Control           `msgpack:"control"`
-	States     States `msgpack:"states"` // of hooks and measures
-	Notes      []string          `msgpack:"notes"`
-	LogSize    int64             `msgpack:"log_size"` // in bytes
+	Network    Snapshot   `msgpack:"network"`
+	Moments    [][]Tensor `msgpack:"moments"`
+	Kept       *Snapshot  `msgpack:"kept"`        // the weights that the run is to end with
+	KeptStates States     `msgpack:"kept_states"` // of measures, at that step
+	Control    Control    `msgpack:"control"`
+	States     States     `msgpack:"states"` // of hooks and measures
+	Notes      []string   `msgpack:"notes"`
+	LogSize    int64      `msgpack:"log_size"` // in bytes
 }
 
 // An End says how a run ended. A resume removes it.

@@ -13,7 +13,7 @@ type Details struct {
 	Key  string `msgpack:"key"`
 	Step int    `msgpack:"step"`
 	// Place counts the log's values before that one. A kill or a resume can leave
-	// details whose value is not the key's latest, and these are to be passed over.
+	// details whose value is not the key's latest, and these are to be skipped.
 	Place  int     `msgpack:"place"`
 	Tables []Table `msgpack:"tables"`
 }

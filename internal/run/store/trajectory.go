@@ -23,7 +23,7 @@ const (
 // A Trajectory is the Count iterates up to step Last that a folder keeps.
 type Trajectory struct {
 	Count, Last int
-	Sums        []uint32 // as in an End
+	Sums        []uint32 // as in End.TrajectorySums
 }
 
 // Holds reports whether it has every step from first to last.
@@ -60,8 +60,8 @@ func (f Folder) checkTrajectoryFree() error {
 	return nil
 }
 
-// begins reports whether a file starts with some bytes.
-func (f Folder) begins(name string, want []byte) bool {
+// startsWith reports whether a file starts with some bytes.
+func (f Folder) startsWith(name string, want []byte) bool {
 	file, err := os.Open(f.Path(name))
 	if err != nil {
 		return false
@@ -75,8 +75,8 @@ func (f Folder) begins(name string, want []byte) bool {
 // WriteTrajectory keeps the count iterates that walk passes to put, oldest first, and returns their checksums.
 func (f Folder) WriteTrajectory(n *network.Network, count int, walk func(put func(network.Values) error) error) (sums []uint32, err error) {
 	// A kill, or damage to the run's end, can leave an earlier attempt, whose statistics appeared first.
-	earlier := f.begins(statisticsFile, npy.Header(count, n.Statistics.Size())) &&
-		(!exists(f.Path(weightsFile)) || f.begins(weightsFile, npy.Header(count, n.Params.Size())))
+	earlier := f.startsWith(statisticsFile, npy.Header(count, n.Statistics.Size())) &&
+		(!exists(f.Path(weightsFile)) || f.startsWith(weightsFile, npy.Header(count, n.Params.Size())))
 	if err := f.checkTrajectoryFree(); err != nil && !earlier {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func (f Folder) Iterate(n *network.Network, t Trajectory, step int) (network.Val
 	}
 	weights, err := row(weightsFile, n.Params)
 	statistics, err2 := row(statisticsFile, n.Statistics)
-	if err = cmp.Or(err, err2); err == nil && t.Sums != nil && t.Sums[i] != sumOf(weights, statistics) {
+	if err = cmp.Or(err, err2); err == nil && t.Sums[i] != sumOf(weights, statistics) {
 		err = f.damaged(weightsFile)
 	}
 	if err != nil {

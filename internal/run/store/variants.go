@@ -9,7 +9,7 @@ import (
 )
 
 // SeriesName names the values of a key that share their options, among runs that took the key
-// in so many ways. The run's own keys keep their plain names where they have no options, so that
+// with the given number of different options. The run's own keys keep their plain names where they have no options, so that
 // gap stands beside gap[definition=1].
 func SeriesName(key, options string, ways int) string {
 	if ways < 2 || options == "" && IsOwn(key) {
@@ -34,13 +34,10 @@ func ScaleOf(h Header) Scale {
 		Unit    float64
 		Targets []struct{}
 	}
-	switch err := json.Unmarshal([]byte(h.Encoder), &encoder); {
-	case err != nil || len(encoder.Targets) > 0:
+	if json.Unmarshal([]byte(h.Encoder), &encoder) != nil || len(encoder.Targets) > 0 {
 		return Scale{regression: true}
-	case encoder.Version <= 1:
-		return Scale{true, migrate.FirstDefinition}
 	}
-	return Scale{true, fmt.Sprintf("target-unit=%g", cmp.Or(encoder.Unit, 1))}
+	return Scale{true, cmp.Or(migrate.UnitOptions(encoder.Version), fmt.Sprintf("target-unit=%g", cmp.Or(encoder.Unit, 1)))}
 }
 
 // regressionLosses are the keys that a regression gives in the unit of its loss.
@@ -49,19 +46,16 @@ var regressionLosses = []string{"gap", "loss_gap", "train_loss", "test_loss", "v
 // Reconcile rewrites the Options of some runs' own values, so that two values of a key may be
 // pooled exactly if their Options are equal. runs[i] has the final values of a run whose scale is scales[i].
 //
-// A regression's losses are marked by their unit. The gap of a classifier without label noise is
-// the same under both definitions, so it takes the first one's mark if every run with noise has that.
+// A regression's losses are marked by their unit. A classifier's gap is marked as [migrate.Gaps] says.
 func Reconcile(runs []map[string]Value, scales []Scale) {
-	var classifiers, marked, unmarked bool
+	var classifiers bool
+	var gaps migrate.Gaps
 	for i, values := range runs {
-		gap, hasGap := values["gap"]
-		if !hasGap || scales[i].regression {
-			continue
+		if gap, ok := values["gap"]; ok && !scales[i].regression {
+			_, noisy := values["clean_train_error"]
+			gaps.Add(gap.Options, noisy)
+			classifiers = true
 		}
-		_, noisy := values["clean_train_error"]
-		classifiers = true
-		marked = marked || gap.Options == migrate.FirstDefinition
-		unmarked = unmarked || noisy && gap.Options != migrate.FirstDefinition
 	}
 	for i, values := range runs {
 		switch scale := scales[i]; {
@@ -69,8 +63,8 @@ func Reconcile(runs []map[string]Value, scales []Scale) {
 			setOptions(values, regressionLosses, "regression")
 		case scale.regression:
 			setOptions(values, regressionLosses, scale.unit)
-		case marked && !unmarked:
-			setOptions(values, []string{"gap", "loss_gap"}, migrate.FirstDefinition)
+		case gaps.CommonOptions() != "":
+			setOptions(values, []string{"gap", "loss_gap"}, gaps.CommonOptions())
 		}
 	}
 }

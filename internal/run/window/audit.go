@@ -52,16 +52,16 @@ func (a audit) add(ctx context.Context, chunk [][]float32) error {
 	})
 }
 
-// cancellingShare returns the share of steps that lie in a stretch whose ends are
+// cancellingFraction returns the fraction of steps that lie in a stretch whose ends are
 // too close for float32.
-func (a audit) cancellingShare() float64 {
+func (a audit) cancellingFraction() float64 {
 	cancels, count := make([]bool, a.steps), 0
 	for _, s := range a.stretches[a.steps:] {
 		q := 0.0
 		for _, step := range a.stretches[s.from:s.to] {
 			q += step.square
 		}
-		for i := s.from; i < s.to && s.square < leastShare*q; i++ {
+		for i := s.from; i < s.to && s.square < leastFraction*q; i++ {
 			if !cancels[i] {
 				cancels[i] = true
 				count++

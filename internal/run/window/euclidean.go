@@ -40,9 +40,9 @@ func Euclidean(ctx context.Context, r *Ring, first, last, threads int) (*mat.Sym
 	return result, nil
 }
 
-// hopelessShare of a window's steps lying where steps cancel makes float32 a waste:
-// float64, at twice the cost for a pair, would follow for over half of the pairs.
-const hopelessShare = 0.75
+// hopelessFraction is the fraction of cancelling steps above which float32 is not tried. Over half
+// of the pairs would then be found again in float64, which costs twice as much for a pair.
+const hopelessFraction = 0.75
 
 // estimate sets the distances that float32 can vouch for, and marks the others as unknown.
 func (s *scan) estimate(ctx context.Context, result *mat.SymDense, products kernel.Matrix[float64]) error {
@@ -50,7 +50,7 @@ func (s *scan) estimate(ctx context.Context, result *mat.SymDense, products kern
 	if err := s.chunks(brief, s.steps, func(chunk [][]float32) error { return check.add(ctx, chunk) }); err != nil {
 		return err
 	}
-	if check.cancellingShare() > hopelessShare {
+	if check.cancellingFraction() > hopelessFraction {
 		forget(result)
 		return nil
 	}
@@ -61,7 +61,8 @@ func (s *scan) estimate(ctx context.Context, result *mat.SymDense, products kern
 	if err != nil {
 		return err
 	}
-	if sumIncrements(result, products); !check.confirms(result) {
+	sumIncrements(result, products)
+	if !check.confirms(result) {
 		forget(result)
 	}
 	return nil
@@ -70,8 +71,8 @@ func (s *scan) estimate(ctx context.Context, result *mat.SymDense, products kern
 // The limits of trust in a float32 Gram matrix. Its error in a squared distance
 // d² is up to about 1e-6·Q, Q being the sum of the squared increments on the way.
 const (
-	leastShare  = 0.1   // of Q that d² must be
-	leastSquare = 1e-20 // below which products may have underflowed
+	leastFraction = 0.1   // d² must be at least this fraction of Q
+	leastSquare   = 1e-20 // below this d², products may have underflowed
 	// A path that keeps turning back may be in a cycle, whose rounding errors
 	// repeat and so add up. With this many returns, d² must be twice as large.
 	doublingReturns = 4
@@ -91,12 +92,14 @@ func sumIncrements(result *mat.SymDense, products kernel.Matrix[float64]) {
 				cross[b] += products.Data[i*n+b]
 			}
 			own := products.Data[b*n+b]
-			square, q = square+own+2*cross[b], q+own
-			if returned[b] = returned[b] || square < leastShare*q; returned[b] {
+			square = square + own + 2*cross[b]
+			q += own
+			returned[b] = returned[b] || square < leastFraction*q
+			if returned[b] {
 				returns++
 			}
 			distance := float64(unknown)
-			if kernel.Finite(square) && square >= max(leastSquare, leastShare*q*(1+returns/doublingReturns)) {
+			if kernel.Finite(square) && square >= max(leastSquare, leastFraction*q*(1+returns/doublingReturns)) {
 				distance = math.Sqrt(square)
 			}
 			result.SetSym(i, b+1, distance)

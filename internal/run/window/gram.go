@@ -32,8 +32,8 @@ func newGram[T kernel.Float](s *scan) *gram[T] {
 	return &gram[T]{scan: s, workers: make([]gramWorker[T], s.threads)}
 }
 
-// add adds one chunk's share of ⟨uᵢ, uⱼ⟩ to the upper triangle of dst, which has a
-// row for each point but the first. uᵢ is point i+1 less point base(i).
+// add adds one chunk's part of ⟨uᵢ, uⱼ⟩ to the upper triangle of dst, which has a
+// row for each point but the first. uᵢ is point i+1 minus point base(i).
 func (g *gram[T]) add(ctx context.Context, dst kernel.Matrix[float64], chunk [][]float32, base func(i int) int) error {
 	n, stride := dst.Rows, panelStride(g.ring.width)
 	if g.panel == nil {

@@ -34,7 +34,8 @@ func (p *pages) take(width, count int) ([]float32, error) {
 			return nil, err
 		}
 		p.touch(block)
-		p.mapped, p.spare = append(p.mapped, block), unsafe.Slice((*float32)(unsafe.Pointer(&block[0])), size)
+		p.mapped = append(p.mapped, block)
+		p.spare = unsafe.Slice((*float32)(unsafe.Pointer(&block[0])), size)
 	}
 	room := p.spare[:width:width]
 	p.spare = p.spare[width:]
@@ -53,7 +54,8 @@ func (p *pages) touch(block []byte) {
 }
 
 func (p *pages) release() error {
-	if p.spare = nil; p.mapped == nil {
+	p.spare = nil
+	if p.mapped == nil {
 		return nil
 	}
 	return unmapMemory(p.mapped)

@@ -10,12 +10,12 @@ import (
 	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
-// leastWideShare of ‖u‖² + ‖v‖² is what ‖u − v‖² must be, for float64 inner
-// products, which are right to about 1e-15, to give it to 1e-7.
-const leastWideShare = 1e-8
+// leastWideFraction is the fraction of ‖u‖² + ‖v‖² that ‖u − v‖² must reach. Inner products in
+// float64, which are right to about 1e-15, then give it to 1e-7.
+const leastWideFraction = 1e-8
 
 // A wideGram sets the upper triangle of products to the float64 Gram matrix of the
-// vectors of steps[1:], less that of steps[0].
+// vectors of steps[1:], minus that of steps[0].
 type wideGram func(ctx context.Context, products kernel.Matrix[float64], steps []int) error
 
 func (s *scan) wideGram() wideGram {
@@ -32,7 +32,7 @@ func (s *scan) wideGram() wideGram {
 }
 
 // refine finds the unknown distances in float64. For each cluster of points that
-// unknown distances join, it takes the Gram matrix of the points less one of
+// unknown distances join, it takes the Gram matrix of the points minus one of
 // them, the centre. That settles all distances to the centre and between its
 // exact repeats, and all others but those tiny beside the cluster; these form
 // smaller clusters in turn. A cluster of two is a direct computation.
@@ -64,7 +64,7 @@ func (s *scan) refine(ctx context.Context, result *mat.SymDense, scratch []float
 	return nil
 }
 
-// settle sets what distances it can from the Gram matrix of points less the centre.
+// settle sets what distances it can from the Gram matrix of points minus the centre.
 func settle(result *mat.SymDense, centre int, points []int, products kernel.Matrix[float64]) {
 	n := len(points)
 	for i, point := range points {
@@ -72,7 +72,7 @@ func settle(result *mat.SymDense, centre int, points []int, products kernel.Matr
 		result.SetSym(centre, point, math.Sqrt(own))
 		for j := i + 1; j < n; j++ {
 			both := own + products.Data[j*n+j]
-			if square := both - 2*products.Data[i*n+j]; square >= leastWideShare*both {
+			if square := both - 2*products.Data[i*n+j]; square >= leastWideFraction*both {
 				result.SetSym(point, points[j], math.Sqrt(square))
 			}
 		}

@@ -25,7 +25,7 @@ type Ring struct {
 	pages pages    // which the slots lie in
 	file  *os.File // nil unless the ring is in one
 
-	device  backend.Accelerator // likewise
+	device  backend.Accelerator // nil unless the ring is on one
 	table   backend.Buffer[float32]
 	fetched []float32 // on its way to the file
 }
@@ -91,7 +91,7 @@ func (r *Ring) PutFrom(step int, v backend.Buffer[float32]) error {
 	return nil
 }
 
-// fill has a slot in memory written, which it makes if need be.
+// fill calls write with a slot in memory, which it allocates if need be.
 func (r *Ring) fill(step, slot int, write func(room []float32)) error {
 	if slot == len(r.slots) {
 		room, err := r.pages.take(r.width, r.capacity-slot)
@@ -105,7 +105,7 @@ func (r *Ring) fill(step, slot int, write func(room []float32)) error {
 	return nil
 }
 
-// advance counts a step's vector in, and returns its slot.
+// advance makes a step the ring's latest, and returns its slot.
 func (r *Ring) advance(step, width int) (slot int, err error) {
 	if r.capacity < 1 {
 		return 0, errors.New("the window is closed, or has no room")
@@ -124,7 +124,7 @@ func (r *Ring) onDevice(slot int) backend.Buffer[float32] {
 	return r.table.Slice(slot*r.width, (slot+1)*r.width)
 }
 
-// vectors names some steps to the device.
+// vectors returns the rows of the device's table that hold some steps.
 func (r *Ring) vectors(steps []int) backend.Vectors {
 	v := backend.Vectors{Table: r.table, Width: r.width}
 	for _, step := range steps {

@@ -18,3 +18,31 @@ func RulesOf(dataVersion int) Rules {
 	}
 	return Rules{NoisyGap: true, RefuseIdleSchedules: true, StandardiseImportedTargets: true}
 }
+
+// UnitOptions returns the options that mark the losses of a regression whose encoder is of format 1,
+// which chose the targets' unit in its own way. For a later encoder it returns "".
+func UnitOptions(encoderVersion int) string {
+	if encoderVersion <= 1 {
+		return FirstDefinition
+	}
+	return ""
+}
+
+// Gaps records under which definitions some classifiers took their gap. Without label noise the two
+// definitions agree, so such a run can be pooled with runs of either.
+type Gaps struct{ first, current bool }
+
+// Add records a run by the options of its gap, and by whether it had label noise.
+func (g *Gaps) Add(options string, noisy bool) {
+	g.first = g.first || options == FirstDefinition
+	g.current = g.current || noisy && options != FirstDefinition
+}
+
+// CommonOptions returns the options that every run's gap takes, if all the runs with
+// noise are of format 1. Otherwise it returns "", and each gap keeps its own.
+func (g Gaps) CommonOptions() string {
+	if g.first && !g.current {
+		return FirstDefinition
+	}
+	return ""
+}

@@ -10,16 +10,16 @@ import (
 
 func isStep(step int) bool { return 0 <= step && step <= math.MaxInt32 }
 
-func (s *Segment) sound() bool {
+func (s *Segment) valid() bool {
 	return !slices.ContainsFunc(s.Values, func(v Value) bool { return v.Key == "" || !isStep(v.Step) || math.IsNaN(v.StdErr) })
 }
 
-func (c *Checkpoint) sound() bool {
+func (c *Checkpoint) valid() bool {
 	reached := func(step int) bool { return 0 <= step && step <= c.Network.Step }
 	return isStep(c.Network.Step) && c.LogSize >= 0 && reached(c.Control.SearchEnd) && (c.Kept == nil || reached(c.Kept.Step))
 }
 
-func (e *End) sound() bool {
+func (e *End) valid() bool {
 	if !isStep(e.Steps) || e.LogSize < 0 {
 		return false
 	}
@@ -27,5 +27,5 @@ func (e *End) sound() bool {
 		return slices.Contains([]string{"interrupted", "diverged", "failed"}, e.Reason) && e.Trajectory == 0
 	}
 	return slices.Contains([]string{"completed", "converged", "stopped"}, e.Reason) && isStep(e.Network.Step) && e.Network.Step <= e.Steps &&
-		0 <= e.Trajectory && e.Trajectory <= e.Network.Step+1 && (e.TrajectorySums == nil || len(e.TrajectorySums) == e.Trajectory)
+		0 <= e.Trajectory && e.Trajectory <= e.Network.Step+1 && len(e.TrajectorySums) == e.Trajectory
 }
