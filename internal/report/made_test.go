@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"html"
@@ -33,7 +34,7 @@ type madeRun struct {
 	losses []float32
 	values []store.Value
 	notes  []string
-	sizes  *store.Sizes // by default it has none, as the first builds wrote it
+	sizes  store.Sizes // by default ten classes
 	cause  string
 }
 
@@ -62,7 +63,7 @@ func (m *madeRun) write(tb testing.TB, dir string) string {
 	named := func(kind string) map[string]any { return map[string]any{"@type": kind} }
 	model, rule := named("models.Model"), named("optim.SGD")
 	model["family"], rule["lr"] = "mlp", 0.05
-	header := store.Header{Sizes: m.sizes, DataHash: strings.Repeat("5e", 32), Data: map[string]any{"source": "digits"}, Settings: map[string]any{
+	header := store.Header{Sizes: cmp.Or(m.sizes, store.Sizes{Classes: 10}), DataHash: strings.Repeat("5e", 32), Data: map[string]any{"source": "digits"}, Settings: map[string]any{
 		"model": model, "optimizer": rule, "loss": named("nn.CrossEntropy"), "schedule": named("optim.Constant"), "batch": 32, "last_batch": "share",
 		"init": map[string]any{"scheme": "pytorch", "scale": 1}, "evaluate": map[string]any{"epochs": 1}, "steps": len(m.losses),
 	}}

@@ -11,10 +11,8 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/report/wording"
-	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/measures"
 )
 
 // A storedRun is a run's folder, read, and with no path left in what may be shown.
@@ -47,6 +45,7 @@ func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 	s.series = timelines(run.History())
 	s.told = wording.Run{
 		Model: s.setup.model, Data: s.setup.data, Batch: s.setup.batch,
+		TrainRows: run.Sizes.Train, ValidationRows: run.Sizes.Validation, TestRows: run.Sizes.Test, Classes: run.Sizes.Classes,
 		Reason: run.Reason, Steps: run.Steps, Step: run.Step, Imported: run.Imported != nil, Extras: extras,
 		LabelNoise: numberLeaf(run.Data, "options", "label_noise"), Loss: lossOf(run.Header),
 	}
@@ -55,7 +54,6 @@ func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 		record.Details = s.Details(v.Key)
 		s.told.Values = append(s.told.Values, record)
 	}
-	s.count()
 	return s, nil
 }
 
@@ -75,24 +73,6 @@ func (s *storedRun) latest() (values []store.Value) {
 		}
 	}
 	return values
-}
-
-// count takes the numbers of classes and rows from the header, or else what it can from a confusion matrix.
-func (s *storedRun) count() {
-	if n := s.Sizes; n != nil {
-		s.told.TrainRows, s.told.ValidationRows, s.told.TestRows, s.told.Classes = n.Train, n.Validation, n.Test, n.Classes
-		return
-	}
-	for _, key := range []string{"train_error", "test_error"} {
-		if _, classifies := s.Latest(key); classifies && s.told.Classes == 0 {
-			s.told.Classes = -1
-		}
-		if d, _ := (measures.Value{Details: s.Details(key)}).Detail(detail.Confusion); d.Facts["classes"] > 0 {
-			if s.told.Classes = int(d.Facts["classes"]); key == "test_error" {
-				s.told.TestRows = int(d.Facts["rows"])
-			}
-		}
-	}
 }
 
 func (s *storedRun) status() string {

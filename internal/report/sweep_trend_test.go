@@ -115,7 +115,7 @@ func TestAScatterShowsAKeyAsItIsScored(t *testing.T) {
 	var points []madePoint
 	for i, rows := range []int{100, 400, 1600} {
 		run := classifier(0, 0.4/float64(i+1), measures.Value{Key: "path_norm", Number: float64(10 * (i + 1))})
-		run.sizes = &store.Sizes{Train: rows, Classes: 10}
+		run.sizes = store.Sizes{Train: rows, Classes: 10}
 		points = append(points, madePoint{run: run, settings: map[string]string{"train-rows": fmt.Sprint(rows)}})
 	}
 	_, all := sweepFigures(t, makeSweep(t, []string{"train-rows"}, points), SweepOptions{ColourBy: noColour})

@@ -40,7 +40,7 @@ func (o *Options) header() store.Header {
 		DataHash:   set.Hash(),
 		Encoder:    string(encoder),
 		Files:      locate.OfData(set.Recipe()),
-		Sizes:      &store.Sizes{Train: set.Train().Len(), Validation: set.Validation().Len(), Test: set.Test().Len(), Classes: set.Classes()},
+		Sizes:      store.Sizes{Train: set.Train().Len(), Validation: set.Validation().Len(), Test: set.Test().Len(), Classes: set.Classes()},
 		Arithmetic: store.Arithmetic,
 		Platform:   fmt.Sprintf("%s/%s %s %s %s", runtime.GOOS, runtime.GOARCH, kernel.Active(), runtime.Version(), o.Device),
 	}

@@ -167,9 +167,7 @@ func (f Folder) readRun(id string) Run {
 		r.Unconverged = waited && converged.Number == 0
 		r.Unfitted = err == nil && r.learntNothing(header)
 		r.scale = store.ScaleOf(header)
-		if header.Sizes != nil {
-			r.TrainRows = header.Sizes.Train
-		}
+		r.TrainRows = header.Sizes.Train
 	case memo.Status != "":
 		r.Status = memo.Status
 		if err == nil && end != nil && end.Reason != string(hooks.Interrupted) {

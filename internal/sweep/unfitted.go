@@ -22,7 +22,7 @@ func (r Run) Number(key string) float64 {
 // the best constant does on its training rows, so an upper limit on that stands in: a run that
 // learnt nothing may then be missed, but one that learnt is not taken for it.
 func (r Run) learntNothing(h store.Header) bool {
-	if _, recorded := r.Values["baseline_train_loss"]; recorded || h.Sizes == nil {
+	if _, recorded := r.Values["baseline_train_loss"]; recorded {
 		return store.Unfitted(r.Number)
 	}
 	baselineKey, limit := "baseline_train_error", r.limitOnConstantError

@@ -51,7 +51,7 @@ func TestAClassifierWithoutBaselinesIsJudgedSafely(t *testing.T) {
 		"noise evens the training classes": {2, map[string]float64{"train_error": 0.1, "clean_train_error": 0.01}, rare(5), false},
 	} {
 		r := withoutBaselines(t, c.numbers, "test_error", c.confusion)
-		if got := r.learntNothing(store.Header{Sizes: &store.Sizes{Classes: c.classes}}); got != c.want {
+		if got := r.learntNothing(store.Header{Sizes: store.Sizes{Classes: c.classes}}); got != c.want {
 			t.Errorf("%s: unfitted is %t", name, got)
 		}
 	}
@@ -79,7 +79,7 @@ func TestARegressionWithoutBaselinesIsJudgedSafely(t *testing.T) {
 		"a loss in an unknown unit": {"main.Absolute", 0.5, 8, false},
 	} {
 		r := withoutBaselines(t, map[string]float64{"train_loss": c.train}, "test_loss", predicted(c.slope))
-		h := store.Header{Sizes: &store.Sizes{}, Settings: map[string]any{"loss": map[string]any{"@type": c.loss}}}
+		h := store.Header{Settings: map[string]any{"loss": map[string]any{"@type": c.loss}}}
 		if got := r.learntNothing(h); got != c.want {
 			t.Errorf("%s: unfitted is %t", name, got)
 		}

@@ -94,7 +94,11 @@ func TestAllHasEveryEntryUnderEachMetric(t *testing.T) {
 		}
 	}
 	keys := keysOf(t, "all", measures.Dense)
-	for _, name := range []string{"ph_dim", "box_dim", "lifetime_sum", "magnitude", "positive_magnitude", "ph_bound", "step_length"} {
+	for _, e := range Entries() {
+		if _, hasMetric := reflect.TypeOf(e.Measure).FieldByName("Metric"); !hasMetric {
+			continue
+		}
+		name := e.Measure.Name()
 		for _, key := range []string{name + "/euclidean", name + "/loss", name + "/error"} {
 			if !slices.Contains(keys, key) {
 				t.Errorf("%s is missing", key)

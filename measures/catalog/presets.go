@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"reflect"
-
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/measures/norms"
@@ -63,11 +61,19 @@ func Preset(name string) ([]measures.Measure, bool) {
 // underEachMetric returns m and, if it has a Metric option, a copy for each other metric.
 func underEachMetric(m measures.Measure) []measures.Measure {
 	forms := []measures.Measure{m}
-	if field, ok := reflect.TypeOf(m).FieldByName("Metric"); ok && field.Type == reflect.TypeFor[measures.Metric]() {
-		for _, metric := range []measures.Metric{measures.Loss, measures.Error} {
-			form := reflect.New(reflect.TypeOf(m)).Elem()
-			form.FieldByIndex(field.Index).SetString(string(metric))
-			forms = append(forms, form.Interface().(measures.Measure))
+	for _, metric := range []measures.Metric{measures.Loss, measures.Error} {
+		for _, form := range []measures.Measure{
+			trajectory.PHDim{Metric: metric},
+			trajectory.BoxDim{Metric: metric},
+			trajectory.LifetimeSum{Metric: metric},
+			trajectory.Magnitude{Metric: metric},
+			trajectory.PositiveMagnitude{Metric: metric},
+			trajectory.PHBound{Metric: metric},
+			trajectory.StepLength{Metric: metric},
+		} {
+			if form.Name() == m.Name() {
+				forms = append(forms, form)
+			}
 		}
 	}
 	return forms

@@ -159,7 +159,7 @@ func (r Run) rung(b Bound) Rung {
 	switch {
 	case b.Undefined != "":
 		return rung
-	case b.Vacuous, r.Classes < 0 && b.Number >= 1:
+	case b.Vacuous:
 		rung.Verdict = Vacuous
 	case b.Kind != measures.Certificate:
 		rung.Verdict = "not proven"

@@ -17,7 +17,7 @@ import (
 // A Run holds the facts about a run from which its sentences and tables are made.
 type Run struct {
 	Model, Data                         string // their names
-	Classes                             int    // 0 in regression, and negative if it is not known
+	Classes                             int    // 0 in regression
 	TrainRows, ValidationRows, TestRows int
 	Batch                               int
 	LabelNoise                          float64 // the fraction of training labels that were drawn at random

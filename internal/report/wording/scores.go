@@ -80,7 +80,7 @@ func (r Run) UnderNoise(e float64) float64 {
 
 // atRandom is the error of a class drawn at random. It is NaN if the number of classes is not known.
 func (r Run) atRandom() float64 {
-	if r.Classes <= 0 {
+	if r.Classes == 0 {
 		return math.NaN()
 	}
 	return float64(r.Classes-1) / float64(r.Classes)

@@ -52,7 +52,7 @@ func TestThinningKeepsCheckpointsOfEveryAge(t *testing.T) {
 	var steps []int
 	for step := range 1001 {
 		if steps = append(steps, step); len(steps) > maxCheckpoints {
-			drop := leastMissed(steps)
+			drop := leastNeeded(steps)
 			steps = slices.DeleteFunc(steps, func(s int) bool { return s == drop })
 		}
 	}

@@ -74,7 +74,7 @@ func TestWhatCouldNotBeReadIsNotWritten(t *testing.T) {
 func FuzzRecord(f *testing.F) {
 	network := Snapshot{Step: 2, Weights: []Tensor{{"w", []int{1}, []byte{0, 0, 128, 63}}}}
 	for _, record := range []any{
-		Header{Format: 1, Settings: map[string]any{"model": []any{1, "x", 0.5}}, Sizes: &Sizes{Train: 1}, Imported: &Imported{Mean: []float64{1}}},
+		Header{Format: 1, Settings: map[string]any{"model": []any{1, "x", 0.5}}, Sizes: Sizes{Train: 1}, Imported: &Imported{Mean: []float64{1}}},
 		Segment{BatchLosses: []float32{1}, Values: []Value{{Step: 1, Key: "gap", Number: 0.5, Note: "n"}}},
 		Checkpoint{Network: network, Moments: [][]Tensor{network.Weights}, Kept: &network, States: States{Saved: map[string][]byte{"a": {1}}, Watched: []string{"gap"}}},
 		End{Reason: "completed", Steps: 2, Network: &network, Trajectory: 1, TrajectorySums: []uint32{7}},

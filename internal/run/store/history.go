@@ -13,7 +13,7 @@ func (l *Log) History() iter.Seq[Value] {
 
 // Since gives the values from an index on by step, and of those with one step and key only the last.
 func (l *Log) Since(index int) iter.Seq[Value] {
-	return l.byStep(place, func(v Value) identity { return identity{key: v.Key} })
+	return l.byStep(index, func(v Value) identity { return identity{key: v.Key} })
 }
 
 type identity struct{ key, options string }

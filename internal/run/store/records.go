@@ -26,8 +26,8 @@ type Header struct {
 	Arithmetic int `msgpack:"arithmetic"`
 	// Files identifies the data's files, so that they can be found after a move.
 	Files locate.Marks `msgpack:"files,omitempty"`
-	// Sizes are those of the data. The first builds did not write them.
-	Sizes *Sizes `msgpack:"sizes,omitempty"`
+	// Sizes are those of the data.
+	Sizes Sizes `msgpack:"sizes"`
 	// Imported is set if the weights were trained elsewhere. InitHash is then theirs.
 	Imported *Imported `msgpack:"imported,omitempty"`
 	// Upgraded is set if the file is of an earlier format.

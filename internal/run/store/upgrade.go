@@ -3,11 +3,7 @@ package store
 import "github.com/gengap/gengap/internal/run/store/migrate"
 
 func (h Header) run() migrate.Run {
-	r := migrate.Run{Settings: h.Settings, Data: h.Data, Hooks: h.Hooks, Imported: h.Imported != nil}
-	if h.Sizes != nil {
-		r.TrainRows = h.Sizes.Train
-	}
-	return r
+	return migrate.Run{Settings: h.Settings, Data: h.Data, Hooks: h.Hooks, TrainRows: h.Sizes.Train, Imported: h.Imported != nil}
 }
 
 // upgraded returns a header in today's format. Its file changes only if a resume has something to store in it.

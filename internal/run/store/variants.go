@@ -26,7 +26,7 @@ type Scale struct {
 
 // ScaleOf reads the scale from a run's header.
 func ScaleOf(h Header) Scale {
-	if h.Sizes == nil || h.Sizes.Classes != 0 {
+	if h.Sizes.Classes != 0 {
 		return Scale{}
 	}
 	var encoder struct {

@@ -24,7 +24,7 @@ func TestOnlyGapsOfOneDefinitionAndUnitShareAName(t *testing.T) {
 		var runs []map[string]Value
 		var scales []Scale
 		for kind := range strings.FieldsSeq(kinds) {
-			values, h := map[string]Value{"gap": {}}, Header{Sizes: &Sizes{}, Encoder: encoders[kind]}
+			values, h := map[string]Value{"gap": {}}, Header{Encoder: encoders[kind]}
 			if h.Encoder == "" {
 				h.Sizes.Classes = 2
 			}

@@ -164,7 +164,7 @@ func TestAuditForeseesWhereStepsCancel(t *testing.T) {
 		must(t, err)
 		check := newAudit(s)
 		must(t, check.add(t.Context(), c.path.points))
-		if got := check.cancellingShare(); got != c.want {
+		if got := check.cancellingFraction(); got != c.want {
 			t.Errorf("%s: steps cancel in %g of the window, not %g", name, got, c.want)
 		}
 	}
