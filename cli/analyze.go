@@ -76,7 +76,8 @@ func (a *app) analyze(ctx context.Context, path string, given settings.Values) e
 	if err != nil {
 		return err
 	}
-	if a.progress.clear(); a.json {
+	a.progress.clear()
+	if a.json {
 		a.printJSON(result)
 	} else {
 		analysisText{a.out, result, o}.write()
@@ -104,7 +105,8 @@ func analyzeOptions(given settings.Values) (o study.Options, err error) {
 			case counts[f.Name] != nil:
 				err = settings.Count(counts[f.Name], text)
 			case choices[f.Name] != nil:
-				if *choices[f.Name] = text == f.Words[1]; !slices.Contains(f.Words, text) {
+				*choices[f.Name] = text == f.Words[1]
+				if !slices.Contains(f.Words, text) {
 					err = fault.Inputf("it must be %s or %s", f.Words[0], f.Words[1])
 				}
 			case switches[f.Name] != nil:

@@ -86,7 +86,8 @@ func (a *app) measureCloud(ctx context.Context, path string, given settings.Valu
 	}
 	defer file.Close()
 	o := cloudOutcome{keyed: newKeyed()}
-	if o.Points, o.Coordinates = file.Dims(); options.Distances {
+	o.Points, o.Coordinates = file.Dims()
+	if options.Distances {
 		o.Coordinates = 0
 	} else {
 		o.metric = measures.Euclidean
@@ -143,7 +144,8 @@ func pairs(bars []rips.Bar) [][2]float64 {
 }
 
 func (a *app) showCloud(path string, o cloudOutcome) {
-	if a.progress.clear(); a.json {
+	a.progress.clear()
+	if a.json {
 		a.printJSON(o)
 		return
 	}

@@ -71,7 +71,8 @@ func withEventsFolder(args []string) []string {
 func exportRequest(what, path string, given settings.Values) (export.Request, error) {
 	r := export.Request{What: what, Path: path}
 	for _, text := range given["metric"].Texts {
-		if r.Metric = measures.Metric(text); text == "" {
+		r.Metric = measures.Metric(text)
+		if text == "" {
 			return r, fault.Inputf("--metric is empty")
 		}
 	}
@@ -116,7 +117,8 @@ func (a *app) exportRun(ctx context.Context, dir string, request export.Request,
 }
 
 func (a *app) showWritten(request export.Request, written export.Written) {
-	if a.note(written.Notes...); a.json {
+	a.note(written.Notes...)
+	if a.json {
 		a.printJSON(map[string]any{
 			"what": request.What, "file": request.Path, "holds": written.Holds, "step": written.Step, "notes": append([]string{}, written.Notes...),
 		})

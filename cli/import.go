@@ -88,11 +88,13 @@ func (a *app) importRun(ctx context.Context, own, common settings.Values) error 
 	c.Dir = cmp.Or(c.Dir, freshFolder(time.Now()))
 	var notes []string
 	if isTensorFile(asked.Source) {
-		if trained.DataFile = asked.Source; standardise || slices.ContainsFunc(rowFlags, asked.Has) {
+		trained.DataFile = asked.Source
+		if standardise || slices.ContainsFunc(rowFlags, asked.Has) {
 			return fault.Inputf("the rows of %s are taken as they are, without --standardise or --%s", asked.Source, strings.Join(rowFlags, ", --"))
 		}
 	} else {
-		if asked.Data.Unscaled = !standardise; !standardise || asked.Data.Version == 1 {
+		asked.Data.Unscaled = !standardise
+		if !standardise || asked.Data.Version == 1 {
 			asked.Data.TargetUnit = cmp.Or(asked.Data.TargetUnit, 1)
 		}
 		if c.Data, err = a.progress.loader().Load(ctx, asked.Source, asked.Data); err != nil {

@@ -76,7 +76,8 @@ gengap measure sweeps/first --measure hessian --jobs 2`,
 // atEnd returns the measures that --measure asks for. It refuses @WHEN, as a finished run is measured only at its end.
 func atEnd(asked *settings.Run) (ms []measures.Measure, err error) {
 	for _, request := range asked.Measures {
-		if ms = append(ms, request.Measures...); request.When != hooks.AtEnd() {
+		ms = append(ms, request.Measures...)
+		if request.When != hooks.AtEnd() {
 			return nil, fault.Inputf("@WHEN is for 'gengap train'; a finished run is measured at its end")
 		}
 	}
@@ -211,8 +212,10 @@ func (s *stored) moved() []string {
 func (s *stored) adjust(c gengap.Config) gengap.Config {
 	asked := s.asked.Config
 	c.Threads, c.Memory = cmp.Or(asked.Threads, c.Threads), cmp.Or(asked.Memory, c.Memory)
-	c.CheckpointEvery, c.Progress = cmp.Or(asked.CheckpointEvery, c.CheckpointEvery), s.progress.watch()
-	if c.Device = asked.Device; s.asked.Has("keep-trajectory") {
+	c.CheckpointEvery = cmp.Or(asked.CheckpointEvery, c.CheckpointEvery)
+	c.Progress = s.progress.watch()
+	c.Device = asked.Device
+	if s.asked.Has("keep-trajectory") {
 		c.KeepTrajectory = asked.KeepTrajectory
 	}
 	return c

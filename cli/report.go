@@ -35,7 +35,8 @@ func reportFlags() []settings.Flag {
 		{Group: forSweeps, Name: "hold", Arg: "SETTING=VALUE", Repeatable: true, Help: "the value at which a hyperparameter is held in charts against another one, or any for all its values"},
 	}
 	for _, f := range analyzeFlags() {
-		if f.Group = forSweeps; slices.Contains([]string{"gap", "keys", "keep-unconverged", "keep-unfitted", "rank", "given", "within", "resamples"}, f.Name) {
+		f.Group = forSweeps
+		if slices.Contains([]string{"gap", "keys", "keep-unconverged", "keep-unfitted", "rank", "given", "within", "resamples"}, f.Name) {
 			flags = append(flags, f)
 		}
 	}
@@ -124,7 +125,8 @@ func (a *app) report(ctx context.Context, dirs []string, given settings.Values) 
 }
 
 func (a *app) showReport(path, folder string, written []string) {
-	if a.progress.clear(); a.json {
+	a.progress.clear()
+	if a.json {
 		a.printJSON(struct {
 			Report string   `json:"report,omitempty"`
 			Files  []string `json:"files"`
@@ -183,10 +185,12 @@ func (a *app) readReport(ctx context.Context, dirs []string, given settings.Valu
 }
 
 func sweepReportOptions(given settings.Values) (o report.SweepOptions, err error) {
-	o.ColourBy, o.Hold = lastText(given, "colour-by"), map[string]string{}
+	o.ColourBy = lastText(given, "colour-by")
+	o.Hold = map[string]string{}
 	for _, pair := range given["hold"].Texts {
 		name, value, ok := strings.Cut(pair, "=")
-		if o.Hold[name] = value; !ok {
+		o.Hold[name] = value
+		if !ok {
 			return o, fault.Inputf("--hold %s: write it like batch=32, or batch=any", pair)
 		}
 	}
@@ -240,7 +244,8 @@ func (a *app) updateReport(dir string) (path string, notes []string) {
 		}
 		return r.Save(path)
 	})
-	if a.progress.clear(); err != nil {
+	a.progress.clear()
+	if err != nil {
 		return "", []string{fmt.Sprintf("The report was not written (%v); 'gengap report %s' tries again.", err, shellWord(dir))}
 	}
 	return path, protect.Note(filepath.Join(dir, report.FileName), path)

@@ -175,7 +175,8 @@ func (a *app) previewSlurm(ctx context.Context, plan *sweep.Plan, given settings
 		return err
 	}
 	o := newSubmitted(plan, arrays)
-	if o.Script = script; a.json {
+	o.Script = script
+	if a.json {
 		a.printJSON(o)
 		return nil
 	}
@@ -194,7 +195,8 @@ func (a *app) submitSlurm(ctx context.Context, plan *sweep.Plan, given settings.
 		return err
 	}
 	arrays, err := enqueue(ctx, plan, s)
-	o, folder := newSubmitted(plan, arrays), clusterSweep{plan.Folder, s.Folder}
+	o := newSubmitted(plan, arrays)
+	folder := clusterSweep{plan.Folder, s.Folder}
 	if len(arrays) > 0 && len(arrays[0].Tasks[0]) > max(s.Options.RunsPerTask, 1) {
 		note := fmt.Sprintf("The cluster limits how many jobs you may queue, so each task does up to %d runs.", len(arrays[0].Tasks[0]))
 		a.note(note)
@@ -238,7 +240,8 @@ func enqueue(ctx context.Context, plan *sweep.Plan, s slurm.Submission) (arrays 
 		return nil, err
 	}
 	s.Worker.Command = taskCommand(kept, s.Folder)
-	if arrays, err = s.Submit(ctx); len(arrays) > 0 {
+	arrays, err = s.Submit(ctx)
+	if len(arrays) > 0 {
 		err = errors.Join(err, s.Folder.Remember(s.Options))
 	}
 	return arrays, err
@@ -256,7 +259,8 @@ func showSubmitted(c *console, o submitted) {
 	if len(jobs) > 0 {
 		list = append(list, definition{"submitted", fmt.Sprintf("%d, as %s: %s", o.Submitted, counted(len(jobs), "job array"), strings.Join(jobs, ", "))})
 	}
-	if c.definitions(list); o.Missing > 0 {
+	c.definitions(list)
+	if o.Missing > 0 {
 		c.line("Follow it with: gengap slurm status " + shellWord(o.Dir))
 	}
 }

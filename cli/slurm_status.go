@@ -158,7 +158,8 @@ func describeQueue(queue []slurm.Task) string {
 		}
 	}
 	line := fmt.Sprintf("%d running, %d waiting", len(queue)-waiting, waiting)
-	if delete(reasons, "None"); len(reasons) > 0 {
+	delete(reasons, "None")
+	if len(reasons) > 0 {
 		line += " (" + strings.Join(slices.Sorted(maps.Keys(reasons)), ", ") + ")"
 	}
 	return line
@@ -223,7 +224,9 @@ func (a *app) clusterStatusOf(ctx context.Context, s clusterSweep) (st clusterSt
 		case r.Status == sweep.Diverged, r.Status == sweep.Finished && r.Reason == "" && !lacking[r.ID]:
 			o.State = string(r.Status)
 		case queued && task.Waiting:
-			o.State, o.Reason, o.Task = waitingState, task.Reason, task.ID()
+			o.State = waitingState
+			o.Reason = task.Reason
+			o.Task = task.ID()
 		case queued:
 			o.State, o.Reason, o.Task = runningState, "", task.ID()
 		case r.Reason != "":
@@ -267,7 +270,8 @@ func (a *app) showClusterStatus(s clusterSweep, st clusterStatus) {
 	if len(st.queue) > 0 {
 		list = append(list, definition{"tasks", describeQueue(st.queue)})
 	}
-	if list = append(list, definition{"results", st.Results}); st.Report != "" {
+	list = append(list, definition{"results", st.Results})
+	if st.Report != "" {
 		list = append(list, definition{"report", st.Report})
 	}
 	a.out.definitions(list)

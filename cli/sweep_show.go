@@ -61,7 +61,8 @@ func (a *app) showPlan(plan *sweep.Plan, jobs int) {
 	o := planned{string(plan.Folder), plan.Runs, len(plan.Missing), map[sweep.Need]int{}, plan.Disk.Kept, plan.Disk.Scratch, append([]string{}, plan.Notes...)}
 	list := []definition{{"runs", fmt.Sprint(plan.Runs)}, {"done", fmt.Sprint(plan.Runs - len(plan.Missing))}}
 	for _, need := range []sweep.Need{sweep.Train, sweep.Resume, sweep.Measure, sweep.Retrain} {
-		if o.Needs[need] = plan.Count(need); o.Needs[need] > 0 {
+		o.Needs[need] = plan.Count(need)
+		if o.Needs[need] > 0 {
 			list = append(list, definition{"to " + string(need), fmt.Sprint(o.Needs[need])})
 		}
 	}
@@ -179,7 +180,8 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 		Varied: append([]string{}, t.Varied...), Notes: append([]string{}, plan.Notes...),
 	}
 	if errors.Is(err, context.Canceled) {
-		err, o.Reason = interrupted(err, "; carry on with: %s", again), hooks.Interrupted
+		err = interrupted(err, "; carry on with: %s", again)
+		o.Reason = hooks.Interrupted
 	} else if err == nil {
 		err = runFailures(plan, t)
 	}
@@ -188,13 +190,15 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 	}
 	var parts []string
 	for _, s := range []sweep.Status{sweep.Finished, sweep.Diverged, sweep.Failed, sweep.Interrupted, sweep.Pending} {
-		if o.Counts[s] = t.Count(s); o.Counts[s] > 0 {
+		o.Counts[s] = t.Count(s)
+		if o.Counts[s] > 0 {
 			parts = append(parts, fmt.Sprint(o.Counts[s], " ", s))
 		}
 	}
 	unconverged, unfitted := 0, 0
 	for _, r := range t.Runs {
-		if o.Runs = append(o.Runs, sweepRunJSONOf(r)); r.Unconverged {
+		o.Runs = append(o.Runs, sweepRunJSONOf(r))
+		if r.Unconverged {
 			unconverged++
 		} else if r.Unfitted {
 			unfitted++
@@ -206,7 +210,8 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 	}
 	page, trouble := a.updateSweepReports(plan.Folder, changed)
 	o.Report, o.Notes = page, append(o.Notes, trouble...)
-	if a.note(trouble...); a.json {
+	a.note(trouble...)
+	if a.json {
 		a.printJSON(o)
 		return err
 	}
@@ -223,7 +228,8 @@ func (a *app) showSweep(plan *sweep.Plan, t *sweep.Table, err error, again strin
 	if done := plan.Runs - len(plan.Missing); done > 0 {
 		list = append(list, definition{"left as they were", fmt.Sprint(done)})
 	}
-	if list = append(list, definition{"results", o.Results}); page != "" {
+	list = append(list, definition{"results", o.Results})
+	if page != "" {
 		list = append(list, definition{"report", page})
 	}
 	a.out.definitions(list)

@@ -120,10 +120,13 @@ func (s *analyst) baselines(a *Analysis) (columns []column) {
 		columns = append(columns, column{values, a.Baselines[name]})
 	}
 	noise := cmp.Or(s.OracleNoise, stats.StdDev(s.gap)/2)
-	oracle, chance, canonical := slices.Clone(s.gap), make([]float64, len(s.gap)), make([]float64, len(s.gap))
+	oracle := slices.Clone(s.gap)
+	chance := make([]float64, len(s.gap))
+	canonical := make([]float64, len(s.gap))
 	source := random.New(s.Seed, "baselines").At(0)
 	for i := range s.gap {
-		oracle[i], chance[i] = oracle[i]+noise*source.Normal(), source.Float64()
+		oracle[i] = oracle[i] + noise*source.Normal()
+		chance[i] = source.Float64()
 	}
 	add("oracle", fmt.Sprintf("the gap plus normal noise of standard deviation %.3g", noise), oracle)
 	add("random", "uniform noise", chance)

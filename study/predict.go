@@ -40,8 +40,8 @@ func (s *analyst) predict(a *Analysis) error {
 			p.Undefined = err.Error()
 			continue
 		}
-		mean, deviation := folds[k].Summary()
-		p.R2, p.Deviation = &mean, &deviation
+		mean, sd := folds[k].Summary()
+		p.R2, p.Deviation = &mean, &sd
 		for _, two := range folds[k] {
 			p.Folds = append(p.Folds, two[:]...)
 		}

@@ -73,7 +73,7 @@ func run(ctx context.Context, l *lesson.Lesson) (lesson.Readings, error) {
 func chart(r lesson.Readings, name, key string) figure.Figure {
 	f := figure.Figure{
 		Name: "adversarial-start-" + name, Caption: "The gap against " + key + ", with a point for each run.",
-		X: figure.Axis{Label: key}, Y: figure.Axis{Label: "test error less training error", Percent: true, Include: []float64{0}},
+		X: figure.Axis{Label: key}, Y: figure.Axis{Label: "test error minus training error", Percent: true, Include: []float64{0}},
 	}
 	for i, start := range starts {
 		f.Marks = append(f.Marks, figure.Points{Style: figure.Style{Label: start + " start", Color: figure.Color(i)}, X: r[key].Y[i], Y: r["gap"].Y[i]})

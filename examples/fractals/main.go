@@ -30,7 +30,7 @@ type results struct{ byShape, byAlpha lesson.Readings }
 func run(ctx context.Context, l *lesson.Lesson) (results, error) {
 	r := results{lesson.Readings{}, lesson.Readings{}}
 	points := lesson.Size(l, 1000, 300)
-	var room []float64 // for each seed, 0.1 less ph_dim's worst error
+	var room []float64 // for each seed, 0.1 minus ph_dim's worst error
 	for seed := range uint64(l.Seeds) {
 		worst := 0.0
 		for i, s := range shapes {

@@ -38,9 +38,9 @@ func teach(rows int, seed uint64) (*data.Set, error) {
 			inputs = append(inputs, float32(value))
 		}
 	}
-	deviation := stat.StdDev(y, nil)
+	sd := stat.StdDev(y, nil)
 	for _, value := range y {
-		targets = append(targets, float32(value/deviation))
+		targets = append(targets, float32(value/sd))
 	}
 	return data.FromSlices(data.Slices{
 		TrainX: inputs[:rows*features], TrainY: targets[:rows], TestX: inputs[rows*features:], TestY: targets[rows:],

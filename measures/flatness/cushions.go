@@ -42,7 +42,8 @@ func (r ratio) worst() measures.Value {
 	if len(kept) == 0 {
 		return v
 	}
-	if v.Number = slices.Min(kept); r.kind == contraction {
+	v.Number = slices.Min(kept)
+	if r.kind == contraction {
 		v.Number = slices.Max(kept)
 	}
 	if !kernel.Finite(v.Number) {
@@ -70,11 +71,13 @@ func cushions(ctx context.Context, v measures.View, rows measures.Rows, sites []
 		for k := range ratios {
 			r := &ratios[k]
 			for i := range chunk.Len() {
-				at, row := sites[r.site], func(layer string) []float32 { return rowOf(p.outputs[layer], i, chunk.Len()) }
+				at := sites[r.site]
+				row := func(layer string) []float32 { return rowOf(p.outputs[layer], i, chunk.Len()) }
 				x, value := row(at.output), 0.0
 				switch r.kind {
 				case layerCushion:
-					if value = math.NaN(); frobenius[r.site]*norm(row(at.before)) > 0 {
+					value = math.NaN()
+					if frobenius[r.site]*norm(row(at.before)) > 0 {
 						value = normWithout(x, operators[r.site].Bias) / frobenius[r.site] / norm(row(at.before))
 					}
 				case interlayer:
@@ -115,10 +118,14 @@ type pass struct {
 
 // passThrough takes each J a row at a time, by a backward pass for each output.
 func passThrough(ctx context.Context, v measures.View, rows measures.Rows, sites []site, progress *meter) (pass, error) {
-	p, count, outputs := pass{outputs: map[string][]float32{}}, rows.Len(), v.Setup().Data.Outputs()
-	forward, backward := measures.Probe{Rows: rows}, measures.Probe{Rows: rows, Mix: make([]float32, count*outputs)}
+	p := pass{outputs: map[string][]float32{}}
+	count := rows.Len()
+	outputs := v.Setup().Data.Outputs()
+	forward := measures.Probe{Rows: rows}
+	backward := measures.Probe{Rows: rows, Mix: make([]float32, count*outputs)}
 	for _, at := range sites {
-		if forward.Layers = append(forward.Layers, at.before, at.output); at.activation != "" {
+		forward.Layers = append(forward.Layers, at.before, at.output)
+		if at.activation != "" {
 			forward.Layers = append(forward.Layers, at.activation)
 		}
 		if at.hidden {
@@ -132,7 +139,8 @@ func passThrough(ctx context.Context, v measures.View, rows measures.Rows, sites
 		return p, err
 	}
 	for _, a := range r.Activations {
-		if p.outputs[a.Name] = a.Floats(); !kernel.Finite(norm(a.Floats())) {
+		p.outputs[a.Name] = a.Floats()
+		if !kernel.Finite(norm(a.Floats())) {
 			return p, errOverflow
 		}
 	}

@@ -173,8 +173,8 @@ func Density(ctx context.Context, h measures.Operator, size, points, draws int, 
 	}
 	// Merge the draws by one more quadrature, of the diagonal operator that has all their points. That keeps the mean
 	// of their moments.
-	for i, share := range all.Shares {
-		all.Shares[i] = math.Sqrt(share)
+	for i, fraction := range all.Shares {
+		all.Shares[i] = math.Sqrt(fraction)
 	}
 	return quadrature(ctx, func(_ context.Context, dst, x []float32) error {
 		for i, point := range all.Points {

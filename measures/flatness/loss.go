@@ -12,7 +12,7 @@ import (
 
 // A meanLoss is the loss whose shape is measured.
 //
-// With batch normalisation a network has two. Training descends the one in which each
+// With batch normalisation a network has two. Training minimises the one in which each
 // minibatch is normalised by its own statistics. The other has the running statistics
 // frozen, and is often ten times as curved: it sees directions, such as the scale of a
 // layer, that the batch's statistics would undo.
@@ -27,7 +27,7 @@ func hasBatchNorm(s measures.Setup) bool { return layers.Of(s).Any(layers.Layer.
 // An import does not say in what batches it was trained.
 func hasTwoLosses(s measures.Setup) bool { return hasBatchNorm(s) && !s.Imported }
 
-// lossAsTrained returns the loss that training descends, on the given rows.
+// lossAsTrained returns the loss that training minimises, on the given rows.
 func lossAsTrained(v measures.View, rows measures.Rows) meanLoss {
 	if !hasTwoLosses(v.Setup()) {
 		return meanLoss{rows: rows}
@@ -50,13 +50,14 @@ func rowsAsTrained(s measures.Setup, n measures.Count) int {
 	return n.Of(total)
 }
 
-// Batches deals rows out into minibatches of the run's size, in an order that the data seed
+// Batches splits rows into minibatches of the run's size, in an order that the data seed
 // fixes. If less than half a batch is left over, the last two share their rows evenly.
 // [Hessian] and [Sharpness] take the statistics of batch normalisation from these.
 func Batches(v measures.View, rows measures.Rows) (batches []measures.Rows) {
 	s := v.Setup()
 	source := random.New(s.Data.Recipe().Options.Seed, "measured batches").At(0)
-	order, full := source.Perm(rows.Len()), max(1, s.Optimizer.Batch)
+	order := source.Perm(rows.Len())
+	full := max(1, s.Optimizer.Batch)
 	for i, place := range order {
 		order[i] = rows.At(place)
 	}
@@ -65,7 +66,8 @@ func Batches(v measures.View, rows measures.Rows) (batches []measures.Rows) {
 		if left := len(order) - size; left > 0 && 2*left < full {
 			size = (len(order) + 1) / 2
 		}
-		batches, order = append(batches, measures.Rows{From: rows.From, Index: order[:size:size]}), order[size:]
+		batches = append(batches, measures.Rows{From: rows.From, Index: order[:size:size]})
+		order = order[size:]
 	}
 	return batches
 }

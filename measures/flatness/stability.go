@@ -15,10 +15,10 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// NoiseStability puts Gaussian noise in at the input and at each hidden weight layer,
-// and sees how much of it reaches the outputs (Arora et al. 2018).
+// NoiseStability injects Gaussian noise at the input and at each hidden weight layer,
+// and measures how much of it reaches the outputs (Arora et al. 2018).
 //
-// noise_stability/fc1 is the mean over rows of the outputs' relative change over
+// noise_stability/fc1 is the mean over rows of the outputs' relative change divided by
 // fc1's, so below 1 the noise is attenuated. The headline is the mean over layers.
 // Each layer also has its cushion, its inter-layer cushion and its activation
 // contraction, at their worst over the rows.
@@ -111,7 +111,7 @@ func (n NoiseStability) Measure(ctx context.Context, v measures.View) ([]measure
 	return named(keys, append(values, worst...)), nil
 }
 
-// passed returns the share of noise at a layer that reaches each row's outputs, or NaN
+// passed returns the fraction of the noise at a layer that reaches each row's outputs, or NaN
 // where the layer's output or the network's is 0.
 func (n NoiseStability) passed(ctx context.Context, v measures.View, rows measures.Rows, layer string, progress *meter) ([]float64, error) {
 	stream := random.New(v.Random("noise_stability").Uint64(), layer)
@@ -135,7 +135,8 @@ func (n NoiseStability) passed(ctx context.Context, v measures.View, rows measur
 		if err != nil {
 			return nil, err
 		}
-		before, change := clean.Outputs.Float32s(), shifted.Outputs.Float32s()
+		before := clean.Outputs.Float32s()
+		change := shifted.Outputs.Float32s()
 		for j := range change {
 			change[j] -= before[j]
 		}
@@ -143,11 +144,11 @@ func (n NoiseStability) passed(ctx context.Context, v measures.View, rows measur
 			return nil, errOverflow
 		}
 		for i := range count {
-			share := math.NaN()
+			fraction := math.NaN()
 			if size := norm(rowOf(before, i, count)); size > 0 && norm(rowOf(x, i, count)) > 0 {
-				share = norm(rowOf(change, i, count)) / size / n.Level
+				fraction = norm(rowOf(change, i, count)) / size / n.Level
 			}
-			passed = append(passed, share)
+			passed = append(passed, fraction)
 		}
 		progress.add(ctx, count)
 	}
@@ -163,7 +164,8 @@ func gaussian(dst []float32, words []uint32, stream random.Stream, draw int) {
 
 // defined drops the rows whose ratio is NaN, and says so. If none is left, the value is undefined.
 func defined(ratios []float64) (kept []float64, v measures.Value) {
-	switch kept = slices.DeleteFunc(slices.Clone(ratios), math.IsNaN); {
+	kept = slices.DeleteFunc(slices.Clone(ratios), math.IsNaN)
+	switch {
 	case len(kept) == 0:
 		v.Undefined = "a norm in this ratio is 0 for every row, as behind a dead layer"
 	case len(kept) < len(ratios):
@@ -176,7 +178,9 @@ func meanOfDefined(ratios []float64) measures.Value {
 	kept, v := defined(ratios)
 	if len(kept) > 0 {
 		mean := meanOf(kept)
-		v.Number, v.StdErr, v.Note = mean.Number, mean.StdErr, cmp.Or(v.Note, mean.Note)
+		v.Number = mean.Number
+		v.StdErr = mean.StdErr
+		v.Note = cmp.Or(v.Note, mean.Note)
 	}
 	return v
 }

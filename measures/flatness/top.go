@@ -14,13 +14,13 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// HessianTop returns hessian/top and its residual, for the mean loss over some rows. With
-// batch normalisation that is the loss as trained, over the rows' [Batches].
+// HessianTop returns hessian/top and its residual, for the mean loss over some rows. With batch normalisation that is
+// the loss as trained, over the rows' [Batches].
 //
-// Under cross-entropy, a row that the network is sure of has next to no curvature. So if
-// a few rows hold nearly all the doubt, Lanczos first runs on those alone. If a product
-// with all the rows shows that the others cannot put another eigenvalue on top, it goes on
-// from the hard rows' eigenvector. Otherwise it is [TopEigenvalue].
+// Under cross-entropy, a row that the network is sure of has almost no curvature. So HessianTop first runs Lanczos on
+// the rows that the network is least sure of, if they are few. If one product with all the rows then shows that the
+// others cannot change which eigenvalue is on top, Lanczos continues on all rows from the hard rows' eigenvector.
+// Otherwise it is [TopEigenvalue].
 func HessianTop(ctx context.Context, v measures.View, rows measures.Rows, tolerance float64) (top, residual float64, err error) {
 	found, err := hessianTop(ctx, v, lossAsTrained(v, rows), tolerance)
 	return found.top, found.residual, err
@@ -64,14 +64,14 @@ func hessianTop(ctx context.Context, v measures.View, loss meanLoss, tolerance f
 	return s, err
 }
 
-// A hardPart is the share P of a Hessian H that comes from the rows in doubt.
+// A hardPart is the part P of a Hessian H that comes from the rows that the network is least sure of.
 type hardPart struct {
 	vector []float64 // P's top eigenvector
 	gap    float64   // between P's two highest eigenvalues
 	first  []float64 // P times the random start, of norm 1
 }
 
-// caution is how many times the rest of H must fit into the gap.
+// caution is the factor by which the estimate of ‖H − P‖ must be below the gap between P's top two eigenvalues.
 const caution = 50
 
 // decides reports, given H times the same start, whether H's top eigenvalue is the one
@@ -97,7 +97,7 @@ func hardBasisBytes(s measures.Setup) float64 {
 	return 0
 }
 
-// hardPartOf returns nil if it would save nothing. It takes over the start.
+// hardPartOf runs Lanczos on the hard rows alone. It returns nil if that would save nothing. It overwrites start.
 func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start []float64, tolerance float64) (*hardPart, error) {
 	if hardBasisBytes(v.Setup()) == 0 {
 		return nil, nil
@@ -117,7 +117,8 @@ func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start 
 	if err != nil {
 		return nil, err
 	}
-	p, share := &hardPart{vector: make([]float64, len(start))}, float64(hard.Len())/float64(rows.Len())
+	p := &hardPart{vector: make([]float64, len(start))}
+	fraction := float64(hard.Len()) / float64(rows.Len())
 	var basis [][]float32
 	l := newLanczos(func(ctx context.Context, dst, x []float32) error {
 		basis = append(basis, slices.Clone(x))
@@ -127,7 +128,7 @@ func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start 
 		return nil, err
 	}
 	p.first, _ = kernel.Widen(nil, l.product)
-	floats.Scale(share, p.first)
+	floats.Scale(fraction, p.first)
 	if _, _, err := l.top(ctx, tolerance/2, fewestSteps, mostHardSteps); err != nil {
 		return nil, err
 	}
@@ -136,7 +137,7 @@ func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start 
 		return nil, err
 	}
 	last := len(values) - 1
-	p.gap = share * (values[last] - values[last-1])
+	p.gap = fraction * (values[last] - values[last-1])
 	for k, x := range basis {
 		weight := vectors.At(k, last)
 		for i := range x {
@@ -155,7 +156,9 @@ func doubtsOf(ctx context.Context, v measures.View, rows measures.Rows) ([]float
 		return nil, err
 	}
 	set, outputs := v.Setup().Data, response.Outputs.Float32s()
-	doubts, x, logits := make([]float64, rows.Len()), make([]float32, set.Features()), make([]float64, set.Classes())
+	doubts := make([]float64, rows.Len())
+	x := make([]float32, set.Features())
+	logits := make([]float64, set.Classes())
 	for i, loss := range response.Losses.Float32s() {
 		for k := range logits {
 			logits[k] = float64(outputs[i*len(logits)+k])
@@ -170,14 +173,14 @@ func doubtsOf(ctx context.Context, v measures.View, rows measures.Rows) ([]float
 	return doubts, nil
 }
 
-// heaviest returns the fewest places that hold all but a share of the weights' sum.
-func heaviest(weights []float64, share float64) []int {
+// heaviest returns the fewest indices whose weights make up all but a given fraction of the sum.
+func heaviest(weights []float64, fraction float64) []int {
 	order := make([]int, len(weights))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[a], weights[b]) })
-	for spare := share * floats.Sum(weights); len(order) > 0 && weights[order[0]] <= spare; order = order[1:] {
+	for spare := fraction * floats.Sum(weights); len(order) > 0 && weights[order[0]] <= spare; order = order[1:] {
 		spare -= weights[order[0]]
 	}
 	return order

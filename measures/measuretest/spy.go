@@ -30,7 +30,8 @@ func (s *spy) Name() string { return s.inner.Name() }
 
 func (s *spy) Plan(setup measures.Setup) (measures.Plan, error) {
 	plan, err := measures.PlanOf(s.inner, setup)
-	s.keys, s.declined = plan.Keys, plan.Skip != "" || errors.Is(err, measures.ErrNotApplicable)
+	s.keys = plan.Keys
+	s.declined = plan.Skip != "" || errors.Is(err, measures.ErrNotApplicable)
 	return plan, err
 }
 

@@ -174,7 +174,8 @@ const leastSigma, largestSigma = 1e-12, 1e12
 func (c copier) drawExactly(layer *ops.Node) *ops.Node {
 	mean, _ := c.moments(layer)
 	in := ops.Children(layer)
-	x, sigma := c.copy(in[0]), func(i int) *ops.Node { return c.sigma[slices.Index(c.params, in[i])] }
+	x := c.copy(in[0])
+	sigma := func(i int) *ops.Node { return c.sigma[slices.Index(c.params, in[i])] }
 	across := func(t, like *ops.Node) *ops.Node { return ops.Broadcast(t, 1, like.Shape()[1]) }
 	sizes := ops.Add(ops.ReLU(x, 0), ops.ReLU(ops.Scale(x, -1), 0))
 	t := ops.Affine(ops.SumAxes(sizes, 1, 2), 1, max(float64(len(in)-2), 1e-37))

@@ -63,7 +63,8 @@ func (j *job) divide() error {
 	if set == nil || set.Train() == nil {
 		return errors.New("the config has no Data")
 	}
-	if j.seen, j.unseen = set.Divide(); set.Recipe().Options.Reserved == 0 && set.Unseen() > 0 {
+	j.seen, j.unseen = set.Divide()
+	if set.Recipe().Options.Reserved == 0 && set.Unseen() > 0 {
 		j.seen, j.unseen = nil, set
 	}
 	switch {
@@ -97,7 +98,8 @@ func (j *job) build() (err error) {
 		return errors.New("tf32 rounds the weights in each product, so the draws would not be those of the posterior that is certified")
 	}
 	j.Init.Scheme, j.Init.Scale = cmp.Or(j.Init.Scheme, "pytorch"), cmp.Or(j.Init.Scale, 1)
-	if j.Threads = cmp.Or(j.Threads, min(runtime.GOMAXPROCS(0), 8)); j.Threads < 0 || j.Threads > 1024 {
+	j.Threads = cmp.Or(j.Threads, min(runtime.GOMAXPROCS(0), 8))
+	if j.Threads < 0 || j.Threads > 1024 {
 		return fmt.Errorf("threads must lie between 0 and 1024, not %d", j.Threads)
 	}
 	j.network, err = network.New(network.Spec{

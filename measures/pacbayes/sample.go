@@ -58,7 +58,8 @@ func newSampler(m machine, q Gaussian, statistics []float32) (*sampler, error) {
 		return nil, err
 	}
 	sigma := s.holding(q.Sigma)
-	if s.output = s.bind(&s.outputs, output); s.err != nil {
+	s.output = s.bind(&s.outputs, output)
+	if s.err != nil {
 		return nil, s.err
 	}
 	s.inputs = s.network.Params.Bind(r.sigma, sigma)
@@ -128,7 +129,8 @@ func (j *job) sample(ctx context.Context, phase string, q Gaussian, rows labelle
 			s.output.Read(outputs)
 			for i, row := range index[:min(batch, draws-from)] {
 				if isWrong(outputs[i*classes:][:classes], rows.Label(int(row))) {
-					if t.wrong[row].Add(1); from+i < rows.Len() {
+					t.wrong[row].Add(1)
+					if from+i < rows.Len() {
 						t.first.Add(1)
 					}
 				}

@@ -94,7 +94,7 @@ func PathStrengths(ctx context.Context, chain ...mat.Matrix) (*mat.Dense, error)
 	return strengths, nil
 }
 
-// standardised returns |w − mean|/deviation.
+// standardised returns |w − mean|/(the standard deviation).
 func standardised(weights mat.Matrix) (*mat.Dense, error) {
 	if rows, cols := weights.Dims(); rows == 0 || cols == 0 {
 		return nil, fault.Inputf("it has no weights")
@@ -104,18 +104,18 @@ func standardised(weights mat.Matrix) (*mat.Dense, error) {
 	if floats.Min(all) == floats.Max(all) {
 		return nil, measures.Undefined("its weights are all equal, and cannot be standardised")
 	}
-	mean, deviation := stat.PopMeanStdDev(all, nil)
-	if !(deviation > 0) || math.IsInf(deviation, 1) {
-		return nil, measures.Undefined("the deviation of its weights is %g", deviation)
+	mean, sd := stat.PopMeanStdDev(all, nil)
+	if !(sd > 0) || math.IsInf(sd, 1) {
+		return nil, measures.Undefined("the standard deviation of its weights is %g", sd)
 	}
 	for i, w := range all {
-		all[i] = math.Abs(w-mean) / deviation
+		all[i] = math.Abs(w-mean) / sd
 	}
 	return sizes, nil
 }
 
-// extended leads paths, if there are any yet, back through one more layer. It is
-// their matrix product with max for the sum and min for the product.
+// extended extends the paths' strengths back through one more layer. It is their matrix product in the (max, min)
+// semiring: the sum is replaced by max, and the product by min.
 func extended(ctx context.Context, paths, layer *mat.Dense) (*mat.Dense, error) {
 	if paths == nil {
 		return layer, nil

@@ -17,7 +17,8 @@ func (l Limit) ReadFile(path string) (content []byte, err error) {
 	if info, err := file.Stat(); err == nil && info.Size() > l.Most {
 		return nil, l.CheckSize(path, float64(info.Size()))
 	}
-	if content, err = io.ReadAll(io.LimitReader(file, l.Most+1)); int64(len(content)) > l.Most {
+	content, err = io.ReadAll(io.LimitReader(file, l.Most+1))
+	if int64(len(content)) > l.Most {
 		return nil, l.Passed(path)
 	}
 	return content, err
