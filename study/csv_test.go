@@ -79,7 +79,7 @@ func TestBadTablesAreRefused(t *testing.T) {
 		`line 3, column 2 ("x"): "1x"`: "gap,x\n0.5,1.5\n0.5,1x\n0.5,2.5\n",
 		"neither true nor false":       "gap,converged\n0.5,0.5\n",
 		"whether the run finished":     "gap,status\n0.5,odd\n",
-		"workbook is damaged":          "PK\x03\x04",
+		"no .xlsx workbook":            "PK\x03\x04",
 		"the file is empty":            "",
 	} {
 		if _, err := Read(saved(t, text), Columns{}); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
