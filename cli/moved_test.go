@@ -93,7 +93,7 @@ func TestASweepThatHasMovedFindsItsData(t *testing.T) {
 	call(t.Context(), "sweep grid").wantFailure(t, statusBadInput, "say where with --data")
 	call(t.Context(), "sweep grid --data other.csv").wantFailure(t, statusBadInput, "have changed")
 	move(t, strings.TrimPrefix(first.Runs[1].Dir, "sweeps"+string(filepath.Separator)), "lost again")
-	if again := decode[swept](t, succeed(t, "sweep grid --data renamed.csv --json")); again.Runs[1].ID != first.Runs[1].ID || again.Runs[1].Values["params"] == nil {
+	if again := decode[sweepJSON](t, succeed(t, "sweep grid --data renamed.csv --json")); again.Runs[1].ID != first.Runs[1].ID || again.Runs[1].Values["params"] == nil {
 		t.Errorf("got %+v", again)
 	}
 	succeed(t, "sweep grid")
