@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gengap/gengap/data/internal/archive"
 	"github.com/gengap/gengap/internal/format/npy"
 )
 
@@ -208,9 +209,9 @@ func TestNoMemberOfAnArchiveIsWritten(t *testing.T) {
 	must(0, os.MkdirAll(dir, 0o755))
 	t.Chdir(dir)
 	t.Setenv("TMPDIR", dir)
-	for _, archive := range [][]byte{files.zipped(), files.archive()} {
-		must(0, os.WriteFile("set", archive, 0o644))
+	for _, packed := range [][]byte{files.zipped(), files.archive()} {
+		must(0, os.WriteFile("set", packed, 0o644))
 		equal(t, []int{2, 0, 1}, sizes(must(Loader{Dir: dir}.Load(t.Context(), "./set", Options{}))))
-		equal(t, []string{"a/b/set"}, must(folderMembers(root, true)).paths())
+		equal(t, []string{"a/b/set"}, must(archive.Folder(root, true)).Paths())
 	}
 }

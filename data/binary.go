@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // relabelled returns a corpus of two classes: 1 for those that are listed, and
@@ -34,7 +35,7 @@ func (c *corpus) relabelled(list string) (*corpus, error) {
 	two := *c
 	two.classes = []string{strings.Join(names[0], "|"), strings.Join(names[1], "|")}
 	two.labels, two.sides, two.notes = gather(sides, c.labels), sides, slices.Clip(c.notes)
-	two.notef("The labels are made binary: 1 for %s, and 0 for %s.", listed(names[1]), listed(names[0]))
+	two.notef("The labels are made binary: 1 for %s, and 0 for %s.", table.Listed(names[1]), table.Listed(names[0]))
 	return &two, nil
 }
 
@@ -54,7 +55,7 @@ func (c *corpus) classesCalled(item string) ([]int, error) {
 	low, high := float64(least), float64(most)
 	if err1 != nil || err2 != nil || low > high || !slices.Contains(numbers, low) || !slices.Contains(numbers, high) {
 		return nil, fault.Inputf("the binary relabelling names %q, which is no class of %s, nor a range of them%s; the classes are %s",
-			item, c.name, fault.Suggest(item, c.classes), listed(c.classes))
+			item, c.name, fault.Suggest(item, c.classes), table.Listed(c.classes))
 	}
 	return slices.DeleteFunc(count(len(numbers)), func(class int) bool { return numbers[class] < low || numbers[class] > high }), nil
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gengap/gengap/data/internal/arrays"
 	"github.com/gengap/gengap/internal/format/table"
 )
 
@@ -47,25 +48,25 @@ func isCalifornia(t *table.Table) bool {
 
 // asCalifornia returns Keras's california_housing.npz as the text of cal_housing.data, and
 // nil for other arrays. The shortest decimals of its float32 numbers are those of that file.
-func (s *arraySet) asCalifornia(p pair) (text []byte) {
-	if p.y == nil || s.numbers == nil || s.ownTestRows > 0 || p.x.width() != houseValue || len(s.shape) != 1 || p.y.width() != 1 {
+func asCalifornia(s *arrays.Set) (text []byte) {
+	if s.Numbers == nil || s.TestRows > 0 || !slices.Equal(s.Shape, []int{houseValue}) || len(s.Numbers[0]) != 1 {
 		return nil
 	}
-	for i, target := range s.numbers {
+	for i, target := range s.Numbers {
 		var row []float64
-		switch rows := s.inputs.(type) {
-		case grid[float32]:
+		switch rows := s.Inputs.(type) {
+		case [][]float32:
 			for _, x := range rows[i] {
 				row = append(row, float64(x))
 			}
-		case grid[float64]:
+		case [][]float64:
 			row = rows[i]
 		}
 		if !inCalifornia(append(slices.Clip(row), target[0])) {
 			return nil
 		}
 		for _, x := range row {
-			text = append(strconv.AppendFloat(text, x, 'f', -1, 8*max(p.x.Size, 4)), ',')
+			text = append(strconv.AppendFloat(text, x, 'f', -1, 8*max(s.ElementSize, 4)), ',')
 		}
 		text = append(strconv.AppendFloat(text, target[0], 'f', -1, 64), '\n')
 	}

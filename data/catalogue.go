@@ -1,6 +1,9 @@
 package data
 
-import "github.com/gengap/gengap/data/internal/download"
+import (
+	"github.com/gengap/gengap/data/internal/cifar"
+	"github.com/gengap/gengap/data/internal/download"
+)
 
 const kerasMirror = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
 
@@ -47,8 +50,8 @@ var namedSets = []namedSet{
 		"edd7a857845ad6bb1d0ba43fe7e794d164fe2dce499a1694695a792adfac43c5",
 		"20bb9a0ef54c7db3efc55a92eef5582c109615df22683c380526788f98e42a1c",
 	}),
-	likeCIFAR("cifar10", cifar10, "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"),
-	likeCIFAR("cifar100", cifar100, "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec"),
+	likeCIFAR("cifar10", cifar.Ten, "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd"),
+	likeCIFAR("cifar100", cifar.Hundred, "58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec"),
 	{
 		name:   "california",
 		credit: "California Housing is by R. Kelley Pace and Ronald Barry, from the 1990 US census.",
@@ -69,6 +72,9 @@ var namedSets = []namedSet{
 	},
 }
 
+// idxNames are MNIST's training images and labels, then its test images and labels.
+var idxNames = [4]string{"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"}
+
 // likeMNIST completes a set of four IDX files, with sums in the order of idxNames.
 func likeMNIST(set namedSet, mirrors []string, sums [4]string) namedSet {
 	set.rows, set.shape, set.classes, set.home = 70000, []int{1, 28, 28}, 10, set.name
@@ -79,16 +85,16 @@ func likeMNIST(set namedSet, mirrors []string, sums [4]string) namedSet {
 	return set
 }
 
-func likeCIFAR(name string, kind cifarKind, sum string) namedSet {
+func likeCIFAR(name string, kind cifar.Kind, sum string) namedSet {
 	return namedSet{
 		name:    name,
-		credit:  kind.title + " is by Alex Krizhevsky, Vinod Nair and Geoffrey Hinton.",
+		credit:  kind.Title + " is by Alex Krizhevsky, Vinod Nair and Geoffrey Hinton.",
 		rows:    60000,
-		shape:   cifarShape,
-		classes: kind.classes,
-		copies:  []string{kind.folder},
-		home:    kind.archive,
-		files:   []download.File{{Path: kind.archive, SHA256: sum, URLs: addresses(cifarMirrors, kind.archive)}},
+		shape:   cifar.Shape,
+		classes: kind.Classes,
+		copies:  []string{kind.Folder},
+		home:    kind.Archive,
+		files:   []download.File{{Path: kind.Archive, SHA256: sum, URLs: addresses(cifarMirrors, kind.Archive)}},
 	}
 }
 

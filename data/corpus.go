@@ -69,11 +69,3 @@ func numerals(n int) []string {
 	}
 	return names
 }
-
-// counted returns "1 row" or "2 rows".
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

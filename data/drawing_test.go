@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/gengap/gengap/data/internal/picture"
 )
 
 // canvas returns a picture of one colour, with some rectangles of another.
@@ -107,13 +109,13 @@ func TestDrawingsAreCentredLikeTheTrainingFigures(t *testing.T) {
 
 // The digest is that of the same sums in Python, which rounds every product. A fused multiply-add changes it.
 func TestResizingGivesTheSameBitsEverywhere(t *testing.T) {
-	r := raster{37, 23, func(x, y int) [4]float64 {
+	r := picture.Raster{37, 23, func(x, y int) [4]float64 {
 		return [4]float64{float64((7*x+13*y)%256) / 255, float64(x*y%256) / 255, float64(x%3) / 2, 1}
 	}}
 	var greys []float64
-	for _, cell := range r.resized(10, 7, false) {
-		greys = append(greys, luma(cell, false))
+	for _, cell := range r.Resized(10, 7, false) {
+		greys = append(greys, picture.Luma(cell, false))
 	}
 	equal(t, "ca52e59e86ec9578", fmt.Sprintf("%x", sha256.Sum256(appendBits(nil, greys)))[:16])
-	equal(t, greys[0], luma(r.resized(10, 7, true)[0], true), cmpopts.EquateApprox(0, math.Ldexp(1, -50)))
+	equal(t, greys[0], picture.Luma(r.Resized(10, 7, true)[0], true), cmpopts.EquateApprox(0, math.Ldexp(1, -50)))
 }

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/table"
 )
@@ -53,13 +54,13 @@ func (s *schema) byName(t *table.Table) (m match, err error) {
 			lacking = append(lacking, f.Name)
 		case f.Role == unused || found == nil:
 		case len(found) != uses[f.Name]:
-			return m, fmt.Errorf("the name %q is on %s here, and was on %d in training", f.Name, counted(len(found), "column"), uses[f.Name])
+			return m, fmt.Errorf("the name %q is on %s here, and was on %d in training", f.Name, phrase.Counted(len(found), "column"), uses[f.Name])
 		default:
 			m.put(f.Role, found[rank])
 		}
 	}
 	if len(lacking) > 0 {
-		return m, fmt.Errorf("the model needs %s that the table lacks: %s%s", counted(len(lacking), "column"), listed(lacking), fault.Suggest(lacking[0], names))
+		return m, fmt.Errorf("the model needs %s that the table lacks: %s%s", phrase.Counted(len(lacking), "column"), table.Listed(lacking), fault.Suggest(lacking[0], names))
 	}
 	return m, nil
 }
@@ -148,7 +149,7 @@ func plainColumns(t *table.Table, features int, target *table.Column) (match, er
 	case len(m.inputs) == features+1 && m.target == nil:
 		return m, fmt.Errorf("the model takes %d numbers, and the table has one column more; if that is the label, name it with --target", features)
 	case len(m.inputs) != features:
-		return m, fmt.Errorf("the model takes %d numbers, and the table has %s of them", features, counted(len(m.inputs), "column"))
+		return m, fmt.Errorf("the model takes %d numbers, and the table has %s of them", features, phrase.Counted(len(m.inputs), "column"))
 	}
 	return m, nil
 }

@@ -8,6 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/gengap/gengap/data/internal/archive"
+	"github.com/gengap/gengap/data/internal/phrase"
+	"github.com/gengap/gengap/data/internal/picture"
 	"github.com/gengap/gengap/internal/fault"
 )
 
@@ -97,7 +100,7 @@ func (e *Encoder) TestRows(s *Set) (*Encoded, error) {
 	if n.Rows = s.test; s.Classes() > 0 {
 		n.Labels = gather(s.corpus.classes, s.test.labels)
 	}
-	n.notef("These are the run's %s of %s.", counted(n.Len(), "test row"), s.Name())
+	n.notef("These are the run's %s of %s.", phrase.Counted(n.Len(), "test row"), s.Name())
 	return n, nil
 }
 
@@ -121,7 +124,7 @@ func (e *Encoder) readCorpus(c *corpus) (n *Encoded, err error) {
 	if err != nil {
 		return nil, err
 	}
-	n.notef(note, counted(len(rows), "row"), c.name)
+	n.notef(note, phrase.Counted(len(rows), "row"), c.name)
 	if c.classes != nil || c.targets != nil {
 		n.takeOutcomes(c, rows)
 	}
@@ -131,13 +134,13 @@ func (e *Encoder) readCorpus(c *corpus) (n *Encoded, err error) {
 func kindOfRows(shape []int, white float64, table *schema) string {
 	switch {
 	case white == deepWhite:
-		return "pictures of " + shapeText(shape) + " with 16 bits"
+		return "pictures of " + phrase.Shape(shape) + " with 16 bits"
 	case white > 0:
-		return "images of " + shapeText(shape) + " bytes"
+		return "images of " + phrase.Shape(shape) + " bytes"
 	case table != nil:
 		return "a table's columns"
 	}
-	return "arrays of " + shapeText(shape) + " numbers"
+	return "arrays of " + phrase.Shape(shape) + " numbers"
 }
 
 func (e *Encoder) encodeImagesOf(c *corpus, images inputs) (*Encoded, error) {
@@ -149,7 +152,7 @@ func (e *Encoder) encodeImagesOf(c *corpus, images inputs) (*Encoded, error) {
 		return nil, err
 	}
 	for i := range images.len() {
-		a.add(rasterOfRow(pixelsAt(images, i), c.shape, c.white))
+		a.add(picture.FromRow(pixelsAt(images, i), c.shape, c.white))
 	}
 	return a.encode()
 }
@@ -160,15 +163,15 @@ func (e *Encoder) readPath(ctx context.Context, path string, o ReadOptions) (*En
 		from, err := r.folder(path)
 		return e.readOrigin(o, from, err)
 	}
-	s, err := openStream(path)
+	s, err := archive.FileAt(path).Stream()
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
+	defer s.Close()
 	if from, err := r.binary(path, s); !errors.Is(err, errTable) {
 		return e.readOrigin(o, from, err)
 	}
-	text, err := s.text()
+	text, err := loadTable(s)
 	if err != nil {
 		return nil, err
 	}
@@ -186,7 +189,7 @@ func (e *Encoder) readOrigin(o ReadOptions, from origin, err error) (*Encoded, e
 		return nil, err
 	}
 	task := Task("")
-	arrays, areArrays := from.(*arraySet)
+	set, areArrays := from.(*arraySet)
 	if areArrays {
 		if task = Regress; len(e.encoding.Classes) > 0 {
 			task = Classify
@@ -198,7 +201,7 @@ func (e *Encoder) readOrigin(o ReadOptions, from origin, err error) (*Encoded, e
 	}
 	n, err := e.readCorpus(c)
 	if err == nil && areArrays {
-		n.Notes = slices.Concat(arrays.notes, n.Notes)
+		n.Notes = slices.Concat(set.Notes, n.Notes)
 	}
 	return n, err
 }

@@ -7,6 +7,9 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/gengap/gengap/data/internal/archive"
+	"github.com/gengap/gengap/data/internal/phrase"
+	"github.com/gengap/gengap/data/internal/picture"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
 )
@@ -37,7 +40,7 @@ func (e *Encoder) Images(invert Invert, images ...image.Image) (*Encoded, error)
 		if err := limit.Pixels.Check(fmt.Sprint("image ", i+1), img.Bounds().Dx(), img.Bounds().Dy()); err != nil {
 			return nil, err
 		}
-		a.add(rasterOf(img))
+		a.add(picture.FromImage(img))
 	}
 	return a.encode()
 }
@@ -79,7 +82,7 @@ func (a *album) grow(pictures int) (first int) {
 }
 
 // put is safe for concurrent use at different places.
-func (a *album) put(place int, r raster) {
+func (a *album) put(place int, r picture.Raster) {
 	if pixels := a.fit(r); a.encoder.encoding.isDeep() {
 		a.deep[place] = pixels
 	} else {
@@ -87,12 +90,12 @@ func (a *album) put(place int, r raster) {
 	}
 }
 
-func (a *album) add(r raster) { a.put(a.grow(1), r) }
+func (a *album) add(r picture.Raster) { a.put(a.grow(1), r) }
 
-func (a *album) addFiles(ctx context.Context, files members) error {
+func (a *album) addFiles(ctx context.Context, files archive.Members) error {
 	first := a.grow(len(files))
-	return eachPicture(ctx, files, func(i int, content []byte) error {
-		r, err := decodePicture(content)
+	return picture.Each(ctx, files, func(i int, content []byte) error {
+		r, err := picture.Decode(content)
 		if err == nil {
 			a.put(first+i, r)
 		}
@@ -101,17 +104,17 @@ func (a *album) addFiles(ctx context.Context, files members) error {
 }
 
 // fit returns the pixels of an input, as whole numbers up to the model's white.
-func (a *album) fit(r raster) []float32 {
+func (a *album) fit(r picture.Raster) []float32 {
 	e := &a.encoder.encoding
 	channels, height, width := e.Shape[0], e.Shape[1], e.Shape[2]
-	cells := r.resized(width, height, e.version1())
+	cells := r.Resized(width, height, e.version1())
 	row, coloured := make([]float32, channels*len(cells)), false
-	tally(&a.resized, r.width != width || r.height != height)
-	tally(&a.transparent, r.flatten(cells, e.version1()))
+	tally(&a.resized, r.Width != width || r.Height != height)
+	tally(&a.transparent, r.Flatten(cells, e.version1()))
 	for i, cell := range cells {
 		if channels == 1 {
 			coloured = coloured || max(cell[0], cell[1], cell[2])-min(cell[0], cell[1], cell[2]) > 0.01
-			cell[0] = luma(cell, e.version1())
+			cell[0] = picture.Luma(cell, e.version1())
 		}
 		for c := range channels {
 			row[c*len(cells)+i] = e.pixel(cell[c])
@@ -132,7 +135,7 @@ func (a *album) fit(r raster) []float32 {
 		}
 	}
 
-	stretched := math.Abs(math.Log(float64(r.width*height)/float64(r.height*width))) > 0.1
+	stretched := math.Abs(math.Log(float64(r.Width*height)/float64(r.Height*width))) > 0.1
 	hasRightGround := own != "" && opposite == inverted
 	if e.Figure != nil && hasRightGround && (stretched || !e.admits(row)) && e.centre(r, own, row) {
 		a.centred.Add(1)
@@ -155,15 +158,15 @@ func (e *encoding) admits(row []float32) bool {
 
 // centre writes a drawing on some ground to an input, with the size, the place and the ground of the
 // training images' figures. It reports whether anything is drawn.
-func (e *encoding) centre(r raster, own ground, row []float32) bool {
+func (e *encoding) centre(r picture.Raster, own ground, row []float32) bool {
 	const finest = 1024 // pixels a side, to which a photograph is shrunk first
-	longest := max(r.width, r.height, finest)
-	width, height := max(1, r.width*finest/longest), max(1, r.height*finest/longest)
-	cells := r.resized(width, height, false)
-	r.flatten(cells, false)
+	longest := max(r.Width, r.Height, finest)
+	width, height := max(1, r.Width*finest/longest), max(1, r.Height*finest/longest)
+	cells := r.Resized(width, height, false)
+	r.Flatten(cells, false)
 	greys := make([]float64, len(cells))
 	for i, cell := range cells {
-		greys[i] = luma(cell, false)
+		greys[i] = picture.Luma(cell, false)
 	}
 	ink := inkOf(greys, width, own).clean()
 	if ink.figure().Size == 0 {
@@ -194,7 +197,7 @@ func (a *album) notes() (notes []string) {
 	e := &a.encoder.encoding
 	note := func(pictures *atomic.Int64, format string, args ...any) {
 		if n := int(pictures.Load()); n > 0 {
-			notes = append(notes, fmt.Sprintf(format+": %s.", append(args, counted(n, "picture"))...))
+			notes = append(notes, fmt.Sprintf(format+": %s.", append(args, phrase.Counted(n, "picture"))...))
 		}
 	}
 	note(&a.resized, "Resized to %d×%d pixels, by the mean over areas", e.Shape[2], e.Shape[1])

@@ -60,10 +60,10 @@ func (n *Encoded) label(labels []string) {
 	case len(classes) == 1:
 		return
 	case len(unknown) == len(classes)-1:
-		n.notef("The labels are not used, as none is a class of the model: they are %s, and the classes %s.", listed(unknown), listed(e.Classes))
+		n.notef("The labels are not used, as none is a class of the model: they are %s, and the classes %s.", table.Listed(unknown), table.Listed(e.Classes))
 		return
 	case len(unknown) > 0:
-		n.notef("Counted as errors, as the model has no such class: the rows labelled %s.", listed(unknown))
+		n.notef("Counted as errors, as the model has no such class: the rows labelled %s.", table.Listed(unknown))
 	}
 	n.Labels = labels
 	for i, label := range labels {

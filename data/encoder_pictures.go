@@ -9,25 +9,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/data/internal/archive"
+	"github.com/gengap/gengap/data/internal/phrase"
+	"github.com/gengap/gengap/data/internal/picture"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // holdsPictures reports whether a source is a picture, or a folder with some and no other set.
 func holdsPictures(source string) bool {
 	if !isFolder(source) {
-		return fileAt(source).isPicture()
+		return picture.IsFile(archive.FileAt(source))
 	}
 	// An error will come again on reading.
-	if files, _ := folderMembers(source, false); len(reader{}.setsIn(files)) > 0 {
+	if files, _ := archive.Folder(source, false); len(reader{}.setsIn(files)) > 0 {
 		return false
 	}
-	files, _ := folderMembers(source, true)
-	return slices.ContainsFunc(files, member.isPicture)
+	files, _ := archive.Folder(source, true)
+	return slices.ContainsFunc(files, picture.IsFile)
 }
 
 // A selection is the pictures of some sources, each under its whole path.
 type selection struct {
-	gallery
+	picture.Gallery
 	notes []string
 }
 
@@ -37,11 +41,11 @@ func (e *Encoder) readPictures(ctx context.Context, invert Invert, sources []str
 	for i := 0; i < len(sources) && err == nil; i++ {
 		err = s.take(sources[i], e.encoding.Classes)
 	}
-	if err == nil && len(s.files) == 0 {
-		err = fmt.Errorf("there is no PNG or JPEG file in %s", listed(sources))
+	if err == nil && len(s.Files) == 0 {
+		err = fmt.Errorf("there is no PNG or JPEG file in %s", table.Listed(sources))
 	}
 	if err == nil {
-		err = a.addFiles(ctx, s.files)
+		err = a.addFiles(ctx, s.Files)
 	}
 	if err != nil {
 		return nil, cmp.Or(ctx.Err(), fault.Inputf("%w", err))
@@ -50,11 +54,11 @@ func (e *Encoder) readPictures(ctx context.Context, invert Invert, sources []str
 	if err != nil {
 		return nil, err
 	}
-	if n.NamedBy, n.Names, n.Notes = "file", s.files.paths(), append(s.notes, n.Notes...); len(s.others) > 0 {
-		n.notef("Passed over, as neither PNG nor JPEG: %s.", listed(s.others))
+	if n.NamedBy, n.Names, n.Notes = "file", s.Files.Paths(), append(s.notes, n.Notes...); len(s.Others) > 0 {
+		n.notef("Passed over, as neither PNG nor JPEG: %s.", table.Listed(s.Others))
 	}
 	if len(e.encoding.Classes) > 0 {
-		n.label(s.labels)
+		n.label(s.Labels)
 	}
 	return n, nil
 }
@@ -62,27 +66,27 @@ func (e *Encoder) readPictures(ctx context.Context, invert Invert, sources []str
 // take adds a picture, or those of a folder. Of a folder with training and test folders, it adds the test pictures.
 func (s *selection) take(source string, classes []string) error {
 	if !isFolder(source) {
-		m := fileAt(source)
-		if m.path = source; !m.isPicture() {
+		m := archive.FileAt(source)
+		if m.Path = source; !picture.IsFile(m) {
 			return fmt.Errorf("%s is not a PNG or JPEG file, and only pictures can be given together", source)
 		}
-		s.add(m, "")
+		s.Add(m, "")
 		return nil
 	}
-	files, err := folderMembers(source, true)
+	files, err := archive.Folder(source, true)
 	if err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
-	if g, err := galleryOf(files); err == nil && g.testRows > 0 {
-		files = g.files[len(g.files)-g.testRows:]
-		s.notes = append(s.notes, fmt.Sprintf("These are the %s that %s has for testing, in %s.", counted(g.testRows, "picture"), source, g.folders[1]))
+	if g, err := picture.GalleryOf(files); err == nil && g.TestRows > 0 {
+		files = g.Files[len(g.Files)-g.TestRows:]
+		s.notes = append(s.notes, fmt.Sprintf("These are the %s that %s has for testing, in %s.", phrase.Counted(g.TestRows, "picture"), source, g.Folders[1]))
 	}
 	for _, m := range files {
-		label := labelOf(m.dir(), classes)
-		if m.path = filepath.Join(source, m.path); m.isPicture() {
-			s.add(m, label)
+		label := labelOf(m.Dir(), classes)
+		if m.Path = filepath.Join(source, m.Path); picture.IsFile(m) {
+			s.Add(m, label)
 		} else {
-			s.others = append(s.others, m.path)
+			s.Others = append(s.Others, m.Path)
 		}
 	}
 	return nil

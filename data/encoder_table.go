@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/table"
 )
@@ -54,7 +55,7 @@ func (e *Encoder) Numbers(rows ...[]float64) (*Encoded, error) {
 	cells, pixels := make([][]string, len(rows)), make(grid[uint8], len(rows))
 	for i, row := range rows {
 		if len(row) != width {
-			return nil, fault.Inputf("row %d has %s, and the model takes %d", i+1, counted(len(row), "number"), width)
+			return nil, fault.Inputf("row %d has %s, and the model takes %d", i+1, phrase.Counted(len(row), "number"), width)
 		}
 		for j, x := range row {
 			if tabled {
@@ -257,7 +258,7 @@ func (n *Encoded) noteCells(fields []field, columns []*table.Column) {
 		}
 		if len(unseen) > 0 {
 			n.notef("Encoded as none of the categories of %v, as training had no such value: %s%s.",
-				c, listed(unseen), fault.Suggest(unseen[0], fields[j].Categories))
+				c, table.Listed(unseen), fault.Suggest(unseen[0], fields[j].Categories))
 		}
 	}
 	if note := noteOnFilling(columns); note != "" {
@@ -287,7 +288,7 @@ func (n *Encoded) noteStrays(t *table.Table, fields []field, columns []*table.Co
 		}
 	}
 	if len(strays) > 0 {
-		n.notef("%s, in %s: %s. Check the units, and the order of the columns.", what, counted(len(strays), "column"), first)
+		n.notef("%s, in %s: %s. Check the units, and the order of the columns.", what, phrase.Counted(len(strays), "column"), first)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/data/internal/cifar"
 	"github.com/gengap/gengap/internal/format/table"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
@@ -198,7 +199,7 @@ func TestFilesAndFoldersOfOtherFormats(t *testing.T) {
 		equal(t, []any{inputsOf(s, s.Test()), c.label}, []any{seen(n), n.Label(0)})
 	}
 
-	files = cifarFiles(cifar10, 2)
+	files = cifarFiles(cifar.Ten, 2)
 	s = must(loadTree(t, files, Options{}))
 	n := must(stored(s).Read(t.Context(), ReadOptions{}, files.write(t)))
 	equal(t, []any{inputsOf(s, s.Test()), labelsOf(s.Test())}, []any{seen(n), labelsOf(n.Rows)})
@@ -227,7 +228,7 @@ func TestShiftedColumnsAndOtherUnitsAreNoted(t *testing.T) {
 	for i := range 30 {
 		text += fmt.Sprintf("%d,%d,%d,%d\n", 100+i, 1000+100*(i%7), 10+i%3, i%2)
 	}
-	e := stored(must(newSet(t.Context(), must(readTable("old", []byte(text))), Recipe{})))
+	e := stored(must(newSet(t.Context(), tableFile{"old", table.File(text)}, Recipe{})))
 	told(t, must(e.readTable("1200,11,1\n", ReadOptions{})), "training did not use column 1")
 	told(t, must(e.readTable("7,1200,11,1\n", ReadOptions{})), "column 4 is the target")
 	told(t, must(e.readTable("span,mass\n11,1200\n110,1300\n", ReadOptions{})), `in 1 column: line 3, column 1 ("span") has 110`)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/format/table"
 )
@@ -42,7 +43,7 @@ func (t tabular) fillFeatures(candidates []*table.Column, rows []int) error {
 	shape := t.layout.sides()
 	if shape == nil {
 		if shape = t.imageShape(columns); shape != nil {
-			t.notef("The %d pixel columns are taken for images of %s, row by row, with values from 0 to 255 (--shape).", len(columns), shapeText(shape))
+			t.notef("The %d pixel columns are taken for images of %s, row by row, with values from 0 to 255 (--shape).", len(columns), phrase.Shape(shape))
 		}
 	}
 	if len(shape) == 3 && product(shape) == len(columns) && areBytes(columns) {
@@ -159,7 +160,7 @@ func (t tabular) describe(columns []*table.Column) error {
 			for k := range f.Categories {
 				t.oneHot = append(t.oneHot, width+k)
 			}
-			t.notef("The text of %v is one-hot encoded: %s.", column, listed(f.Categories))
+			t.notef("The text of %v is one-hot encoded: %s.", column, table.Listed(f.Categories))
 			noteNearTwins(t.corpus, column, f.Categories)
 		}
 		width += f.width()
@@ -193,5 +194,5 @@ func noteOnFilling(columns []*table.Column) string {
 	if missing == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Filled with the mean of the training rows: %s, in %s.", counted(missing, "missing cell"), table.SomeOf(gappy))
+	return fmt.Sprintf("Filled with the mean of the training rows: %s, in %s.", phrase.Counted(missing, "missing cell"), table.SomeOf(gappy))
 }

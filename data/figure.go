@@ -3,6 +3,8 @@ package data
 import (
 	"math"
 	"slices"
+
+	"github.com/gengap/gengap/data/internal/picture"
 )
 
 // A figure is the size and the place of what is drawn on a plain ground, in pixels. MNIST's digits all have the
@@ -119,14 +121,14 @@ func (f figure) framed(k inking, width, height int, g ground) []float64 {
 	zoom := own.Size / f.Size // of the ink's pixels to one new pixel
 	whole := func(x float64) int { return int(math.Round(x)) }
 	left, top := whole(own.X-float64(zoom*f.X)), whole(own.Y-float64(zoom*f.Y))
-	window := raster{max(1, whole(zoom*float64(width))), max(1, whole(zoom*float64(height))), func(x, y int) (pixel [4]float64) {
+	window := picture.Raster{max(1, whole(zoom*float64(width))), max(1, whole(zoom*float64(height))), func(x, y int) (pixel [4]float64) {
 		if x, y = x+left, y+top; 0 <= x && x < k.width && 0 <= y && y < k.height {
 			pixel[0] = k.ink[y*k.width+x]
 		}
 		return pixel
 	}}
 	greys := make([]float64, width*height)
-	for i, cell := range window.resized(width, height, false) {
+	for i, cell := range window.Resized(width, height, false) {
 		greys[i] = cell[0]
 	}
 	strongest := max(slices.Max(greys), math.SmallestNonzeroFloat64)

@@ -11,16 +11,18 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/gengap/gengap/data/internal/archive"
+	"github.com/gengap/gengap/data/internal/picture"
 	"github.com/gengap/gengap/internal/format/table"
 )
 
 // members gives the files without writing them.
-func (files tree) members() (list members) {
+func (files tree) members() (list archive.Members) {
 	for name, content := range files {
 		size := int64(len(content))
-		list = append(list, member{name, size, size, func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }})
+		list = append(list, archive.Member{Path: name, Size: size, Packed: size, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil }})
 	}
-	return list.sorted()
+	return list.Sorted()
 }
 
 // wantSoundOrRefused checks that a source gives an error, or finite rows whose labels are classes.
@@ -64,11 +66,11 @@ func FuzzArrays(f *testing.F) {
 func FuzzCIFAR(f *testing.F) {
 	for i, kind := range cifarKinds {
 		files := cifarFiles(kind, 1)
-		f.Add(uint8(i), files[kind.train[0]], gzipped(files[kind.test]), files[kind.names])
+		f.Add(uint8(i), files[kind.Train[0]], gzipped(files[kind.Test]), files[kind.Names])
 	}
 	f.Fuzz(func(t *testing.T, which uint8, train, test, names []byte) {
 		kind := cifarKinds[int(which)%len(cifarKinds)]
-		wantSoundOrRefused(t, tree{kind.train[0]: train, kind.test: test, kind.names: names}, Options{})
+		wantSoundOrRefused(t, tree{kind.Train[0]: train, kind.Test: test, kind.Names: names}, Options{})
 	})
 }
 
@@ -96,12 +98,12 @@ func FuzzPicture(f *testing.F) {
 	f.Add(slices.Insert(photograph.Bytes(), 2, []byte(exif)...))
 	f.Add(plainPNG(2, 3, chalk(7)))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		h, err := readPictureHeader(content)
-		if err != nil || h.width*h.height > 1<<16 {
+		h, err := picture.ReadHeader(content)
+		if err != nil || h.Width*h.Height > 1<<16 {
 			return
 		}
-		if r, err := decodePicture(content); err == nil {
-			equal(t, []int{h.width, h.height}, []int{r.width, r.height})
+		if r, err := picture.Decode(content); err == nil {
+			equal(t, []int{h.Width, h.Height}, []int{r.Width, r.Height})
 		}
 	})
 }

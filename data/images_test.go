@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/gengap/gengap/data/internal/cifar"
 )
 
 func idxFile(content []byte, sides ...uint32) []byte {
@@ -127,14 +129,16 @@ func TestBadIDX(t *testing.T) {
 	}
 }
 
+var cifarKinds = []cifar.Kind{cifar.Ten, cifar.Hundred}
+
 // cifarFiles makes batches of some records. Counting on through the batches,
 // record i has class i mod 10, and its byte j is cifarByte(i, j).
-func cifarFiles(kind cifarKind, records int) tree {
-	files := tree{kind.names: []byte("name" + strings.Join(numerals(kind.classes), "\nname") + "\n\n")}
-	for b, batch := range append(slices.Clone(kind.train), kind.test) {
+func cifarFiles(kind cifar.Kind, records int) tree {
+	files := tree{kind.Names: []byte("name" + strings.Join(numerals(kind.Classes), "\nname") + "\n\n")}
+	for b, batch := range append(slices.Clone(kind.Train), kind.Test) {
 		for i := b * records; i < (b+1)*records; i++ {
-			record := []byte{19, byte(i % 10)}[2-kind.labelBytes:]
-			for j := range cifarImageBytes {
+			record := []byte{19, byte(i % 10)}[2-kind.LabelBytes:]
+			for j := range product(cifar.Shape) {
 				record = append(record, cifarByte(i, j))
 			}
 			files[batch] = append(files[batch], record...)
@@ -149,39 +153,39 @@ func TestCIFARFromFolderOrArchive(t *testing.T) {
 	for _, kind := range cifarKinds {
 		files, o := cifarFiles(kind, 2), Options{Unscaled: true}
 		s := must(loadTree(t, files, o))
-		equal(t, []int{2 * len(kind.train), 0, 2}, sizes(s))
+		equal(t, []int{2 * len(kind.Train), 0, 2}, sizes(s))
 		equal(t, []int{3, 32, 32}, s.Shape())
-		equal(t, kind.classes, s.Classes())
+		equal(t, kind.Classes, s.Classes())
 		equal(t, "name7", s.ClassNames()[7])
-		noted(t, s, kind.title+",")
+		noted(t, s, kind.Title+",")
 		labels := append(labelsOf(s.Train()), labelsOf(s.Test())...)
 		for i, image := range append(inputsOf(s, s.Train()), inputsOf(s, s.Test())...) {
 			for j, x := range image {
 				if want := float32(cifarByte(i, j)) / 255; x != want || labels[i] != i%10 {
-					t.Fatalf("%s record %d has label %d, and %v at %d for %v", kind.title, i, labels[i], x, j, want)
+					t.Fatalf("%s record %d has label %d, and %v at %d for %v", kind.Title, i, labels[i], x, j, want)
 				}
 			}
 		}
-		equal(t, s.Hash(), must(loadTree(t, files.under(kind.folder), o)).Hash())
-		equal(t, s.Hash(), must(loadText(t, files.under(kind.folder).archive(), o)).Hash())
-		equal(t, s.Hash(), must(loadText(t, files.with(kind.test, nil).with(kind.test+".gz", gzipped(files[kind.test])).zipped(), o)).Hash())
+		equal(t, s.Hash(), must(loadTree(t, files.under(kind.Folder), o)).Hash())
+		equal(t, s.Hash(), must(loadText(t, files.under(kind.Folder).archive(), o)).Hash())
+		equal(t, s.Hash(), must(loadText(t, files.with(kind.Test, nil).with(kind.Test+".gz", gzipped(files[kind.Test])).zipped(), o)).Hash())
 	}
 }
 
 func TestAMissingCIFARBatchIsNoted(t *testing.T) {
-	s := must(loadTree(t, cifarFiles(cifar10, 1).with("data_batch_3.bin", nil), Options{}))
+	s := must(loadTree(t, cifarFiles(cifar.Ten, 1).with("data_batch_3.bin", nil), Options{}))
 	equal(t, []int{4, 0, 1}, sizes(s))
 	noted(t, s, "data_batch_3.bin is missing")
 }
 
 func TestBadCIFAR(t *testing.T) {
-	good, first := cifarFiles(cifar10, 1), cifar10.train[0]
+	good, first := cifarFiles(cifar.Ten, 1), cifar.Ten.Train[0]
 	for words, files := range map[string]tree{
 		first + ": its 3000 bytes":   good.with(first, good[first][:3000]),
 		first + ": its 0 bytes":      good.with(first, []byte{}),
-		"are CIFAR-100 records":      good.with(first, cifarFiles(cifar100, 2)["train.bin"]),
+		"are CIFAR-100 records":      good.with(first, cifarFiles(cifar.Hundred, 2)["train.bin"]),
 		"record 1 has label 10":      good.with(first, append([]byte{10}, good[first][1:]...)),
-		"batch " + first + " is mis": {cifar10.test: good[first]},
+		"batch " + first + " is mis": {cifar.Ten.Test: good[first]},
 		"cifar-100-binary.tar.gz":    {"cifar-100-python/train": []byte("\x80\x02}")},
 		"cifar-10-binary.tar.gz":     {"data_batch_1": []byte("\x80\x02}")},
 	} {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gengap/gengap/data/internal/cifar"
 	"github.com/gengap/gengap/data/internal/download"
 	"github.com/gengap/gengap/internal/fault"
 )
@@ -46,8 +47,8 @@ func TestNamedSetsAreFoundWhereTheyLie(t *testing.T) {
 		}.under("mnist")},
 		{"fashion-mnist", FashionMNIST, mnistFiles().under("FashionMNIST/raw")},
 		{"kmnist", KMNIST, mnistFiles().under("kmnist")},
-		{"cifar10", CIFAR10, cifarFiles(cifar10, 1).under("cifar-10-batches-bin")},
-		{"cifar100", CIFAR100, tree{"cifar-100-binary.tar.gz": cifarFiles(cifar100, 1).archive()}},
+		{"cifar10", CIFAR10, cifarFiles(cifar.Ten, 1).under("cifar-10-batches-bin")},
+		{"cifar100", CIFAR100, tree{"cifar-100-binary.tar.gz": cifarFiles(cifar.Hundred, 1).archive()}},
 		{"california", California, tree{"california/cal_housing.data": []byte(twoDistricts)}},
 		{"california", California, tree{"california/cal_housing.tgz": tree{californiaFile: []byte(twoDistricts)}.archive()}},
 	} {
@@ -62,7 +63,7 @@ func TestNamedSetsAreFoundWhereTheyLie(t *testing.T) {
 }
 
 func TestAnotherSetUnderAName(t *testing.T) {
-	_, err := Loader{Dir: cifarFiles(cifar100, 1).under(cifar10.folder).write(t)}.Load(t.Context(), "cifar10", Options{})
+	_, err := Loader{Dir: cifarFiles(cifar.Hundred, 1).under(cifar.Ten.Folder).write(t)}.Load(t.Context(), "cifar10", Options{})
 	refused(t, err, "100 classes")
 }
 

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/data/internal/archive"
+	"github.com/gengap/gengap/data/internal/arrays"
 	"github.com/gengap/gengap/data/internal/download"
+	"github.com/gengap/gengap/data/internal/naming"
 	"github.com/gengap/gengap/internal/fault"
 )
 
@@ -123,6 +126,6 @@ func (l Loader) fetch(ctx context.Context, set namedSet) (string, error) {
 // hasNamesake reports whether an array is there under another spelling of its name.
 func hasNamesake(path string) bool {
 	dir, name := filepath.Split(path)
-	files, _ := folderMembers(dir, false) // there may be no such folder yet
-	return slices.ContainsFunc(files, func(m member) bool { return m.namesArray() && namingOf(m.name()) == namingOf(name) })
+	files, _ := archive.Folder(dir, false) // there may be no such folder yet
+	return slices.ContainsFunc(files, func(m archive.Member) bool { return arrays.IsNamed(m) && naming.Of(m.Name()) == naming.Of(name) })
 }

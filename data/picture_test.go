@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/data/internal/picture"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -83,7 +84,9 @@ func TestPhotographsAgreeWithPillow(t *testing.T) {
 		n := must(bytesEncoder(1, 2, 4).Read(t.Context(), ReadOptions{}, tree{"photo": c.JPEG}.write(t)))
 		equal(t, c.Grey, seen(n)[0], cmpopts.EquateApprox(0, 1)) // Pillow rounds after each stage
 		for end := 3; end < len(c.JPEG); end++ {
-			orientation(c.JPEG[:end]) // it must not read beyond what is there
+			if _, err := picture.Decode(c.JPEG[:end]); err == nil {
+				t.Errorf("the first %d of %d bytes were read as a picture", end, len(c.JPEG))
+			}
 		}
 	}
 }
@@ -109,7 +112,7 @@ func TestResizingIsTheMeanOverAreas(t *testing.T) {
 				}
 			}
 		}
-		equal(t, want, rasterOfRow(pixels, []int{1, h, w}, 255).resized(toW, toH, false), cmpopts.EquateApprox(0, 1e-12))
+		equal(t, want, picture.FromRow(pixels, []int{1, h, w}, 255).Resized(toW, toH, false), cmpopts.EquateApprox(0, 1e-12))
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 )
 
@@ -104,13 +105,13 @@ func (s *Set) noteSplit() {
 		s.notef("The source has test rows of its own, so the test share is not used.")
 	}
 	if o.Validation > 0 {
-		s.notef("Held out for validation: %s.", counted(s.validation.Len(), "training row"))
+		s.notef("Held out for validation: %s.", phrase.Counted(s.validation.Len(), "training row"))
 	}
 	if o.TrainRows > 0 {
-		s.notef("A subset of %s is used.", counted(o.TrainRows, "training row"))
+		s.notef("A subset of %s is used.", phrase.Counted(o.TrainRows, "training row"))
 	}
 	if o.TestRows > 0 {
-		s.notef("A subset of %s is used.", counted(o.TestRows, "test row"))
+		s.notef("A subset of %s is used.", phrase.Counted(o.TestRows, "test row"))
 	}
 }
 
@@ -123,7 +124,7 @@ func (s *Set) noteChanges() {
 				wrong++
 			}
 		}
-		drawn := counted(shareOf(s.train.Len(), o.LabelNoise), "training label")
+		drawn := phrase.Counted(shareOf(s.train.Len(), o.LabelNoise), "training label")
 		if o.Reserved > 0 {
 			drawn = "about " + drawn
 		}
@@ -152,7 +153,7 @@ func (s *Set) noteChanges() {
 	}
 	if s.Reserved() > 0 {
 		s.notef("Reserved, so that no mean, deviation or category is taken from them: %d of the %s.",
-			s.Reserved(), counted(s.train.Len(), "training row"))
+			s.Reserved(), phrase.Counted(s.train.Len(), "training row"))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	"github.com/gengap/gengap/data/internal/cifar"
 	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
@@ -83,7 +84,7 @@ func TestStandardisationUsesTheTrainingRowsOnly(t *testing.T) {
 	for name, s := range map[string]*Set{
 		"columns":        must(FromSlices(numbered(30, 3), o)),
 		"float channels": must(FromSlices(numbered(30, 2, 3, 3), o)),
-		"byte channels":  must(loadTree(t, cifarFiles(cifar10, 3), o)),
+		"byte channels":  must(loadTree(t, cifarFiles(cifar.Ten, 3), o)),
 		"digits":         must(Digits().With(o)),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,6 +1,10 @@
 package data
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/gengap/gengap/data/internal/phrase"
+)
 
 // Repeats returns how many test rows are copies of a training or validation row. A split that is
 // drawn here has none, unless it is of version 1. See [Rows.Group] for what a copy is.
@@ -28,7 +32,7 @@ func (s *Set) noteCopies(copies groups) {
 		rule = "Version 1 of the split may part copies, but a bound counts each group once."
 	}
 	s.notef("Copies of an earlier row, with inputs that chance cannot have made equal: %d of the %s. %s",
-		surplus, counted(len(copies), "row"), rule)
+		surplus, phrase.Counted(len(copies), "row"), rule)
 
 	seen := make([]bool, len(copies))
 	for _, row := range slices.Concat(s.train.numbers, s.validation.numbers) {
@@ -40,7 +44,7 @@ func (s *Set) noteCopies(copies groups) {
 		}
 	}
 	if s.repeats > 0 {
-		s.notef("Copies of a training or validation row, which no bound counts: %d of the %s.", s.repeats, counted(s.test.Len(), "test row"))
+		s.notef("Copies of a training or validation row, which no bound counts: %d of the %s.", s.repeats, phrase.Counted(s.test.Len(), "test row"))
 	}
 }
 
@@ -66,6 +70,6 @@ func (s *Set) noteEqualRows(equal []int) {
 	}
 	if repeats > 0 {
 		s.notef("Equal to a training row, target included: %d of the %s. Chance can explain that, so they are taken for separate records.",
-			repeats, counted(s.test.Len(), "test row"))
+			repeats, phrase.Counted(s.test.Len(), "test row"))
 	}
 }

@@ -3,6 +3,7 @@ package data
 import (
 	"slices"
 
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 )
 
@@ -84,6 +85,6 @@ func (c *corpus) withCategoriesOf(rows []int) (*corpus, error) {
 	fewer := *c
 	fewer.shape, fewer.inputs, fewer.notes = []int{len(kept)}, narrow, slices.Clip(c.notes)
 	fewer.schema = c.schema.keeping(kept)
-	fewer.notef("Left out: %s, for categories that only reserved or held-out rows have.", counted(c.shape[0]-len(kept), "one-hot feature"))
+	fewer.notef("Left out: %s, for categories that only reserved or held-out rows have.", phrase.Counted(c.shape[0]-len(kept), "one-hot feature"))
 	return &fewer, nil
 }

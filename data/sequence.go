@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/random"
 )
@@ -56,7 +57,7 @@ func simulate(ctx context.Context, source string, o Options) (*Set, error) {
 	c.inputs, c.targets = inputs, converted[float64](newGrid(targets, 1))
 	c.notef("Simulated: %s.", e.about)
 	c.notef("Each of the %s is a row of the image. The input u is ±%.4g at random, so its energy Σu² is %.4g.",
-		counted(length, "step"), e.amplitude, e.length*e.amplitude*e.amplitude)
+		phrase.Counted(length, "step"), e.amplitude, e.length*e.amplitude*e.amplitude)
 	if e.noise > 0 {
 		c.notef("Targets have uniform noise, with a standard deviation of %g.", e.noise)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/table"
 )
@@ -12,10 +13,6 @@ import (
 type tableFile struct {
 	name    string
 	content table.File
-}
-
-func readTable[Content table.File | []byte](name string, content Content) (origin, error) {
-	return tableFile{name, table.File(content)}, nil
 }
 
 func (f tableFile) interpret(target string, task Task) (*corpus, error) {
@@ -97,7 +94,7 @@ func (t tabular) fill(o Options) error {
 	t.schema.at(target).Role = outcome
 	rows := slices.DeleteFunc(count(t.Rows()), target.Lacks)
 	if t.skipped = target.Missing; t.skipped > 0 {
-		t.notef("Left out for lack of a target: %s.", counted(target.Missing, "row"))
+		t.notef("Left out for lack of a target: %s.", phrase.Counted(target.Missing, "row"))
 	}
 	if err := t.fillTarget(target, o.Task, rows); err != nil {
 		return err

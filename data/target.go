@@ -100,7 +100,7 @@ func (t tabular) fillTarget(target *table.Column, task Task, rows []int) error {
 	for i, row := range rows {
 		t.labels[i] = classOf(row)
 	}
-	t.notef("The %d classes are %s.", len(classes), listed(classes))
+	t.notef("The %d classes are %s.", len(classes), table.Listed(classes))
 	noteNearTwins(t.corpus, target, classes)
 	noteLoneClasses(t.corpus)
 	return nil
@@ -114,7 +114,7 @@ func noteLoneClasses(c *corpus) {
 	}
 	lone := slices.DeleteFunc(count(len(sizes)), func(class int) bool { return sizes[class] != 1 })
 	if len(lone) > 0 {
-		c.notef("Classes with one row only: %s.", listed(gather(c.classes, lone)))
+		c.notef("Classes with one row only: %s.", table.Listed(gather(c.classes, lone)))
 	}
 }
 
@@ -192,6 +192,3 @@ func noteNearTwins(c *corpus, column *table.Column, names []string) {
 		seen[key] = name
 	}
 }
-
-// listed quotes the first few of some names.
-var listed = table.Listed

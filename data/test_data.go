@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/format/table"
@@ -47,7 +48,7 @@ func (c *corpus) joined(test *Encoded, path string) (*corpus, error) {
 	})
 	switch {
 	case len(rows) == 0 && len(test.unknownLabels) > 0:
-		return nil, fmt.Errorf("none of its labels is a class of %s: they are %s, and the classes %s", c.name, listed(test.unknownLabels), listed(c.classes))
+		return nil, fmt.Errorf("none of its labels is a class of %s: they are %s, and the classes %s", c.name, table.Listed(test.unknownLabels), table.Listed(c.classes))
 	case len(rows) == 0:
 		return nil, errors.New("it has no targets to test against; to predict them, train without it and then give it to 'gengap predict'")
 	}
@@ -60,7 +61,7 @@ func (c *corpus) joined(test *Encoded, path string) (*corpus, error) {
 	}
 	both.ownTestRows, both.notes = len(rows), slices.Clip(c.notes)
 	if both.notef("The test rows are the %d of %s.", len(rows), filepath.Base(path)); c.ownTestRows > 0 {
-		both.notef("The %s of %s itself are not used.", counted(c.ownTestRows, "test row"), c.name)
+		both.notef("The %s of %s itself are not used.", phrase.Counted(c.ownTestRows, "test row"), c.name)
 	}
 	for _, note := range test.Notes {
 		if !slices.Contains(c.notes, note) || strings.HasPrefix(note, "Filled") {
@@ -69,7 +70,7 @@ func (c *corpus) joined(test *Encoded, path string) (*corpus, error) {
 	}
 	if len(rows) < test.Len() {
 		both.skipped += test.Len() - len(rows)
-		both.notef("Left out for lack of a target: %s.", counted(test.Len()-len(rows), "test row"))
+		both.notef("Left out for lack of a target: %s.", phrase.Counted(test.Len()-len(rows), "test row"))
 	}
 	if c.task() == Regress {
 		both.targets = slices.Concat(gather(c.targets, train), gather(test.sourceTargets, rows))
@@ -97,7 +98,7 @@ func (c *corpus) addLabels(test *Encoded, rows []int) error {
 	}
 	if len(added) > 0 {
 		c.notef("Classes that only test rows have, each with an output that is never trained towards: %s%s.",
-			listed(c.classes[known:]), fault.Suggest(c.classes[known], c.classes[:known]))
+			table.Listed(c.classes[known:]), fault.Suggest(c.classes[known], c.classes[:known]))
 	}
 	return limit.Classes.Check("with the training rows it", len(c.classes))
 }

@@ -1,4 +1,5 @@
-package data
+// Package archive lists and opens the files of a folder, a zip archive or a tar archive in one way.
+package archive
 
 import (
 	"archive/tar"
@@ -14,68 +15,75 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
 )
 
-// A member is a file of a folder or an archive. Archives are read where they are:
+// A Member is a file of a folder or an archive. Archives are read where they are:
 // a member's path is only a name, and nothing is ever written under it.
-type member struct {
-	path   string // within the source, with slashes
-	size   int64  // −1 for a pipe
-	packed int64  // the bytes on disk that it comes from
-	open   func() (io.ReadCloser, error)
+type Member struct {
+	Path   string // within the source, with slashes
+	Size   int64  // −1 for a pipe
+	Packed int64  // the bytes on disk that it comes from
+	Open   func() (io.ReadCloser, error)
 }
 
-func (m member) name() string { return path.Base(m.path) }
+// Name returns the last element of the path.
+func (m Member) Name() string { return path.Base(m.Path) }
 
-func (m member) dir() string { return path.Dir(m.path) }
+// Dir returns the folder within the source, which is "." at the top.
+func (m Member) Dir() string { return path.Dir(m.Path) }
 
-// content returns all of a member, unpacked.
-func (m member) content(most limit.Limit) ([]byte, error) {
-	s, err := m.stream()
+// Content returns all of a member, unpacked.
+func (m Member) Content(most limit.Limit) ([]byte, error) {
+	s, err := m.Stream()
 	if err != nil {
 		return nil, err
 	}
-	defer s.close()
-	return s.all(most)
+	defer s.Close()
+	return s.All(most)
 }
 
-func (m member) blame(err error) error { return fmt.Errorf("%s: %w", m.path, err) }
+// Blame puts the member's path before an error.
+func (m Member) Blame(err error) error { return fmt.Errorf("%s: %w", m.Path, err) }
 
-// fileAt returns a file by its own name.
-func fileAt(at string) member {
+// FileAt returns the file at a path, as a member whose Path is the file's name.
+func FileAt(at string) Member {
 	info, _ := os.Stat(at) // an error will come again on opening
 	return onDisk(filepath.Base(at), at, info)
 }
 
-func onDisk(name, at string, info fs.FileInfo) member {
-	m := member{name, -1, limit.Bytes.Most, func() (io.ReadCloser, error) { return os.Open(at) }}
+func onDisk(name, at string, info fs.FileInfo) Member {
+	m := Member{name, -1, limit.Bytes.Most, func() (io.ReadCloser, error) { return os.Open(at) }}
 	if info != nil && info.Mode().IsRegular() {
-		m.size, m.packed = info.Size(), info.Size()
+		m.Size, m.Packed = info.Size(), info.Size()
 	}
 	return m
 }
 
-// members are in the order of their paths.
-type members []member
+// Members are in the order of their paths.
+type Members []Member
 
-func (files members) named(name string) (member, bool) {
-	if i := slices.IndexFunc(files, func(m member) bool { return m.name() == name }); i >= 0 {
+// Named returns the first member with a name, in any folder.
+func (files Members) Named(name string) (Member, bool) {
+	if i := slices.IndexFunc(files, func(m Member) bool { return m.Name() == name }); i >= 0 {
 		return files[i], true
 	}
-	return member{}, false
+	return Member{}, false
 }
 
-func (files members) paths() []string {
+// Paths returns the path of each member.
+func (files Members) Paths() []string {
 	paths := make([]string, len(files))
 	for i, m := range files {
-		paths[i] = m.path
+		paths[i] = m.Path
 	}
 	return paths
 }
 
-func (files members) sorted() members {
-	slices.SortStableFunc(files, func(a, b member) int { return strings.Compare(a.path, b.path) })
+// Sorted sorts the members by path, in place, and returns them.
+func (files Members) Sorted() Members {
+	slices.SortStableFunc(files, func(a, b Member) int { return strings.Compare(a.Path, b.Path) })
 	return files
 }
 
@@ -88,14 +96,15 @@ func isLitter(name string) bool {
 type walk struct {
 	root   string
 	deep   bool // into subfolders
-	files  members
+	files  Members
 	linked []fs.FileInfo // the folders that links have led to
 }
 
-func folderMembers(dir string, deep bool) (members, error) {
+// Folder lists the files of a folder, and if deep is set those of its subfolders. It follows links, and skips hidden files.
+func Folder(dir string, deep bool) (Members, error) {
 	w := &walk{root: dir, deep: deep}
 	err := w.enter(".")
-	return w.files.sorted(), err
+	return w.files.Sorted(), err
 }
 
 func (w *walk) enter(within string) error {
@@ -132,7 +141,7 @@ func (w *walk) visit(name string, isLink bool) error {
 type inventory struct {
 	packed   int64
 	unpacked uint64
-	files    members
+	files    Members
 }
 
 // admit counts a member by the size that it claims, and returns its path, or "" for litter.
@@ -148,19 +157,20 @@ func (v *inventory) admit(name string, size uint64) (string, error) {
 	return name, nil
 }
 
-func (v *inventory) members() (members, error) {
-	for i, m := range v.files.sorted() {
-		if i > 0 && m.path == v.files[i-1].path {
-			return nil, fmt.Errorf("%s is in the archive twice", m.path)
+func (v *inventory) list() (Members, error) {
+	for i, m := range v.files.Sorted() {
+		if i > 0 && m.Path == v.files[i-1].Path {
+			return nil, fmt.Errorf("%s is in the archive twice", m.Path)
 		}
 	}
 	return v.files, nil
 }
 
-func zipMembers(file io.ReaderAt, size int64) (members, error) {
+// Zip lists the files of a zip archive, which are unpacked when they are opened.
+func Zip(file io.ReaderAt, size int64) (Members, error) {
 	archive, err := zip.NewReader(file, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return nil, damaged(err)
+		return nil, fault.Damaged(err)
 	}
 	v := inventory{packed: size}
 	for _, f := range archive.File {
@@ -169,42 +179,40 @@ func zipMembers(file io.ReaderAt, size int64) (members, error) {
 			return nil, err
 		}
 		if name != "" && f.Mode().IsRegular() {
-			v.files = append(v.files, member{name, int64(f.UncompressedSize64), size, f.Open})
+			v.files = append(v.files, Member{name, int64(f.UncompressedSize64), size, f.Open})
 		}
 	}
-	return v.members()
+	return v.list()
 }
 
-// tarMembers holds an archive in memory, as it can only be read in order.
-func tarMembers(s *stream) (members, error) {
-	v := inventory{packed: s.packed}
+// Tar lists the files of a tar archive. It holds them in memory, as the archive can only be read in order.
+func Tar(s *Stream) (Members, error) {
+	v := inventory{packed: s.Packed}
 	for archive := tar.NewReader(s); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
-			return nil, damaged(err)
+			return nil, fault.Damaged(err)
 		}
 		name, err := v.admit(header.Name, uint64(header.Size))
 		switch {
 		case err != nil:
 			return nil, err
-		case isCIFARPickle(name):
-			return nil, errCIFARPickles
 		case name == "" || header.Typeflag != tar.TypeReg:
 			continue
 		}
 		content, err := io.ReadAll(archive) // grows with what is there, whatever the header claims
 		if err != nil {
-			return nil, damaged(err)
+			return nil, fault.Damaged(err)
 		}
-		v.files = append(v.files, member{name, header.Size, s.packed, func() (io.ReadCloser, error) {
+		v.files = append(v.files, Member{name, header.Size, s.Packed, func() (io.ReadCloser, error) {
 			return io.NopCloser(bytes.NewReader(content)), nil
 		}})
 	}
 	if _, err := io.Copy(io.Discard, s); err != nil { // gzip's checksum comes last
-		return nil, damaged(err)
+		return nil, fault.Damaged(err)
 	}
-	return v.members()
+	return v.list()
 }

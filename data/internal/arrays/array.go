@@ -1,4 +1,4 @@
-package data
+package arrays
 
 import (
 	"fmt"
@@ -6,6 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gengap/gengap/data/internal/archive"
+	"github.com/gengap/gengap/data/internal/phrase"
+	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/format/npy"
 )
@@ -15,22 +18,25 @@ const (
 	rowBytes   = 100     // that a set needs for each row, beside its numbers
 )
 
+// An element is a type that inputs are kept in.
+type element interface{ uint8 | float32 | float64 }
+
 // An array is an IDX or .npy file of which the header has been read. Its first axis counts rows.
 type array struct {
 	npy.Array
-	member
-	content *stream
+	file    archive.Member
+	content *archive.Stream
 	idx     bool
 }
 
 // openArray tells the format by the first bytes, and checks the header.
-func openArray(m member) (*array, error) {
-	s, err := m.stream()
+func openArray(m archive.Member) (*array, error) {
+	s, err := m.Stream()
 	if err != nil {
-		return nil, m.blame(err)
+		return nil, m.Blame(err)
 	}
-	a, readHeader := &array{member: m, content: s}, npy.ReadHeader
-	if a.idx = isIDX(s.head()) || !s.startsWith(npy.Magic) && !m.namesNpy(); a.idx {
+	a, readHeader := &array{file: m, content: s}, npy.ReadHeader
+	if a.idx = isIDX(s.Head()) || !s.StartsWith(npy.Magic) && !namesNpy(m); a.idx {
 		readHeader = readIDXHeader
 	}
 	var start int64
@@ -38,8 +44,8 @@ func openArray(m member) (*array, error) {
 		err = a.check(start)
 	}
 	if err != nil {
-		s.close()
-		return nil, m.blame(err)
+		s.Close()
+		return nil, m.Blame(err)
 	}
 	return a, nil
 }
@@ -55,10 +61,10 @@ func (a *array) check(start int64) error {
 			return err
 		}
 	}
-	switch held := a.content.size - start; {
+	switch held := a.content.Size - start; {
 	case a.IsText() && len(a.Shape) > 1 && a.width() > 1:
 		return fmt.Errorf("it holds text of shape %s; only labels may be text, one for each row", a.ShapeText())
-	case a.content.size < 0:
+	case a.content.Size < 0:
 	case held < int64(a.Bytes()):
 		return a.endsAfter(int(held) / a.rowBytes())
 	case held > int64(a.Bytes()):
@@ -72,11 +78,11 @@ func (a *array) width() int    { return product(a.Shape[1:]) }
 func (a *array) rowBytes() int { return a.width() * a.Size }
 
 func (a *array) endsAfter(rows int) error {
-	return fmt.Errorf("the header promises %s of %s, but the data ends after %s", counted(a.rows(), "row"), counted(a.rowBytes(), "byte"), counted(rows, "row"))
+	return fmt.Errorf("the header promises %s of %s, but the data ends after %s", phrase.Counted(a.rows(), "row"), phrase.Counted(a.rowBytes(), "byte"), phrase.Counted(rows, "row"))
 }
 
 func (a *array) goesOn(bytes int64) error {
-	return fmt.Errorf("%d bytes follow the %s that the header promises", bytes, counted(a.rows(), "row"))
+	return fmt.Errorf("%d bytes follow the %s that the header promises", bytes, phrase.Counted(a.rows(), "row"))
 }
 
 // blocks passes on the file in whole rows. In Fortran order that is all of it at once.
@@ -87,7 +93,7 @@ func (a *array) blocks(take func(block []byte) error) error {
 		case err == io.EOF || err == io.ErrUnexpectedEOF: //nolint:errorlint // io.ReadFull does not wrap them
 			return a.endsAfter(done)
 		case err != nil:
-			return damaged(err)
+			return fault.Damaged(err)
 		}
 		if err := take(block); err != nil {
 			return err
@@ -95,7 +101,7 @@ func (a *array) blocks(take func(block []byte) error) error {
 	}
 	switch extra, err := io.Copy(io.Discard, a.content); { // checksums come last
 	case err != nil:
-		return damaged(err)
+		return fault.Damaged(err)
 	case extra > 0:
 		return a.goesOn(extra)
 	}
@@ -137,7 +143,7 @@ func (a *array) strides(sides []int) (row int, along []int) {
 }
 
 // readRows reads all of an array of numbers. Bytes that are in order are not copied.
-func readRows[T element](a *array, as arrangement) (rows grid[T], err error) {
+func readRows[T element](a *array, as arrangement) (rows [][]T, err error) {
 	rowStride, strides := a.strides(as.stored)
 	var places []int
 	err = a.blocks(func(block []byte) error {
@@ -159,14 +165,14 @@ func readRows[T element](a *array, as arrangement) (rows grid[T], err error) {
 		return nil
 	})
 	if err != nil {
-		return nil, a.blame(err)
+		return nil, a.file.Blame(err)
 	}
 	return rows, nil
 }
 
 // checkGrowth stops rows that are few bytes on disk, and many in memory.
 func (a *array) checkGrowth(rows int) error {
-	return limit.Unpacked("the start of the array", uint64(a.packed), uint64(rows)*uint64(rowBytes+a.width()*max(a.Size, 4)))
+	return limit.Unpacked("the start of the array", uint64(a.file.Packed), uint64(rows)*uint64(rowBytes+a.width()*max(a.Size, 4)))
 }
 
 // decodeRows fills dst, or returns the row of a number that training cannot take.
@@ -200,7 +206,15 @@ func (a *array) texts() (texts []string, err error) {
 		return nil
 	})
 	if err != nil {
-		return nil, a.blame(err)
+		return nil, a.file.Blame(err)
 	}
 	return texts, nil
+}
+
+func product(sides []int) int {
+	size := 1
+	for _, side := range sides {
+		size *= side
+	}
+	return size
 }

@@ -8,46 +8,42 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/gengap/gengap/data/internal/arrays"
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 // An arraySet is arrays that have been read. Its task is still to be chosen.
 type arraySet struct {
-	corpus                 // without outcomes
-	numbers grid[float64]  // the targets, unless they are
-	texts   []string       // these; in prediction there may be neither
-	coded   bool           // they are IDX's bytes, which count classes
-	names   map[int]string // of such classes
+	corpus corpus // without labels or targets
+	*arrays.Set
 }
 
-func (s *arraySet) readTargets(pairs []pair) error {
-	train, test := pairs[0].y, pairs[len(pairs)-1].y
-	if train == nil {
-		return nil
+// readArrays reads a group of IDX or .npy files.
+func (r reader) readArrays(g *arrays.Group) (origin, error) {
+	o := arrays.Options{Shape: r.sides(), Axes: r.Axes, ForModel: r.model != nil}
+	if o.ForModel {
+		o.Shape = r.model.Shape
 	}
-	if train.IsText() != test.IsText() || train.width() != test.width() {
-		return fmt.Errorf("the targets of %s, of shape %s, are not of one kind with those of %s, of shape %s", train.path, train.ShapeText(), test.path, test.ShapeText())
+	set, err := arrays.Read(g, o)
+	if err != nil {
+		return nil, err
 	}
-	if err := limit.Classes.Check(train.path, train.width()); err != nil {
-		return err
+	c := corpus{name: r.name, shape: set.Shape, layout: r.layout, ownTestRows: set.TestRows, notes: set.Notes}
+	switch rows := set.Inputs.(type) {
+	case [][]uint8:
+		c.inputs, c.white = grid[uint8](rows), 255
+	case [][]float32:
+		c.inputs = grid[float32](rows)
+	case [][]float64:
+		c.inputs = grid[float64](rows)
 	}
-	s.coded = train.idx && train.Kind == 'u' && train.width() == 1
-	for _, p := range pairs {
-		var rows grid[float64]
-		var texts []string
-		var err error
-		if p.y.packed += p.x.packed; p.y.IsText() { // labels that are in order pack to nearly nothing
-			texts, err = p.y.texts()
-		} else {
-			rows, err = readRows[float64](p.y, arrangement{shape: []int{p.y.width()}, stored: p.y.Shape[1:]})
-		}
-		if err != nil {
-			return err
-		}
-		s.numbers, s.texts = append(s.numbers, rows...), append(s.texts, texts...)
+	if text := asCalifornia(set); text != nil && r.layout == (layout{}) {
+		return tableFile{r.name, table.File(text)}, nil
 	}
-	return nil
+	return &arraySet{c, set}, nil
 }
 
 func (s *arraySet) interpret(target string, task Task) (*corpus, error) {
@@ -64,27 +60,27 @@ func (s *arraySet) interpret(target string, task Task) (*corpus, error) {
 
 func (s *arraySet) fill(c *corpus, task Task) error {
 	switch {
-	case s.texts != nil && task == Regress:
+	case s.Texts != nil && task == Regress:
 		return errors.New("its targets are text, which cannot be regressed on")
-	case s.texts != nil:
-		return classify(c, s.texts, func(label string) string { return label })
-	case s.numbers == nil:
+	case s.Texts != nil:
+		return classify(c, s.Texts, func(label string) string { return label })
+	case s.Numbers == nil:
 		return nil
 	case task == Regress:
-	case s.coded:
+	case s.Coded:
 		s.fillCoded(c)
 		return nil
-	case len(s.numbers[0]) > 1 && s.fillOneHot(c):
+	case len(s.Numbers[0]) > 1 && s.fillOneHot(c):
 		return nil
-	case len(s.numbers[0]) > 1 && task == Classify:
-		return fmt.Errorf("its %d targets for each row are not one-hot, so they give no class", len(s.numbers[0]))
-	case len(s.numbers[0]) == 1 && (task == Classify || looksLikeLabels(slices.Concat(s.numbers...))):
+	case len(s.Numbers[0]) > 1 && task == Classify:
+		return fmt.Errorf("its %d targets for each row are not one-hot, so they give no class", len(s.Numbers[0]))
+	case len(s.Numbers[0]) == 1 && (task == Classify || looksLikeLabels(slices.Concat(s.Numbers...))):
 		return s.fillLabels(c, task)
 	}
-	outputs := len(s.numbers[0])
-	c.targets = s.numbers
+	outputs := len(s.Numbers[0])
+	c.targets = s.Numbers
 	if task == "" {
-		c.notef("The task is to regress, on %s for each row; --task classify takes whole numbers for classes.", counted(outputs, "target"))
+		c.notef("The task is to regress, on %s for each row; --task classify takes whole numbers for classes.", phrase.Counted(outputs, "target"))
 	}
 	return nil
 }
@@ -101,7 +97,7 @@ func looksLikeLabels(values []float64) bool {
 }
 
 func (s *arraySet) fillLabels(c *corpus, task Task) error {
-	values := slices.Concat(s.numbers...)
+	values := slices.Concat(s.Numbers...)
 	if i := slices.IndexFunc(values, isFraction); i >= 0 {
 		return fmt.Errorf("a label must be a whole number, and row %d, counting from 0, has %v", i, values[i])
 	}
@@ -131,8 +127,8 @@ func classify[T float64 | string](c *corpus, labels []T, name func(T) string) er
 
 // fillOneHot reports whether each row is zeros and a single one.
 func (s *arraySet) fillOneHot(c *corpus) bool {
-	labels := make([]int, len(s.numbers))
-	for i, row := range s.numbers {
+	labels := make([]int, len(s.Numbers))
+	for i, row := range s.Numbers {
 		labels[i] = slices.Index(row, 1)
 		for j, y := range row {
 			if labels[i] < 0 || y != 0 && j != labels[i] {
@@ -140,25 +136,25 @@ func (s *arraySet) fillOneHot(c *corpus) bool {
 			}
 		}
 	}
-	c.labels, c.classes = labels, numerals(len(s.numbers[0]))
+	c.labels, c.classes = labels, numerals(len(s.Numbers[0]))
 	c.notef("The targets are one-hot, so they are taken for classes; --task regress says otherwise.")
 	return true
 }
 
 // fillCoded counts classes from 0, or from 1 if that is the least label.
 func (s *arraySet) fillCoded(c *corpus) {
-	c.labels = make([]int, len(s.numbers))
-	for i, row := range s.numbers {
+	c.labels = make([]int, len(s.Numbers))
+	for i, row := range s.Numbers {
 		c.labels[i] = int(row[0])
 	}
 	first, last := 0, max(slices.Max(c.labels), 1)
-	if s.names != nil {
-		first, last = slices.Min(slices.Collect(maps.Keys(s.names))), slices.Max(slices.Collect(maps.Keys(s.names)))
+	if s.Names != nil {
+		first, last = slices.Min(slices.Collect(maps.Keys(s.Names))), slices.Max(slices.Collect(maps.Keys(s.Names)))
 	} else if slices.Min(c.labels) == 1 && last > 1 {
 		first = 1
 	}
 	c.classes = numerals(last + 1)[first:]
-	for code, name := range s.names {
+	for code, name := range s.Names {
 		c.classes[code-first] = name
 	}
 	for i := range c.labels {

@@ -1,6 +1,7 @@
-package data
+package arrays
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -9,14 +10,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/gengap/gengap/data/internal/archive"
+	"github.com/gengap/gengap/data/internal/phrase"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/format/npy"
 	"github.com/gengap/gengap/internal/format/text"
 )
-
-// idxNames are MNIST's training images and labels, then its test images and labels.
-var idxNames = [4]string{"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "t10k-images-idx3-ubyte", "t10k-labels-idx1-ubyte"}
 
 // idxTypes are by the third byte of a header. The fourth counts the axes.
 var idxTypes = map[byte]npy.Array{
@@ -27,6 +27,9 @@ var idxTypes = map[byte]npy.Array{
 func isIDX(head []byte) bool {
 	return len(head) >= 4 && head[0] == 0 && head[1] == 0 && idxTypes[head[2]].Size > 0 && 1 <= head[3] && head[3] <= 4
 }
+
+// IsArray reports whether a file that starts with some bytes is an IDX or .npy file.
+func IsArray(head []byte) bool { return isIDX(head) || bytes.HasPrefix(head, []byte(npy.Magic)) }
 
 // readIDXHeader is npy.ReadHeader for IDX.
 func readIDXHeader(r io.Reader) (a npy.Array, length int64, err error) {
@@ -41,7 +44,7 @@ func readIDXHeader(r io.Reader) (a npy.Array, length int64, err error) {
 		n += 4
 	}
 	if err != nil {
-		return a, 0, fmt.Errorf("the file has %s, too few for an IDX header: %w", counted(n, "byte"), fault.Pathless(err))
+		return a, 0, fmt.Errorf("the file has %s, too few for an IDX header: %w", phrase.Counted(n, "byte"), fault.Pathless(err))
 	}
 	a = idxTypes[header[2]]
 	a.Order = binary.BigEndian
@@ -51,44 +54,44 @@ func readIDXHeader(r io.Reader) (a npy.Array, length int64, err error) {
 	return a, int64(len(header)), nil
 }
 
-func (g *arrayGroup) isEMNIST() bool { return slices.Contains(strings.Split(g.stem, "-"), "emnist") }
+func (g *Group) isEMNIST() bool { return slices.Contains(strings.Split(g.stem, "-"), "emnist") }
 
 // findMapping looks for the file in which EMNIST gives its classes' characters.
-func (g *arrayGroup) findMapping(files members) {
+func (g *Group) findMapping(files archive.Members) {
 	if g.isEMNIST() {
-		g.mapping, _ = files.named(g.stem + "-mapping.txt")
+		g.mapping, _ = files.Named(g.stem + "-mapping.txt")
 	}
 }
 
 // nameEMNIST names the classes by the mapping file. Without one, letters are A to Z from 1.
-func (s *arraySet) nameEMNIST(g *arrayGroup) (err error) {
-	if !g.isEMNIST() || !s.coded {
+func (s *Set) nameEMNIST(g *Group) (err error) {
+	if !g.isEMNIST() || !s.Coded {
 		return nil
 	}
-	unnamed := func(row []float64) bool { return s.names[int(row[0])] == "" }
-	if g.mapping.open != nil {
-		if s.names, err = readMapping(g.mapping); err != nil {
-			return g.mapping.blame(err)
+	unnamed := func(row []float64) bool { return s.Names[int(row[0])] == "" }
+	if g.mapping.Open != nil {
+		if s.Names, err = readMapping(g.mapping); err != nil {
+			return g.mapping.Blame(err)
 		}
-		if i := slices.IndexFunc(s.numbers, unnamed); i >= 0 {
-			return fmt.Errorf("%s has no line for the label %v; mend it or take it away", g.mapping.path, s.numbers[i][0])
+		if i := slices.IndexFunc(s.Numbers, unnamed); i >= 0 {
+			return fmt.Errorf("%s has no line for the label %v; mend it or take it away", g.mapping.Path, s.Numbers[i][0])
 		}
-		s.notef("The classes are named by %s.", g.mapping.path)
+		s.notef("The classes are named by %s.", g.mapping.Path)
 	} else if strings.HasSuffix(g.stem, "-letters") {
-		s.names = map[int]string{}
+		s.Names = map[int]string{}
 		for letter := 'A'; letter <= 'Z'; letter++ {
-			s.names[int(letter-'A')+1] = string(letter)
+			s.Names[int(letter-'A')+1] = string(letter)
 		}
-		if slices.ContainsFunc(s.numbers, unnamed) {
-			s.names = nil
+		if slices.ContainsFunc(s.Numbers, unnamed) {
+			s.Names = nil
 		}
 	}
 	return nil
 }
 
-// readMapping reads lines of a label and the code of its character. A second code, of the small letter, is passed over.
-func readMapping(m member) (map[int]string, error) {
-	content, err := m.content(limit.Text)
+// readMapping reads lines of a label and the code of its character. A second code, of the small letter, is skipped.
+func readMapping(m archive.Member) (map[int]string, error) {
+	content, err := m.Content(limit.Text)
 	if err != nil {
 		return nil, err
 	}
