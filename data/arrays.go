@@ -111,12 +111,14 @@ func (s *arraySet) fillLabels(c *corpus, task Task) error {
 func classify[T float64 | string](c *corpus, labels []T, name func(T) string) error {
 	classes := map[T]int{}
 	for _, label := range labels {
-		if classes[label] = 0; int64(len(classes)) > limit.Classes.Most {
+		classes[label] = 0
+		if int64(len(classes)) > limit.Classes.Most {
 			return limit.Classes.Passed("the list of labels")
 		}
 	}
 	for class, label := range slices.Sorted(maps.Keys(classes)) {
-		classes[label], c.classes = class, append(c.classes, name(label))
+		classes[label] = class
+		c.classes = append(c.classes, name(label))
 	}
 	c.labels = make([]int, len(labels))
 	for i, label := range labels {

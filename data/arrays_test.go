@@ -111,7 +111,7 @@ func TestArraysUnderTheirUsualNames(t *testing.T) {
 	// x may hold the rows of x_test.
 	s := must(loadTree(t, tree{"x.npy": x, "y.npy": y, "x_test.npy": testX, "y_test.npy": testY}, Options{}))
 	equal(t, []int{2, 0, 1}, sizes(s))
-	noted(t, s, `Passed over: "x_test.npy", "y_test.npy"`)
+	noted(t, s, `Skipped: "x_test.npy", "y_test.npy"`)
 
 	n := must(stored(s).Read(t.Context(), ReadOptions{}, filepath.Join(tree{"new.npy": vector(7, 8)}.write(t), "new.npy")))
 	equal(t, []int{-1, -1}, labelsOf(n.Rows))

@@ -34,7 +34,9 @@ func (c *corpus) relabelled(list string) (*corpus, error) {
 	}
 	two := *c
 	two.classes = []string{strings.Join(names[0], "|"), strings.Join(names[1], "|")}
-	two.labels, two.sides, two.notes = gather(sides, c.labels), sides, slices.Clip(c.notes)
+	two.labels = gather(sides, c.labels)
+	two.sides = sides
+	two.notes = slices.Clip(c.notes)
 	two.notef("The labels are made binary: 1 for %s, and 0 for %s.", table.Listed(names[1]), table.Listed(names[0]))
 	return &two, nil
 }
@@ -66,7 +68,9 @@ func (c *corpus) classNumbers() []float64 {
 	numeric := true
 	for i, name := range c.classes {
 		x, err := strconv.ParseFloat(name, 64)
-		named[i], places[i], numeric = x, float64(i), numeric && err == nil
+		named[i] = x
+		places[i] = float64(i)
+		numeric = numeric && err == nil
 	}
 	if numeric {
 		return named

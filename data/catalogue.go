@@ -77,7 +77,10 @@ var idxNames = [4]string{"train-images-idx3-ubyte", "train-labels-idx1-ubyte", "
 
 // likeMNIST completes a set of four IDX files, with sums in the order of idxNames.
 func likeMNIST(set namedSet, mirrors []string, sums [4]string) namedSet {
-	set.rows, set.shape, set.classes, set.home = 70000, []int{1, 28, 28}, 10, set.name
+	set.rows = 70000
+	set.shape = []int{1, 28, 28}
+	set.classes = 10
+	set.home = set.name
 	for i, name := range idxNames {
 		name += ".gz"
 		set.files = append(set.files, download.File{Path: set.home + "/" + name, SHA256: sums[i], URLs: addresses(mirrors, name)})

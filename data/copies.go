@@ -57,7 +57,8 @@ func findRepetition(c *corpus) repetition {
 			continue
 		}
 		distinct = append(distinct, row)
-		if repeats[row] = repeats[row] && !isBlank(c, row); repeats[row] {
+		repeats[row] = repeats[row] && !isBlank(c, row)
+		if repeats[row] {
 			repeated++
 		}
 	}
@@ -87,7 +88,8 @@ func chanceExplains(repeated int, distinct quarterHashes) bool {
 		if a == pairs || b == pairs { // one side is constant
 			continue
 		}
-		if divisible = true; float64(repeated)*(pairs-a-b) <= beyondChance*a*b {
+		divisible = true
+		if float64(repeated)*(pairs-a-b) <= beyondChance*a*b {
 			return true
 		}
 	}

@@ -10,9 +10,9 @@ import (
 // A row's draws are indexed by its number in the corpus, so they are the same
 // in every subset that holds it.
 
-// noisyLabels returns the labels of some rows, with a share drawn at random.
+// noisyLabels returns the labels of some rows, with a fraction drawn at random.
 // Each row draws a lot and a label, and the lowest lots take their label: the
-// share is exact, and more noise only adds to the rows of less. A certificate needs
+// fraction is exact, and more noise only adds to the rows of less. A certificate needs
 // independent rows, so with some reserved, each lot is a coin of its own.
 func noisyLabels(c *corpus, rows []int, o Options) []int {
 	stream := random.New(o.Seed, "data/label-noise")

@@ -31,7 +31,8 @@ var digits = sync.OnceValue(func() *Set {
 		for j, cell := range record {
 			row[j] = uint8(must(strconv.ParseUint(cell, 10, 8)))
 		}
-		images, c.labels = append(images, row[:64]), append(c.labels, int(row[64]))
+		images = append(images, row[:64])
+		c.labels = append(c.labels, int(row[64]))
 	}
 	c.inputs = images
 	return must(prepare(c, c, Recipe{Source: digitsName}))

@@ -69,7 +69,10 @@ func (s *Set) Encoder() *Encoder {
 	} else if c.sides != nil {
 		e.Labels, e.Sides = s.read.classes, c.sides
 	}
-	e.Shape, e.Outputs, e.Classes, e.Named = c.shape, s.Outputs(), c.classes, nil
+	e.Shape = c.shape
+	e.Outputs = s.Outputs()
+	e.Classes = c.classes
+	e.Named = nil
 	if isNamed(s.recipe.Source) && o.TestData == "" {
 		e.Named = &s.recipe
 	}
@@ -113,7 +116,8 @@ func (e *Encoder) UnmarshalJSON(text []byte) error {
 	if err == nil {
 		err = decoder.Decode(&read)
 	}
-	if read.Version = cmp.Or(read.Version, 1); read.Named != nil { // version 1 did not write its number
+	read.Version = cmp.Or(read.Version, 1)
+	if read.Named != nil { // version 1 did not write its number
 		read.Named = &Recipe{read.Named.Source, read.Named.Options.inVersion(read.Version)}
 	}
 	if err == nil {

@@ -23,7 +23,8 @@ type match struct {
 func (s *schema) known() (k table.Known) {
 	inputs := s.with(input)
 	for _, f := range inputs {
-		if k.Words = append(k.Words, f.Categories...); s.HasHeader {
+		k.Words = append(k.Words, f.Categories...)
+		if s.HasHeader {
 			k.Names = append(k.Names, f.Name)
 		}
 	}
@@ -40,13 +41,15 @@ func (s *schema) byName(t *table.Table) (m match, err error) {
 		uses[f.Name]++
 	}
 	for _, c := range t.Columns {
-		if exact[c.Name] = append(exact[c.Name], c); uses[c.Name] == 0 {
+		exact[c.Name] = append(exact[c.Name], c)
+		if uses[c.Name] == 0 {
 			folded[strings.ToLower(c.Name)], names = append(folded[strings.ToLower(c.Name)], c), append(names, c.Name)
 		}
 	}
 	for _, f := range s.Columns {
 		found, rank := exact[f.Name], taken[f.Name]
-		if taken[f.Name]++; found == nil {
+		taken[f.Name]++
+		if found == nil {
 			found = folded[strings.ToLower(f.Name)]
 		}
 		switch {

@@ -97,7 +97,8 @@ func (e *Encoder) TestRows(s *Set) (*Encoded, error) {
 		return nil, fault.Inputf("%s is not the data that the model was trained on, or it has changed", s.Name())
 	}
 	n := e.numbered(s.test.Len())
-	if n.Rows = s.test; s.Classes() > 0 {
+	n.Rows = s.test
+	if s.Classes() > 0 {
 		n.Labels = gather(s.corpus.classes, s.test.labels)
 	}
 	n.notef("These are the run's %s of %s.", phrase.Counted(n.Len(), "test row"), s.Name())
@@ -191,7 +192,8 @@ func (e *Encoder) readOrigin(o ReadOptions, from origin, err error) (*Encoded, e
 	task := Task("")
 	set, areArrays := from.(*arraySet)
 	if areArrays {
-		if task = Regress; len(e.encoding.Classes) > 0 {
+		task = Regress
+		if len(e.encoding.Classes) > 0 {
 			task = Classify
 		}
 	}

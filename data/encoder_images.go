@@ -77,7 +77,8 @@ func (a *album) images() inputs {
 // grow makes room for some more pictures, and returns the place of the first.
 func (a *album) grow(pictures int) (first int) {
 	first = len(a.bytes)
-	a.bytes, a.deep = append(a.bytes, make(grid[uint8], pictures)...), append(a.deep, make(grid[float32], pictures)...)
+	a.bytes = append(a.bytes, make(grid[uint8], pictures)...)
+	a.deep = append(a.deep, make(grid[float32], pictures)...)
 	return first
 }
 
@@ -129,7 +130,8 @@ func (a *album) fit(r picture.Raster) []float32 {
 	opposite := own != "" && own != e.Ground
 	tally(&a.opposite, opposite && a.invert == InvertNone)
 	inverted := a.invert == InvertAll || a.invert == "" && opposite
-	if tally(&a.inverted, inverted); inverted {
+	tally(&a.inverted, inverted)
+	if inverted {
 		for i := range row {
 			row[i] = float32(e.White) - row[i]
 		}

@@ -52,11 +52,13 @@ func (n *Encoded) label(labels []string) {
 		if _, seen := classes[label]; seen {
 			continue
 		}
-		if classes[label] = e.classOf(label); classes[label] == len(e.Classes) {
+		classes[label] = e.classOf(label)
+		if classes[label] == len(e.Classes) {
 			unknown = append(unknown, label)
 		}
 	}
-	switch n.unknownLabels = unknown; {
+	n.unknownLabels = unknown
+	switch {
 	case len(classes) == 1:
 		return
 	case len(unknown) == len(classes)-1:

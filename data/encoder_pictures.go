@@ -54,8 +54,11 @@ func (e *Encoder) readPictures(ctx context.Context, invert Invert, sources []str
 	if err != nil {
 		return nil, err
 	}
-	if n.NamedBy, n.Names, n.Notes = "file", s.Files.Paths(), append(s.notes, n.Notes...); len(s.Others) > 0 {
-		n.notef("Passed over, as neither PNG nor JPEG: %s.", table.Listed(s.Others))
+	n.NamedBy = "file"
+	n.Names = s.Files.Paths()
+	n.Notes = append(s.notes, n.Notes...)
+	if len(s.Others) > 0 {
+		n.notef("Skipped, as neither PNG nor JPEG: %s.", table.Listed(s.Others))
 	}
 	if len(e.encoding.Classes) > 0 {
 		n.label(s.Labels)
@@ -67,7 +70,8 @@ func (e *Encoder) readPictures(ctx context.Context, invert Invert, sources []str
 func (s *selection) take(source string, classes []string) error {
 	if !isFolder(source) {
 		m := archive.FileAt(source)
-		if m.Path = source; !picture.IsFile(m) {
+		m.Path = source
+		if !picture.IsFile(m) {
 			return fmt.Errorf("%s is not a PNG or JPEG file, and only pictures can be given together", source)
 		}
 		s.Add(m, "")
@@ -83,7 +87,8 @@ func (s *selection) take(source string, classes []string) error {
 	}
 	for _, m := range files {
 		label := labelOf(m.Dir(), classes)
-		if m.Path = filepath.Join(source, m.Path); picture.IsFile(m) {
+		m.Path = filepath.Join(source, m.Path)
+		if picture.IsFile(m) {
 			s.Add(m, label)
 		} else {
 			s.Others = append(s.Others, m.Path)

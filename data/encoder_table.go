@@ -15,7 +15,7 @@ import (
 )
 
 // Rows encodes rows of a table, which hold a cell for each of [Encoder.Columns]: a number,
-// a string, a time.Time, or nil for a missing one. Other keys are passed over.
+// a string, a time.Time, or nil for a missing one. Other keys are skipped.
 func (e *Encoder) Rows(rows ...map[string]any) (*Encoded, error) {
 	if e.encoding.Table == nil {
 		return nil, fault.Inputf("the model was not trained on a table, so it has no named columns; give it numbers or images")
@@ -273,7 +273,8 @@ func (n *Encoded) noteStrays(t *table.Table, fields []field, columns []*table.Co
 	first, at, what := "", 0, fmt.Sprintf("Over %d standard deviations from the training rows' mean", deviations)
 	for j, f := range fields {
 		a, c, reach := scaling[at], columns[j], float64(deviations)
-		if at += f.width(); f.Categories != nil || a.Reach == nil && a.Spread == 1 { // it was constant, or is not standardised
+		at += f.width()
+		if f.Categories != nil || a.Reach == nil && a.Spread == 1 { // it was constant, or is not standardised
 			continue
 		}
 		if a.Reach != nil {

@@ -58,7 +58,7 @@ func TestAnyRowsInAnyOrderOfColumnsAreEncodedAsInTraining(t *testing.T) {
 			Seed: rapid.Uint64().Draw(t, "seed"), Unscaled: rapid.Bool().Draw(t, "unscaled"),
 			Reserved: rapid.SampledFrom([]float64{0, 0.9, 1}).Draw(t, "reserved"), Binary: rapid.SampledFrom([]string{"", "x,z"}).Draw(t, "binary"),
 		}
-		s := must(newSet(t.Context(), must(readTable("old", text(count(5), count(30)))), Recipe{Options: o}))
+		s := must(newSet(t.Context(), tableFile{"old", table.File(text(count(5), count(30)))}, Recipe{Options: o}))
 		some := rapid.IntRange(1, s.Test().Len()).Draw(t, "rows")
 		columns := rapid.Permutation(count(rapid.IntRange(4, 5).Draw(t, "columns"))).Draw(t, "order")
 		picked := must(split(s.read, o)).test[:some]

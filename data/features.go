@@ -42,12 +42,15 @@ func (t tabular) fillFeatures(candidates []*table.Column, rows []int) error {
 	}
 	shape := t.layout.sides()
 	if shape == nil {
-		if shape = t.imageShape(columns); shape != nil {
+		shape = t.imageShape(columns)
+		if shape != nil {
 			t.notef("The %d pixel columns are taken for images of %s, row by row, with values from 0 to 255 (--shape).", len(columns), phrase.Shape(shape))
 		}
 	}
 	if len(shape) == 3 && product(shape) == len(columns) && areBytes(columns) {
-		t.shape, t.inputs, t.white = shape, pixelsOf[uint8](columns, rows), 255
+		t.shape = shape
+		t.inputs = pixelsOf[uint8](columns, rows)
+		t.white = 255
 		return nil
 	}
 	if err := t.describe(columns); err != nil {
@@ -166,7 +169,8 @@ func (t tabular) describe(columns []*table.Column) error {
 		width += f.width()
 	}
 	if note := noteOnFilling(columns); note != "" {
-		t.gappy, t.notes = true, append(t.notes, note)
+		t.gappy = true
+		t.notes = append(t.notes, note)
 	}
 	if constant := table.Where(columns, isConstant); len(constant) > 0 {
 		t.notef("Constant, and so of no use, but kept: %s (--drop).", table.SomeOf(constant))

@@ -25,7 +25,8 @@ type inking struct {
 func inkOf(greys []float64, width int, g ground) inking {
 	paper, ink := borderMedian(greys, width), make([]float64, len(greys))
 	for i, grey := range greys {
-		if ink[i] = max(0, grey-paper); g == light {
+		ink[i] = max(0, grey-paper)
+		if g == light {
 			ink[i] = max(0, paper-grey)
 		}
 	}
@@ -58,7 +59,10 @@ func (k inking) figure() figure {
 	left, top, last, bottom := k.width, k.height, -1, -1
 	for i, ink := range k.ink {
 		if x, y := i%k.width, i/k.width; ink > 0 {
-			left, top, last, bottom = min(left, x), min(top, y), max(last, x), max(bottom, y)
+			left = min(left, x)
+			top = min(top, y)
+			last = max(last, x)
+			bottom = max(bottom, y)
 			mass += ink
 			right += float64(ink * (float64(x) + 0.5))
 			down += float64(ink * (float64(y) + 0.5))
@@ -122,7 +126,8 @@ func (f figure) framed(k inking, width, height int, g ground) []float64 {
 	whole := func(x float64) int { return int(math.Round(x)) }
 	left, top := whole(own.X-float64(zoom*f.X)), whole(own.Y-float64(zoom*f.Y))
 	window := picture.Raster{max(1, whole(zoom*float64(width))), max(1, whole(zoom*float64(height))), func(x, y int) (pixel [4]float64) {
-		if x, y = x+left, y+top; 0 <= x && x < k.width && 0 <= y && y < k.height {
+		x, y = x+left, y+top
+		if 0 <= x && x < k.width && 0 <= y && y < k.height {
 			pixel[0] = k.ink[y*k.width+x]
 		}
 		return pixel
@@ -133,7 +138,8 @@ func (f figure) framed(k inking, width, height int, g ground) []float64 {
 	}
 	strongest := max(slices.Max(greys), math.SmallestNonzeroFloat64)
 	for i := range greys {
-		if greys[i] /= strongest; g == light {
+		greys[i] /= strongest
+		if g == light {
 			greys[i] = 1 - greys[i]
 		}
 	}

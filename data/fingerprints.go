@@ -75,7 +75,7 @@ func hashNumbers(numbers ...uint64) uint64 {
 
 // mayCoincide reports whether some two rows would be equal with a probability above 1%, if the features
 // were independent. The expected number of equal pairs is n(n − 1)/2 times, for each feature, the
-// share of pairs that agree in it. Features are taken in blocks, as the first few usually settle it.
+// fraction of pairs that agree in it. Features are taken in blocks, as the first few usually settle it.
 func mayCoincide(rows *Rows, features int) bool {
 	const unlikely, block = 0.01, 64
 	n := float64(rows.Len())

@@ -28,7 +28,8 @@ func (g groups) deal(rows []int, stream random.Stream) (dealt, starts []int) {
 	var firsts []int
 	sizes := make([]int, len(g))
 	for _, row := range rows {
-		if sizes[g[row]]++; sizes[g[row]] == 1 {
+		sizes[g[row]]++
+		if sizes[g[row]] == 1 {
 			firsts = append(firsts, g[row])
 		}
 	}

@@ -102,11 +102,13 @@ func (l Loader) fetch(ctx context.Context, set namedSet) (string, error) {
 	}
 	home, fetcher := filepath.Join(dir, set.home), download.Fetcher{Progress: l.Progress}
 	spare := set.spare
-	if spare.Path = filepath.Join(dir, spare.Path); set.spare.Path != "" && !exists(home) && exists(spare.Path) {
+	spare.Path = filepath.Join(dir, spare.Path)
+	if set.spare.Path != "" && !exists(home) && exists(spare.Path) {
 		return spare.Path, nil
 	}
 	for _, file := range set.files {
-		if file.Path = filepath.Join(dir, file.Path); exists(file.Path) || hasNamesake(file.Path) {
+		file.Path = filepath.Join(dir, file.Path)
+		if exists(file.Path) || hasNamesake(file.Path) {
 			continue
 		}
 		err := fetcher.Fetch(ctx, file)

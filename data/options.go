@@ -83,15 +83,15 @@ type Options struct {
 	// smaller subset lies within a larger.
 	TrainRows, TestRows int
 
-	// TestShare is the share of rows kept for testing, in a source that has no
+	// TestShare is the fraction of rows kept for testing, in a source that has no
 	// test rows of its own; 0 means 0.2.
 	TestShare float64
 
-	// Validation is the share of the training rows that is held out, before
+	// Validation is the fraction of the training rows that is held out, before
 	// TrainRows of the rest are chosen.
 	Validation float64
 
-	// LabelNoise is the share of training labels that are drawn uniformly from
+	// LabelNoise is the fraction of training labels that are drawn uniformly from
 	// all classes, the true one included. Validation and test labels stay true.
 	LabelNoise float64
 
@@ -104,7 +104,7 @@ type Options struct {
 	// Unscaled turns standardisation off, of inputs and of targets. Images from files still lie in [0, 1].
 	Unscaled bool
 
-	// Reserved is the share of the training rows that no preprocessing is fitted
+	// Reserved is the fraction of the training rows that no preprocessing is fitted
 	// on, as a certificate needs. They are drawn at random, and come last. At 1,
 	// inputs are unscaled, a missing cell is 0, and a table's text is left out.
 	Reserved float64
@@ -125,7 +125,8 @@ func (o Options) version1() bool { return o.Version == 1 }
 
 // inVersion returns the options under a version of the rules, which is left out if it is today's.
 func (o Options) inVersion(version int) Options {
-	if o.Version = version; version == Version {
+	o.Version = version
+	if version == Version {
 		o.Version = 0
 	}
 	return o

@@ -28,8 +28,9 @@ func (r reader) pictures(files archive.Members) (origin, error) {
 	if g.TestRows > 0 {
 		c.notef("Those in %s are trained on, and those in %s tested on.", g.Folders[0], g.Folders[1])
 	}
-	if slices.Sort(g.Others); len(g.Others) > 0 {
-		c.notef("Passed over, as no PNG or JPEG of a class to train or test on: %s.", table.Listed(g.Others))
+	slices.Sort(g.Others)
+	if len(g.Others) > 0 {
+		c.notef("Skipped, as no PNG or JPEG of a class to train or test on: %s.", table.Listed(g.Others))
 	}
 	if err := r.chooseShape(c, g); err != nil {
 		return nil, err
@@ -38,7 +39,8 @@ func (r reader) pictures(files archive.Members) (origin, error) {
 	if err := a.addFiles(r.ctx, g.Files); err != nil {
 		return nil, err
 	}
-	c.inputs, c.notes = a.images(), append(c.notes, a.notes()...)
+	c.inputs = a.images()
+	c.notes = append(c.notes, a.notes()...)
 	return c, nil
 }
 
@@ -53,7 +55,8 @@ func (r reader) chooseShape(c *corpus, g picture.Gallery) error {
 	if err != nil {
 		return err
 	}
-	if c.shape = r.sides(); c.shape == nil {
+	c.shape = r.sides()
+	if c.shape == nil {
 		c.shape = picture.UsualShape(headers[:len(headers)-g.TestRows])
 		c.notef("Their shape is taken to be %s: colour if any is stored so, and the median size, up to %d pixels a side. --shape gives another.",
 			phrase.Shape(c.shape), picture.LongestSide)

@@ -83,7 +83,9 @@ func (c *corpus) withCategoriesOf(rows []int) (*corpus, error) {
 		narrow[i] = gather(row, kept)
 	}
 	fewer := *c
-	fewer.shape, fewer.inputs, fewer.notes = []int{len(kept)}, narrow, slices.Clip(c.notes)
+	fewer.shape = []int{len(kept)}
+	fewer.inputs = narrow
+	fewer.notes = slices.Clip(c.notes)
 	fewer.schema = c.schema.keeping(kept)
 	fewer.notef("Left out: %s, for categories that only reserved or held-out rows have.", phrase.Counted(c.shape[0]-len(kept), "one-hot feature"))
 	return &fewer, nil

@@ -41,7 +41,8 @@ func (g grid[T]) someMoments(from, to, channels int) []moments {
 			m := &all[c]
 			for _, v := range row[(from+c)*plane:][:plane] {
 				if x := float64(v); !math.IsNaN(x) {
-					if counts[c]++; counts[c] == 1 || x < m.least {
+					counts[c]++
+					if counts[c] == 1 || x < m.least {
 						m.least = x
 					}
 					if counts[c] == 1 || x > m.most {

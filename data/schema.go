@@ -110,11 +110,13 @@ func (s *schema) keeping(features []int) *schema {
 		}
 		var kept []string
 		for _, category := range f.Categories {
-			if feature++; isAmong(features, feature) {
+			feature++
+			if isAmong(features, feature) {
 				kept = append(kept, category)
 			}
 		}
-		if fewer.Columns[j].Categories = kept; kept == nil {
+		fewer.Columns[j].Categories = kept
+		if kept == nil {
 			fewer.Columns[j].Role = unused
 		}
 	}

@@ -56,7 +56,9 @@ func oscillator(row []float32) float64 {
 		dRe, dIm, drive := re, im, float64(4*float64(signals[0]))
 		for k := 1.0; k <= terms; k++ {
 			dRe, dIm = float64((2+p)*dIm)-float64(damping*dRe)+drive, -float64((2+p)*dRe)-float64(damping*dIm)
-			dRe, dIm, drive = float64(dRe*(step/k)), float64(dIm*(step/k)), 0
+			dRe = float64(dRe * (step / k))
+			dIm = float64(dIm * (step / k))
+			drive = 0
 			re, im = re+dRe, im+dIm
 		}
 	}

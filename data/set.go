@@ -107,7 +107,8 @@ func (s *Set) with(ctx context.Context, o Options) (*Set, error) {
 	if (o.layout() != s.read.layout || s.read.drawn && o.version1() != s.recipe.Options.version1()) && filepath.IsAbs(s.recipe.Source) {
 		return Load(ctx, s.recipe.Source, o)
 	}
-	if o = o.withFullPaths(); o.readsAs(s.recipe.Options) {
+	o = o.withFullPaths()
+	if o.readsAs(s.recipe.Options) {
 		return prepare(s.origin, s.read, Recipe{s.recipe.Source, o})
 	}
 	return newSet(ctx, s.origin, Recipe{s.recipe.Source, o})

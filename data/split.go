@@ -47,7 +47,8 @@ func split(c *corpus, o Options) (partition, error) {
 		return p, fault.Inputf("%d test rows were asked for, but %s has %d", o.TestRows, c.name, len(p.test))
 	}
 	p.train = together.subset(p.train, o.TrainRows, random.New(o.Seed, "data/train-rows"))
-	if p.reserved = shareOf(len(p.train), o.Reserved); 0 < o.Reserved && o.Reserved < 1 {
+	p.reserved = shareOf(len(p.train), o.Reserved)
+	if 0 < o.Reserved && o.Reserved < 1 {
 		dealt, starts := together.deal(p.train, random.New(o.Seed, "data/reserved"))
 		n := len(starts) - 1
 		p.train, p.reserved = dealt, len(dealt)-starts[n-shareOf(n, o.Reserved)]
@@ -58,7 +59,7 @@ func split(c *corpus, o Options) (partition, error) {
 
 func (o Options) testShare() float64 { return cmp.Or(o.TestShare, defaultTestShare) }
 
-// holdOut draws a share of the groups among some rows: at least one, but never all.
+// holdOut draws a fraction of the groups among some rows: at least one, but never all.
 func (g groups) holdOut(rows []int, share float64, stream random.Stream) (kept, held []int) {
 	rows, starts := g.deal(rows, stream)
 	n := len(starts) - 1

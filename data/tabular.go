@@ -93,7 +93,8 @@ func (t tabular) fill(o Options) error {
 	t.schema = newSchema(t.Table)
 	t.schema.at(target).Role = outcome
 	rows := slices.DeleteFunc(count(t.Rows()), target.Lacks)
-	if t.skipped = target.Missing; t.skipped > 0 {
+	t.skipped = target.Missing
+	if t.skipped > 0 {
 		t.notef("Left out for lack of a target: %s.", phrase.Counted(target.Missing, "row"))
 	}
 	if err := t.fillTarget(target, o.Task, rows); err != nil {

@@ -25,7 +25,8 @@ var (
 // settleTarget guesses the target if none was named, and starts the corpus's notes.
 func (t tabular) settleTarget(named *table.Column, task Task) (target *table.Column, err error) {
 	note := "The target is %v."
-	if target = named; named == nil {
+	target = named
+	if named == nil {
 		if target, note, err = guessTarget(t.Table); err != nil {
 			return nil, err
 		}

@@ -53,14 +53,16 @@ func (c *corpus) joined(test *Encoded, path string) (*corpus, error) {
 		return nil, errors.New("it has no targets to test against; to predict them, train without it and then give it to 'gengap predict'")
 	}
 	both, ours, theirs := *c, c.inputs.pick(train), test.inputs.pick(rows)
-	if both.inputs = concatenated(ours, theirs); both.inputs == nil {
+	both.inputs = concatenated(ours, theirs)
+	if both.inputs == nil {
 		return nil, fmt.Errorf("its numbers are not of the same type as those of %s", c.name)
 	}
 	if len(rows) == len(train) && bytes.Equal(digestOf(ours), digestOf(theirs)) {
 		return nil, errors.New("it holds the training rows themselves")
 	}
 	both.ownTestRows, both.notes = len(rows), slices.Clip(c.notes)
-	if both.notef("The test rows are the %d of %s.", len(rows), filepath.Base(path)); c.ownTestRows > 0 {
+	both.notef("The test rows are the %d of %s.", len(rows), filepath.Base(path))
+	if c.ownTestRows > 0 {
 		both.notef("The %s of %s itself are not used.", phrase.Counted(c.ownTestRows, "test row"), c.name)
 	}
 	for _, note := range test.Notes {
@@ -89,7 +91,8 @@ func (c *corpus) addLabels(test *Encoded, rows []int) error {
 		label := test.labels[i]
 		if label == known {
 			meaning := table.Meaning(test.Labels[i])
-			if label = added[meaning]; label == 0 {
+			label = added[meaning]
+			if label == 0 {
 				label, added[meaning] = len(c.classes), len(c.classes)
 				c.classes = append(c.classes, test.Labels[i])
 			}

@@ -104,8 +104,10 @@ func decimal(y float32) float64 {
 
 // scaleTargets adds a division by a unit and then a standardisation to what the encoding does to targets.
 func (e *encoding) scaleTargets(unit float64, maps []affine) {
-	if unit = cmp.Or(unit, 1); e.Targets == nil {
-		if e.Targets = maps; unit != 1 {
+	unit = cmp.Or(unit, 1)
+	if e.Targets == nil {
+		e.Targets = maps
+		if unit != 1 {
 			e.Unit = cmp.Or(e.Unit, 1) * unit
 		}
 		return
@@ -113,7 +115,8 @@ func (e *encoding) scaleTargets(unit float64, maps []affine) {
 	e.Targets = slices.Clone(e.Targets)
 	for j := range e.Targets {
 		a := &e.Targets[j]
-		if a.Spread *= unit; maps != nil {
+		a.Spread *= unit
+		if maps != nil {
 			a.Centre, a.Spread = a.Centre+float64(a.Spread*maps[j].Centre), a.Spread*maps[j].Spread
 		}
 	}

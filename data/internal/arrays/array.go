@@ -36,7 +36,8 @@ func openArray(m archive.Member) (*array, error) {
 		return nil, m.Blame(err)
 	}
 	a, readHeader := &array{file: m, content: s}, npy.ReadHeader
-	if a.idx = isIDX(s.Head()) || !s.StartsWith(npy.Magic) && !namesNpy(m); a.idx {
+	a.idx = isIDX(s.Head()) || !s.StartsWith(npy.Magic) && !namesNpy(m)
+	if a.idx {
 		readHeader = readIDXHeader
 	}
 	var start int64
@@ -89,7 +90,8 @@ func (a *array) goesOn(bytes int64) error {
 func (a *array) blocks(take func(block []byte) error) error {
 	for done := 0; done < a.rows(); {
 		block, err := a.nextBlock(a.rows() - done)
-		switch done += len(block) / a.rowBytes(); {
+		done += len(block) / a.rowBytes()
+		switch {
 		case err == io.EOF || err == io.ErrUnexpectedEOF: //nolint:errorlint // io.ReadFull does not wrap them
 			return a.endsAfter(done)
 		case err != nil:
@@ -129,7 +131,8 @@ func (a *array) nextBlock(rowsLeft int) ([]byte, error) {
 func (a *array) strides(sides []int) (row int, along []int) {
 	along = make([]int, len(sides))
 	for i := range sides {
-		switch along[i] = product(sides[i+1:]); {
+		along[i] = product(sides[i+1:])
+		switch {
 		case a.Fortran && len(a.Shape) > 2:
 			along[i] = a.rows() * product(sides[:i])
 		case a.Fortran: // the sides are not the file's own
@@ -189,7 +192,8 @@ func decodeRows[T element](dst []T, a *npy.Array, block []byte, rowStride int, p
 			if err == nil && math.Abs(x) > math.MaxFloat32 {
 				err = fmt.Errorf("is %v, too large for float32", x)
 			}
-			if dst[to] = T(x); err != nil {
+			dst[to] = T(x)
+			if err != nil {
 				return i, err
 			}
 		}

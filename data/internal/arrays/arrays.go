@@ -206,8 +206,9 @@ func (s *Set) noteArrays(g *Group, parts []naming.Part, pairs []pair, o Options)
 			others = append(others, m.Path)
 		}
 	}
-	if slices.Sort(others); len(others) > 0 {
-		s.notef("Passed over: %s.", table.Listed(others))
+	slices.Sort(others)
+	if len(others) > 0 {
+		s.notef("Skipped: %s.", table.Listed(others))
 	}
 	switch words := strings.NewReplacer("c", "channel, ", "h", "row, ", "w", "column, ").Replace(as.axes); {
 	case o.Axes == "" && as.axes == "wh" && !o.ForModel:
@@ -247,7 +248,8 @@ func (s *Set) readTargets(pairs []pair) error {
 		if err != nil {
 			return err
 		}
-		s.Numbers, s.Texts = append(s.Numbers, rows...), append(s.Texts, texts...)
+		s.Numbers = append(s.Numbers, rows...)
+		s.Texts = append(s.Texts, texts...)
 	}
 	return nil
 }

@@ -130,7 +130,8 @@ func (k Kind) readBatch(file archive.Member) (images [][]uint8, labels []int, er
 		if label >= k.Classes {
 			return nil, nil, k.labelError(content, len(labels), label)
 		}
-		images, labels = append(images, record[k.LabelBytes:]), append(labels, label)
+		images = append(images, record[k.LabelBytes:])
+		labels = append(labels, label)
 	}
 	return images, labels, nil
 }

@@ -113,7 +113,8 @@ func partFolders(pictures []placed) (map[naming.Part]string, error) {
 func GalleryOf(files archive.Members) (g Gallery, err error) {
 	pictures, others := place(files)
 	folders, err := partFolders(pictures)
-	if g.Others = others; err != nil {
+	g.Others = others
+	if err != nil {
 		return g, err
 	}
 	if train := folders[naming.Train]; train != "" {
@@ -141,13 +142,16 @@ func GalleryOf(files archive.Members) (g Gallery, err error) {
 			return g, fmt.Errorf("%s is of the class %q, which %s lacks; that has %s", test.Files[i].Path, label, g.Folders[0], table.Listed(classes))
 		}
 	}
-	g.Files, g.Labels, g.TestRows = append(g.Files, test.Files...), append(g.Labels, test.Labels...), len(test.Files)
+	g.Files = append(g.Files, test.Files...)
+	g.Labels = append(g.Labels, test.Labels...)
+	g.TestRows = len(test.Files)
 	return g, nil
 }
 
 // Add appends a picture.
 func (g *Gallery) Add(m archive.Member, label string) {
-	g.Files, g.Labels = append(g.Files, m), append(g.Labels, label)
+	g.Files = append(g.Files, m)
+	g.Labels = append(g.Labels, label)
 }
 
 // UsualShape returns the shape for some pictures: colour if any has it, and their median size, up to LongestSide.
@@ -155,7 +159,9 @@ func UsualShape(headers []Header) []int {
 	channels := 1
 	var heights, widths []int
 	for _, h := range headers {
-		if heights, widths = append(heights, h.Height), append(widths, h.Width); h.Coloured {
+		heights = append(heights, h.Height)
+		widths = append(widths, h.Width)
+		if h.Coloured {
 			channels = 3
 		}
 	}

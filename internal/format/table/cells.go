@@ -36,7 +36,8 @@ func (c *Column) oddNumber(cell string, g gaps) float64 {
 		return math.NaN()
 	}
 	x, mark, ok := parseNumber(cell)
-	if c.mixed = c.mixed || !ok; mark != 0 {
+	c.mixed = c.mixed || !ok
+	if mark != 0 {
 		c.marks.add(mark, cell)
 	}
 	return x
@@ -49,7 +50,11 @@ func (c *Column) noteGap(cell string) {
 }
 
 func (c *Column) startWords(rows int) {
-	c.codes, c.places, c.Values, c.Missing, c.marks = make([]int32, 0, rows), map[string]int32{}, nil, 0, marks{}
+	c.codes = make([]int32, 0, rows)
+	c.places = map[string]int32{}
+	c.Values = nil
+	c.Missing = 0
+	c.marks = marks{}
 }
 
 func (c *Column) addWord(cell string, g gaps) {
@@ -77,7 +82,8 @@ func (c *Column) newSpelling(cell string, g gaps) (code int32) {
 		code = -1
 		c.noteGap(word)
 	default:
-		code, c.Words = int32(len(c.Words)), append(c.Words, word)
+		code = int32(len(c.Words))
+		c.Words = append(c.Words, word)
 		if _, mark, _ := parseNumber(word); mark != 0 {
 			c.marks.add(mark, word)
 		}
@@ -87,7 +93,8 @@ func (c *Column) newSpelling(cell string, g gaps) (code int32) {
 		maps.Copy(roomy, c.places)
 		c.places, c.Words = roomy, slices.Grow(c.Words, min(cap(c.codes), 1<<22))
 	}
-	if c.places[word] = code; word != cell {
+	c.places[word] = code
+	if word != cell {
 		c.places[cell] = code
 	}
 	return code
@@ -106,7 +113,10 @@ func finish(columns []*Column) {
 			}
 			fractions = fractions || math.Floor(x) < x
 		}
-		c.Least, c.Most, c.fractions, c.places = least, most, fractions, nil
+		c.Least = least
+		c.Most = most
+		c.fractions = fractions
+		c.places = nil
 	}
 }
 

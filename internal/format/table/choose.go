@@ -107,7 +107,8 @@ func (t *Table) within(text string) []*Column {
 func (t *Table) Find(name string) (*Column, error) {
 	found := t.named(name)
 	if position, err := strconv.Atoi(strings.TrimSpace(name)); err == nil && len(found) == 0 {
-		if found = Where(t.Columns, func(c *Column) bool { return c.Position == position }); len(found) == 0 {
+		found = Where(t.Columns, func(c *Column) bool { return c.Position == position })
+		if len(found) == 0 {
 			return nil, fmt.Errorf("there is no column %d with data; they are numbered from 1 to %d", position, t.Columns[len(t.Columns)-1].Position)
 		}
 	}

@@ -28,7 +28,9 @@ func (t *Table) standardDialect(text string, given byte, o Options) (string, byt
 	if (given == 0 || given == ' ') && strings.Contains(head, "\t") {
 		spaced := strings.ReplaceAll(head, "\t", " ")
 		if l := measure(cursor{rest: doubleQuoted(spaced, ' ')}, ' '); given == ' ' || l.alignsBetterThan(best) {
-			text, head, separator = strings.ReplaceAll(text, "\t", " "), spaced, ' '
+			text = strings.ReplaceAll(text, "\t", " ")
+			head = spaced
+			separator = ' '
 			best = measure(cursor{rest: head}, ' ')
 		}
 	}

@@ -8,7 +8,8 @@ import (
 
 // readHeader decides whether the first record names the columns.
 func (t *Table) readHeader(sample []record, o Options) error {
-	if t.HasHeader = o.Header; o.Header || o.NoHeader {
+	t.HasHeader = o.Header
+	if o.Header || o.NoHeader {
 		return nil
 	}
 	first := sample[0]
@@ -22,7 +23,8 @@ func (t *Table) readHeader(sample []record, o Options) error {
 		}
 		isHeader = e.isHeader()
 	}
-	if t.HasHeader = isHeader; isHeader {
+	t.HasHeader = isHeader
+	if isHeader {
 		t.notef("Line %d is taken for the header (--header=false).", first.line)
 	} else {
 		t.notef("Line %d is taken for data, so the columns have no names (--header).", first.line)
@@ -58,7 +60,8 @@ func weigh(sample []record, g gaps) evidence {
 			}
 		}
 		if value, mark, ok := parseNumber(top); ok {
-			e.numbers, e.decimals = append(e.numbers, value), e.decimals || mark != 0
+			e.numbers = append(e.numbers, value)
+			e.decimals = e.decimals || mark != 0
 			if mark == 0 && len(below) > 0 && countOf(below, hasDecimalMark) == len(below) {
 				e.wholeOverDecimal++
 			}

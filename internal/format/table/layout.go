@@ -29,7 +29,8 @@ type layout struct {
 func measure(from cursor, separator byte) layout {
 	l, widths, cells := layout{separator: separator}, map[int]int{}, 0
 	tally := func(n int) {
-		if widths[n]++; widths[n] > l.agreeing || widths[n] == l.agreeing && l.width == 1 {
+		widths[n]++
+		if widths[n] > l.agreeing || widths[n] == l.agreeing && l.width == 1 {
 			l.width, l.agreeing = n, widths[n]
 		}
 	}
@@ -41,7 +42,9 @@ func measure(from cursor, separator byte) layout {
 		if !ok {
 			break
 		}
-		if l.sample, cells = append(l.sample, r), cells+len(r.cells); !isComment(r, separator) {
+		l.sample = append(l.sample, r)
+		cells += len(r.cells)
+		if !isComment(r, separator) {
 			tally(len(r.cells))
 		}
 		for _, cell := range r.cells {
@@ -98,7 +101,8 @@ func (t *Table) findLayout(text string, o Options) (l layout, err error) {
 	separator := separatorOf(o.Separator)
 	s := cursor{lines: max(first-1, 0)}
 	if hint := excelsHint.FindStringSubmatch(text); hint != nil && separatorOf(hint[1]) != 0 {
-		if s.lines = max(s.lines, 1); separator == 0 {
+		s.lines = max(s.lines, 1)
+		if separator == 0 {
 			separator = separatorOf(hint[1])
 		}
 	}

@@ -101,7 +101,8 @@ func (m *marks) of(mark byte) *markCount {
 
 func (m *marks) add(mark byte, number string) {
 	count := m.of(mark)
-	if count.cells++; !count.certain {
+	count.cells++
+	if !count.certain {
 		count.certain = !mayBeThousands(number)
 	}
 }

@@ -64,7 +64,10 @@ func Companion(o Options, second File) Options {
 	} else {
 		o.Lines = ""
 	}
-	if o.Columns, o.Drop, o.Categories = "", "", ""; second.IsWorkbook() {
+	o.Columns = ""
+	o.Drop = ""
+	o.Categories = ""
+	if second.IsWorkbook() {
 		o.Encoding, o.Separator = "", ""
 	} else {
 		o.Sheet = ""

@@ -111,7 +111,8 @@ func (t *Table) newColumns(top record, sample []record, rows int) {
 	t.Lines = make([]int, 0, rows)
 	for j, name := range top.cells {
 		c, lead := &Column{Position: j + 1}, 0
-		if t.Columns = append(t.Columns, c); t.HasHeader {
+		t.Columns = append(t.Columns, c)
+		if t.HasHeader {
 			c.Name = strings.Clone(name)
 		}
 		for _, r := range sample {

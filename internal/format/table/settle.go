@@ -31,7 +31,8 @@ func (t *Table) noteGaps(columns []*Column) {
 	var words []string
 	for _, c := range columns {
 		for _, word := range c.gapWords {
-			if word = strconv.Quote(word); len(words) < len(missingWords) && !slices.Contains(words, word) {
+			word = strconv.Quote(word)
+			if len(words) < len(missingWords) && !slices.Contains(words, word) {
 				words = append(words, word)
 			}
 		}
@@ -54,7 +55,8 @@ func (t *Table) parse(columns []*Column, isText func(*Column) bool) error {
 	for i, c := range doubtful {
 		// The first is spelt alone, which keeps a refusal quick where a whole row is bad.
 		if !c.IsText() {
-			if spelt++; spelt == 1 {
+			spelt++
+			if spelt == 1 {
 				t.Spell(c)
 			} else {
 				t.Spell(doubtful[i:]...)
@@ -113,11 +115,14 @@ func (c *Column) parseWords(n notation) (bad int) {
 func (c *Column) setNumbers(numbers []float64) {
 	c.Values = make([]float64, len(c.codes))
 	for row, code := range c.codes {
-		if c.Values[row] = math.NaN(); code >= 0 {
+		c.Values[row] = math.NaN()
+		if code >= 0 {
 			c.Values[row] = numbers[code]
 		}
 	}
-	c.Words, c.codes, c.mixed = nil, nil, false
+	c.Words = nil
+	c.codes = nil
+	c.mixed = false
 	finish([]*Column{c})
 }
 
@@ -126,8 +131,10 @@ func (c *Column) readsAsText() bool {
 	many := len(c.Words) > fewWords
 	isWord, words := make([]bool, len(c.Words)), 0
 	for code, word := range c.Words {
-		if isWord[code] = !looksNumeric(word) && (!many || !quantity.MatchString(word)); isWord[code] {
-			if words++; words > fewWords { // codes, of which some may happen to have no letter
+		isWord[code] = !looksNumeric(word) && (!many || !quantity.MatchString(word))
+		if isWord[code] {
+			words++
+			if words > fewWords { // codes, of which some may happen to have no letter
 				return true
 			}
 		}

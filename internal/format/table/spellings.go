@@ -46,7 +46,8 @@ func (t *Table) MergeSpellings(c *Column) {
 	for code, word := range c.Words {
 		place, known := places[Loose(word)]
 		if !known {
-			place, kept = int32(len(kept)), append(kept, code)
+			place = int32(len(kept))
+			kept = append(kept, code)
 			places[Loose(word)] = place
 		} else if counts[code] > counts[kept[place]] {
 			kept[place] = code

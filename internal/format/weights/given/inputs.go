@@ -102,12 +102,14 @@ func (in Inputs) choose(set *data.Set) (train, test []row, err error) {
 		case pool[number].from == nil:
 			return nil, nil, fault.Inputf("row %d is listed twice among those trained on", number)
 		}
-		train, pool[number] = append(train, pool[number]), row{}
+		train = append(train, pool[number])
+		pool[number] = row{}
 	}
 	if set.HasOwnTestRows() {
 		return train, rowsOf(set.Test()), nil
 	}
-	if test = slices.DeleteFunc(pool, func(r row) bool { return r.from == nil }); len(test) == 0 {
+	test = slices.DeleteFunc(pool, func(r row) bool { return r.from == nil })
+	if len(test) == 0 {
 		return nil, nil, fault.Inputf("every row of %s was trained on, which leaves none to test on", set.Name())
 	}
 	return train, test, nil

@@ -128,7 +128,8 @@ func (h *Header) promised() (int64, error) {
 	for name, e := range h.entries {
 		from, to, size := e.DataOffsets[0], e.DataOffsets[1], float64(e.DType.Size())
 		for _, side := range e.Shape {
-			if size *= float64(side); side > math.MaxInt32 {
+			size *= float64(side)
+			if side > math.MaxInt32 {
 				size = math.NaN()
 			}
 		}

@@ -185,7 +185,8 @@ func (m *matching) pair(ours, theirs []*unit) error {
 		return fmt.Errorf("%s have one shape, and nothing says which is the model's %s; %s",
 			strings.Join(namesOf(theirs), " and "), ours[0].name, orderAdvice)
 	}
-	if way = "those of one shape " + way; len(ours) > 1 && !slices.Contains(m.ways, way) {
+	way = "those of one shape " + way
+	if len(ours) > 1 && !slices.Contains(m.ways, way) {
 		m.ways = append(m.ways, way)
 	}
 	for i, u := range ours {
