@@ -11,9 +11,9 @@ import (
 // in every subset that holds it.
 
 // noisyLabels returns the labels of some rows, with a fraction drawn at random.
-// Each row draws a lot and a label, and the lowest lots take their label: the
-// fraction is exact, and more noise only adds to the rows of less. A certificate needs
-// independent rows, so with some reserved, each lot is a coin of its own.
+// Each row draws a uniform number and a label, and the rows with the lowest numbers take their label.
+// So the fraction is exact, and the rows that a lower noise changes are among those that a higher one does.
+// A certificate needs independent rows, so if some are reserved, each row is changed or not by a draw of its own.
 func noisyLabels(c *corpus, rows []int, o Options) []int {
 	stream := random.New(o.Seed, "data/label-noise")
 	lots, drawn := make([]uint64, len(rows)), make([]int, len(rows))

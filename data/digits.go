@@ -38,7 +38,7 @@ var digits = sync.OnceValue(func() *Set {
 	return must(prepare(c, c, Recipe{Source: digitsName}))
 })
 
-// must is for the embedded file, which only a broken build could spoil.
+// must panics on an error. It is for the embedded file, which only a broken build could spoil.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

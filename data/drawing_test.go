@@ -109,7 +109,7 @@ func TestDrawingsAreCentredLikeTheTrainingFigures(t *testing.T) {
 
 // The digest is that of the same sums in Python, which rounds every product. A fused multiply-add changes it.
 func TestResizingGivesTheSameBitsEverywhere(t *testing.T) {
-	r := picture.Raster{37, 23, func(x, y int) [4]float64 {
+	r := picture.Raster{Width: 37, Height: 23, At: func(x, y int) [4]float64 {
 		return [4]float64{float64((7*x+13*y)%256) / 255, float64(x*y%256) / 255, float64(x%3) / 2, 1}
 	}}
 	var greys []float64

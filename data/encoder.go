@@ -86,7 +86,7 @@ func (s *Set) Encoder() *Encoder {
 	return &Encoder{e}
 }
 
-// Shape returns that of one input, as [Set.Shape] does.
+// Shape returns the shape of one input, as [Set.Shape] does.
 func (e *Encoder) Shape() []int { return slices.Clone(e.encoding.Shape) }
 
 // Outputs returns the number of classes, or of regression targets.

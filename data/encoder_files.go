@@ -87,7 +87,7 @@ func (e *Encoder) readNamed(ctx context.Context, l Loader, name string) (*Encode
 	return e.TestRows(set)
 }
 
-// TestRows returns those of the set that the encoder is of.
+// TestRows returns the test rows of a set, which must be the one that the encoder was made from.
 func (e *Encoder) TestRows(s *Set) (*Encoded, error) {
 	numbers := func(e encoding) string {
 		text, _ := json.Marshal([]any{e.Shape, e.Outputs, e.Unit, e.Targets, e.Sides, e.Steps}) // they are all finite
@@ -148,7 +148,7 @@ func (e *Encoder) encodeImagesOf(c *corpus, images inputs) (*Encoded, error) {
 	if c.white == e.encoding.White && slices.Equal(c.shape, e.encoding.Shape) {
 		return e.encode(images)
 	}
-	a, err := e.newAlbum(InvertNone)
+	a, err := e.newImageBatch(InvertNone)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ const (
 // for a model of grey images, and perhaps inverted. For a model of centred figures, such as
 // MNIST's, a drawing is cropped and centred. The notes say which of these was done.
 func (e *Encoder) Images(invert Invert, images ...image.Image) (*Encoded, error) {
-	a, err := e.newAlbum(invert)
+	a, err := e.newImageBatch(invert)
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +45,8 @@ func (e *Encoder) Images(invert Invert, images ...image.Image) (*Encoded, error)
 	return a.encode()
 }
 
-// An album gathers pictures as a model's raw inputs, and counts what was done to them.
-type album struct {
+// An imageBatch gathers pictures as a model's raw inputs, and counts what was done to them.
+type imageBatch struct {
 	encoder *Encoder
 	invert  Invert
 	bytes   grid[uint8]
@@ -55,7 +55,7 @@ type album struct {
 	resized, stretched, transparent, greyed, inverted, opposite, centred atomic.Int64
 }
 
-func (e *Encoder) newAlbum(invert Invert) (*album, error) {
+func (e *Encoder) newImageBatch(invert Invert) (*imageBatch, error) {
 	switch shape := e.encoding.Shape; {
 	case invert != "" && invert != InvertAll && invert != InvertNone:
 		return nil, fault.Inputf("pictures are inverted %q or %q, not %q", InvertAll, InvertNone, invert)
@@ -64,10 +64,10 @@ func (e *Encoder) newAlbum(invert Invert) (*album, error) {
 	case e.encoding.White == 0:
 		return nil, fault.Inputf("the model's images came as ready numbers, so it is not known how pixels become those; give such numbers")
 	}
-	return &album{encoder: e, invert: invert}, nil
+	return &imageBatch{encoder: e, invert: invert}, nil
 }
 
-func (a *album) images() inputs {
+func (a *imageBatch) images() inputs {
 	if a.encoder.encoding.isDeep() {
 		return a.deep
 	}
@@ -75,15 +75,15 @@ func (a *album) images() inputs {
 }
 
 // grow makes room for some more pictures, and returns the place of the first.
-func (a *album) grow(pictures int) (first int) {
+func (a *imageBatch) grow(pictures int) (first int) {
 	first = len(a.bytes)
 	a.bytes = append(a.bytes, make(grid[uint8], pictures)...)
 	a.deep = append(a.deep, make(grid[float32], pictures)...)
 	return first
 }
 
-// put is safe for concurrent use at different places.
-func (a *album) put(place int, r picture.Raster) {
+// put stores a picture's pixels at a place. It is safe for concurrent use at different places.
+func (a *imageBatch) put(place int, r picture.Raster) {
 	if pixels := a.fit(r); a.encoder.encoding.isDeep() {
 		a.deep[place] = pixels
 	} else {
@@ -91,9 +91,9 @@ func (a *album) put(place int, r picture.Raster) {
 	}
 }
 
-func (a *album) add(r picture.Raster) { a.put(a.grow(1), r) }
+func (a *imageBatch) add(r picture.Raster) { a.put(a.grow(1), r) }
 
-func (a *album) addFiles(ctx context.Context, files archive.Members) error {
+func (a *imageBatch) addFiles(ctx context.Context, files archive.Members) error {
 	first := a.grow(len(files))
 	return picture.Each(ctx, files, func(i int, content []byte) error {
 		r, err := picture.Decode(content)
@@ -105,7 +105,7 @@ func (a *album) addFiles(ctx context.Context, files archive.Members) error {
 }
 
 // fit returns the pixels of an input, as whole numbers up to the model's white.
-func (a *album) fit(r picture.Raster) []float32 {
+func (a *imageBatch) fit(r picture.Raster) []float32 {
 	e := &a.encoder.encoding
 	channels, height, width := e.Shape[0], e.Shape[1], e.Shape[2]
 	cells := r.Resized(width, height, e.version1())
@@ -186,7 +186,7 @@ func tally(n *atomic.Int64, happened bool) {
 	}
 }
 
-func (a *album) encode() (*Encoded, error) {
+func (a *imageBatch) encode() (*Encoded, error) {
 	n, err := a.encoder.encode(a.images())
 	if err != nil {
 		return nil, err
@@ -195,7 +195,7 @@ func (a *album) encode() (*Encoded, error) {
 	return n, nil
 }
 
-func (a *album) notes() (notes []string) {
+func (a *imageBatch) notes() (notes []string) {
 	e := &a.encoder.encoding
 	note := func(pictures *atomic.Int64, format string, args ...any) {
 		if n := int(pictures.Load()); n > 0 {

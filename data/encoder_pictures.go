@@ -36,7 +36,7 @@ type selection struct {
 }
 
 func (e *Encoder) readPictures(ctx context.Context, invert Invert, sources []string) (*Encoded, error) {
-	a, err := e.newAlbum(invert)
+	a, err := e.newImageBatch(invert)
 	var s selection
 	for i := 0; i < len(sources) && err == nil; i++ {
 		err = s.take(sources[i], e.encoding.Classes)

@@ -189,7 +189,7 @@ func mayIdentify(c *table.Column) bool {
 	return c.Choice == table.Unsaid && c.IsWhole() && c.Time == "" && (idName.MatchString(c.Name) || c.CountsRows())
 }
 
-// noteOnFilling is empty if no cell is missing.
+// noteOnFilling returns the note on how missing cells are filled, which is empty if there are none.
 func noteOnFilling(columns []*table.Column) string {
 	gappy, missing := table.Where(columns, func(c *table.Column) bool { return c.Missing > 0 }), 0
 	for _, c := range gappy {

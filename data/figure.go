@@ -15,14 +15,14 @@ type figure struct {
 	Y    float64 `json:"y"`    // from the top edge
 }
 
-// An inking is how far each pixel of a grey picture stands out from its ground, from 0 to 1.
-type inking struct {
+// An inkMap is how far each pixel of a grey picture stands out from its ground, from 0 to 1.
+type inkMap struct {
 	ink           []float64
 	width, height int
 }
 
 // inkOf takes greys from 0 to 1. The ground's own grey is the median of the border, so the paper need not be white.
-func inkOf(greys []float64, width int, g ground) inking {
+func inkOf(greys []float64, width int, g ground) inkMap {
 	paper, ink := borderMedian(greys, width), make([]float64, len(greys))
 	for i, grey := range greys {
 		ink[i] = max(0, grey-paper)
@@ -30,7 +30,7 @@ func inkOf(greys []float64, width int, g ground) inking {
 			ink[i] = max(0, paper-grey)
 		}
 	}
-	return inking{ink, width, len(greys) / width}
+	return inkMap{ink, width, len(greys) / width}
 }
 
 // greysOf returns pixels on a scale from 0 to 1.
@@ -43,7 +43,7 @@ func greysOf[T element](pixels []T, white float64) []float64 {
 }
 
 // clean removes the ink that is below a tenth of the strongest, which is the grain of paper or of a JPEG.
-func (k inking) clean() inking {
+func (k inkMap) clean() inkMap {
 	faint := slices.Max(k.ink) / 10
 	for i, ink := range k.ink {
 		if ink < faint {
@@ -54,7 +54,7 @@ func (k inking) clean() inking {
 }
 
 // figure measures the ink. It has size 0 if there is none.
-func (k inking) figure() figure {
+func (k inkMap) figure() figure {
 	var mass, right, down float64
 	left, top, last, bottom := k.width, k.height, -1, -1
 	for i, ink := range k.ink {
@@ -120,12 +120,12 @@ func figureOf(c *corpus, g ground) *figure {
 
 // framed returns the greys of a picture of some width and height, in which the ink has the size and the place
 // of this figure. The strongest ink is made full, as thin strokes fade when they are shrunk.
-func (f figure) framed(k inking, width, height int, g ground) []float64 {
+func (f figure) framed(k inkMap, width, height int, g ground) []float64 {
 	own := k.figure()
 	zoom := own.Size / f.Size // of the ink's pixels to one new pixel
 	whole := func(x float64) int { return int(math.Round(x)) }
 	left, top := whole(own.X-float64(zoom*f.X)), whole(own.Y-float64(zoom*f.Y))
-	window := picture.Raster{max(1, whole(zoom*float64(width))), max(1, whole(zoom*float64(height))), func(x, y int) (pixel [4]float64) {
+	window := picture.Raster{Width: max(1, whole(zoom*float64(width))), Height: max(1, whole(zoom*float64(height))), At: func(x, y int) (pixel [4]float64) {
 		x, y = x+left, y+top
 		if 0 <= x && x < k.width && 0 <= y && y < k.height {
 			pixel[0] = k.ink[y*k.width+x]

@@ -115,7 +115,7 @@ func isFolder(path string) bool {
 
 var errNoSet = errors.New("it holds no IDX or .npy files, no CIFAR batches, and no folder of PNG or JPEG files for each class")
 
-// folder looks into subfolders only if the folder itself holds no set.
+// folder reads the set in a folder. It looks into subfolders only if the folder itself holds no set.
 func (r reader) folder(dir string) (origin, error) {
 	files, err := archive.Folder(dir, false)
 	if err == nil && len(r.setsIn(files)) == 0 {

@@ -13,7 +13,7 @@ const (
 	light ground = "light"
 )
 
-// borderMedian returns that of the outermost pixels of a grey picture.
+// borderMedian returns the median of the outermost pixels of a grey picture.
 func borderMedian[T element](greys []T, width int) float64 {
 	var border []T
 	for i, v := range greys {
@@ -25,7 +25,7 @@ func borderMedian[T element](greys []T, width int) float64 {
 	return float64(border[len(border)/2])
 }
 
-// groundIn goes by the median of the border, which must lie beyond both mid-grey and the picture's mean.
+// groundIn returns the ground of a grey picture. It goes by the median of the border, which must lie beyond both mid-grey and the picture's mean.
 func groundIn(greys []float32, width int, white float64) ground {
 	sum := 0.0
 	for _, v := range greys {

@@ -45,7 +45,7 @@ func (l layout) sides() (sides []int) {
 	return sides
 }
 
-// suits refuses a layout that the reader of a corpus had no use for.
+// suits returns an error for a layout that the reader of a corpus had no use for.
 func (l layout) suits(c *corpus) error {
 	switch {
 	case l.Shape != c.layout.Shape:

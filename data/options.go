@@ -67,7 +67,7 @@ type Options struct {
 	// read as by [Encoder.Read], and no preprocessing is fitted on it.
 	TestData string `json:",omitzero"`
 
-	// Shape is that of one input, such as "3x64x64" or "784". Pictures are resized to it, and
+	// Shape is the shape of one input, such as "3x64x64" or "784". Pictures are resized to it, and
 	// are grey if it has one channel. The rows of an array or a table are folded or flattened to it.
 	Shape string
 	// Axes is the order in which an array has an image's channel, height and width: "chw"
@@ -112,12 +112,12 @@ type Options struct {
 	// Seed fixes splits, subsets and corruptions.
 	Seed uint64
 
-	// Version is that of the rules by which a source is read, split and scaled; 0 means
+	// Version numbers the rules by which a source is read, split and scaled; 0 means
 	// [Version]. A run stores it, so that its data are always prepared as they first were.
 	Version int `json:",omitzero"`
 }
 
-// Version is that of today's rules for preparing a source. docs/data.md says how version 1 differs.
+// Version is the version of today's rules for preparing a source. docs/data.md says how version 1 differs.
 const Version = 2
 
 // version1 reports whether the rules are those of stored runs of format 1.

@@ -35,7 +35,7 @@ func (r reader) pictures(files archive.Members) (origin, error) {
 	if err := r.chooseShape(c, g); err != nil {
 		return nil, err
 	}
-	a := &album{encoder: &Encoder{encoding{Version: r.version, Shape: c.shape, White: c.white}}, invert: InvertNone}
+	a := &imageBatch{encoder: &Encoder{encoding{Version: r.version, Shape: c.shape, White: c.white}}, invert: InvertNone}
 	if err := a.addFiles(r.ctx, g.Files); err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ import (
 // The least and the most are not taken of bytes.
 type moments struct{ mean, variance, least, most float64 }
 
-// moments returns those of each channel. A table's columns count as channels.
+// moments returns the moments of each channel. A table's columns count as channels.
 func (g grid[T]) moments(channels int) []moments {
 	if pixels, ok := any(g).(grid[uint8]); ok {
 		return pixelMoments(pixels, channels)
@@ -32,7 +32,7 @@ func (g grid[T]) moments(channels int) []moments {
 	return slices.Concat(parts...)
 }
 
-// someMoments takes those of a run of the channels by Welford's update, with the sum of squared deviations kept in variance.
+// someMoments takes the moments of some consecutive channels by Welford's update, with the sum of squared deviations kept in variance.
 func (g grid[T]) someMoments(from, to, channels int) []moments {
 	all, counts := make([]moments, to-from), make([]float64, to-from)
 	for _, row := range g {

@@ -201,7 +201,7 @@ func (f field) places(c *table.Column) (places []int) {
 	return places
 }
 
-// targets returns those of some rows in regression, with NaN for a missing one.
+// targets returns the targets of some rows in regression, with NaN for a missing one.
 func (s *schema) targets(column *table.Column, rows []int) [][]float64 {
 	unit, targets := 1.0, make([]float64, len(rows))
 	if s.California {

@@ -15,7 +15,7 @@ import (
 type Slices struct {
 	Name string
 
-	// Shape is that of one input: [features] or [channels, height, width]. If
+	// Shape is the shape of one input: [features] or [channels, height, width]. If
 	// it is nil, inputs are flat, with one row for each label or target.
 	Shape []int
 

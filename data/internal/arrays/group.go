@@ -78,7 +78,7 @@ func (g *Group) firstOf(parts ...naming.Part) (p naming.Part, ok bool) {
 	return p, false
 }
 
-// Path returns that of the file that stands for the group.
+// Path returns the path of the file that stands for the group.
 func (g *Group) Path() string {
 	for _, p := range []naming.Part{naming.Train, naming.All, naming.Test} {
 		if g.has(naming.Inputs, p) {

@@ -18,7 +18,7 @@ import (
 	"github.com/gengap/gengap/internal/format/text"
 )
 
-// idxTypes are by the third byte of a header. The fourth counts the axes.
+// idxTypes are the types of element, by the third byte of a header. The fourth byte counts the axes.
 var idxTypes = map[byte]npy.Array{
 	0x08: {Kind: 'u', Size: 1}, 0x09: {Kind: 'i', Size: 1}, 0x0b: {Kind: 'i', Size: 2},
 	0x0c: {Kind: 'i', Size: 4}, 0x0d: {Kind: 'f', Size: 4}, 0x0e: {Kind: 'f', Size: 8},
@@ -31,7 +31,7 @@ func isIDX(head []byte) bool {
 // IsArray reports whether a file that starts with some bytes is an IDX or .npy file.
 func IsArray(head []byte) bool { return isIDX(head) || bytes.HasPrefix(head, []byte(npy.Magic)) }
 
-// readIDXHeader is npy.ReadHeader for IDX.
+// readIDXHeader reads up to the first element, and returns how many bytes that took.
 func readIDXHeader(r io.Reader) (a npy.Array, length int64, err error) {
 	header := make([]byte, 4, 20)
 	n, err := io.ReadFull(r, header)

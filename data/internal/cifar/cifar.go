@@ -136,7 +136,8 @@ func (k Kind) readBatch(file archive.Member) (images [][]uint8, labels []int, er
 	return images, labels, nil
 }
 
-// labelError knows that 3,073 records of one kind are 3,074 of the other.
+// labelError explains a label that is too large. A file of the other kind can pass the check of its size,
+// since 3,073 records of one kind are as long as 3,074 of the other.
 func (k Kind) labelError(content []byte, record, label int) error {
 	if len(content)%(Ten.recordBytes()*Hundred.recordBytes()) == 0 {
 		return k.sizeError(len(content))
@@ -153,7 +154,7 @@ func (k Kind) sizeError(size int) error {
 	return fmt.Errorf("its %d bytes are not one or more whole %s records of %d bytes", size, k.Title, k.recordBytes())
 }
 
-// classNames falls back on numbers, since the names are only for show.
+// classNames reads the names of the classes. It falls back on numbers, since the names are only for show.
 func (k Kind) classNames(files archive.Members) []string {
 	if file, ok := files.Named(k.Names); ok {
 		if text, err := file.Content(limit.Text); err == nil && len(strings.Fields(string(text))) == k.Classes {

@@ -26,7 +26,7 @@ func Bytes(x []float32) []byte {
 	return bytes
 }
 
-// Floats undoes Bytes.
+// Floats returns the numbers that some little-endian bytes hold.
 func Floats(bytes []byte) []float32 {
 	x := make([]float32, len(bytes)/4)
 	for i := range x {

@@ -70,7 +70,7 @@ func ReadHeader(r io.Reader) (a Array, length int64, err error) {
 	return a, math.MaxInt64 - rest.N, nil
 }
 
-// Bytes returns what all the elements take, which may not fit in an int.
+// Bytes returns the size of all the elements, which may not fit in an int.
 func (a Array) Bytes() float64 {
 	if slices.Contains(a.Shape, 0) {
 		return 0

@@ -100,7 +100,7 @@ func (c *Column) newSpelling(cell string, g gaps) (code int32) {
 	return code
 }
 
-// finish sums up columns that have all their rows.
+// finish sets the least and the most of columns that have all their rows, and whether they are whole.
 func finish(columns []*Column) {
 	for _, c := range columns {
 		least, most, fractions := math.Inf(1), math.Inf(-1), false
@@ -146,7 +146,7 @@ func newGaps(list string) (g gaps) {
 	return g
 }
 
-// has ignores case, except that Nat is a name.
+// has reports whether a tidied cell is missing. It ignores case, except in NaT, since Nat is a name.
 func (g gaps) has(cell string) bool {
 	if cell == "" {
 		return true

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Known is what a reader knows of a table beforehand, mostly from an earlier one that
+// Known is what the caller knows of a table beforehand, mostly from an earlier one that
 // had the same columns. It settles what a few rows leave in doubt.
 type Known struct {
 	Names      []string // of the columns that are needed

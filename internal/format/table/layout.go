@@ -95,7 +95,7 @@ func (l layout) holdsNumbers() bool {
 // excelsHint is a first line by which Excel is told the separator.
 var excelsHint = regexp.MustCompile(`^"?(?i:sep)=(.)"?[,;\t]*\n`)
 
-// findLayout returns that of the lines that hold the table, with a sample that starts at its first.
+// findLayout returns the layout of the lines that hold the table. Its sample starts at the table's first line.
 func (t *Table) findLayout(text string, o Options) (l layout, err error) {
 	first, last, _ := lineRange(o.Lines)
 	separator := separatorOf(o.Separator)

@@ -9,14 +9,24 @@ import (
 
 // parseNumber reads a finite decimal number, and returns its decimal mark: '.', ',' or 0 for none.
 func parseNumber(cell string) (x float64, mark byte, ok bool) {
+	digitsOnly := true
 	for i := range len(cell) {
-		switch c := cell[i]; {
-		case '0' <= c && c <= '9', c == '-', c == '+', c == 'e', c == 'E':
-		case c == '.', c == ',':
+		c := cell[i]
+		if '0' <= c && c <= '9' {
+			continue
+		}
+		digitsOnly = false
+		switch c {
+		case '-', '+', 'e', 'E':
+		case '.', ',':
 			mark = c
 		default: // strconv would also take "inf", "0x10" and "1_000"
 			return 0, 0, false
 		}
+	}
+	if digitsOnly && 0 < len(cell) && len(cell) < 10 { // Atoi is several times as fast, which tables of pixels need
+		n, _ := strconv.Atoi(cell)
+		return float64(n), 0, true
 	}
 	if mark == ',' {
 		cell = strings.Replace(cell, ",", ".", 1)

@@ -56,8 +56,8 @@ type optionError struct {
 func (e optionError) Error() string { return fmt.Sprintf("%s %s: %v", e.flag, e.value, e.err) }
 func (e optionError) Unwrap() error { return e.err }
 
-// Companion returns the options for a second file that was saved like the one that o is for.
-// Its length and its columns are its own.
+// Companion returns the options for a second file, such as one of test rows, that was saved like the one that o is for.
+// It leaves out the last line and the choice of columns, which may differ.
 func Companion(o Options, second File) Options {
 	if first, _, _ := lineRange(o.Lines); first > 0 {
 		o.Lines = fmt.Sprint(first, "-")
@@ -77,7 +77,7 @@ func Companion(o Options, second File) Options {
 
 var linesPattern = regexp.MustCompile(`^([1-9]\d{0,8})?-([1-9]\d{0,8})?$`)
 
-// lineRange gives 0 for an end that is left open.
+// lineRange parses a range such as 3-150. An end that is left open is 0.
 func lineRange(text string) (first, last int, err error) {
 	if parts := linesPattern.FindStringSubmatch(text); parts != nil {
 		first, _ = strconv.Atoi(parts[1])
@@ -97,7 +97,7 @@ type namedSeparator struct {
 // separators are in the order in which they win ties. The comma may also be a decimal mark.
 var separators = []namedSeparator{{'\t', "tab"}, {';', "semicolon"}, {'|', "bar"}, {',', Comma}, {' ', "space"}}
 
-// SeparatorNames returns those of the separators that are guessed.
+// SeparatorNames returns the names of the separators that are guessed.
 func SeparatorNames() (names []string) {
 	for _, s := range separators {
 		names = append(names, s.name)

@@ -91,7 +91,7 @@ func (t *Table) readRows(l layout, o Options) (last record, err error) {
 		if len(s.cells) < least || len(s.cells) > l.width {
 			return last, l.wrongWidth(s.line, len(s.cells), "mend it, or give the table's --lines or its --separator")
 		}
-		if named && slices.Equal(s.cells, top.cells) {
+		if named && slices.EqualFunc(s.cells, top.cells, func(cell, name string) bool { return tidy(cell) == name }) {
 			return last, fmt.Errorf("line %d repeats the header; remove it", s.line)
 		}
 		beforeLast = from
@@ -132,7 +132,7 @@ func (t *Table) newColumns(top record, sample []record, rows int) {
 
 func isNumeric(c *Column) bool { return !c.IsText() }
 
-// Spell turns columns into text, with their cells as the file has them.
+// Spell turns columns of numbers into text, by reading their cells again as the file has them.
 func (t *Table) Spell(columns ...*Column) {
 	columns = Where(columns, isNumeric)
 	if len(columns) == 0 {

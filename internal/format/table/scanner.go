@@ -33,6 +33,9 @@ type scanner struct {
 func (c cursor) scan() *scanner {
 	s := &scanner{cursor: c, source: io.LimitedReader{R: strings.NewReader(c.rest)}}
 	s.reader = c.csvReader(&s.source)
+	if c.separator != ' ' && !strings.Contains(c.rest, ` "`) {
+		s.reader.TrimLeadingSpace = false // it is slow, and only a quoted cell needs it
+	}
 	s.padding = regexp.MustCompile(fmt.Sprintf(`(?m)(") +(\x%02x|$)|(^|\x%02[1]x) +(")`, c.separator))
 	return s
 }
@@ -42,7 +45,7 @@ func (c cursor) csvReader(text io.Reader) *csv.Reader {
 	r.Comma = rune(c.separator)
 	r.FieldsPerRecord = -1
 	r.ReuseRecord = true
-	r.TrimLeadingSpace = c.separator != '\t' // it would take the tab after an empty cell for space
+	r.TrimLeadingSpace = c.separator != '\t' // it would take the tab after an empty cell for a space
 	return r
 }
 
@@ -88,7 +91,9 @@ func (s *scanner) split() {
 // splitLeniently reads a record that breaks RFC 4180 as people do: by spaces around a quoted cell, or by a quote
 // within an unquoted one, as in 27" wide. LazyQuotes is kept to such a record, since it lets an unclosed quote swallow the file.
 func (s *scanner) splitLeniently(raw string) ([]string, error) {
-	raw = s.padding.ReplaceAllString(raw, "$1$2$3$4")
+	if s.separator != ' ' {
+		raw = s.padding.ReplaceAllString(raw, "$1$2$3$4")
+	}
 	cells, err := s.csvReader(strings.NewReader(raw)).Read()
 	if !errors.Is(err, csv.ErrBareQuote) {
 		return cells, err

@@ -87,7 +87,7 @@ func (c *Column) Lacks(row int) bool {
 // Code returns the place in Words of a row's text, or −1 if it is missing.
 func (c *Column) Code(row int) int { return int(c.codes[row]) }
 
-// FirstRow returns the first whose text has a code.
+// FirstRow returns the first row whose text has a code.
 func (c *Column) FirstRow(code int) int { return slices.Index(c.codes, int32(code)) }
 
 // Cell returns a row's word, or its number in the fewest digits, or "" if it is missing.

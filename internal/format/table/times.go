@@ -81,7 +81,7 @@ func clockFormat(words []string) TimeFormat {
 	return HoursFirst
 }
 
-// dateFormats returns those that some words may have. With points between its numbers, a date has its day first.
+// dateFormats returns the formats that some words may have. With points between its numbers, a date has its day first.
 func (t *Table) dateFormats(words []string) []TimeFormat {
 	if t.dateOrder != "" {
 		return []TimeFormat{t.dateOrder}

@@ -29,7 +29,7 @@ func OfData(r data.Recipe) Marks {
 	return marks
 }
 
-// Locate is Find for each file of the recipe that a folder stores. It also returns the paths that are new.
+// Locate calls Find for each marked file of a recipe. It returns the recipe with the paths that were found, and those of them that are new.
 func (m Marks) Locate(r data.Recipe, dir string) (_ data.Recipe, moved []string) {
 	for _, path := range pathsIn(&r) {
 		if _, stored := m[*path]; !stored {

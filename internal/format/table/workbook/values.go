@@ -77,7 +77,7 @@ func (s Style) timeOf(value string, k kind) (string, bool) {
 	return moment.Round(time.Second).Format(layout), err == nil
 }
 
-// durationOf rounds to milliseconds, which are the finest that Excel shows.
+// durationOf writes days as hours:minutes:seconds. It rounds to milliseconds, which are the finest that Excel shows.
 func durationOf(days float64) string {
 	ms, sign := int64(math.Round(math.Abs(days)*86_400_000)), ""
 	if days < 0 {
@@ -127,7 +127,7 @@ func kindOfFormat(format string) kind {
 	return number
 }
 
-// kindOfCode is for the formats that are built in.
+// kindOfCode returns what one of Excel's built-in formats shows a number as.
 func kindOfCode(code int) kind {
 	switch {
 	case code == 46:

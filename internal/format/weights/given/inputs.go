@@ -21,7 +21,7 @@ type Inputs struct {
 // Normalises reports whether there is a mean or a deviation.
 func (in Inputs) Normalises() bool { return len(in.Mean)+len(in.Deviation) > 0 }
 
-// Apply returns the rows that the network saw. A standardised set is standardised
+// Apply returns the rows that the network was trained and tested on. A standardised set is standardised
 // anew, by the rows that were trained on.
 func (in Inputs) Apply(set *data.Set) (*data.Set, error) {
 	if !in.Normalises() && len(in.TrainedOn) == 0 {
