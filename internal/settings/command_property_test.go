@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/internal/format/table"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/run/store"
+	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/internal/testutil/property"
 )
 
@@ -90,6 +91,7 @@ func wantRepeated(t interface{ Fatalf(string, ...any) }, store storer, command V
 }
 
 func TestEveryFlagChangesTheRunAndIsPrinted(t *testing.T) {
+	testutil.SkipIfShort(t)
 	store := newStorer(t)
 	for _, f := range recorded() {
 		effective := false
@@ -122,6 +124,7 @@ func TestEveryFlagChangesTheRunAndIsPrinted(t *testing.T) {
 }
 
 func TestEveryRunFromFlagsHasACommandThatRepeatsIt(t *testing.T) {
+	testutil.SkipIfShort(t)
 	store := newStorer(t)
 	property.Check(t, func(t *rapid.T) {
 		h, _ := store(drawRun(t, store))
@@ -170,6 +173,7 @@ func mutations(t *rapid.T, v reflect.Value, store func()) (all []func()) {
 }
 
 func TestACommandForARunFromGoRepeatsIt(t *testing.T) {
+	testutil.SkipIfShort(t)
 	store := newStorer(t)
 	printed, declined := 0, 0
 	property.Check(t, func(t *rapid.T) {
