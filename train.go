@@ -16,7 +16,7 @@ import (
 // Cancelling the context interrupts the run, with a checkpoint.
 // A run that began and was then interrupted, diverged or failed returns both its
 // Result and an error.
-func Train(ctx context.Context, c Config, hs ...hooks.Hook) (_ *Result, err error) {
+func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err error) {
 	loop, c, err := plan(c, hs)
 	if err != nil {
 		return nil, err
