@@ -34,7 +34,7 @@ func manualCode(t *testing.T) (code string) {
 
 // shownOf returns the lines of a listing that some code shows. A name of a package is shown if the code has it
 // with that package's name, or alone between backticks, or if a shown line needs its type. A field or a
-// method is shown if its type is, and the code has its name.
+// method is shown if its type is, and the code has its name. What has an internal type is of no use to users.
 func shownOf(lines []string, code string) []string {
 	words, qualified := map[string]bool{}, map[string]bool{}
 	for _, match := range exportedWord.FindAllStringSubmatch(code, -1) {
@@ -49,7 +49,7 @@ func shownOf(lines []string, code string) []string {
 			owner := strings.TrimSuffix(name, "."+parts[len(parts)-1])
 			shown := len(parts) == 3 && needed[owner] && words[parts[2]] ||
 				len(parts) == 2 && (needed[name] || qualified[path.Base(name)] || strings.Contains(code, "`"+parts[1]+"`"))
-			if shown && !kept[line] {
+			if shown && !kept[line] && !strings.Contains(rest, "internal/") {
 				kept[line], needed[name], grown = true, true, true
 				for _, used := range qualifiedName.FindAllString(rest, -1) {
 					needed[used] = true
