@@ -49,7 +49,8 @@ func (n BatchNorm) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 		}
 		t, last := b.trace(), x.Dims()-1
 		channels, count := x.Shape()[last], float64(ops.Size(x.Shape()[:last]))
-		scale, shift := b.Param(name+".weight", 1, channels), b.Param(name+".bias", 0, channels)
+		scale := b.Param(name+".weight", 1, channels)
+		shift := b.Param(name+".bias", 0, channels)
 		mean := t.Statistic(network.Entry{Name: name + ".running_mean", Shape: []int{channels}}, channels)
 		variance := t.Statistic(network.Entry{Name: name + ".running_var", Shape: []int{channels}, Start: 1}, channels)
 

@@ -15,8 +15,8 @@ func polar(decay, phase *gorgonia.Node) complexNode {
 	return complexNode{ops.Cos(phase), ops.Sin(phase)}.scaled(ops.Exp(ops.Scale(decay, -1)))
 }
 
-// lost returns 1 − exp(−decay), to full precision however small the decay.
-func lost(decay *gorgonia.Node) *gorgonia.Node {
+// oneMinusExp returns 1 − exp(−decay), to full precision however small the decay.
+func oneMinusExp(decay *gorgonia.Node) *gorgonia.Node {
 	t := ops.Tanh(ops.Scale(decay, 0.5))
 	return ops.Div(t, ops.Affine(t, 0.5, 0.5))
 }

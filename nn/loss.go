@@ -25,7 +25,7 @@ func (CrossEntropy) Rows(b *Builder, output, target *gorgonia.Node) (*gorgonia.N
 		return nil, errNotClasses
 	}
 	if !b.Training() {
-		// This takes off exactly 0. But then the derivatives hold the other classes' p, and not
+		// This subtracts exactly 0. But then the derivatives hold the other classes' p, and not
 		// 1 − p, which float32 loses in a confident network.
 		truth := trueOutputs(b, output, target)
 		output = ops.Sub(output, ops.Sub(truth, ops.StopGradient(truth)))

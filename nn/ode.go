@@ -57,7 +57,9 @@ type ODE struct {
 
 // Build implements Layer.
 func (o ODE) Build(b *Builder, h *gorgonia.Node) (*gorgonia.Node, error) {
-	if o.Solver, o.Steps = cmp.Or(o.Solver, RK4), cmp.Or(o.Steps, 4); o.Activation == nil {
+	o.Solver = cmp.Or(o.Solver, RK4)
+	o.Steps = cmp.Or(o.Steps, 4)
+	if o.Activation == nil {
 		o.Activation = ReLU{}
 	}
 	return b.opaque("ode", o, h, func(name string) (*gorgonia.Node, error) {
@@ -72,7 +74,8 @@ func (o ODE) Build(b *Builder, h *gorgonia.Node) (*gorgonia.Node, error) {
 			return nil, err
 		}
 		width, end := h.Shape()[1], h
-		weight, bias := b.Weight(name+".weight", width, width), b.bias(name, width, width, o.NoBias)
+		weight := b.Weight(name+".weight", width, width)
+		bias := b.bias(name, width, width, o.NoBias)
 		field := func(h *gorgonia.Node) *gorgonia.Node { return ops.MatMul(sigma.function().Apply(h), weight, bias) }
 		for range o.Steps {
 			end = o.Solver.advance(end, 1/float64(o.Steps), field)
@@ -107,10 +110,14 @@ const lpvMargin = 0.01
 
 // Build implements Layer.
 func (l LPV) Build(b *Builder, signals *gorgonia.Node) (*gorgonia.Node, error) {
-	l.States, l.Scheduling, l.Out = cmp.Or(l.States, 8), cmp.Or(l.Scheduling, 1), cmp.Or(l.Out, b.Outputs())
+	l.States = cmp.Or(l.States, 8)
+	l.Scheduling = cmp.Or(l.Scheduling, 1)
+	l.Out = cmp.Or(l.Out, b.Outputs())
 	l.Step, l.Solver = cmp.Or(l.Step, 0.1), cmp.Or(l.Solver, RK4)
 	return b.sequential("lpv", l, signals, func(name string) (*gorgonia.Node, error) {
-		rows, steps, features := signals.Shape()[0], signals.Shape()[1], signals.Shape()[2]
+		rows := signals.Shape()[0]
+		steps := signals.Shape()[1]
+		features := signals.Shape()[2]
 		inputs, terms := features-l.Scheduling, l.Scheduling+1
 		if l.Scheduling < 1 || inputs < 1 {
 			return nil, fmt.Errorf("a step of %d numbers cannot hold an input and %d scheduling signals", features, l.Scheduling)
@@ -122,10 +129,12 @@ func (l LPV) Build(b *Builder, signals *gorgonia.Node) (*gorgonia.Node, error) {
 			return nil, err
 		}
 		flow := l.flow(b, name)
-		in, out := b.Weight(name+".B", inputs, terms*l.States), b.Weight(name+".C", l.States, terms*l.Out)
+		in := b.Weight(name+".B", inputs, terms*l.States)
+		out := b.Weight(name+".C", l.States, terms*l.Out)
 		b.trace().Show(flow, in, out)
 
-		us, ps := ops.Slice(signals, 2, 0, inputs), clipped(ops.Slice(signals, 2, inputs, features))
+		us := ops.Slice(signals, 2, 0, inputs)
+		ps := clipped(ops.Slice(signals, 2, inputs, features))
 		ps = ops.Concat(2, ops.Filled(ops.Slice(ps, 2, 0, 1), 1), ps)
 		var x, p *gorgonia.Node
 		for t := range steps {
@@ -143,7 +152,9 @@ func (l LPV) Build(b *Builder, signals *gorgonia.Node) (*gorgonia.Node, error) {
 // flow returns A₀ᵀ, A₁ᵀ, … side by side.
 func (l LPV) flow(b *Builder, name string) *gorgonia.Node {
 	n := l.States
-	rotation, damping, varying := b.Weight(name+".rotation", n, n), b.Weight(name+".damping", n, n), b.Weight(name+".A", n, l.Scheduling*n)
+	rotation := b.Weight(name+".rotation", n, n)
+	damping := b.Weight(name+".damping", n, n)
+	varying := b.Weight(name+".A", n, l.Scheduling*n)
 	loss := ops.Add(ops.Gram(damping), ops.Scale(ops.Gram(varying), 0.5))
 	loss = ops.Add(loss, ops.Scale(ops.Identity(loss), float64(l.Scheduling)/2+lpvMargin))
 	return ops.Concat(1, ops.Sub(ops.Sub(rotation, ops.Transpose(rotation)), loss), varying)

@@ -29,7 +29,9 @@ type LRU struct {
 
 // Build implements Layer.
 func (l LRU) Build(b *Builder, u *gorgonia.Node) (*gorgonia.Node, error) {
-	l.States, l.MaxRadius, l.MaxPhase = cmp.Or(l.States, 32), cmp.Or(l.MaxRadius, 0.999), cmp.Or(l.MaxPhase, 2*math.Pi)
+	l.States = cmp.Or(l.States, 32)
+	l.MaxRadius = cmp.Or(l.MaxRadius, 0.999)
+	l.MaxPhase = cmp.Or(l.MaxPhase, 2*math.Pi)
 	return b.sequential("lru", l, u, func(name string) (*gorgonia.Node, error) {
 		if !(0 <= l.MinRadius && l.MinRadius <= l.MaxRadius && l.MaxRadius < 1) {
 			return nil, fmt.Errorf("the radii must be in order, at least 0 and below 1, not %v and %v", l.MinRadius, l.MaxRadius)
@@ -37,13 +39,13 @@ func (l LRU) Build(b *Builder, u *gorgonia.Node) (*gorgonia.Node, error) {
 		if !(l.MaxPhase > 0 && l.MaxPhase <= 2*math.Pi) {
 			return nil, fmt.Errorf("the largest phase must be above 0 and at most 2π, not %v", l.MaxPhase)
 		}
-		nu := b.drawn(name+".nu_log", func(_ int, uniform float64) float64 {
+		nu := b.randomParam(name+".nu_log", func(_ int, uniform float64) float64 {
 			inner, outer := l.MinRadius*l.MinRadius, l.MaxRadius*l.MaxRadius
 			return math.Log(-math.Log(max(inner+uniform*(outer-inner), math.SmallestNonzeroFloat32)) / 2)
 		}, l.States)
-		theta := b.drawn(name+".theta_log", func(_ int, uniform float64) float64 { return math.Log(l.MaxPhase) + math.Log(uniform) }, l.States)
+		theta := b.randomParam(name+".theta_log", func(_ int, uniform float64) float64 { return math.Log(l.MaxPhase) + math.Log(uniform) }, l.States)
 		decay := ops.Affine(ops.Exp(nu), 1, leastDecay)
-		squared := lost(ops.Scale(decay, 2))
+		squared := oneMinusExp(ops.Scale(decay, 2))
 		gamma := ops.Mul(squared, ops.Rsqrt(squared))
 		in := b.complexWeight(name+".B", u.Shape()[2], l.States)
 		return b.coupled(name, u, polar(decay, ops.Exp(theta)), in.scaled(gamma)), nil
@@ -64,9 +66,11 @@ type S5 struct {
 
 // Build implements Layer.
 func (s S5) Build(b *Builder, u *gorgonia.Node) (*gorgonia.Node, error) {
-	s.States, s.MinStep, s.MaxStep = cmp.Or(s.States, 32), cmp.Or(s.MinStep, 0.001), cmp.Or(s.MaxStep, 0.1)
+	s.States = cmp.Or(s.States, 32)
+	s.MinStep = cmp.Or(s.MinStep, 0.001)
+	s.MaxStep = cmp.Or(s.MaxStep, 0.1)
 	return b.sequential("s5_", s, u, func(name string) (*gorgonia.Node, error) {
-		poles, gain, err := b.held(name, s.MinStep, s.MaxStep, func(i int) float64 { return hippoFrequency(i, s.States) }, s.States)
+		poles, gain, err := b.zeroOrderHold(name, s.MinStep, s.MaxStep, func(i int) float64 { return hippoFrequency(i, s.States) }, s.States)
 		if err != nil {
 			return nil, err
 		}
@@ -84,10 +88,12 @@ type S4D struct {
 
 // Build implements Layer.
 func (s S4D) Build(b *Builder, u *gorgonia.Node) (*gorgonia.Node, error) {
-	s.States, s.MinStep, s.MaxStep = cmp.Or(s.States, 8), cmp.Or(s.MinStep, 0.001), cmp.Or(s.MaxStep, 0.1)
+	s.States = cmp.Or(s.States, 8)
+	s.MinStep = cmp.Or(s.MinStep, 0.001)
+	s.MaxStep = cmp.Or(s.MaxStep, 0.1)
 	return b.sequential("s4d", s, u, func(name string) (*gorgonia.Node, error) {
 		rows, steps, width := u.Shape()[0], u.Shape()[1], u.Shape()[2]
-		poles, in, err := b.held(name, s.MinStep, s.MaxStep, func(i int) float64 { return math.Pi * float64(i/width) }, s.States, width)
+		poles, in, err := b.zeroOrderHold(name, s.MinStep, s.MaxStep, func(i int) float64 { return math.Pi * float64(i/width) }, s.States, width)
 		if err != nil {
 			return nil, err
 		}
@@ -103,8 +109,8 @@ func (s S4D) Build(b *Builder, u *gorgonia.Node) (*gorgonia.Node, error) {
 // leastDecay is the least −ln|λ|. It is some fifty times the rounding of a float32 pole.
 const leastDecay = 1e-5
 
-// drawn returns a parameter whose element i starts as a function of a draw from (0, 1).
-func (b *Builder) drawn(name string, start func(i int, uniform float64) float64, shape ...int) *gorgonia.Node {
+// randomParam returns a parameter whose element i starts as a function of a draw from (0, 1).
+func (b *Builder) randomParam(name string, start func(i int, uniform float64) float64, shape ...int) *gorgonia.Node {
 	return b.trace().Param(network.Entry{Name: name, Shape: shape, Draw: func(i int, source *random.Source) float64 {
 		return start(i, source.Float64())
 	}}, shape...)
@@ -114,23 +120,24 @@ func (b *Builder) complexWeight(name string, in, out int) complexNode {
 	return complexNode{b.Weight(name+"_re", in, out), b.Weight(name+"_im", in, out)}
 }
 
-// held declares a diagonal system in continuous time, with one Δ for each place on the last
-// axis. For a zero-order hold it returns the poles exp(ΔΛ), and the input's gain (exp(ΔΛ) − 1)/Λ.
-func (b *Builder) held(name string, minStep, maxStep float64, frequency func(i int) float64, shape ...int) (poles, gain complexNode, err error) {
+// zeroOrderHold declares a diagonal system in continuous time, with one Δ for each place on the last
+// axis. It returns the poles exp(ΔΛ), and the input's gain (exp(ΔΛ) − 1)/Λ.
+func (b *Builder) zeroOrderHold(name string, minStep, maxStep float64, frequency func(i int) float64, shape ...int) (poles, gain complexNode, err error) {
 	if !(0 < minStep && minStep <= maxStep && maxStep <= math.MaxFloat32) {
 		return poles, gain, errors.New("the least and the greatest step must be positive, finite and in order")
 	}
-	damping := b.drawn(name+".log_A_real", func(int, float64) float64 { return math.Log(0.5) }, shape...)
-	turning := b.drawn(name+".A_imag", func(i int, _ float64) float64 { return frequency(i) }, shape...)
-	step := ops.Exp(b.drawn(name+".log_dt", func(_ int, uniform float64) float64 {
+	damping := b.randomParam(name+".log_A_real", func(int, float64) float64 { return math.Log(0.5) }, shape...)
+	turning := b.randomParam(name+".A_imag", func(i int, _ float64) float64 { return frequency(i) }, shape...)
+	step := ops.Exp(b.randomParam(name+".log_dt", func(_ int, uniform float64) float64 {
 		return (1-uniform)*math.Log(minStep) + uniform*math.Log(maxStep)
 	}, shape[len(shape)-1]))
-	decay, phase := ops.Affine(ops.Mul(ops.Exp(damping), step), 1, leastDecay), ops.Mul(turning, step)
+	decay := ops.Affine(ops.Mul(ops.Exp(damping), step), 1, leastDecay)
+	phase := ops.Mul(turning, step)
 	poles = polar(decay, phase)
 
 	// 1 − Re λ = (1 − |λ|)·cos φ + 2·sin²(φ/2), in which nothing cancels near λ = 1.
 	half := ops.Sin(ops.Scale(phase, 0.5))
-	shortfall := complexNode{ops.Add(ops.Mul(lost(decay), ops.Cos(phase)), ops.Scale(ops.Mul(half, half), 2)), ops.Scale(poles.im, -1)}
+	shortfall := complexNode{ops.Add(ops.Mul(oneMinusExp(decay), ops.Cos(phase)), ops.Scale(ops.Mul(half, half), 2)), ops.Scale(poles.im, -1)}
 	squared := ops.Add(ops.Mul(decay, decay), ops.Mul(phase, phase))
 	inverse := complexNode{ops.Div(decay, squared), ops.Div(phase, squared)} // of −ΔΛ
 	return poles, shortfall.times(inverse).scaled(step), nil
@@ -138,7 +145,10 @@ func (b *Builder) held(name string, minStep, maxStep float64, frequency func(i i
 
 // coupled runs a system in which every state reads all features, and feeds them all.
 func (b *Builder) coupled(name string, u *gorgonia.Node, poles, in complexNode) *gorgonia.Node {
-	rows, steps, width, states := u.Shape()[0], u.Shape()[1], u.Shape()[2], poles.re.Shape()[0]
+	rows := u.Shape()[0]
+	steps := u.Shape()[1]
+	width := u.Shape()[2]
+	states := poles.re.Shape()[0]
 	out := b.complexWeight(name+".C", states, width)
 	direct := b.system(name, width, poles, in, out)
 	drive := eachStep(u, ops.Concat(1, in.re, in.im), nil)
@@ -148,7 +158,7 @@ func (b *Builder) coupled(name string, u *gorgonia.Node, poles, in complexNode) 
 
 // system declares D, and shows measures the discrete system that the layer runs.
 func (b *Builder) system(name string, width int, poles, in, out complexNode) (direct *gorgonia.Node) {
-	direct = b.drawn(name+".D", func(_ int, uniform float64) float64 { return 2*uniform - 1 }, width)
+	direct = b.randomParam(name+".D", func(_ int, uniform float64) float64 { return 2*uniform - 1 }, width)
 	b.trace().Show(poles.re, poles.im, in.re, in.im, out.re, out.im, direct)
 	return direct
 }

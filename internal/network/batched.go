@@ -1,8 +1,6 @@
 package network
 
 import (
-	"errors"
-
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/plan"
 )
@@ -18,16 +16,9 @@ type batchPass struct {
 // that batch's statistics. The running statistics are not moved.
 func (e *Evaluator) BatchLosses(source backend.Source, batch []int) ([]float32, error) {
 	key := derivativeKey{source: source, rows: len(batch), batched: true}
-	p := e.batchPasses[key]
-	if p == nil {
-		var err error
-		if p, err = e.newBatchPass(source, len(batch)); err != nil {
-			return nil, err
-		}
-		if e.batchPasses == nil || len(e.batchPasses) == mostDerivatives {
-			e.batchPasses = map[derivativeKey]*batchPass{}
-		}
-		e.batchPasses[key] = p
+	p, err := e.batchPasses.get(key, func() (*batchPass, error) { return e.newBatchPass(source, len(batch)) })
+	if err != nil {
+		return nil, err
 	}
 	p.rows.Write(words(batch))
 	if err := p.program.Run(); err != nil {
@@ -41,22 +32,10 @@ func (e *Evaluator) newBatchPass(source backend.Source, size int) (*batchPass, e
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := plan.Allocate(e.device, g.X, g.Target)
-	losses, err2 := plan.Allocate(e.device, g.Losses)
-	rows, err3 := e.device.Words(size)
-	if err := errors.Join(err, err2, err3); err != nil {
+	losses, err := plan.Allocate(e.device, g.Losses)
+	if err != nil {
 		return nil, err
 	}
-	gather := e.network.Gather(backend.GatherInputs{Source: source, Rows: rows}, inputs[0].Buffer, inputs[1].Buffer)
-	program, err := plan.Program(e.device, gather, append(e.network.Bind(g, e.Storage), inputs...), losses)
+	program, rows, err := e.network.Compile(e.device, g, e.Storage, source, losses)
 	return &batchPass{program, rows, losses[0].Buffer}, err
-}
-
-// words returns the places of rows as a device takes them.
-func words(rows []int) []uint32 {
-	places := make([]uint32, len(rows))
-	for i, row := range rows {
-		places[i] = uint32(row)
-	}
-	return places
 }

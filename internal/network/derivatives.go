@@ -20,8 +20,8 @@ const (
 	MixedSlope                  // ⟨v, ∂⟨c, f⟩/∂x⟩
 )
 
-// A Question asks for one gradient.
-type Question struct {
+// A GradientRequest asks for one gradient.
+type GradientRequest struct {
 	Quantity
 	Source    backend.Source
 	Rows      []int
@@ -37,7 +37,7 @@ type derivativeKey struct {
 	batched bool
 }
 
-// A derivative answers the questions of one key.
+// A derivative answers the requests of one key.
 type derivative struct {
 	program        backend.Program
 	rows           backend.Buffer[uint32]
@@ -46,11 +46,11 @@ type derivative struct {
 
 // differentiator is the part of an Evaluator that takes gradients.
 type differentiator struct {
-	derivatives map[derivativeKey]*derivative
+	derivatives cache[derivativeKey, *derivative]
 	gradient    Buffer
 	scratch     []float32
-	probers     map[string]*prober
-	batchPasses map[derivativeKey]*batchPass
+	probers     cache[string, *prober]
+	batchPasses cache[derivativeKey, *batchPass]
 }
 
 var (
@@ -58,22 +58,12 @@ var (
 	errFirstOrder   = errors.New("the model has stock gorgonia ops, which give first derivatives only")
 )
 
-// mostDerivatives bounds the memory of compiled questions.
-const mostDerivatives = 8
-
-// Gradient writes the answer to dst, in PyTorch's order.
-func (e *Evaluator) Gradient(q Question, dst []float32) error {
+// Gradient writes the requested gradient to dst, in PyTorch's order.
+func (e *Evaluator) Gradient(q GradientRequest, dst []float32) error {
 	key := derivativeKey{q.Quantity, q.Source, len(q.Rows), q.Batched}
-	d := e.derivatives[key]
-	if d == nil {
-		var err error
-		if d, err = e.differentiate(key); err != nil {
-			return err
-		}
-		if len(e.derivatives) == mostDerivatives {
-			clear(e.derivatives)
-		}
-		e.derivatives[key] = d
+	d, err := e.derivatives.get(key, func() (*derivative, error) { return e.differentiate(key) })
+	if err != nil {
+		return err
 	}
 	d.rows.Write(words(q.Rows))
 	d.mix.Write(q.Mix)
@@ -90,7 +80,7 @@ func (e *Evaluator) differentiate(key derivativeKey) (*derivative, error) {
 	n := e.network
 	g, err := n.evaluationGraph(key.rows, key.batched)
 	if err == nil && e.gradient == nil {
-		e.derivatives, e.scratch = map[derivativeKey]*derivative{}, make([]float32, n.Params.Size())
+		e.scratch = make([]float32, n.Params.Size())
 		e.gradient, err = e.device.Floats(n.Params.Size())
 	}
 	if err != nil {
@@ -99,21 +89,20 @@ func (e *Evaluator) differentiate(key derivativeKey) (*derivative, error) {
 	var mix, direction *ops.Node
 	var gradients []*ops.Node
 	if err := ops.Build(func() error {
-		mix, direction = ops.InputLike(g.Output, "mix"), ops.InputLike(g.X, "direction")
+		mix = ops.InputLike(g.Output, "mix")
+		direction = ops.InputLike(g.X, "direction")
 		gradients, err = n.gradients(g, key.Quantity, mix, direction)
 		return err
 	}); err != nil {
 		return nil, err
 	}
 
-	inputs, err := plan.Allocate(e.device, g.X, g.Target, mix, direction)
-	rows, err2 := e.device.Words(key.rows)
-	if err := errors.Join(err, err2); err != nil {
+	inputs, err := plan.Allocate(e.device, mix, direction)
+	if err != nil {
 		return nil, err
 	}
-	gather := n.Gather(backend.GatherInputs{Source: key.source, Rows: rows}, inputs[0].Buffer, inputs[1].Buffer)
-	program, err := plan.Program(e.device, gather, append(n.Bind(g, e.Storage), inputs...), n.Params.Bind(gradients, e.gradient))
-	return &derivative{program, rows, inputs[2].Buffer, inputs[3].Buffer}, err
+	program, rows, err := n.Compile(e.device, g, e.Storage, key.source, n.Params.Bind(gradients, e.gradient), inputs...)
+	return &derivative{program, rows, inputs[0].Buffer, inputs[1].Buffer}, err
 }
 
 func (n *Network) gradients(g *Graph, of Quantity, mix, direction *ops.Node) ([]*ops.Node, error) {

@@ -27,7 +27,7 @@ type Directional struct {
 // A directionalGraph has the inputs and outputs of one batch.
 type directionalGraph struct {
 	*Graph
-	shares     *ops.Node // of each row in the mean loss
+	rowWeights *ops.Node // of each row in the mean loss
 	directions []*ops.Node
 	results    []*ops.Node
 }
@@ -112,8 +112,8 @@ type batchForm struct {
 	batched bool // as for evaluationGraph
 }
 
-// directionalGraph differentiates ⟨∇ Σ shareᵢ·ℓᵢ, direction⟩: by θ for the Hessian's
-// product, and otherwise by the shares, for each row's slope.
+// directionalGraph differentiates ⟨∇ Σ wᵢ·ℓᵢ, direction⟩: by θ for the Hessian's
+// product, and otherwise by the row weights w, for each row's slope.
 func (n *Network) directionalGraph(form batchForm) (g directionalGraph, err error) {
 	if g.Graph, err = n.evaluationGraph(form.rows, form.batched); err != nil {
 		return g, err
@@ -125,9 +125,9 @@ func (n *Network) directionalGraph(form batchForm) (g directionalGraph, err erro
 		return g, errTrainingOnly
 	}
 	err = ops.Build(func() error {
-		g.shares = ops.InputLike(g.Losses, "shares")
+		g.rowWeights = ops.InputLike(g.Losses, "row weights")
 		var slope *ops.Node
-		for i, gradient := range ops.VJP(g.Losses, g.shares, g.Params...) {
+		for i, gradient := range ops.VJP(g.Losses, g.rowWeights, g.Params...) {
 			g.directions = append(g.directions, ops.InputLike(g.Params[i], fmt.Sprint("direction:", i)))
 			terms := ops.Reshape(ops.Mul(gradient, g.directions[i]), 1, n.Params[i].Size())
 			if term := ops.SumAxes(terms, 1, 2); slope == nil {
@@ -139,7 +139,7 @@ func (n *Network) directionalGraph(form batchForm) (g directionalGraph, err erro
 		if form.hessian {
 			g.results = ops.Grad(slope, g.Params...)
 		} else {
-			g.results = ops.Grad(slope, g.shares)
+			g.results = ops.Grad(slope, g.rowWeights)
 		}
 		return nil
 	})
@@ -159,7 +159,8 @@ func (g directionalGraph) fixed() (nodes []*ops.Node) {
 		if seen[n] || constant || slices.Contains(g.Params, n) || slices.Contains(g.Statistics, n) {
 			return
 		}
-		if seen[n] = true; !moves[n] && ops.Of(n) != (ops.ReshapeOp{}) {
+		seen[n] = true
+		if !moves[n] && ops.Of(n) != (ops.ReshapeOp{}) {
 			nodes = append(nodes, n)
 			return
 		}
@@ -231,7 +232,8 @@ func (d *Directional) add(ctx context.Context, form batchForm, source backend.So
 		return err
 	}
 	c := batchCompiler{Directional: d, batch: form.rows, graph: g, source: source, inputs: inputs, fixed: g.fixed()}
-	if c.outputs = []Binding{{Node: g.results[0], Buffer: d.result}}; form.hessian {
+	c.outputs = []Binding{{Node: g.results[0], Buffer: d.result}}
+	if form.hessian {
 		c.outputs = d.network.Params.Bind(g.results, d.result)
 	}
 	c.once.Device, c.every.Device, c.whole.Device = d.device, d.device, d.device
@@ -263,20 +265,21 @@ type batchCompiler struct {
 
 // compile returns the program for some rows. If keep is set, it computes the fixed nodes now.
 func (c *batchCompiler) compile(index []int, keep bool) (backend.Program, error) {
-	places, fractions := slices.Repeat([]uint32{uint32(index[0])}, c.batch), make([]float32, c.batch)
-	for i, row := range index { // a short batch is filled up by rows without a share
+	places := slices.Repeat([]uint32{uint32(index[0])}, c.batch)
+	fractions := make([]float32, c.batch)
+	for i, row := range index { // a short batch is filled up by rows of weight 0
 		places[i], fractions[i] = uint32(row), 1/float32(c.count)
 	}
 	rows, err := c.device.Words(c.batch)
-	shares, err2 := plan.Allocate(c.device, c.graph.shares)
+	rowWeights, err2 := plan.Allocate(c.device, c.graph.rowWeights)
 	if err := errors.Join(err, err2); err != nil {
 		return nil, err
 	}
 	rows.Write(places)
-	shares[0].Buffer.Write(fractions)
+	rowWeights[0].Buffer.Write(fractions)
 	gather := c.network.Gather(backend.GatherInputs{Source: c.source, Rows: rows}, c.inputs[0].Buffer, c.inputs[1].Buffer)
 	values := append(c.network.Bind(c.graph.Graph, c.Storage), c.network.Params.Bind(c.graph.directions, c.direction)...)
-	all := slices.Concat(values, c.inputs, shares)
+	all := slices.Concat(values, c.inputs, rowWeights)
 	if !keep {
 		return plan.Program(c.whole.rewind(), gather, all, c.outputs)
 	}

@@ -135,7 +135,9 @@ func (e *Evaluator) batches(ctx context.Context, source backend.Source, index []
 		if e.heldSource != source || !slices.Equal(e.held, index[done:done+count]) {
 			e.rows.Write(rows) // a short batch is filled up by earlier rows
 			*e.inputs[0].Version++
-			e.heldSource, e.held, err = source, append(e.held[:0], index[done:done+count]...), gather.Run()
+			e.heldSource = source
+			e.held = append(e.held[:0], index[done:done+count]...)
+			err = gather.Run()
 		}
 		if err = cmp.Or(err, ctx.Err(), p.program.Run()); err == nil {
 			err = take(done, count)

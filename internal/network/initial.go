@@ -63,9 +63,9 @@ func uniform(variance func(in, out float64) float64) scheme {
 
 func normal(variance func(in, out float64) float64) scheme {
 	return func(dst []float32, e Entry, source *random.Source) {
-		deviation := math.Sqrt(variance(float64(e.FanIn), float64(e.FanOut)))
+		stdDev := math.Sqrt(variance(float64(e.FanIn), float64(e.FanOut)))
 		for i := range dst {
-			dst[i] = float32(deviation * source.Normal())
+			dst[i] = float32(stdDev * source.Normal())
 		}
 	}
 }

@@ -40,18 +40,21 @@ type prober struct {
 func (e *Evaluator) Probe(ctx context.Context, p Probe) (values [][]float32, shapes [][]int, err error) {
 	total := p.Source.Len()
 	batch := min(e.rows.Len(), 1<<bits.Len(uint(total-1))) // few sizes serve all counts
-	pr, err := e.prober(p, batch)
+	key := fmt.Sprintf("%d %q %q %t", batch, p.Sites, p.Layers, p.Mix != nil)
+	pr, err := e.probers.get(key, func() (*prober, error) { return e.newProber(p, batch) })
 	if err != nil {
 		return nil, nil, err
 	}
-	given, largest := append([][]float32{p.Mix}, p.Shifts...), 0
+	given := append([][]float32{p.Mix}, p.Shifts...)
+	largest := 0
 	for i, in := range pr.inputs[2:] {
 		if want := total * in.Buffer.Len() / batch; given[i] != nil && len(given[i]) != want {
 			return nil, nil, fmt.Errorf("the %s has %d numbers, and should have %d", in.Node.Name(), len(given[i]), want)
 		}
 	}
 	for _, out := range pr.outputs {
-		values, shapes = append(values, make([]float32, total*out.Buffer.Len()/batch)), append(shapes, RowShape(out.Node))
+		values = append(values, make([]float32, total*out.Buffer.Len()/batch))
+		shapes = append(shapes, RowShape(out.Node))
 		largest = max(largest, out.Buffer.Len())
 	}
 	scratch := make([]float32, largest)
@@ -80,7 +83,8 @@ func (e *Evaluator) Probe(ctx context.Context, p Probe) (values [][]float32, sha
 // feed writes rows from the host, so that a device need not hold a source that is read once.
 func (n *Network) feed(x, target Buffer, source backend.Source, first, count int) {
 	width := ops.Size(n.Input)
-	inputs, targets := make([]float32, count*width), make([]float32, count*n.Outputs)
+	inputs := make([]float32, count*width)
+	targets := make([]float32, count*n.Outputs)
 	for i := range count {
 		y := targets[i*n.Outputs:][:n.Outputs]
 		source.Input(first+i, inputs[i*width:][:width])
@@ -94,11 +98,7 @@ func (n *Network) feed(x, target Buffer, source backend.Source, first, count int
 	target.Write(targets)
 }
 
-func (e *Evaluator) prober(p Probe, batch int) (*prober, error) {
-	key := fmt.Sprintf("%d %q %q %t", batch, p.Sites, p.Layers, p.Mix != nil)
-	if e.probers[key] != nil {
-		return e.probers[key], nil
-	}
+func (e *Evaluator) newProber(p Probe, batch int) (*prober, error) {
 	g, inputs, outputs, err := e.network.probeGraph(p, batch)
 	if err != nil {
 		return nil, err
@@ -110,16 +110,12 @@ func (e *Evaluator) prober(p Probe, batch int) (*prober, error) {
 	if err := errors.Join(err, err2); err != nil {
 		return nil, err
 	}
-	if pr.program, err = plan.Program(e.device, nil, append(e.network.Bind(g, e.Storage), pr.inputs...), pr.outputs); err != nil {
-		return nil, err
-	}
-	if e.probers == nil || len(e.probers) == mostDerivatives {
-		e.probers = map[string]*prober{}
-	}
-	e.probers[key] = pr
-	return pr, nil
+	pr.program, err = plan.Program(e.device, nil, append(e.network.Bind(g, e.Storage), pr.inputs...), pr.outputs)
+	return pr, err
 }
 
+// probeGraph traces the network with an input added at each site. Its inputs and outputs are
+// in the order of a prober's.
 func (n *Network) probeGraph(p Probe, batch int) (g *Graph, inputs, outputs []*ops.Node, err error) {
 	shifts, made := make([]*ops.Node, len(p.Sites)), map[string]*ops.Node{}
 	var misplaced error
@@ -150,13 +146,15 @@ func (n *Network) probeGraph(p Probe, batch int) (g *Graph, inputs, outputs []*o
 	}
 	outputs = []*ops.Node{g.Output, g.Losses}
 	for _, name := range p.Layers {
-		if outputs = append(outputs, made[name]); made[name] == nil {
+		outputs = append(outputs, made[name])
+		if made[name] == nil {
 			return nil, nil, nil, fmt.Errorf("the network has no layer %q", name)
 		}
 	}
 	err = ops.Build(func() error {
 		mix := ops.InputLike(g.Output, "mix")
-		if inputs = append([]*ops.Node{g.X, g.Target, mix}, shifts...); p.Mix != nil {
+		inputs = append([]*ops.Node{g.X, g.Target, mix}, shifts...)
+		if p.Mix != nil {
 			outputs = append(outputs, ops.VJP(g.Output, mix, shifts...)...)
 		}
 		return nil

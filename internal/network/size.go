@@ -39,7 +39,8 @@ func forwardCost(g *Graph) (numbers, multiplications float64) {
 			for _, side := range node.Shape() {
 				size *= float64(side)
 			}
-			numbers, multiplications = numbers+size, multiplications+size*float64(terms(node))
+			numbers = numbers + size
+			multiplications = multiplications + size*float64(terms(node))
 		}
 	}
 	return numbers, multiplications

@@ -90,7 +90,8 @@ func (t *Trace) declare(layout *Layout, nodes *[]*ops.Node, e Entry, shape []int
 			panic(err)
 		}
 		i, e.Offset = len(*layout), layout.Size()
-		*layout, *nodes = append(*layout, e), append(*nodes, nil)
+		*layout = append(*layout, e)
+		*nodes = append(*nodes, nil)
 	}
 	if i < 0 || !slices.Equal((*layout)[i].Shape, e.Shape) {
 		panic(fmt.Errorf("%s must be declared in training, and always with one shape", e.Name))

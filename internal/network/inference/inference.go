@@ -4,7 +4,6 @@ package inference
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"runtime"
@@ -117,21 +116,20 @@ func (e *Engine) newWorker(batch int) (*worker, error) {
 	}
 	w := new(worker)
 	var device network.Device = cpu.New[float32](1) // it starts no thread, so there is none to end
-	inputs, err := plan.Allocate(device, graph.X, graph.Target)
-	results, err2 := plan.Allocate(device, graph.Output, graph.Losses)
-	rows, err3 := device.Words(batch)
-	if err := errors.Join(err, err2, err3); err != nil {
+	if w.results, err = plan.Allocate(device, graph.Output, graph.Losses); err != nil {
 		return nil, err
 	}
-	places := make([]uint32, batch)
-	for i := range places {
-		places[i] = uint32(i)
+	program, rows, err := e.network.Compile(device, graph, e.storage, w, w.results)
+	if err != nil {
+		return nil, err
 	}
-	rows.Write(places)
-	gather := e.network.Gather(backend.GatherInputs{Source: w, Rows: rows}, inputs[0].Buffer, inputs[1].Buffer)
-	w.results = results
-	w.program, err = plan.Program(device, gather, append(e.network.Bind(graph, e.storage), inputs...), results)
-	return w, err
+	indices := make([]uint32, batch)
+	for i := range indices {
+		indices[i] = uint32(i)
+	}
+	rows.Write(indices)
+	w.program = program
+	return w, nil
 }
 
 // A part is some rows of a source, the last of them repeated without end.

@@ -64,7 +64,9 @@ func lossUnits(e *data.Encoder) string {
 // units, and R² = 1 − Σ(y − ŷ)²/Σ(y − ȳ)². Both are zero values if no row has a target.
 func RegressionScores(rows *data.Encoded, outputs []float32) (rmse, r2 measures.Value) {
 	units := rows.Encoder.TargetUnits()
-	targets, residual, target := make([][]float64, len(units)), make([]float64, len(units)), make([]float32, len(units))
+	targets := make([][]float64, len(units))
+	residual := make([]float64, len(units))
+	target := make([]float32, len(units))
 	for i := range rows.Len() {
 		if rows.Target(i, target); math.IsNaN(float64(target[0])) {
 			continue

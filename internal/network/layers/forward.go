@@ -39,10 +39,9 @@ func eachRow(f func(out, in []float64)) Forward {
 
 func (l *Layer) normalise(out, in []float64) {
 	n, pixels := &l.Norm, linear.ImageOf(l.InputShape).Pixels()
-	for start := 0; start < len(in); start += pixels {
-		c := start / pixels % len(n.Scale)
+	for c := range n.Scale {
 		gain := n.Scale[c] / n.StdDev[c]
-		for i := start; i < start+pixels; i++ {
+		for i := c * pixels; i < (c+1)*pixels; i++ {
 			out[i] = gain*(in[i]-n.Mean[c]) + n.Shift[c]
 		}
 	}

@@ -44,7 +44,7 @@ func (l *Layer) load(p parameters) (shape []int, err error) {
 		}
 		return []int{l.Operator.Out.Len()}, err
 	case l.IsNormalisation():
-		l.Norm, err = l.Normalisation(l.settings(), channels(l.InputShape), p)
+		l.Norm, err = l.Normalisation(l.settings(), linear.ImageOf(l.InputShape).Channels, p)
 		if slices.ContainsFunc(l.Norm.StdDev, func(s float64) bool { return !(s > 0) }) {
 			err = measures.Undefined("%s holds a negative variance", l.Name)
 		}
@@ -58,15 +58,6 @@ func (l *Layer) load(p parameters) (shape []int, err error) {
 		return l.InputShape, nil
 	}
 	return nil, nil
-}
-
-// channels returns the length of the axis along which a normalisation's constants vary: the
-// last of a sequence, and the first of any other shape.
-func channels(shape []int) int {
-	if len(shape) == 2 {
-		return shape[1]
-	}
-	return linear.ImageOf(shape).Channels
 }
 
 // checkWindow refuses a convolution or a pooling that cannot slide over its input.

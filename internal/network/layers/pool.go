@@ -28,7 +28,9 @@ func (l Layer) Pooled() [][]int {
 	out := w.Over(in)
 	pooled := make([][]int, out.Len())
 	for i := range pooled {
-		channel, top, left := i/out.Pixels(), i%out.Pixels()/out.Width*w.Stride, i%out.Width*w.Stride
+		channel := i / out.Pixels()
+		top := i % out.Pixels() / out.Width * w.Stride
+		left := i % out.Width * w.Stride
 		pooled[i] = make([]int, w.Len())
 		for k := range pooled[i] {
 			pooled[i][k] = (channel*in.Height+top+k/w.Width)*in.Width + left + k%w.Width

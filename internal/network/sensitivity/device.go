@@ -50,7 +50,8 @@ func (e *Evaluator) NormsOn(ctx context.Context, device backend.Backend[float32]
 		for i := range count {
 			squares := all[i*(outputs+1):][:outputs+1]
 			if !(slices.Min(squares) >= leastSquare && slices.Max(squares) <= largestSquare) {
-				places, again.Index = append(places, first+i), append(again.Index, rows.At(first+i))
+				places = append(places, first+i)
+				again.Index = append(again.Index, rows.At(first+i))
 			}
 			for _, square := range squares[:outputs] {
 				perOutput[first+i] += math.Sqrt(float64(square)) / float64(outputs)
@@ -126,8 +127,8 @@ func (f *formula) compile(device backend.Backend[float32], source backend.Source
 	}, err
 }
 
-// ascend returns each block's gains and shares, [rows, neurons].
-func (f *formula) ascend(x *ops.Node) (gains, shares []*ops.Node) {
+// ascend returns each block's gains and contributions, [rows, neurons].
+func (f *formula) ascend(x *ops.Node) (gains, contributions []*ops.Node) {
 	var jacobian *ops.Node // [rows, columns of the root, neurons]
 	below := ops.Filled(ops.SumAxes(x, 1, 2), float64(f.features()))
 	for l, b := range f.network {
@@ -139,11 +140,14 @@ func (f *formula) ascend(x *ops.Node) (gains, shares []*ops.Node) {
 		}
 		var gain, scaling *ops.Node
 		x, gain, scaling = f.respond(b, ops.MatMul(x, weight, f.vector(b.bias)))
-		squares, gain2 := ops.SumAxes(ops.Mul(jacobian, jacobian), 1, 2), ops.Mul(gain, gain)
-		share := ops.Add(ops.Mul(gain2, ops.Broadcast(below, 1, b.weight.Rows)), ops.Mul(scaling, squares))
-		gains, shares, below = append(gains, gain), append(shares, share), ops.SumAxes(ops.Mul(gain2, squares), 1, 2)
+		squares := ops.SumAxes(ops.Mul(jacobian, jacobian), 1, 2)
+		gain2 := ops.Mul(gain, gain)
+		contribution := ops.Add(ops.Mul(gain2, ops.Broadcast(below, 1, b.weight.Rows)), ops.Mul(scaling, squares))
+		gains = append(gains, gain)
+		contributions = append(contributions, contribution)
+		below = ops.SumAxes(ops.Mul(gain2, squares), 1, 2)
 	}
-	return gains, shares
+	return gains, contributions
 }
 
 // respond is block.respond for every neuron of every row.
@@ -169,7 +173,7 @@ func (f *formula) respond(b block, z *ops.Node) (y, gain, scaling *ops.Node) {
 }
 
 // descend returns [rows, outputs + 1].
-func (f *formula) descend(gains, shares []*ops.Node) *ops.Node {
+func (f *formula) descend(gains, contributions []*ops.Node) *ops.Node {
 	outputs := f.outputs()
 	choices := make([]float64, (outputs+1)*outputs)
 	for k := range outputs {
@@ -178,7 +182,7 @@ func (f *formula) descend(gains, shares []*ops.Node) *ops.Node {
 	gradient := ops.Broadcast(ops.Reshape(f.vector(choices), outputs+1, outputs), 0, f.batch)
 	total := ops.Filled(ops.SumAxes(gradient, 2, 3), 0)
 	for l, b := range slices.Backward(f.network) {
-		total = ops.Add(total, ops.SumAxes(ops.Mul(ops.Mul(gradient, gradient), ops.Broadcast(shares[l], 1, outputs+1)), 2, 3))
+		total = ops.Add(total, ops.SumAxes(ops.Mul(ops.Mul(gradient, gradient), ops.Broadcast(contributions[l], 1, outputs+1)), 2, 3))
 		if l > 0 {
 			gradient = through(gradient, gains[l], f.matrix(b.weight))
 		}
@@ -203,7 +207,8 @@ func (f *formula) matrix(m matrix) *ops.Node {
 	for i := range values {
 		values[i] = float32(m.Data[i/m.Cols*m.RowStride+i%m.Cols*m.ColStride])
 	}
-	f.constants, f.values = append(f.constants, f.input(m.Rows, m.Cols)), append(f.values, values)
+	f.constants = append(f.constants, f.input(m.Rows, m.Cols))
+	f.values = append(f.values, values)
 	return f.constants[len(f.constants)-1]
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // Factors returns S(x) for f the sum of the outputs, one factor for each dense
-// layer. Batch normalisation is refused, as a factor cannot hold its scale's share.
+// layer. Batch normalisation is refused, as a factor cannot hold its scale's contribution.
 func Factors(described []measures.Layer, weights, statistics []measures.Tensor, x []float32) ([]measures.TangentFactor, error) {
 	g := layers.New(nil, described)
 	if err := g.Require(func(l layers.Layer) bool { return !l.IsNormalisation() },

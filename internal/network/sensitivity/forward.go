@@ -10,7 +10,7 @@ import (
 type neuron struct {
 	gain float64 // ∂(the block's output)/∂(the dense layer's output)
 	// scaling is Σ (∂gain/∂γ)² over the scales γ of the block's batch
-	// normalisations: through it, they too have a share of S.
+	// normalisations: through it, they too contribute to S.
 	scaling float64
 }
 

@@ -3,7 +3,7 @@
 // from its products with directions.
 //
 // With δ = ∂f/∂(a dense layer's output) and J = ∂(its input)/∂x, the layer's
-// share of S is δ[o]·J[i,j], of squared norm ‖δ‖²‖J‖². Biases have no share. At a
+// part of S is δ[o]·J[i,j], of squared norm ‖δ‖²‖J‖². Biases contribute nothing. At a
 // kink the derivative is the one from below, as in PyTorch.
 package sensitivity
 
@@ -67,7 +67,7 @@ func newNetwork(g layers.Graph, weights, statistics []measures.Tensor) (network,
 	return n, nil
 }
 
-// checkOwners refuses a parameter that no layer accounts for, as its share would be missed.
+// checkOwners refuses a parameter that no layer accounts for, as its contribution would be missed.
 func checkOwners(g layers.Graph, weights []measures.Tensor) error {
 	for _, t := range weights {
 		owns := func(l layers.Layer) bool {

@@ -41,7 +41,8 @@ const Sum = -1
 // apply sets the image to S·direction, and returns its squared norm.
 func (o *Operator) apply(row, output int) (float64, error) {
 	for k := range o.mix {
-		if o.mix[k] = 0; output == Sum || output == k {
+		o.mix[k] = 0
+		if output == Sum || output == k {
 			o.mix[k] = 1
 		}
 	}

@@ -27,9 +27,9 @@ type path struct {
 	places []int    // of the active neurons in the block
 	pieces []neuron // those neurons
 	weight matrix   // from the active neurons below to these; unused in the first block
-	// shares[i] is what neuron i's parameters add to ‖S‖², for each unit of
+	// contributions[i] is what neuron i's parameters add to ‖S‖², for each unit of
 	// (∂f/∂its output)².
-	shares []float64
+	contributions []float64
 }
 
 func newWorker(e *Evaluator) *worker {
@@ -76,7 +76,8 @@ func (w *worker) findPaths(row int) bool {
 		p.places, p.pieces = p.places[:0], p.pieces[:0]
 		for i, u := range w.neuronsOf(l, row) {
 			if u.active() {
-				p.places, p.pieces = append(p.places, i), append(p.pieces, u)
+				p.places = append(p.places, i)
+				p.pieces = append(p.pieces, u)
 			}
 		}
 		if len(p.places) == 0 {
@@ -103,19 +104,19 @@ func pick(dst, src []float64, places []int) {
 	}
 }
 
-// ascend carries the Jacobian up the network, and sets the shares. A neuron's
+// ascend carries the Jacobian up the network, and sets the contributions. A neuron's
 // weights add gain²·‖J‖², J being the Jacobian of the block's input, and its
 // scales add scaling·‖z‖², z being the gradient by x of its dense output.
 func (w *worker) ascend() {
 	below := float64(w.network.features()) // ‖J‖², and J starts as the identity
 	for l := range w.paths {
 		p := &w.paths[l]
-		p.shares = resized(p.shares, len(p.pieces))
-		w.climb(l, p.shares)
+		p.contributions = resized(p.contributions, len(p.pieces))
+		w.climb(l, p.contributions)
 		above := 0.0
 		for i, u := range p.pieces {
-			square := p.shares[i]
-			p.shares[i] = u.gain*u.gain*below + u.scaling*square
+			square := p.contributions[i]
+			p.contributions[i] = u.gain*u.gain*below + u.scaling*square
 			above += u.gain * u.gain * square
 			if u.gain != 1 {
 				floats.Scale(u.gain, rowOf(w.current, i))
@@ -184,7 +185,7 @@ func (w *worker) timesHalf() matrix {
 }
 
 // descend carries ∂f/∂(a block's output) down the network, with a row for each
-// choice of f, and sums the shares.
+// choice of f, and sums the contributions.
 func (w *worker) descend() {
 	top, sum := &w.paths[len(w.paths)-1], len(w.squares)-1
 	reshape(&w.current, len(w.squares), len(top.places))
@@ -198,7 +199,7 @@ func (w *worker) descend() {
 		for f := range w.squares {
 			gradient, square := rowOf(w.current, f), 0.0
 			for i, g := range gradient {
-				square += g * g * p.shares[i]
+				square += g * g * p.contributions[i]
 				gradient[i] = g * p.pieces[i].gain
 			}
 			w.squares[f] += square

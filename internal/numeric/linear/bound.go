@@ -21,7 +21,7 @@ const (
 // SpectralBound returns a number that is proven to be at least the largest singular
 // value of A, rounding included. For a dense layer or a small convolution it is
 // within about 10⁻⁶ of it. A large convolution gets the norm of a circular one that
-// contains it, which is higher by a share that falls as the image grows.
+// contains it, which is higher by a fraction that falls as the image grows.
 // The only error is the context's.
 func (o Operator) SpectralBound(ctx context.Context) (bound float64, err error) {
 	o, exponent := o.balanced()
@@ -42,7 +42,8 @@ func (o Operator) SpectralBound(ctx context.Context) (bound float64, err error) 
 // convolution of stride 1, which the Fourier transform cuts into a block for each frequency.
 func (o Operator) circularBound(ctx context.Context) (bound float64, err error) {
 	period := func(in, out int) int { return max(out, (in+o.Pad+o.Stride-1)/o.Stride) }
-	height, width := period(o.In.Height, o.Out.Height), period(o.In.Width, o.Out.Width)
+	height := period(o.In.Height, o.Out.Height)
+	width := period(o.In.Width, o.Out.Width)
 	phases, taps := min(o.Stride, o.Size), o.Size*o.Size
 	rows, cols := o.Out.Channels, o.In.Channels*phases*phases
 	// The complex block B is held as [Re B, −Im B; Im B, Re B], which has its singular values.

@@ -172,7 +172,8 @@ func (p *products) apply(y, x []float64) {
 	for c := range p.in.Channels {
 		plane, patches := x[c*p.in.Pixels():], p.patches.Data[c*len(p.sources):]
 		for i, pixel := range p.sources {
-			if patches[i] = 0; pixel >= 0 {
+			patches[i] = 0
+			if pixel >= 0 {
 				patches[i] = plane[pixel]
 			}
 		}

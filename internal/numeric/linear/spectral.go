@@ -42,7 +42,9 @@ func (o Operator) Spectral(ctx context.Context) (norm, residual float64, err err
 // topEigenvalue runs Lanczos iteration on a positive semidefinite operator. It keeps
 // no basis, as orthogonality is lost only along Ritz vectors that have converged.
 func topEigenvalue(ctx context.Context, n int, apply func(dst, x []float64)) (top, residual float64, err error) {
-	previous, current, next := make([]float64, n), make([]float64, n), make([]float64, n)
+	previous := make([]float64, n)
+	current := make([]float64, n)
+	next := make([]float64, n)
 	source := random.New(0, "linear/start").At(0)
 	for i := range current {
 		current[i] = source.Normal()
@@ -61,7 +63,8 @@ func topEigenvalue(ctx context.Context, n int, apply func(dst, x []float64)) (to
 		if step == due || beta <= tolerance*top {
 			var last float64
 			top, last = topRitzPair(diagonal, beside)
-			if residual = beta * last; !(residual > tolerance*top) || beta == 0 || step >= maxSteps {
+			residual = beta * last
+			if !(residual > tolerance*top) || beta == 0 || step >= maxSteps {
 				return top, residual, nil
 			}
 			due = step + 1 + step/16

@@ -54,7 +54,7 @@ func (b batchLoss) Loss(ctx context.Context) (float64, error) {
 }
 
 func (b batchLoss) Gradient(ctx context.Context, dst []float32) error {
-	return b.view.meanGradient(ctx, network.Question{Source: b.from, Batched: true}, b.batches, dst)
+	return b.view.meanGradient(ctx, network.GradientRequest{Source: b.from, Batched: true}, b.batches, dst)
 }
 
 func (b batchLoss) Hessian(ctx context.Context) (measures.Operator, error) {

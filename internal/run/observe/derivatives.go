@@ -24,7 +24,7 @@ func sized(what string, x []float32, want int) error {
 	return nil
 }
 
-func (v View) answer(ctx context.Context, q network.Question, dst []float32) error {
+func (v View) answer(ctx context.Context, q network.GradientRequest, dst []float32) error {
 	evaluator, err := v.snapshot.Evaluator()
 	if err = cmp.Or(err, ctx.Err(), sized("the gradient", dst, v.snapshot.network().Params.Size())); err != nil {
 		return err
@@ -37,11 +37,11 @@ func (v View) LossGradient(ctx context.Context, rows measures.Rows, dst []float3
 		return err
 	}
 	batches := slices.Collect(slices.Chunk(indexOf(rows), gradientBatch))
-	return v.meanGradient(ctx, network.Question{Source: rows.From}, batches, dst)
+	return v.meanGradient(ctx, network.GradientRequest{Source: rows.From}, batches, dst)
 }
 
 // meanGradient asks a question of each batch, and averages the answers over all their rows.
-func (v View) meanGradient(ctx context.Context, q network.Question, batches [][]int, dst []float32) error {
+func (v View) meanGradient(ctx context.Context, q network.GradientRequest, batches [][]int, dst []float32) error {
 	if len(batches) == 1 {
 		q.Rows = batches[0]
 		return v.answer(ctx, q, dst)
@@ -62,7 +62,7 @@ func (v View) meanGradient(ctx context.Context, q network.Question, batches [][]
 	return nil
 }
 
-func (v View) ofRow(ctx context.Context, q network.Question, from *data.Rows, row int, dst []float32) error {
+func (v View) ofRow(ctx context.Context, q network.GradientRequest, from *data.Rows, row int, dst []float32) error {
 	q.Source, q.Rows = from, []int{row}
 	if err := cmp.Or(v.checkRows(measures.Rows{From: from, Index: q.Rows}), sized("the mix", q.Mix, v.snapshot.network().Outputs)); err != nil {
 		return err
@@ -71,14 +71,14 @@ func (v View) ofRow(ctx context.Context, q network.Question, from *data.Rows, ro
 }
 
 func (v View) OutputGradient(ctx context.Context, from *data.Rows, row int, mix, dst []float32) error {
-	return v.ofRow(ctx, network.Question{Quantity: network.MixedOutput, Mix: mix}, from, row, dst)
+	return v.ofRow(ctx, network.GradientRequest{Quantity: network.MixedOutput, Mix: mix}, from, row, dst)
 }
 
 func (v View) TangentProduct(ctx context.Context, from *data.Rows, row int, mix, direction, dst []float32) error {
 	if err := sized("the direction", direction, v.snapshot.Recorder.Data.Features()); err != nil {
 		return err
 	}
-	return v.ofRow(ctx, network.Question{Quantity: network.MixedSlope, Mix: mix, Direction: direction}, from, row, dst)
+	return v.ofRow(ctx, network.GradientRequest{Quantity: network.MixedSlope, Mix: mix, Direction: direction}, from, row, dst)
 }
 
 func indexOf(rows measures.Rows) []int {
@@ -103,7 +103,7 @@ func (v View) LossSlopes(ctx context.Context, rows measures.Rows, direction []fl
 	}
 	slopes, gradient := make([]float32, rows.Len()), make([]float32, len(direction))
 	for i := range slopes {
-		if err := v.answer(ctx, network.Question{Source: rows.From, Rows: []int{rows.At(i)}}, gradient); err != nil {
+		if err := v.answer(ctx, network.GradientRequest{Source: rows.From, Rows: []int{rows.At(i)}}, gradient); err != nil {
 			return nil, err
 		}
 		sum := 0.0

@@ -53,7 +53,8 @@ func StackOf(s measures.Setup, weights []measures.Tensor) (Stack, error) {
 	}
 	r.need(is[nn.StepMean])
 	r.need(layers.Layer.Dense)
-	if stack.Decoder = r.linear(); len(r.rest) > 0 {
+	stack.Decoder = r.linear()
+	if len(r.rest) > 0 {
 		r.decline()
 	}
 	return stack, r.err

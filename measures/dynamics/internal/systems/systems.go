@@ -67,9 +67,12 @@ func diagonalOf(l layers.Layer, weights []measures.Tensor) (Diagonal, error) {
 	}
 	at := func(part, i int) complex128 { return complex(parts[2*part][i], parts[2*part+1][i]) }
 	states := len(parts[0])
-	d.B, d.C, d.D = mat.NewCDense(states, width, nil), mat.NewCDense(width, states, nil), mat.NewDense(width, width, nil)
+	d.B = mat.NewCDense(states, width, nil)
+	d.C = mat.NewCDense(width, states, nil)
+	d.D = mat.NewDense(width, width, nil)
 	for j := range states {
-		if d.A = append(d.A, at(0, j)); is[nn.S4D](l) {
+		d.A = append(d.A, at(0, j))
+		if is[nn.S4D](l) {
 			d.B.Set(j, j%width, at(1, j))
 			d.C.Set(j%width, j, at(2, j))
 			continue
@@ -160,6 +163,8 @@ func LPVOf(s measures.Setup, weights []measures.Tensor) (LPV, error) {
 		return matrices
 	}
 	n := options.States
-	system.A, system.B, system.C = split(parts[0], n, n), split(parts[1], features-options.Scheduling, n), split(parts[2], n, options.Out)
+	system.A = split(parts[0], n, n)
+	system.B = split(parts[1], features-options.Scheduling, n)
+	system.C = split(parts[2], n, options.Out)
 	return system, nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/gengap/gengap/internal/network/layers"
 )
 
-// resolution is the share of a segment, or of a polygon's extent, within which two
+// resolution is the fraction of a segment, or of a polygon's extent, within which two
 // boundaries count as one. Boundaries that coincide differ by far less after rounding.
 const resolution = 1e-12
 
@@ -53,18 +53,22 @@ func (w *walk) follow(ctx context.Context, l int, places []float64, values matri
 		return w.pass(ctx, l, places, values)
 	}
 	at := &w.levels[l]
-	at.places, at.inputs = append(at.places[:0], places[0]), append(at.inputs[:0], rowOf(values, 0)...)
+	at.places = append(at.places[:0], places[0])
+	at.inputs = append(at.inputs[:0], rowOf(values, 0)...)
 	for i := 1; i < len(places); i++ {
-		from, to, length := rowOf(values, i-1), rowOf(values, i), places[i]-places[i-1]
+		from := rowOf(values, i-1)
+		to := rowOf(values, i)
+		length := places[i] - places[i-1]
 		at.cuts = w.layers[l].cuts(at.cuts[:0], from, to, resolution/length)
-		for _, share := range at.cuts {
-			at.places = append(at.places, places[i-1]+share*length)
-			at.inputs = w.layers[l].appendBetween(at.inputs, from, to, share, resolution/length)
+		for _, fraction := range at.cuts {
+			at.places = append(at.places, places[i-1]+fraction*length)
+			at.inputs = w.layers[l].appendBetween(at.inputs, from, to, fraction, resolution/length)
 			if err := w.flush(ctx, l, batchPoints); err != nil {
 				return err
 			}
 		}
-		at.places, at.inputs = append(at.places, places[i]), append(at.inputs, to...)
+		at.places = append(at.places, places[i])
+		at.inputs = append(at.inputs, to...)
 	}
 	return w.flush(ctx, l, 2)
 }
@@ -79,7 +83,8 @@ func (w *walk) flush(ctx context.Context, l, enough int) error {
 	}
 	width := len(at.inputs) / count
 	err := w.pass(ctx, l, at.places, matrix{Data: at.inputs, Rows: count, Cols: width, RowStride: width, ColStride: 1})
-	at.places, at.inputs = slices.Delete(at.places, 0, count-1), append(at.inputs[:0], at.inputs[(count-1)*width:]...)
+	at.places = slices.Delete(at.places, 0, count-1)
+	at.inputs = append(at.inputs[:0], at.inputs[(count-1)*width:]...)
 	return err
 }
 
@@ -91,17 +96,17 @@ func (w *walk) pass(ctx context.Context, l int, places []float64, values matrix)
 	return w.follow(ctx, l+1, places, *output)
 }
 
-// appendBetween appends the layer's inputs at a share of the way between two points. One
+// appendBetween appends the layer's inputs at a fraction of the way between two points. One
 // that passes a kink within the tolerance is put exactly on it, or its rounding error could
 // later win a max-pooling against neurons that are off. A max-pooling does the same at 0.
-func (l *layer) appendBetween(dst, from, to []float64, share, tolerance float64) []float64 {
+func (l *layer) appendBetween(dst, from, to []float64, fraction, tolerance float64) []float64 {
 	kinks := l.kinks
 	if kinks == nil {
 		kinks = []float64{0}
 	}
 	for i, a := range from {
 		change := to[i] - a
-		value := a + share*change
+		value := a + fraction*change
 		for _, kink := range kinks {
 			if math.Abs(value-kink) <= tolerance*math.Abs(change) {
 				value = kink
@@ -112,24 +117,25 @@ func (l *layer) appendBetween(dst, from, to []float64, share, tolerance float64)
 	return dst
 }
 
-// cuts returns, in order, the shares of the way between two inputs at which the
+// cuts returns, in order, the fractions of the way between two inputs at which the
 // layer switches. They are further than the tolerance from each other, 0 and 1.
-func (l *layer) cuts(shares, from, to []float64, tolerance float64) []float64 {
+func (l *layer) cuts(fractions, from, to []float64, tolerance float64) []float64 {
 	for _, kink := range l.kinks {
 		for i, a := range from {
 			if b := to[i]; min(a, b) < kink && max(a, b) > kink {
-				shares = append(shares, (a-kink)/(a-b))
+				fractions = append(fractions, (a-kink)/(a-b))
 			}
 		}
 	}
 	for _, window := range l.windows {
-		shares = appendOvertakings(shares, window, from, to)
+		fractions = appendOvertakings(fractions, window, from, to)
 	}
-	slices.Sort(shares)
-	kept, latest := shares[:0], 0.0
-	for _, share := range shares {
-		if share > latest+tolerance && share < 1-tolerance {
-			kept, latest = append(kept, share), share
+	slices.Sort(fractions)
+	kept, latest := fractions[:0], 0.0
+	for _, fraction := range fractions {
+		if fraction > latest+tolerance && fraction < 1-tolerance {
+			kept = append(kept, fraction)
+			latest = fraction
 		}
 	}
 	return kept
@@ -137,20 +143,21 @@ func (l *layer) cuts(shares, from, to []float64, tolerance float64) []float64 {
 
 // appendOvertakings follows the upper envelope of a window's lines. Each new leader
 // ends higher than the one before it.
-func appendOvertakings(shares []float64, window []int, from, to []float64) []float64 {
+func appendOvertakings(fractions []float64, window []int, from, to []float64) []float64 {
 	for leader := layers.ArgMax(window, from); ; {
 		next, first := -1, math.Inf(1)
 		for _, j := range window {
 			if ahead := to[j] - to[leader]; ahead > 0 {
 				behind := max(from[leader]-from[j], 0)
-				if share := behind / (behind + ahead); share < first {
-					next, first = j, share
+				if fraction := behind / (behind + ahead); fraction < first {
+					next, first = j, fraction
 				}
 			}
 		}
 		if next < 0 {
-			return shares
+			return fractions
 		}
-		shares, leader = append(shares, first), next
+		fractions = append(fractions, first)
+		leader = next
 	}
 }

@@ -15,7 +15,7 @@ import (
 // A Point is a place in a plane.
 type Point = [2]float64
 
-// margin is the space around the three rows, as a share of their extent.
+// margin is the space around the three rows, as a fraction of their extent.
 const margin = 0.25
 
 // Partition cuts a rectangle around three rows, in the plane through them, into
@@ -33,7 +33,9 @@ func (n *Network) Partition(ctx context.Context, a, b, c []float32, limit int) (
 	rows[2][0] = floats.Dot(first, second)
 	floats.AddScaled(second, -rows[2][0], first)
 	rows[2][1] = normalise(second)
-	left, right, top := min(0, rows[2][0]), max(rows[1][0], rows[2][0]), rows[2][1]
+	left := min(0, rows[2][0])
+	right := max(rows[1][0], rows[2][0])
+	top := rows[2][1]
 	if !(top > 1e-6*(right-left)) {
 		return [3]Point{}, nil, fault.Inputf("the three rows lie on one line, and span no plane")
 	}
@@ -76,7 +78,8 @@ type division struct {
 // already affine on it.
 func (d *division) divide(ctx context.Context, c cell, l, unit int) error {
 	if l == len(d.layers) {
-		if d.polygons = append(d.polygons, c.corners); len(d.polygons) > d.limit {
+		d.polygons = append(d.polygons, c.corners)
+		if len(d.polygons) > d.limit {
 			return fault.Inputf("the plane has more than %d regions", d.limit)
 		}
 		return ctx.Err()
@@ -162,9 +165,9 @@ func (d *division) halves(c cell, l *layer, f func(values []float64) float64) (a
 			rest.add(c.corners[i], c.values[i])
 		}
 		if j := (i + 1) % len(heights); min(h, heights[j]) < 0 && max(h, heights[j]) > 0 {
-			p, q, share := c.corners[i], c.corners[j], h/(h-heights[j])
-			corner := Point{p[0] + share*(q[0]-p[0]), p[1] + share*(q[1]-p[1])}
-			values := l.appendBetween(nil, c.values[i], c.values[j], share, d.tolerance/distance(p, q))
+			p, q, fraction := c.corners[i], c.corners[j], h/(h-heights[j])
+			corner := Point{p[0] + fraction*(q[0]-p[0]), p[1] + fraction*(q[1]-p[1])}
+			values := l.appendBetween(nil, c.values[i], c.values[j], fraction, d.tolerance/distance(p, q))
 			above.add(corner, values)
 			rest.add(corner, values)
 		}
@@ -184,7 +187,8 @@ func (d *division) level(c cell, heights []float64) {
 }
 
 func (c *cell) add(corner Point, values []float64) {
-	c.corners, c.values = append(c.corners, corner), append(c.values, values)
+	c.corners = append(c.corners, corner)
+	c.values = append(c.values, values)
 }
 
 func distance(p, q Point) float64 { return math.Hypot(p[0]-q[0], p[1]-q[1]) }
