@@ -128,6 +128,30 @@ func TestEveryKindDoesWhatItDeclares(t *testing.T) {
 	}
 }
 
+func TestThePublicKindsAreDefined(t *testing.T) {
+	for _, k := range []measures.LayerKind{
+		measures.Dense, measures.Conv, measures.MaxPool, measures.AvgPool, measures.GlobalAvgPool, measures.ReLU, measures.LeakyReLU,
+		measures.Tanh, measures.Sigmoid, measures.GELU, measures.Dropout, measures.BatchNorm, measures.Add,
+	} {
+		if !kind.Of(string(k)).Known() {
+			t.Errorf("package nn does not define the kind %s", k)
+		}
+	}
+}
+
+// A list written by hand may name an input that is not there, or give a join only one.
+func TestALayerWithWrongInputsHasNoProperties(t *testing.T) {
+	for _, l := range []measures.Layer{
+		{Kind: measures.ReLU, Inputs: []string{"absent"}},
+		{Kind: measures.ReLU, Inputs: []string{measures.Input, measures.Input}},
+		{Kind: measures.Add},
+	} {
+		if layers.New([]int{2}, []measures.Layer{l})[0].Known() {
+			t.Errorf("%+v has properties", l)
+		}
+	}
+}
+
 func checkLayer(t *testing.T, l layers.Layer, in, out kernel.Matrix[float64]) {
 	if l.IsActivation() {
 		checkActivation(t, l)
