@@ -73,7 +73,7 @@ func (s *scanner) split() {
 		s.cells, s.err = nil, rowBytes.Passed(fmt.Sprint("the row at line ", s.line))
 		return
 	}
-	if _, malformed := errors.AsType[*csv.ParseError](err); malformed {
+	if _, malformed := errors.AsType[*csv.ParseError](err); malformed && len(raw) <= longestLenient {
 		cells, err = s.splitLeniently(raw)
 	}
 	switch {
@@ -87,6 +87,9 @@ func (s *scanner) split() {
 	}
 	s.cells = cells
 }
+
+// longestLenient is the most bytes of a malformed record that is read again. A longer one has an unclosed quote, most likely.
+const longestLenient = 1 << 20
 
 // splitLeniently reads a record that breaks RFC 4180 as people do: by spaces around a quoted cell, or by a quote
 // within an unquoted one, as in 27" wide. LazyQuotes is kept to such a record, since it lets an unclosed quote swallow the file.
