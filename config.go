@@ -131,7 +131,7 @@ type Progress struct {
 	}
 }
 
-// training returns the part of a prepared config that shapes a step. It is where a training setting takes effect.
+// training returns the settings of a prepared config that shape a step. Package trainer applies them, in pass.go.
 func (c Config) training(n *network.Network) trainer.Options {
 	o := trainer.Options{
 		Network: n, Source: c.Data.Train(), Batch: c.batch(), Optimizer: c.Optimizer, Schedule: c.Schedule,

@@ -17,7 +17,7 @@ import (
 // A run that began and was then interrupted, diverged or failed returns both its
 // Result and an error.
 func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err error) {
-	loop, c, err := plan(c, hs)
+	loop, c, err := newLoop(c, hs)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err er
 func Check(c Config, hs ...hooks.Hook) (Config, error) {
 	device := c.Device
 	c.Device = nil
-	loop, c, err := plan(c, hs)
+	loop, c, err := newLoop(c, hs)
 	c.Device = device
 	if err != nil {
 		return c, err
@@ -42,8 +42,8 @@ func Check(c Config, hs ...hooks.Hook) (Config, error) {
 	return c, errors.Join(loop.CheckInitFile(), loop.Close())
 }
 
-// plan returns a loop that is ready to run, and the config with every default filled in.
-func plan(c Config, hs []hooks.Hook) (*run.Loop, Config, error) {
+// newLoop returns a loop that is ready to run, and the config with every default filled in.
+func newLoop(c Config, hs []hooks.Hook) (*run.Loop, Config, error) {
 	plainTable := c.isPlainTable()
 	c, n, err := c.prepare()
 	if err != nil {
@@ -56,7 +56,7 @@ func plan(c Config, hs []hooks.Hook) (*run.Loop, Config, error) {
 	c = c.withHookDefaults(n, plainTable, loop.MayStop(), loop.MayConverge())
 	o := c.options(n)
 	if o.TensorBoards, err = tensorBoardDirs(hs, o.Folder); err == nil {
-		err = loop.Plan(o)
+		err = loop.Prepare(o)
 	}
 	if err != nil {
 		return nil, c, errors.Join(err, loop.Close())

@@ -29,7 +29,8 @@ type Layer struct {
 // decline one that it does not know.
 type LayerKind string
 
-// The kinds of layer. A Dense layer flattens its input first.
+// Public names for the kinds that package nn defines. A new kind works without a constant here.
+// A Dense layer flattens its input first.
 const (
 	Dense         LayerKind = "fc"
 	Conv          LayerKind = "conv"

@@ -37,7 +37,7 @@ func (l *Loop) begin(ctx context.Context) (*Result, error) {
 			return nil, err
 		}
 		if resumed {
-			return nil, l.rewindFolder(l.trainer.Done())
+			return nil, l.rewindFolder(l.trainer.StepsTaken())
 		}
 	}
 	if startErr != nil {

@@ -15,7 +15,7 @@ const checkpointInterval = 30 * time.Second
 
 func (l *Loop) checkpointDue() bool {
 	if l.CheckpointEvery > 0 {
-		return l.trainer.Done()%l.CheckpointEvery == 0
+		return l.trainer.StepsTaken()%l.CheckpointEvery == 0
 	}
 	return l.Folder != "" && time.Since(l.lastCheckpoint) > checkpointInterval
 }
@@ -94,7 +94,7 @@ func (l *Loop) longestReplay() int {
 // checkpointInMemory keeps two recent states of the trainer, so that such a replay is short.
 func (l *Loop) checkpointInMemory() {
 	span := l.longestReplay()
-	if span == 0 || l.trainer.Done()%max(span, 100) != 0 {
+	if span == 0 || l.trainer.StepsTaken()%max(span, 100) != 0 {
 		return
 	}
 	past := l.recorder.Past

@@ -35,7 +35,7 @@ func (l *Loop) end(ctx, hookCtx context.Context, err error) (*Result, error) {
 	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Canceled)) {
 		err = interruption{ctx.Err()} // the hook or measure that was cut short is not at fault
 	}
-	steps := l.trainer.Done()
+	steps := l.trainer.StepsTaken()
 	if errors.Is(err, trainer.ErrDiverged) {
 		for _, key := range observe.BasicKeys(l.Data) {
 			l.registry.Log.Add(steps, "", measures.Value{Key: key, Undefined: fmt.Sprint("the run diverged at step ", steps)})
@@ -67,7 +67,7 @@ func (l *Loop) reason(err error) hooks.Reason {
 		return hooks.Diverged
 	case err != nil:
 		return hooks.Failed
-	case l.control.Converged && l.trainer.Done() == l.lastStep():
+	case l.control.Converged && l.trainer.StepsTaken() == l.lastStep():
 		return hooks.Converged
 	case l.control.Stopped:
 		return hooks.Stopped
@@ -92,16 +92,16 @@ func explain(reason hooks.Reason, step int, err error) error {
 func (l *Loop) conclude(ctx context.Context) error {
 	l.noteData()
 	l.noteUnknownRows()
-	if best := l.best; best != nil && best.step != l.trainer.Done() {
+	if best := l.best; best != nil && best.step != l.trainer.StepsTaken() {
 		l.snapshot.Show(best.step, best.values)
 		l.recorder.Past.Checkpoints = best.checkpoints
 		l.registry.SetStates(best.states)
-		l.note("The result has the best weights, from step %d of %d.", best.step, l.trainer.Done())
+		l.note("The result has the best weights, from step %d of %d.", best.step, l.trainer.StepsTaken())
 	}
 	l.recorder.LastStep = l.snapshot.Step // from here on, windows end at the result's step
 	if l.MayConverge() {
 		step := l.snapshot.Step()
-		met := l.control.Converged && step >= l.control.SearchEnd
+		met := l.control.Converged && step >= l.control.ConvergedAt
 		l.registry.Log.Add(step, "", measures.Value{Key: store.Converged, Number: indicator(met)})
 		if !met {
 			l.note("The condition to stop on was not met within %d steps.", min(l.Limit, step))

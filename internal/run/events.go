@@ -16,7 +16,7 @@ import (
 
 // due reports whether a schedule includes an event of the current step.
 func (l *Loop) due(when hooks.Schedule, kind hooks.Kind) bool {
-	switch step := l.trainer.Done(); kind {
+	switch step := l.trainer.StepsTaken(); kind {
 	case hooks.Start:
 		return when.Start
 	case hooks.Step:
@@ -32,7 +32,7 @@ var errWeightsDiverged = fmt.Errorf("%w: a weight is not finite", trainer.ErrDiv
 
 // syncView points the hooks' View at the current weights. It returns ErrDiverged if one is NaN or infinite.
 func (l *Loop) syncView() error {
-	l.snapshot.ShowLive(l.trainer.Done(), l.trainer.Storage())
+	l.snapshot.ShowLive(l.trainer.StepsTaken(), l.trainer.Storage())
 	finite, err := l.trainer.Finite()
 	if err == nil && !finite {
 		return errWeightsDiverged
@@ -144,7 +144,7 @@ func (e *event) Converge() {
 	}
 	e.decide()
 	l.control.Converged = true
-	l.control.SearchEnd = e.Step()
+	l.control.ConvergedAt = e.Step()
 }
 
 func (e *event) KeepWeights() {

@@ -44,7 +44,7 @@ type bestWeights struct {
 // lastStep returns the step at which the run will end, unless a hook stops it sooner.
 func (l *Loop) lastStep() int {
 	if l.control.Converged {
-		return l.control.SearchEnd + l.ThenSteps
+		return l.control.ConvergedAt + l.ThenSteps
 	}
 	return l.Limit + l.ThenSteps
 }
@@ -115,7 +115,7 @@ func withGrace(ctx context.Context) (_ context.Context, release func()) {
 
 // runSteps trains until the last step, an error, or the end of ctx. Hooks are given hookCtx.
 func (l *Loop) runSteps(ctx, hookCtx context.Context) error {
-	if err := l.recorder.Capture(hookCtx, l.trainer.Done(), l.trainer.Storage()); err != nil {
+	if err := l.recorder.Capture(hookCtx, l.trainer.StepsTaken(), l.trainer.Storage()); err != nil {
 		return err
 	}
 	if !l.control.Started {
@@ -124,7 +124,7 @@ func (l *Loop) runSteps(ctx, hookCtx context.Context) error {
 		}
 		l.control.Started = true
 	}
-	for !l.control.Stopped && l.trainer.Done() < l.lastStep() {
+	for !l.control.Stopped && l.trainer.StepsTaken() < l.lastStep() {
 		if ctx.Err() != nil {
 			return cmp.Or(l.checkpoint(), ctx.Err())
 		}
@@ -150,13 +150,13 @@ func (l *Loop) step(ctx context.Context) error {
 		return fmt.Errorf("%w: the loss is %v", trainer.ErrDiverged, loss)
 	}
 	l.reportStep(loss)
-	if err := l.recorder.Capture(ctx, l.trainer.Done(), l.trainer.Storage()); err != nil {
+	if err := l.recorder.Capture(ctx, l.trainer.StepsTaken(), l.trainer.Storage()); err != nil {
 		return err
 	}
 	if err := l.fire(ctx, hooks.Step); err != nil {
 		return err
 	}
-	if l.trainer.Done()%l.Training.StepsPerEpoch() == 0 {
+	if l.trainer.StepsTaken()%l.Training.StepsPerEpoch() == 0 {
 		if err := l.fire(ctx, hooks.Epoch); err != nil {
 			return err
 		}
@@ -172,7 +172,7 @@ func (l *Loop) reportStep(loss float64) {
 	if l.Progress == nil {
 		return
 	}
-	p := Progress{Phase: "training", Done: l.trainer.Done(), Total: l.lastStep(), Loss: loss}
+	p := Progress{Phase: "training", Done: l.trainer.StepsTaken(), Total: l.lastStep(), Loss: loss}
 	if l.openEnded() && !l.control.Converged {
 		p.Total = 0
 	}

@@ -1,6 +1,6 @@
 // Package run is the training loop, and what is done with a run after it.
 //
-// Package gengap fills in a Config's defaults and passes it here as [Options]. [New] and [Loop.Plan]
+// Package gengap fills in a Config's defaults and passes it here as [Options]. [New] and [Loop.Prepare]
 // check the hooks, and [Loop.Run] trains. That, [Load] and [Import] each give a [Result].
 //
 // Each part of a run's state has one owner:

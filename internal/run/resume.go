@@ -29,7 +29,7 @@ func (l *Loop) resume(ctx context.Context) (resumed bool, err error) {
 	if damage != nil {
 		l.damaged = true
 		if resumed {
-			l.note("Went on from step %d: %v.", l.trainer.Done(), damage)
+			l.note("Went on from step %d: %v.", l.trainer.StepsTaken(), damage)
 		} else {
 			l.note("Began again: %v.", damage)
 		}

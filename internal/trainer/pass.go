@@ -66,7 +66,7 @@ func (t *Trainer) compile(rows int) (*pass, error) {
 }
 
 func (t *Trainer) draw(purpose string) backend.Draw {
-	return backend.Draw{Stream: t.stream(purpose), Clock: t.clock}
+	return backend.Draw{Stream: t.stream(purpose), Clock: t.deviceStep}
 }
 
 // bindInputs gives buffers to the batch and the dropout masks, and returns the code that fills them.

@@ -83,7 +83,7 @@ type Trainer struct {
 	gradients    network.Buffer
 	moments      []network.Buffer
 	coefficients network.Buffer
-	clock        backend.Buffer[uint32]
+	deviceStep   backend.Buffer[uint32]
 	noise        *noise
 	check        finiteCheck
 	passes       map[int]*pass // by the size of their batch
@@ -95,8 +95,8 @@ type Trainer struct {
 	latest     *pass
 
 	// These are written to the device at each step. They are fields so that a step allocates nothing.
-	clockWords [2]uint32
-	ruleWords  [8]float32
+	hostStep         [2]uint32
+	hostCoefficients [8]float32
 }
 
 // New compiles the steps. The state is all zeros until Load.
@@ -131,9 +131,9 @@ func (t *Trainer) allocate() (err error) {
 	if t.storage, err = t.Network.NewStorage(t.device); err != nil {
 		return err
 	}
-	t.clock, err = t.device.Words(len(t.clockWords))
+	t.deviceStep, err = t.device.Words(len(t.hostStep))
 	t.gradients = floats(t.Network.Params.Size())
-	t.coefficients = floats(len(t.ruleWords))
+	t.coefficients = floats(len(t.hostCoefficients))
 	for range t.Optimizer.Rule(1, 1).Moments() {
 		t.moments = append(t.moments, floats(t.Network.Params.Size()))
 	}
@@ -163,8 +163,8 @@ func (t *Trainer) State() State {
 	return s
 }
 
-// Done returns the number of updates made.
-func (t *Trainer) Done() int { return t.step }
+// StepsTaken returns the number of updates made.
+func (t *Trainer) StepsTaken() int { return t.step }
 
 // Storage returns the live values, which must only be read.
 func (t *Trainer) Storage() network.Storage { return t.storage }
@@ -190,11 +190,11 @@ func (t *Trainer) Step() (loss float64, err error) {
 	if !(factor >= 0) || math.IsInf(factor, 1) {
 		return 0, fmt.Errorf("the schedule's factor for step %d is %v", step, factor)
 	}
-	t.clockWords = [2]uint32{uint32(step), uint32(uint64(step) >> 32)}
-	t.clock.Write(t.clockWords[:])
+	t.hostStep = [2]uint32{uint32(step), uint32(uint64(step) >> 32)}
+	t.deviceStep.Write(t.hostStep[:])
 	rule := t.Optimizer.Rule(step, factor)
-	t.ruleWords = rule.Coefficients()
-	t.coefficients.Write(t.ruleWords[:])
+	t.hostCoefficients = rule.Coefficients()
+	t.coefficients.Write(t.hostCoefficients[:])
 	if err := t.noise.prepare(step, rule.LR); err != nil {
 		return 0, err
 	}

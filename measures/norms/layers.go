@@ -109,6 +109,7 @@ func spectral(ctx context.Context, o linear.Operator) measures.Value {
 	return measures.Value{Number: norm, StdErr: residual}
 }
 
+// folded returns the operators of the linear layers, with batch normalisation folded in.
 func folded(v measures.View) ([]linear.Operator, error) {
 	return layers.Of(v.Setup()).Operators(v.Weights(), v.Statistics())
 }

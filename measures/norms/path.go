@@ -22,7 +22,7 @@ type Path struct{}
 // Name returns path_norm.
 func (Path) Name() string { return "path_norm" }
 
-// Plan declines a network with custom ops.
+// Plan declines a network with a layer that has no properties: a user's own ops, or a layer for sequences or ODEs.
 func (p Path) Plan(s measures.Setup) (measures.Plan, error) {
 	return planOf(p, "log"), needPaths(s)
 }

@@ -69,14 +69,14 @@ func (b *Backend[T]) Words(n int) (backend.Buffer[uint32], error) {
 
 // A program is a closure for each instruction.
 type program struct {
-	steps []func()
-	err   error // set by an op that cannot be compiled, or by a stock op that fails as it runs
+	closures []func()
+	err      error // set by an op that cannot be compiled, or by a stock op that fails as it runs
 }
 
 func (p *program) Run() error {
 	p.err = nil
-	for _, step := range p.steps {
-		step()
+	for _, closure := range p.closures {
+		closure()
 		if p.err != nil {
 			break
 		}
@@ -88,7 +88,7 @@ func (p *program) Run() error {
 func (b *Backend[T]) Compile(code []backend.Instruction[T]) (backend.Program, error) {
 	p := &program{}
 	for _, instruction := range code {
-		p.steps = append(p.steps, b.compile(instruction, &p.err))
+		p.closures = append(p.closures, b.compile(instruction, &p.err))
 		if p.err != nil {
 			return nil, p.err
 		}
@@ -96,11 +96,11 @@ func (b *Backend[T]) Compile(code []backend.Instruction[T]) (backend.Program, er
 	return p, nil
 }
 
-// inOrder returns a step that runs several.
-func inOrder(steps ...func()) func() {
+// inOrder returns a closure that runs several.
+func inOrder(closures ...func()) func() {
 	return func() {
-		for _, step := range steps {
-			step()
+		for _, closure := range closures {
+			closure()
 		}
 	}
 }
@@ -109,7 +109,7 @@ func inOrder(steps ...func()) func() {
 // write one element.
 const minWork = 12 << 10
 
-// split returns a step that divides n items among as many threads as their total work is worth. Each
+// split returns a closure that divides n items among as many threads as their total work is worth. Each
 // thread gets a range that begins at a multiple of unit. prepare is called now, once for each range,
 // and returns the function that the thread will run.
 func (b *Backend[T]) split(n, unit, work int, prepare func(thread, from, to int) func()) func() {

@@ -7,7 +7,7 @@ import (
 )
 
 // An allocator gives buffers to the nodes between the inputs and the outputs. It reuses
-// a buffer as soon as the last step that reads it has been placed.
+// a buffer as soon as the last operation that reads it has been placed.
 type allocator[T kernel.Float] struct {
 	device    backend.Backend[T]
 	buffers   map[*ops.Node]backend.Buffer[T]
@@ -17,15 +17,15 @@ type allocator[T kernel.Float] struct {
 	err       error
 }
 
-// allocate turns steps into instructions. buffers has those of the inputs and the outputs.
-func allocate[T kernel.Float](device backend.Backend[T], buffers map[*ops.Node]backend.Buffer[T], steps []step) ([]backend.Instruction[T], error) {
+// allocate turns operations into instructions. buffers has those of the inputs and the outputs.
+func allocate[T kernel.Float](device backend.Backend[T], buffers map[*ops.Node]backend.Buffer[T], operations []operation) ([]backend.Instruction[T], error) {
 	a := allocator[T]{
 		device: device, buffers: buffers,
 		temporary: map[*ops.Node]bool{}, readers: map[*ops.Node]int{}, free: map[int][]backend.Buffer[T]{},
 	}
-	a.countReaders(steps)
-	code := make([]backend.Instruction[T], len(steps))
-	for i, s := range steps {
+	a.countReaders(operations)
+	code := make([]backend.Instruction[T], len(operations))
+	for i, s := range operations {
 		if s.links == nil {
 			code[i] = a.place(s)
 		} else {
@@ -35,8 +35,8 @@ func allocate[T kernel.Float](device backend.Backend[T], buffers map[*ops.Node]b
 	return code, a.err
 }
 
-func (a *allocator[T]) countReaders(steps []step) {
-	for _, s := range steps {
+func (a *allocator[T]) countReaders(operations []operation) {
+	for _, s := range operations {
 		for _, in := range s.in {
 			a.readers[in]++
 		}
@@ -44,9 +44,9 @@ func (a *allocator[T]) countReaders(steps []step) {
 	}
 }
 
-// place gives a step its buffers. Only an elementwise op may write over an input, so for any
+// place gives an operation its buffers. Only an elementwise op may write over an input, so for any
 // other the inputs are released after the outputs have been placed.
-func (a *allocator[T]) place(s step) backend.Instruction[T] {
+func (a *allocator[T]) place(s operation) backend.Instruction[T] {
 	instruction := backend.Instruction[T]{Op: s.op}
 	for _, in := range s.in {
 		instruction.In = append(instruction.In, a.buffers[in])
@@ -68,7 +68,7 @@ func (a *allocator[T]) place(s step) backend.Instruction[T] {
 
 // placeChain lets a link reuse the buffers of earlier links, which is safe as equal buffers are cut
 // into equal slabs. But a broadcast input is read again for every slab, so it is kept to the end.
-func (a *allocator[T]) placeChain(links []step) (instruction backend.Instruction[T]) {
+func (a *allocator[T]) placeChain(links []operation) (instruction backend.Instruction[T]) {
 	var op backend.Chain
 	var kept []*ops.Node
 	for _, link := range links {

@@ -7,21 +7,21 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// fuse rewrites steps with the ops of backend/fused.go. Each rule is a function from steps to
-// steps. It may replace several steps by one, which lists as its outputs all their nodes that
+// fuse rewrites operations with the ops of backend/fused.go. Each rule is a function from operations to
+// operations. It may replace several operations by one, which lists as its outputs all their nodes that
 // are still read. A rule sees only the graph, so the bits do not depend on the threads.
-func (v values) fuse(steps []step) []step {
-	steps = v.foldReLU(steps)
-	steps = v.reuseLeftFactors(steps)
-	steps = skipPooledZeros(steps)
-	return chain(steps)
+func (v values) fuse(operations []operation) []operation {
+	operations = v.foldReLU(operations)
+	operations = v.reuseLeftFactors(operations)
+	operations = skipPooledZeros(operations)
+	return chain(operations)
 }
 
 // foldReLU moves a ReLU into the matrix product or convolution before it, if nothing
 // else needs the values before the ReLU.
-func (v values) foldReLU(steps []step) (fused []step) {
+func (v values) foldReLU(operations []operation) (fused []operation) {
 	writers := map[*ops.Node]int{} // indices in fused
-	for _, s := range steps {
+	for _, s := range operations {
 		if s.op == (ops.ReLUOp{}) && v.readers[s.in[0]] == 1 && !slices.Contains(v.outputs, s.in[0]) {
 			if i, computed := writers[s.in[0]]; computed && withReLU(fused[i].op) != nil {
 				fused[i].op = withReLU(fused[i].op)
@@ -48,57 +48,57 @@ func withReLU(op any) any {
 
 // reuseLeftFactors tells a matrix product when its left factor changes, if that is known.
 // The CPU can then keep the lists of nonzero elements of rows that are scored again and again.
-func (v values) reuseLeftFactors(steps []step) []step {
-	for i, s := range steps {
+func (v values) reuseLeftFactors(operations []operation) []operation {
+	for i, s := range operations {
 		switch op := s.op.(type) {
 		case ops.MatMulOp:
-			steps[i].op = backend.FusedMatMul{MatMulOp: op, Version: v.inputs[s.in[0]]}
+			operations[i].op = backend.FusedMatMul{MatMulOp: op, Version: v.inputs[s.in[0]]}
 		case backend.FusedMatMul:
 			op.Version = v.inputs[s.in[0]]
-			steps[i].op = op
+			operations[i].op = op
 		}
 	}
-	return steps
+	return operations
 }
 
 // skipPooledZeros picks the sparse derivatives of a convolution for a gradient that has come back
 // through max-pooling. With a stride of 2 or more, at least three quarters of it are zeros.
-func skipPooledZeros(steps []step) []step {
+func skipPooledZeros(operations []operation) []operation {
 	sparse := func(n *ops.Node) bool {
 		scatter, ok := ops.Of(n).(ops.PoolScatter)
 		return ok && scatter.Stride > 1
 	}
-	for i, s := range steps {
+	for i, s := range operations {
 		if !slices.ContainsFunc(s.in, sparse) {
 			continue
 		}
 		switch op := s.op.(type) {
 		case ops.ConvGradInput:
-			steps[i].op = backend.SparseConvGradInput(op)
+			operations[i].op = backend.SparseConvGradInput(op)
 		case ops.ConvGradWeight:
-			steps[i].op = backend.SparseConvGradWeight(op)
+			operations[i].op = backend.SparseConvGradWeight(op)
 		}
 	}
-	return steps
+	return operations
 }
 
 // minChained is the number of elements from which a tensor no longer stays in the cache
 // between two ops, and so is worth chaining.
 const minChained = 1 << 17
 
-// chain joins consecutive row-wise steps on large tensors into a backend.Chain. Such steps
-// wait for memory, and in a chain each finds its inputs in the cache. Small steps that come
+// chain joins consecutive row-wise operations on large tensors into a backend.Chain. Such operations
+// wait for memory, and in a chain each finds its inputs in the cache. Small operations that come
 // between them, as in batch normalisation, are postponed until after the chain.
-func chain(steps []step) (fused []step) {
-	var links, postponed []step
+func chain(operations []operation) (fused []operation) {
+	var links, postponed []operation
 	flush := func() {
 		if len(links) > 1 {
-			links = []step{{links: links}}
+			links = []operation{{links: links}}
 		}
 		fused = append(append(fused, links...), postponed...)
 		links, postponed = nil, nil
 	}
-	for _, s := range steps {
+	for _, s := range operations {
 		large := slices.ContainsFunc(slices.Concat(s.in, s.out), func(n *ops.Node) bool { return size(n) >= minChained })
 		switch {
 		case large && rowwise(s.op):
@@ -131,10 +131,10 @@ func rowwise(op any) bool {
 }
 
 // canFollow reports whether each slab of s can run right after the same slab of the links.
-// It cannot if it reads a postponed step's result, a sum, or all the rows of a link's result.
-func canFollow(s step, links, postponed []step) bool {
+// It cannot if it reads a postponed operation's result, a sum, or all the rows of a link's result.
+func canFollow(s operation, links, postponed []operation) bool {
 	for _, in := range s.in {
-		writes := func(earlier step) bool { return slices.Contains(earlier.out, in) }
+		writes := func(earlier operation) bool { return slices.Contains(earlier.out, in) }
 		_, sum := ops.Of(in).(ops.Sum)
 		if slices.ContainsFunc(postponed, writes) || (sum || s.broadcasts(in)) && slices.ContainsFunc(links, writes) {
 			return false
@@ -143,7 +143,7 @@ func canFollow(s step, links, postponed []step) bool {
 	return true
 }
 
-// broadcasts reports whether every row of the step's result reads the whole of an input.
-func (s step) broadcasts(in *ops.Node) bool {
+// broadcasts reports whether every row of the operation's result reads the whole of an input.
+func (s operation) broadcasts(in *ops.Node) bool {
 	return backend.Broadcasts(s.op, size(in), size(s.out[0]))
 }

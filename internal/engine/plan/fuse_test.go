@@ -128,7 +128,7 @@ func TestChainsChangeNoBit(t *testing.T) {
 		for _, out := range outputs {
 			v.outputs = append(v.outputs, storage(out.Node))
 		}
-		run := func(steps []step) (results []float32) {
+		run := func(operations []operation) (results []float32) {
 			buffers := map[*ops.Node]backend.Buffer[float32]{}
 			for _, in := range inputs {
 				buffers[in.Node] = in.Buffer
@@ -136,7 +136,7 @@ func TestChainsChangeNoBit(t *testing.T) {
 			for _, n := range v.outputs {
 				buffers[n] = must(device.Floats(size(n)))
 			}
-			if err := must(device.Compile(must(allocate(device, buffers, steps)))).Run(); err != nil {
+			if err := must(device.Compile(must(allocate(device, buffers, operations)))).Run(); err != nil {
 				t.Fatal(err)
 			}
 			for _, n := range v.outputs {
@@ -146,10 +146,10 @@ func TestChainsChangeNoBit(t *testing.T) {
 			}
 			return results
 		}
-		steps := must(v.schedule())
-		chained := chain(steps)
-		if !slices.Equal(run(chained), run(steps)) {
-			t.Errorf("seed %d: the chained program differs from its steps one by one", seed)
+		operations := must(v.schedule())
+		chained := chain(operations)
+		if !slices.Equal(run(chained), run(operations)) {
+			t.Errorf("seed %d: the chained program differs from its operations one by one", seed)
 		}
 		for _, s := range chained {
 			longest = max(longest, len(s.links))
@@ -168,7 +168,7 @@ func TestAStepMayHaveSeveralOutputs(t *testing.T) {
 		return []*ops.Node{ops.Exp(x[0]), ops.Log(x[0]), ops.Tanh(x[0]), ops.Sin(x[0])}
 	})
 	x, y, mean, variance, result := inputs[0].Node, nodes[0].Node, nodes[1].Node, nodes[2].Node, nodes[3].Node
-	code := must(allocate(device, map[*ops.Node]backend.Buffer[float32]{x: inputs[0].Buffer}, []step{
+	code := must(allocate(device, map[*ops.Node]backend.Buffer[float32]{x: inputs[0].Buffer}, []operation{
 		{op: ops.Unary{}, in: []*ops.Node{x}, out: []*ops.Node{y}},
 		{op: meanAndVariance{}, in: []*ops.Node{y}, out: []*ops.Node{mean, variance}},
 		{op: ops.Binary{}, in: []*ops.Node{mean, variance}, out: []*ops.Node{result}},

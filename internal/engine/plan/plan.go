@@ -64,32 +64,32 @@ func compile[T kernel.Float](device backend.Backend[T], inputs, outputs []Bindin
 		v.outputs = append(v.outputs, n)
 		buffers[n] = out.Buffer
 	}
-	steps, err := v.schedule()
+	operations, err := v.schedule()
 	if err != nil {
 		return nil, err
 	}
-	code, err := allocate(device, buffers, v.fuse(steps))
+	code, err := allocate(device, buffers, v.fuse(operations))
 	return append(code, copies...), err
 }
 
-// A step is an instruction whose buffers are not yet chosen. Each node is written by one
-// step only, so steps may be reordered in any way that keeps a node's writer before its readers.
-type step struct {
+// An operation is an instruction whose buffers are not yet chosen. Each node is written by one
+// operation only, so operations may be reordered in any way that keeps a node's writer before its readers.
+type operation struct {
 	op      any
 	in, out []*ops.Node
-	links   []step // of a backend.Chain, which has no nodes of its own
+	links   []operation // of a backend.Chain, which has no nodes of its own
 }
 
 // values is what the passes know of a graph's nodes.
 type values struct {
 	inputs  map[*ops.Node]*int // each with its Binding's counter of changes, or nil
 	outputs []*ops.Node
-	readers map[*ops.Node]int // how many times steps read each node
+	readers map[*ops.Node]int // how many times operations read each node
 }
 
 func size(n *ops.Node) int { return ops.Size(n.Shape()) }
 
-// storage returns the node that holds n's elements. A reshape moves nothing, and so has no step.
+// storage returns the node that holds n's elements. A reshape moves nothing, and so has no operation.
 func storage(n *ops.Node) *ops.Node {
 	for ops.Of(n) == (ops.ReshapeOp{}) {
 		n = ops.Children(n)[0]
@@ -97,10 +97,10 @@ func storage(n *ops.Node) *ops.Node {
 	return n
 }
 
-// schedule lists the steps that the outputs need, in the order in which their
+// schedule lists the operations that the outputs need, in the order in which their
 // nodes were made. That keeps each gradient next to the work that produced it.
-func (v values) schedule() ([]step, error) {
-	var steps []step
+func (v values) schedule() ([]operation, error) {
+	var operations []operation
 	seen := map[*ops.Node]bool{}
 	for pending := slices.Clone(v.outputs); len(pending) > 0; {
 		n := pending[len(pending)-1]
@@ -112,19 +112,19 @@ func (v values) schedule() ([]step, error) {
 		if n.Op() == nil {
 			return nil, fmt.Errorf("the graph's input %q has no value", n.Name())
 		}
-		s := stepOf(n)
+		s := operationOf(n)
 		for _, in := range s.in {
 			v.readers[in]++
 		}
-		steps = append(steps, s)
+		operations = append(operations, s)
 		pending = append(pending, s.in...)
 	}
-	slices.SortFunc(steps, func(a, b step) int { return int(a.out[0].ID() - b.out[0].ID()) })
-	return steps, nil
+	slices.SortFunc(operations, func(a, b operation) int { return int(a.out[0].ID() - b.out[0].ID()) })
+	return operations, nil
 }
 
-func stepOf(n *ops.Node) step {
-	s := step{op: ops.Of(n), out: []*ops.Node{n}}
+func operationOf(n *ops.Node) operation {
+	s := operation{op: ops.Of(n), out: []*ops.Node{n}}
 	if _, constant := s.op.(ops.Fill); constant {
 		return s // Its child only ties it to the graph.
 	}

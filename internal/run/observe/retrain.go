@@ -62,7 +62,7 @@ func (v View) train(ctx context.Context, past *replay.Past, steps int, after fun
 		return end, err
 	}
 	t.Load(past.Initial)
-	for finite := true; finite && t.Done() < steps; {
+	for finite := true; finite && t.StepsTaken() < steps; {
 		loss, err := t.Step()
 		if err = cmp.Or(err, ctx.Err()); err == nil {
 			err = after(t)
@@ -71,7 +71,7 @@ func (v View) train(ctx context.Context, past *replay.Past, steps int, after fun
 			return end, err
 		}
 		finite = kernel.Finite(loss)
-		measures.ReportProgress(ctx, t.Done(), steps)
+		measures.ReportProgress(ctx, t.StepsTaken(), steps)
 	}
 	if end = t.State(); end.Step < steps || !end.Finite() {
 		return end, measures.Undefined("the network diverged when it was trained again, by step %d", end.Step)
@@ -88,7 +88,7 @@ func (v View) Updates(ctx context.Context, visit func(measures.Update) error) er
 		pass := t.Minibatch()
 		pass.Gradients.Read(gradient)
 		return visit(measures.Update{
-			Step: t.Done(), Optimizer: optimiser(t.Options, t.Done()), Rows: len(pass.Rows), GradientNorm: math.Sqrt(kernel.SumSquares(gradient)),
+			Step: t.StepsTaken(), Optimizer: optimiser(t.Options, t.StepsTaken()), Rows: len(pass.Rows), GradientNorm: math.Sqrt(kernel.SumSquares(gradient)),
 		})
 	})
 	if err == nil && !slices.Equal(end.Weights, v.snapshot.Now().Weights) {

@@ -161,9 +161,9 @@ func (r *Recorder) replay(ctx context.Context, first, last int, visit liveVisito
 	}
 	t.Load(start)
 	for {
-		r.report(t.Done()-start.Step, last-start.Step)
-		if t.Done() >= first {
-			if err := visit(t.Done(), t.Storage()); err != nil || t.Done() == last {
+		r.report(t.StepsTaken()-start.Step, last-start.Step)
+		if t.StepsTaken() >= first {
+			if err := visit(t.StepsTaken(), t.Storage()); err != nil || t.StepsTaken() == last {
 				return err
 			}
 		}

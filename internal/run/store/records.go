@@ -93,8 +93,8 @@ type Control struct {
 	Started   bool `msgpack:"started"` // the start event has fired
 	Stopped   bool `msgpack:"stopped"`
 	Converged bool `msgpack:"converged"`
-	// SearchEnd is the step at which it converged.
-	SearchEnd int `msgpack:"search_end"`
+	// ConvergedAt is the step at which it converged.
+	ConvergedAt int `msgpack:"search_end"`
 }
 
 // A Checkpoint is a run after all the events of one step.

@@ -16,7 +16,7 @@ func (s *Segment) valid() bool {
 
 func (c *Checkpoint) valid() bool {
 	reached := func(step int) bool { return 0 <= step && step <= c.Network.Step }
-	return isStep(c.Network.Step) && c.LogSize >= 0 && reached(c.Control.SearchEnd) && (c.Kept == nil || reached(c.Kept.Step))
+	return isStep(c.Network.Step) && c.LogSize >= 0 && reached(c.Control.ConvergedAt) && (c.Kept == nil || reached(c.Kept.Step))
 }
 
 func (e *End) valid() bool {

@@ -1,5 +1,5 @@
 // Package builtin is the one list of ready layers, losses, optimisers and rate schedules. A run's
-// folder can name whatever is here, and flags offer what has a name. Measures have their catalogue.
+// folder can name whatever is here, and flags offer what has a name. Measures are listed in measures/catalog.
 package builtin
 
 import (

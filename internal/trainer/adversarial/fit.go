@@ -37,7 +37,7 @@ func Fit(ctx context.Context, device network.Device, o trainer.Options, start ne
 		if err = errors.Join(err, ctx.Err()); err != nil {
 			return Outcome{}, err
 		}
-		now.Steps = t.Done()
+		now.Steps = t.StepsTaken()
 		report(now.Steps, loss)
 		if kernel.Finite(loss) && now.Steps%o.StepsPerEpoch() != 0 && now.Steps < o.Steps {
 			continue

@@ -28,7 +28,7 @@ func (h *plannedHook) blame(err error) error {
 	return &fault.HookError{Index: h.index, Hook: h.hook, Err: err}
 }
 
-// New opens the device and asks each hook for its plan. The caller must call Plan next, and Close in the end.
+// New opens the device and asks each hook for its plan. The caller must call Prepare next, and Close in the end.
 // The two are separate because some defaults, such as the run's length, depend on MayStop and MayConverge.
 func New(o Options, hs []hooks.Hook) (*Loop, error) {
 	s, err := newSession(o, &replay.Past{Training: o.Training, Folder: o.Folder}, new(store.Log))
@@ -81,8 +81,8 @@ func (l *Loop) MayConverge() bool {
 	return slices.ContainsFunc(l.hooks, func(h plannedHook) bool { return h.Converges })
 }
 
-// Plan takes the run's final options. It checks them and the hooks' measures, and reserves room for their windows.
-func (l *Loop) Plan(o Options) error {
+// Prepare takes the run's final options. It checks them and the hooks' measures, and reserves room for their windows.
+func (l *Loop) Prepare(o Options) error {
 	l.Options = o
 	l.recorder.Past.Training = o.Training
 	l.recorder.LastStep = l.lastStep
