@@ -54,7 +54,7 @@ func (t *Table) MergeSpellings(c *Column) {
 		}
 		codes[code] = place
 	}
-	if len(kept) == len(c.Words) || len(kept) == 1 { // a column of AAA, Aaa and aaa has nothing but case to say
+	if len(kept) == len(c.Words) {
 		return
 	}
 	var merged []string
@@ -76,14 +76,18 @@ func (t *Table) MergeSpellings(c *Column) {
 	c.Words = words
 }
 
-// caseMatters reports whether a word with capitals inside, such as AaBb, stands beside another case of itself.
+// caseMatters reports whether a word with capitals inside, such as AaBb, or of one letter
+// over and over, such as Aaa, stands beside another case of itself.
 func caseMatters(words []string) bool {
 	cases := map[string]int{}
 	for _, word := range words {
 		cases[strings.ToLower(word)]++
 	}
 	for _, word := range words {
-		if cases[strings.ToLower(word)] > 1 && !isPlainlyCased(word) {
+		lower := strings.ToLower(word)
+		first, size := utf8.DecodeRuneInString(lower)
+		oneLetter := len(lower) > 2*size && strings.Trim(lower, string(first)) == ""
+		if cases[lower] > 1 && (oneLetter || !isPlainlyCased(word)) {
 			return true
 		}
 	}
