@@ -148,7 +148,7 @@ func TestSpellingsOfAWordAreOneValue(t *testing.T) {
 	first := stored(must(clean.With(Options{Version: 1, Unscaled: true})))
 	equal(t, [][]float32{{0, 0}}, seen(must(encodeText(t, first, "sex\nMale", ReadOptions{}))))
 
-	for _, words := range [][]string{{"a", "A", "b"}, {"Co", "CO", "Fe"}, {"AABB", "AaBb", "aabb"}} {
+	for _, words := range [][]string{{"a", "A", "b"}, {"Co", "CO", "Fe"}, {"AABB", "AaBb", "aabb"}, {"AAA", "Aaa", "aaa"}} {
 		text := tableOf("x,class", 9, func(i int) string { return fmt.Sprint(i*i, ",", words[i%3]) })
 		equal(t, 3, must(loadText(t, text, Options{})).Classes())
 	}

@@ -56,7 +56,7 @@ def compare(gengap: str, table: str, scratch: Path) -> bool:
         key = "test_error" if "test_error" in values else "test_rmse"
         ours.append(values[key])
         theirs.append(peer(rows, values, seed))
-    allowed = 0.15 * np.mean(theirs)
+    allowed = 0.15 * float(np.mean(theirs))
     if key == "test_error":
         allowed = max(0.02, 2 / len(rows["test_y"]))
     close = bool(np.mean(ours) <= np.mean(theirs) + allowed)

@@ -87,16 +87,16 @@ func (t *Table) readRows(l layout, o Options) (last record, err error) {
 	t.newColumns(top, sample, rows)
 	named := t.HasHeader && !slices.ContainsFunc(top.cells, isNumber)
 	var beforeLast cursor
-	for from := s.cursor; s.next(); from = s.cursor {
-		if len(s.cells) < least || len(s.cells) > l.width {
-			return last, l.wrongWidth(s.line, len(s.cells), "mend it, or give the table's --lines or its --separator")
+	for r := range s.readAhead() {
+		if len(r.cells) < least || len(r.cells) > l.width {
+			return last, l.wrongWidth(r.line, len(r.cells), "mend it, or give the table's --lines or its --separator")
 		}
-		if named && slices.EqualFunc(s.cells, top.cells, func(cell, name string) bool { return tidy(cell) == name }) {
-			return last, fmt.Errorf("line %d repeats the header; remove it", s.line)
+		if named && slices.EqualFunc(r.cells, top.cells, func(cell, name string) bool { return tidy(cell) == name }) {
+			return last, fmt.Errorf("line %d repeats the header; remove it", r.line)
 		}
-		beforeLast = from
-		t.Lines = append(t.Lines, s.line)
-		t.addRow(t.Columns, s.cells)
+		beforeLast = r.from
+		t.Lines = append(t.Lines, r.line)
+		t.addRow(t.Columns, r.cells)
 	}
 	if s.err != nil || t.Rows() == 0 {
 		return last, cmp.Or(s.err, errNoRows)
@@ -141,8 +141,8 @@ func (t *Table) Spell(columns ...*Column) {
 	for _, c := range columns {
 		c.startWords(t.Rows())
 	}
-	for s := t.body.scan(); s.next(); {
-		t.addRow(columns, s.cells)
+	for r := range t.body.scan().readAhead() {
+		t.addRow(columns, r.cells)
 	}
 	finish(columns)
 }

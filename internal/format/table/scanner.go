@@ -109,14 +109,14 @@ func (s *scanner) splitLeniently(raw string) ([]string, error) {
 	return cells, err
 }
 
-// A record is a row that is not blank, with its cells tidied.
+// A record is a row that is not blank.
 type record struct {
 	line  int
 	cells []string
 	from  cursor // from which it is the next record
 }
 
-// read is next, for a record that is to be kept.
+// read is next, for a record that is to be kept. Its cells are tidied.
 func (s *scanner) read() (r record, ok bool) {
 	r.from = s.cursor
 	if !s.next() {
