@@ -103,7 +103,7 @@ func TestASweepThatHasMovedFindsItsData(t *testing.T) {
 	wantText(t, call(t.Context(), "measure grid --measure param_norm").must(t, statusFailed).stderr, "it has changed")
 }
 
-// Formats 1 and 2 could store a table in Windows-1252 without its encoding. Saving a table anew leaves just such folders.
+// Format 1 did not record that a table was in Windows-1252. Saving a table anew leaves just such folders.
 func TestStoredRunsReadWindows1252(t *testing.T) {
 	inProject(t)
 	rows := "size,colour,label\n"
@@ -112,7 +112,8 @@ func TestStoredRunsReadWindows1252(t *testing.T) {
 	}
 	write(t, "rows.csv", rows)
 	write(t, "grid.toml", "data = 'rows.csv'\nmodel = 'linear'\nsteps = 3\nmeasure = 'none'\nseeds = 2\n")
-	succeed(t, "train --data rows.csv --steps 3 --measure none --out run")
+	succeed(t, "train --data rows.csv --steps 3 --measure none --data-version 1 --out run")
+	succeed(t, "train --data rows.csv --steps 3 --measure none --out today")
 	succeed(t, "export run model model.safetensors")
 	succeed(t, "sweep grid.toml --out grid")
 	predicted := succeed(t, "predict model.safetensors rows.csv").stdout
@@ -120,6 +121,7 @@ func TestStoredRunsReadWindows1252(t *testing.T) {
 	write(t, "rows.csv", strings.ReplaceAll(rows, "ü", "\xfc"))
 	call(t.Context(), "train --data rows.csv").wantFailure(t, statusBadInput, "--encoding")
 	call(t.Context(), "sweep grid.toml --out new").wantFailure(t, statusBadInput, "--encoding")
+	call(t.Context(), "predict today rows.csv").wantFailure(t, statusBadInput, "--encoding")
 	for _, line := range append(reopenings, "sweep grid --measure params") {
 		succeed(t, line)
 	}

@@ -105,7 +105,7 @@ func (e *Encoder) readTable(content table.File, o ReadOptions) (*Encoded, error)
 	known.Version1 = e.encoding.version1()
 	if o.companion {
 		o.Table = TableOptions(table.Companion(table.Options(o.Table), content))
-	} else {
+	} else if known.Version1 {
 		o.Table.Encoding = cmp.Or(o.Table.Encoding, table.StoredEncoding)
 	}
 	t, err := content.Read(table.Options(o.Table), known)

@@ -15,7 +15,7 @@ import (
 )
 
 // StoredEncoding is the Options.Encoding of a table that a stored run or model reads, if none was given.
-// Formats 1 and 2 do not record that a table was in Windows-1252, which was once assumed of any that was not UTF-8.
+// Format 1 took any table that was not UTF-8 for Windows-1252, and did not record that.
 const StoredEncoding = "utf-8-or-1252"
 
 const byteOrderMark = "\uFEFF"
