@@ -2,8 +2,8 @@
 //
 //	go run ./bench/table -python PATH
 //
-// gengap's time is that of data.Load: reading, encoding, finding copies, splitting and standardising.
-// pandas' is that of read_csv alone. Each turn is a process of its own, and the best counts.
+// gengap's time is that of data.Load: reading, encoding, finding copies, splitting and standardising. Its reading
+// alone, from the file to columns, is timed too, since pandas' time is that of read_csv alone. Each turn is a process of its own, and the best counts.
 package main
 
 import (
@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/format/table"
 )
 
 //go:embed peer.py
@@ -38,12 +39,16 @@ func main() {
 	megabytes := flag.Int("mb", 100, "the size of each file")
 	rounds := flag.Int("rounds", 2, "how often to time each side")
 	load := flag.String("load", "", "time gengap alone on this file, whose last column is a number to predict")
+	read := flag.String("read", "", "time only the reading of this file's columns")
 	flag.Parse()
 	log.SetFlags(0)
 	var err error
-	if *load != "" {
+	switch {
+	case *load != "":
 		err = timeLoad(*load)
-	} else {
+	case *read != "":
+		err = timeRead(*read)
+	default:
 		err = compare(*python, *megabytes, max(1, *rounds))
 	}
 	if err != nil {
@@ -72,6 +77,23 @@ func timeLoad(path string) error {
 	return json.NewEncoder(os.Stdout).Encode(o)
 }
 
+func timeRead(path string) error {
+	start := time.Now()
+	before, _ := usage()
+	file, err := table.Open(path)
+	if err != nil {
+		return err
+	}
+	t, err := file.Read(table.Options{}, table.Known{})
+	if err != nil {
+		return err
+	}
+	o := outcome{Seconds: time.Since(start).Seconds(), Rows: t.Rows()}
+	o.CPU, o.Peak = usage()
+	o.CPU -= before
+	return json.NewEncoder(os.Stdout).Encode(o)
+}
+
 func compare(python string, megabytes, rounds int) error {
 	self, err := os.Executable()
 	if err != nil {
@@ -92,6 +114,10 @@ func compare(python string, megabytes, rounds int) error {
 		if err != nil {
 			return err
 		}
+		reading, err := best(rounds, self, "-read", path)
+		if err != nil {
+			return err
+		}
 		theirs, err := best(rounds, python, "-c", peer, path)
 		if err != nil {
 			return err
@@ -101,6 +127,7 @@ func compare(python string, megabytes, rounds int) error {
 		}
 		const row = "%-12s %9d  %-6s %8.2f %8.2f %8.0f\n"
 		fmt.Printf(row, kind.name, ours.Rows, "gengap", ours.Seconds, ours.CPU, ours.Peak/1e6)
+		fmt.Printf(row, kind.name, reading.Rows, "read", reading.Seconds, reading.CPU, reading.Peak/1e6)
 		fmt.Printf(row, kind.name, theirs.Rows, "pandas", theirs.Seconds, theirs.CPU, theirs.Peak/1e6)
 	}
 	return nil

@@ -1,9 +1,12 @@
 package table
 
-import "iter"
+import (
+	"iter"
+	"strings"
+)
 
 // batchCells is about how many cells are handed from one goroutine to the other at a time.
-const batchCells = 1 << 13
+const batchCells = 1 << 15
 
 // A batch is some records, whose cells all lie in one slice.
 type batch struct {
@@ -11,10 +14,13 @@ type batch struct {
 	cells   []string
 }
 
-// readAhead gives the remaining records, with their cells not tidied and valid only until the next. Another goroutine
-// splits them meanwhile, since that takes about as long as parsing their numbers. It has ended when the loop has.
-func (s *scanner) readAhead() iter.Seq[record] {
-	return func(yield func(record) bool) {
+// readAhead gives the remaining records in batches, with their cells not tidied and valid only until the next batch.
+// Another goroutine splits them meanwhile. It has ended when the loop has.
+func (s *scanner) readAhead() iter.Seq[[]record] {
+	return func(yield func([]record) bool) {
+		if s.separator != ' ' && !strings.Contains(s.rest, ` "`) {
+			s.reader.TrimLeadingSpace = false // it is slow, and only a quoted cell needs it
+		}
 		const batches = 4
 		empty, full := make(chan *batch, batches), make(chan *batch, batches)
 		for range batches {
@@ -35,10 +41,8 @@ func (s *scanner) readAhead() iter.Seq[record] {
 			}
 		}()
 		for b := range full {
-			for _, r := range b.records {
-				if !yield(r) {
-					return
-				}
+			if !yield(b.records) {
+				return
 			}
 			empty <- b
 		}

@@ -1,26 +1,41 @@
 package table
 
 import (
+	"context"
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/gengap/gengap/internal/parallel"
 )
 
-// addRow gives some columns their cells of a record.
-func (t *Table) addRow(columns []*Column, cells []string) {
-	for _, c := range columns {
+// addRows gives some columns their cells of some records. Columns share nothing, so they are filled side by side.
+func (t *Table) addRows(columns []*Column, records []record) {
+	threads := min(runtime.GOMAXPROCS(0), 8)
+	parts := min(len(columns), 8*threads)
+	_ = parallel.For(context.Background(), threads, parts, func(_, part int) { // only a cancelled context fails it
+		from, to := parallel.Share(len(columns), 1, part, parts)
+		for _, c := range columns[from:to] {
+			c.add(records, t.gaps)
+		}
+	})
+}
+
+func (c *Column) add(records []record, g gaps) {
+	for i := range records {
 		var cell string
-		if c.Position <= len(cells) {
+		if cells := records[i].cells; c.Position <= len(cells) {
 			cell = cells[c.Position-1]
 		}
 		if c.IsText() {
-			c.addWord(cell, t.gaps)
+			c.addWord(cell, g)
 			continue
 		}
 		x, mark, ok := parseNumber(cell)
-		if !ok || t.gaps.numbers != nil {
-			x = c.oddNumber(tidy(cell), t.gaps)
+		if !ok || g.numbers != nil {
+			x = c.oddNumber(tidy(cell), g)
 		} else if mark != 0 {
 			c.marks.add(mark, cell)
 		}

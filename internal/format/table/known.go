@@ -23,10 +23,12 @@ func FromCells(names []string, rows [][]string, missing string) *Table {
 		t.Columns = append(t.Columns, &Column{Name: name, Position: j + 1})
 		t.Columns[j].startWords(len(rows))
 	}
+	records := make([]record, len(rows))
 	for i, cells := range rows {
 		t.Lines = append(t.Lines, i+1)
-		t.addRow(t.Columns, cells)
+		records[i].cells = cells
 	}
+	t.addRows(t.Columns, records)
 	finish(t.Columns)
 	return t
 }

@@ -87,16 +87,18 @@ func (t *Table) readRows(l layout, o Options) (last record, err error) {
 	t.newColumns(top, sample, rows)
 	named := t.HasHeader && !slices.ContainsFunc(top.cells, isNumber)
 	var beforeLast cursor
-	for r := range s.readAhead() {
-		if len(r.cells) < least || len(r.cells) > l.width {
-			return last, l.wrongWidth(r.line, len(r.cells), "mend it, or give the table's --lines or its --separator")
+	for records := range s.readAhead() {
+		for _, r := range records {
+			if len(r.cells) < least || len(r.cells) > l.width {
+				return last, l.wrongWidth(r.line, len(r.cells), "mend it, or give the table's --lines or its --separator")
+			}
+			if named && slices.EqualFunc(r.cells, top.cells, func(cell, name string) bool { return tidy(cell) == name }) {
+				return last, fmt.Errorf("line %d repeats the header; remove it", r.line)
+			}
+			beforeLast = r.from
+			t.Lines = append(t.Lines, r.line)
 		}
-		if named && slices.EqualFunc(r.cells, top.cells, func(cell, name string) bool { return tidy(cell) == name }) {
-			return last, fmt.Errorf("line %d repeats the header; remove it", r.line)
-		}
-		beforeLast = r.from
-		t.Lines = append(t.Lines, r.line)
-		t.addRow(t.Columns, r.cells)
+		t.addRows(t.Columns, records)
 	}
 	if s.err != nil || t.Rows() == 0 {
 		return last, cmp.Or(s.err, errNoRows)
@@ -141,8 +143,8 @@ func (t *Table) Spell(columns ...*Column) {
 	for _, c := range columns {
 		c.startWords(t.Rows())
 	}
-	for r := range t.body.scan().readAhead() {
-		t.addRow(columns, r.cells)
+	for records := range t.body.scan().readAhead() {
+		t.addRows(columns, records)
 	}
 	finish(columns)
 }

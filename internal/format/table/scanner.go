@@ -33,9 +33,6 @@ type scanner struct {
 func (c cursor) scan() *scanner {
 	s := &scanner{cursor: c, source: io.LimitedReader{R: strings.NewReader(c.rest)}}
 	s.reader = c.csvReader(&s.source)
-	if c.separator != ' ' && !strings.Contains(c.rest, ` "`) {
-		s.reader.TrimLeadingSpace = false // it is slow, and only a quoted cell needs it
-	}
 	s.padding = regexp.MustCompile(fmt.Sprintf(`(?m)(") +(\x%02x|$)|(^|\x%02[1]x) +(")`, c.separator))
 	return s
 }
