@@ -59,7 +59,7 @@ func TestNumPysOwnArrays(t *testing.T) {
 		equal(t, []any{path, inputsOf(s, s.Test()), []int{1}}, []any{path, seen(n), labelsOf(n.Rows)})
 	}
 	_, err := Load(t.Context(), "testdata/arrays/objects.npz", Options{})
-	refused(t, err, "y.npy: its type is |O; save it with astype")
+	refused(t, err, "y.npy: its type is |O: Python objects")
 }
 
 func TestAxesAndShapesCanBeGiven(t *testing.T) {

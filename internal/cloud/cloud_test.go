@@ -165,7 +165,7 @@ func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
 		{content: npyOf("'<f8'", "1, 1, 1", []float64{1}), want: "its shape is (1, 1, 1)"},
 		{content: npyOf("'<f8'", "0, 3", []float64{}), want: "its shape is (0, 3)"},
 		{content: npyOf("'|O'", "1,", []float64{1}), want: "its type is |O"},
-		{content: npyOf("[('x', '<f8')]", "1,", []float64{1}), want: "astype(float)"},
+		{content: npyOf("[('x', '<f8')]", "1,", []float64{1}), want: "arrays of records"},
 		{content: npyOf("'<f8'", "2, 2", []float64{1, 2, math.NaN(), 4}), want: "element [1, 0] is NaN"},
 		{content: npyOf("'<i8'", "2,", []int64{0, 1<<53 + 1}), want: "would be rounded"},
 		{content: npyOf("'<f8'", "2,", []float64{-1.7e308, 1.7e308}), want: "too large for float64"},

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	npyio "codeberg.org/sbinet/npyio/npy"
 )
 
 // Magic is how a .npy file starts.
@@ -27,47 +25,68 @@ type Array struct {
 	Order   binary.ByteOrder
 }
 
+const longestHeader = 1 << 16
+
 var (
 	errHeader = errors.New("the .npy header is damaged or cut short")
 
-	// elementType matches a quoted type such as '<f4': the byte order, the kind and the size.
-	elementType = regexp.MustCompile(`^'([<>|=]?)(b1|f[248]|[iu][1248]|[US][1-9]\d{0,3})'$`)
+	descrField  = regexp.MustCompile(`['"]descr['"]:\s*['"](([<>|=]?)([A-Za-z])(\d{0,4})[^'"]*)['"]`)
+	orderField  = regexp.MustCompile(`['"]fortran_order['"]:\s*(True|False)`)
+	shapeField  = regexp.MustCompile(`['"]shape['"]:\s*\(([^)]*)\)`)
+	numberTypes = []string{"b1", "f2", "f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8"}
 )
 
-// ReadHeader reads up to the first element, and returns how many bytes that took.
+// ReadHeader reads up to the first element, and returns how many bytes that took. The header is a Python
+// literal, which programs space and order in their own ways. npyio takes only NumPy's, and misreads the shape of some others.
 func ReadHeader(r io.Reader) (a Array, length int64, err error) {
-	defer func() {
-		if recover() != nil { // npyio slices a malformed header out of range
-			err = errHeader
-		}
-	}()
-	// npyio allocates the length that a header claims. From version 2 on, that has four bytes, of which the last two must be 0.
-	lead := make([]byte, 12)
-	if _, err := io.ReadFull(r, lead); err != nil || lead[6] > 1 && lead[10]|lead[11] != 0 {
+	lead := make([]byte, len(Magic)+6) // the version, and the text's length in two or four bytes
+	if _, err := io.ReadFull(r, lead[:10]); err != nil || !bytes.HasPrefix(lead, []byte(Magic)) || lead[6] < 1 || lead[6] > 3 {
 		return a, 0, errHeader
 	}
-	if lead[6] == 3 {
-		lead[6] = 2 // version 3, which npyio refuses, only adds UTF-8 in the names of records' fields
+	length = 10
+	if lead[6] > 1 {
+		length = 12
 	}
-	rest := &io.LimitedReader{R: io.MultiReader(bytes.NewReader(lead), r), N: math.MaxInt64}
-	reader, err := npyio.NewReader(rest)
-	if err != nil || slices.ContainsFunc(reader.Header.Descr.Shape, func(side int) bool { return side < 0 }) {
+	if _, err := io.ReadFull(r, lead[10:length]); err != nil || binary.LittleEndian.Uint32(lead[8:]) > longestHeader {
 		return a, 0, errHeader
 	}
-	header := reader.Header.Descr
-	parts := elementType.FindStringSubmatch(header.Type)
-	if parts == nil {
-		return a, 0, fmt.Errorf("its type is %.20s; save it with astype(float), astype(int) or astype(str)", strings.Trim(header.Type, "'"))
+	text := make([]byte, binary.LittleEndian.Uint32(lead[8:]))
+	if _, err := io.ReadFull(r, text); err != nil {
+		return a, 0, errHeader
 	}
-	a = Array{Shape: header.Shape, Fortran: header.Fortran, Kind: parts[2][0], Order: binary.LittleEndian}
-	a.Size, _ = strconv.Atoi(parts[2][1:])
-	if a.Kind == 'U' { // its size counts characters of UTF-32
-		a.Size *= 4
+	a, err = parseHeader(string(text))
+	return a, length + int64(len(text)), err
+}
+
+func parseHeader(text string) (a Array, err error) {
+	descr, order, shape := descrField.FindStringSubmatch(text), orderField.FindStringSubmatch(text), shapeField.FindStringSubmatch(text)
+	switch {
+	case order == nil || shape == nil:
+		return a, errHeader
+	case descr == nil:
+		return a, errors.New("arrays of records are not read; save a plain matrix of numbers")
 	}
-	if parts[1] == ">" {
+	a = Array{Fortran: order[1] == "True", Kind: descr[3][0], Order: binary.LittleEndian}
+	a.Size, _ = strconv.Atoi(descr[4])
+	if descr[2] == ">" {
 		a.Order = binary.BigEndian
 	}
-	return a, math.MaxInt64 - rest.N, nil
+	switch plain := descr[1] == descr[2]+descr[3]+descr[4]; {
+	case a.Kind == 'O':
+		return a, fmt.Errorf("its type is %.20s: Python objects, which only Python can read; save it with astype(float) or astype(str)", descr[1])
+	case !plain || a.Size == 0 || !a.IsText() && !slices.Contains(numberTypes, descr[3]+descr[4]):
+		return a, fmt.Errorf("its type is %.20s; save float32, float64 or integers", descr[1])
+	case a.Kind == 'U':
+		a.Size *= 4
+	}
+	for word := range strings.FieldsSeq(strings.NewReplacer(",", " ", "L", "").Replace(shape[1])) {
+		side, err := strconv.Atoi(word)
+		if err != nil || side < 0 {
+			return a, errHeader
+		}
+		a.Shape = append(a.Shape, side)
+	}
+	return a, nil
 }
 
 // Bytes returns the size of all the elements, which may not fit in an int.
@@ -141,7 +160,7 @@ func (a *Array) decode(b []byte) float64 {
 }
 
 // Half reads IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.
-// npyio's float16 is not used, since it misreads subnormal numbers.
+
 func Half(bits uint16) float32 {
 	exponent, fraction := int(bits>>10&31), float64(bits&1023)
 	var size float64
