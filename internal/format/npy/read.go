@@ -160,7 +160,6 @@ func (a *Array) decode(b []byte) float64 {
 }
 
 // Half reads IEEE 754's binary16: a sign, five bits of exponent and ten of fraction.
-
 func Half(bits uint16) float32 {
 	exponent, fraction := int(bits>>10&31), float64(bits&1023)
 	var size float64
