@@ -3,7 +3,9 @@ package workbook
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -151,10 +153,26 @@ func (s *sheet) cell(i, j int, value string, style Style) (string, error) {
 	case stored == excelize.CellTypeBool:
 		return style.write(value, truth), nil
 	case stored == excelize.CellTypeNumber, stored == excelize.CellTypeUnset:
-		id, _ := s.file.GetCellStyle(s.name, name)
-		return style.write(value, s.kindOf(id)), nil
+		return style.write(value, s.kindOfNumber(name, value)), nil
 	}
 	return style.write(value, words), nil
+}
+
+// kindOfNumber returns what the number in a cell stands for. For a cell without a style, GetCellStyle gives that
+// of its row or column, which Excel does not apply. Such a cell is told by being shown as the number itself,
+// unless that is negative, since a negative time is shown so too.
+func (s *sheet) kindOfNumber(name, value string) kind {
+	id, _ := s.file.GetCellStyle(s.name, name)
+	k := s.kindOf(id)
+	if k == number {
+		return k
+	}
+	text, _ := s.file.GetCellValue(s.name, name)
+	stored, _ := strconv.ParseFloat(value, 64)
+	if shown, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(shown-stored) < 1e-12*stored {
+		return number
+	}
+	return k
 }
 
 // writeRow holds the text to the limit on unpacking, since many cells can share one long string.

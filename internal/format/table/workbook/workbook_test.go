@@ -156,3 +156,17 @@ func TestDurationsAreNoDates(t *testing.T) {
 		}
 	}
 }
+
+// Excel shows a cell without a style of its own as a plain number, whatever its column's style is.
+func TestAnUnstyledCellIsANumberInAColumnOfDates(t *testing.T) {
+	f := excelize.NewFile()
+	dates, err := f.NewStyle(&excelize.Style{NumFmt: 14})
+	check(t, err)
+	check(t, f.SetColStyle("Sheet1", "A", dates))
+	check(t, f.SetSheetCol("Sheet1", "A1", &[]any{45322, 45322.125}))
+	check(t, f.SetCellStyle("Sheet1", "A2", "A2", 0))
+	text, _, err := Text(saved(t, f), "", Style{})
+	if want := "2024-01-31\n45322.125\n"; err != nil || text != want {
+		t.Errorf("got %q and %v, want %q", text, err, want)
+	}
+}
