@@ -59,13 +59,14 @@ func (c Config) withHookDefaults(n *network.Network, plainTable, stops, converge
 	if c.openEnded() && !stops {
 		c.Epochs = defaults.Epochs(rows, c.Data.IsTable())
 	}
-	if plainTable {
-		c.Optimizer = builtin.With(c.Optimizer, builtin.LR, defaults.NarrowTableRate(n.Params.WidestFanIn()))
+	if !plainTable {
+		return c
 	}
-	if plainTable && !c.openEnded() {
+	c.Optimizer = builtin.With(c.Optimizer, builtin.LR, defaults.NarrowTableRate(n.Params.WidestFanIn()))
+	if !c.openEnded() {
 		c.Schedule = optim.Cosine{Steps: (c.limit() + 1) / 2, Floor: defaults.TableFloor}
 	}
-	if plainTable && !converges { // decay could keep a run from ever meeting its condition
+	if !converges { // decay could keep a run from ever meeting its condition
 		c.Optimizer = builtin.With(c.Optimizer, builtin.WeightDecay, defaults.TableDecay(rows))
 	}
 	return c

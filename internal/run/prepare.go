@@ -68,12 +68,7 @@ func (l *Loop) planHook(h *plannedHook) (err error) {
 
 // MayStop reports whether a hook has said that it may end the run.
 func (l *Loop) MayStop() bool {
-	for i := range l.hooks {
-		if l.hooks[i].Stops {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(l.hooks, func(h plannedHook) bool { return h.Stops })
 }
 
 // MayConverge reports whether a hook waits for a condition.

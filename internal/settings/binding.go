@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/settings/builtin"
 )
@@ -187,7 +188,7 @@ func (i interval) parse(text string) (float64, error) {
 	switch {
 	case decimalComma.MatchString(text):
 		return 0, errors.New("write it with a decimal point, and no comma")
-	case err != nil || math.IsNaN(x) || math.IsInf(x, 0) || !i.contains(x):
+	case err != nil || !kernel.Finite(x) || !i.contains(x):
 		return 0, fmt.Errorf("it must be %s", i.words)
 	}
 	return x, nil

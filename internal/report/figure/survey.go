@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
 // span is a closed range, which is empty while lo > hi.
@@ -17,8 +19,6 @@ func (s *span) add(v float64) {
 	s.lo = min(s.lo, v)
 	s.hi = max(s.hi, v)
 }
-
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
 // omission is why a value is not in the chart. A row with several is counted once, under the last in this list.
 type omission int
@@ -38,7 +38,7 @@ type domain struct {
 
 func (d domain) judge(v float64) omission {
 	switch {
-	case !finite(v):
+	case !kernel.Finite(v):
 		return notFinite
 	case d.log && v <= 0:
 		return notPositive

@@ -3,6 +3,8 @@ package figure
 import (
 	"math"
 	"strconv"
+
+	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
 // Table is rows of cells under a header. A page ranges over its fields in an html/template.
@@ -37,7 +39,7 @@ func Number(value float64) Cell {
 // Formatted returns a number's cell that shows text, such as "12.5%". It is undefined if the
 // number is not finite.
 func Formatted(value float64, text string) Cell {
-	if math.IsNaN(value) || math.IsInf(value, 0) {
+	if !kernel.Finite(value) {
 		return Undefined("not a finite number")
 	}
 	return Cell{Text: text, Value: value, Numeric: true}

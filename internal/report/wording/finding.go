@@ -52,18 +52,12 @@ func (r Run) Finding() Finding {
 		return ""
 	}
 	test, baseline := r.Score("test_"+r.headline()).Number, r.Score("baseline_"+r.headline()).Number
-	_, high := r.TestInterval()
-	var unsure bool
+	toBeat := r.number("baseline_loss") // on the scale of the interval and of freshMean
 	if r.Classes != 0 {
 		baseline = min(baseline, r.atRandom()) // guessing at random is open to anyone too
-		unsure = high >= baseline
-	} else {
-		unsure = high >= r.number("baseline_loss") || r.independentTestRows() < 2
+		toBeat = baseline
 	}
-	fresh, baselineScored := r.freshMean(), baseline
-	if r.Classes == 0 {
-		baselineScored = r.number("baseline_loss")
-	}
+	_, high := r.TestInterval()
 	switch unfitted, _ := r.Unfitted(); {
 	case unfitted:
 		return Unfitted
@@ -71,9 +65,9 @@ func (r Run) Finding() Finding {
 		return Constant
 	case math.IsNaN(test) || math.IsNaN(baseline):
 		return ""
-	case test >= baseline || fresh >= baselineScored:
+	case test >= baseline || r.freshMean() >= toBeat:
 		return NoBetter
-	case unsure:
+	case high >= toBeat || r.Classes == 0 && r.independentTestRows() < 2:
 		return Unsure
 	}
 	return Learnt

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // Figure formats a value with four significant digits. If it has a standard error, it is formatted as value ± error,
@@ -44,12 +45,7 @@ func Percent(r gengap.Record) string {
 }
 
 // Grouped writes a count with commas, as 60,000.
-func Grouped(n int) string {
-	if n < 1000 {
-		return strconv.Itoa(n)
-	}
-	return fmt.Sprintf("%s,%03d", Grouped(n/1000), n%1000)
-}
+func Grouped(n int) string { return limit.Grouped(n) }
 
 // Counted writes a count with its noun, as 1 row or 60,000 rows.
 func Counted(n int, noun string) string { return plural(Grouped(n), noun) }

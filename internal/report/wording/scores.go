@@ -11,6 +11,7 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
 )
@@ -126,7 +127,7 @@ func (r Run) Score(key string) gengap.Record {
 			x = r.Loss.Unit() * math.Sqrt(r.number(key[:len(key)-len("rmse")]+"loss"))
 		}
 	}
-	if math.IsNaN(x) || math.IsInf(x, 0) {
+	if !kernel.Finite(x) {
 		why := cmp.Or(r.Value(key).Undefined, r.Value("test_error").Undefined, "the run did not record it")
 		return gengap.Record{Value: measures.Value{Key: key, Number: math.NaN(), Undefined: why}}
 	}

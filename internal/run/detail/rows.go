@@ -1,12 +1,12 @@
 package detail
 
 import (
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -52,12 +52,12 @@ func WorstOf(set *data.Set, rows measures.Rows, losses, outputs []float32) measu
 	counted := Of("loss", losses, func(loss float32) float32 { return loss }).Numbers
 	if fresh := freshRows(set, rows.From); len(fresh) > 0 {
 		counted = Of("loss", fresh, func(row int) float32 { return losses[row] }).Numbers
-		if mean := stat.Mean(counted, nil); !math.IsNaN(mean) && !math.IsInf(mean, 0) {
+		if mean := stat.Mean(counted, nil); kernel.Finite(mean) {
 			worst.Facts[FreshMean] = mean
 		}
 	}
 	spread := stat.StdDev(counted, nil)
-	if !math.IsNaN(spread) && !math.IsInf(spread, 0) {
+	if kernel.Finite(spread) {
 		worst.Facts[LossSD] = spread
 	}
 	if set.Classes() > 0 {
