@@ -73,35 +73,6 @@ type Config struct {
 	Progress func(Progress) `spec:"-"`
 }
 
-// Init says where the weights start.
-type Init struct {
-	// Scheme is "pytorch" (the default: weights and biases uniform within ±1/√fan-in),
-	// or one with zero biases: "he", "he-uniform", "xavier", "xavier-normal", "lecun",
-	// "orthogonal" or "zeros".
-	Scheme string
-	// Scale multiplies what the scheme draws; default 1.
-	Scale float64
-	// File is a .safetensors file to take the weights from instead.
-	File string
-	// Adversarial, if set, goes on from there to fit random labels.
-	Adversarial *Adversarial
-}
-
-// Adversarial pre-trains on random labels until they are fitted. Its zero value
-// permutes the labels once, as Tan et al. 2024 do. The run records
-// adversarial_fitted, adversarial_error and adversarial_steps.
-type Adversarial struct {
-	// Copies, if set, makes that many copies of each row, each with a label of its
-	// own and the fraction Zeroed of its standardised values set to zero (Liu et al. 2020).
-	Copies int
-	Zeroed float64 // default 0.1
-
-	Optimizer optim.Optimizer // default optim.SGD{LR: 0.01}
-	Batch     int             // default 128
-	Error     float64         // the training error that counts as fitted
-	Steps     int             // the number after which it gives up; default 500,000
-}
-
 // A LastBatch says what becomes of an epoch's last batch, if it is less than half full.
 type LastBatch string
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/run"
-	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
 const maxThreads = 1024
@@ -43,29 +42,5 @@ func (c Config) check() error {
 		c.Optimizer.Check(),
 		c.Noise.Check(),
 		c.Init.check(c.Data),
-	)
-}
-
-func (i Init) check(set *data.Set) error {
-	a := i.Adversarial
-	switch {
-	case !(i.Scale > 0) || math.IsInf(i.Scale, 1):
-		return fmt.Errorf("the initial weights cannot be scaled by %v", i.Scale)
-	case i.File != "" && (i.Scale != 1 || i.Scheme != defaults.Scheme):
-		return errors.New("weights from a file take no scheme or scale")
-	case a == nil:
-		return nil
-	case set.Classes() == 0:
-		return errors.New("an adversarial start is for classification")
-	case !(a.Zeroed >= 0 && a.Zeroed < 1 && a.Error >= 0 && a.Error < 1):
-		return errors.New("an adversarial start's zeroed share and error must be at least 0 and below 1")
-	case a.Zeroed > 0 && a.Copies == 0:
-		return errors.New("an adversarial start zeroes values only in copies; give their number")
-	}
-	return cmp.Or(
-		run.CheckRange("adversarial copies", a.Copies, (1<<27)/set.Train().Len()),
-		run.CheckRange("the adversarial batch", a.Batch, math.MaxInt32),
-		run.CheckRange("adversarial steps", a.Steps, run.MaxSteps),
-		a.Optimizer.Check(),
 	)
 }

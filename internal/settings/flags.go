@@ -12,13 +12,9 @@ import (
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/format/table"
-	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/topology"
-	"github.com/gengap/gengap/models"
-	"github.com/gengap/gengap/nn"
 )
 
 // A Flag is the declaration of one setting. Most need only a Name, an Arg, a value and Help.
@@ -195,104 +191,6 @@ func tableFlags(o *data.TableOptions) []Flag {
 			Help: "leave these columns out"},
 		{Name: "categories", Arg: "COLS", Repeatable: true, value: orNone(commaList(&o.Categories)),
 			Help: "treat these columns as categories, even if they look like numbers or free text"},
-	}
-}
-
-func (r *Run) modelFlags() []Flag {
-	c := &r.Config
-	return []Flag{
-		{Name: "model", Arg: "MODEL", Default: Extras{}.ModelName(builtin.DefaultModel()), value: binding{r.setModel, r.takeModel}, Words: r.extras.modelNames(),
-			alwaysPrinted: true,
-			Help:          either(r.extras.modelForms())},
-		r.layerOption(Flag{Name: "activation", Arg: "NAME", Default: activations[0].name, Words: activations.names(), canonical: r.canonicalActivation,
-			Help: either(activationForms())},
-			func(o *models.Options) binding { return activation(&o.Activation) }),
-		r.layerOption(Flag{Name: "dropout", Arg: "P",
-			Help: "the fraction of each hidden layer's outputs that is dropped in training"},
-			func(o *models.Options) binding { return number(&o.Dropout, belowOne) }),
-		r.layerOption(Flag{Name: "batch-norm",
-			Help: "add batch normalisation to each hidden layer"},
-			func(o *models.Options) binding { return boolean(&o.BatchNorm) }),
-		r.layerOption(Flag{Name: "no-bias",
-			Help: "leave the bias out of every dense and convolutional layer"},
-			func(o *models.Options) binding { return boolean(&o.NoBias) }),
-		{Name: "loss", Arg: "NAME", value: losses.bind(&c.Loss), Words: losses.names(), implied: losses[0].name, canonical: r.canonicalLoss,
-			Help: either(losses.names()) + " (default cross-entropy; in regression squared-error)"},
-		{Name: "init", Arg: "START", Default: defaults.Scheme, value: binding{r.setInit, r.takeInit}, Words: initNames(), Files: true, canonical: r.canonicalInit,
-			Help: "the initial weights: a scheme (" + either(network.Schemes()) + "), a .safetensors file, or " +
-				"adversarial[:copies=,zeroed=,lr=,batch=,steps=,error=,from=], which first fits random labels"},
-		{Name: "init-scale", Arg: "X", Default: "1", value: number(&c.Init.Scale, positive), check: r.checkInitScale,
-			Help: "multiply the weights that the scheme draws by X"},
-
-		// These stand for options in --model's phrase, so that a sweep can vary one alone.
-		{Name: "width", Arg: "N", value: r.modelOption("width"),
-			Help: "the features at each time step, for lru, s4d, s5 and ode (default 32)"},
-		{Name: "states", Arg: "N", value: r.modelOption("states"),
-			Help: "the size of the state, for lru and s5 (default 32), s4d (8 for each feature) and lpv (8)"},
-		{Name: "blocks", Arg: "N", value: r.modelOption("blocks"),
-			Help: "the number of state-space blocks, for lru, s4d and s5 (default 2)"},
-		{Name: "mixing", Arg: "NAME", value: r.modelOption("mixing"), Words: []string{string(models.GLUMixing), string(models.MLPMixing)},
-			Help: "the nonlinear part of a block, for lru, s4d and s5: glu or mlp (default glu)"},
-		{Name: "solver", Arg: "NAME", value: r.modelOption("solver"), Words: []string{string(nn.RK4), string(nn.Euler)},
-			Help: "the ODE solver, for ode and lpv: rk4 or euler (default rk4)"},
-		{Name: "solver-steps", Arg: "N", value: r.modelOption("steps"),
-			Help: "the solver's steps from time 0 to 1, for ode (default 4)"},
-	}
-}
-
-// updateFlags are those that shape an update.
-func (r *Run) updateFlags() []Flag {
-	flags := []Flag{
-		{Name: "optim", Arg: "NAME", Default: methods[0].name, value: binding{r.setMethod, r.takeMethod}, Words: methods.names(), aliases: "optimizer optimiser",
-			Help: "the optimiser: " + either(methods.names()) + " (default sgd; but a table is trained by adam at " + textOf(defaults.TableRate) +
-				" with weight decay and a cosine schedule, unless a flag from here to --noise is given)"},
-		{Name: "lr", Arg: "X", value: r.rate(), canonical: r.canonicalRate, alwaysPrinted: true, aliases: "learningrate",
-			Help: "the learning rate (default " + defaultRates() + "); 0 freezes the weights"},
-		r.hyperparameter(builtin.Momentum, belowOne, Flag{Name: "momentum", Arg: "X",
-			Help: "the momentum"}),
-		{Name: "nesterov", value: r.nesterov(), check: r.checkNesterov,
-			Help: "use Nesterov momentum, for sgd"},
-		{Name: "weight-decay", Arg: "X", value: r.weightDecay(), aliases: "wd",
-			Help: "the weight decay, as PyTorch defines it (default " + defaultDecays() + ")"},
-		r.hyperparameter(builtin.Beta1, inside01, Flag{Name: "beta1", Arg: "X", Default: textOf(defaults.Beta1),
-			Help: "the decay of the gradient's running mean"}),
-		r.hyperparameter(builtin.Beta2, inside01, Flag{Name: "beta2", Arg: "X", Default: textOf(defaults.Beta2),
-			Help: "the decay of the gradient's running mean square"}),
-		r.hyperparameter(builtin.Alpha, inside01, Flag{Name: "rmsprop-alpha", Arg: "X", Default: textOf(defaults.RMSPropAlpha), aliases: "alpha",
-			Help: "the decay of the gradient's running mean square"}),
-		r.hyperparameter(builtin.Epsilon, positive, Flag{Name: "epsilon", Arg: "X", Default: textOf(defaults.Epsilon), aliases: "eps",
-			Help: "added to the update's denominator"}),
-		{Name: "schedule", Arg: "NAME", Default: "constant", value: binding{r.setSchedule, r.takeSchedule}, Words: schedules,
-			canonical: r.canonicalSchedule, aliases: "scheduler",
-			Help: "how the learning rate changes: constant, step:epochs=N[,gamma=0.1], step:steps=N[,gamma=0.1] or cosine[:steps=N,floor=0]"},
-		{Name: "warm-up", Arg: "STEPS", value: r.warmUp(),
-			Help: "raise the learning rate linearly over this many steps, before the schedule begins"},
-		{Name: "clip", Arg: "NORM", value: orNone(number(&r.Config.Clip, clipping)),
-			Help: "clip each gradient to this norm, or none"},
-		{Name: "noise", Arg: "NOISE", Repeatable: true, value: orNone(noise(&r.Config.Noise)), Words: slices.Concat(noises, []string{none}),
-			canonical: r.canonicalNoise,
-			Help:      "noise added to the weights after each update: gaussian:sigma=X, stable:alpha=A,sigma=X[,isotropic][,LAYER=A] or none"},
-	}
-	for i := range flags {
-		flags[i].shapesUpdate = true
-	}
-	return flags
-}
-
-func (r *Run) trainingFlags() []Flag {
-	c := &r.Config
-	return []Flag{
-		{Name: "batch", Arg: "N", Default: textOf(defaults.Batch), value: whole(&c.Batch, 1), canonical: r.canonicalBatch,
-			alwaysPrinted: true, aliases: "batchsize",
-			Help: "the number of rows in a minibatch"},
-		{Name: "last-batch", Arg: "HOW", Default: "share", value: lastBatches.bind(&c.LastBatch), Words: lastBatches.names(), canonical: r.canonicalLastBatch,
-			Help: "what to do if an epoch's last batch is less than half full: share (split the last two batches evenly) or keep (as PyTorch does)"},
-		{Name: "crop", Arg: "PIXELS", value: whole(&c.Augment.Crop, 0),
-			Help: "shift each image at random, by up to this many pixels each way"},
-		{Name: "flip", value: boolean(&c.Augment.Flip),
-			Help: "mirror each image half of the time"},
-		{Name: "seed", Arg: "N", Default: "0", value: seed(&c.Seed), alwaysPrinted: true, aliases: "randomseed",
-			Help: "the seed for the initial weights, the order of rows, dropout, augmentation and noise"},
 	}
 }
 

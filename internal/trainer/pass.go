@@ -2,13 +2,11 @@ package trainer
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"gorgonia.org/tensor"
 
 	"github.com/gengap/gengap/internal/engine/backend"
-	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/engine/plan"
 	"github.com/gengap/gengap/internal/network"
@@ -69,29 +67,6 @@ func (t *Trainer) draw(purpose string) backend.Draw {
 	return backend.Draw{Stream: t.stream(purpose), Clock: t.deviceStep}
 }
 
-// bindInputs gives buffers to the batch and the dropout masks, and returns the code that fills them.
-func (t *Trainer) bindInputs(p *pass, g *network.Graph) (inputs []network.Binding, code []network.Instruction, err error) {
-	nodes := []*ops.Node{g.X, g.Target}
-	for _, mask := range g.Masks {
-		nodes = append(nodes, mask.Node)
-	}
-	if inputs, err = plan.Allocate(t.device, nodes...); err != nil {
-		return nil, nil, err
-	}
-	if p.rows, err = t.device.Words(len(p.lossValues)); err != nil {
-		return nil, nil, err
-	}
-	p.x = inputs[0]
-	code = t.Network.Gather(backend.GatherInputs{
-		Source: t.Source, Rows: p.rows, Crop: t.Augment.Crop, Flip: t.Augment.Flip, Draw: t.draw("augment"),
-	}, inputs[0].Buffer, inputs[1].Buffer)
-	for i, mask := range g.Masks {
-		op := backend.DropMask{P: mask.P, Draw: t.draw(fmt.Sprint("dropout/", i))}
-		code = append(code, backend.Apply(op, inputs[2+i].Buffer))
-	}
-	return inputs, code, nil
-}
-
 // bindOutputs gives buffers to what outlives the pass: the losses, the batch statistics and the
 // activations. It returns the code that updates the running averages.
 func (t *Trainer) bindOutputs(p *pass, g *network.Graph) (outputs []network.Binding, code []network.Instruction, err error) {
@@ -112,20 +87,6 @@ func (t *Trainer) bindOutputs(p *pass, g *network.Graph) (outputs []network.Bind
 		code = append(code, backend.Apply(backend.Blend{Weight: average.Weight}, running, keep(average.Node).Buffer))
 	}
 	return outputs, code, err
-}
-
-// update returns the code that clips the gradient and applies the optimiser's rule.
-func (t *Trainer) update() (code []network.Instruction) {
-	if t.Clip > 0 {
-		factor := t.coefficients.Slice(kernel.KClip, kernel.KClip+1)
-		code = append(code, backend.Apply(backend.ClipFactor{Norm: t.Clip}, factor, t.gradients))
-	}
-	op := backend.Update{Rule: t.Optimizer.Rule(1, 1).Func}
-	for _, e := range t.Network.Params {
-		op.Starts = append(op.Starts, e.Offset)
-	}
-	inputs := append([]network.Buffer{t.coefficients, t.gradients}, t.moments...)
-	return append(code, backend.Apply(op, t.storage.Weights, inputs...))
 }
 
 // A Minibatch is what the latest step computed. It is valid until the next step.

@@ -1,0 +1,66 @@
+package gengap
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/run"
+	"github.com/gengap/gengap/internal/settings/defaults"
+	"github.com/gengap/gengap/optim"
+)
+
+// Init says where the weights start.
+type Init struct {
+	// Scheme is "pytorch" (the default: weights and biases uniform within ±1/√fan-in),
+	// or one with zero biases: "he", "he-uniform", "xavier", "xavier-normal", "lecun",
+	// "orthogonal" or "zeros".
+	Scheme string
+	// Scale multiplies what the scheme draws; default 1.
+	Scale float64
+	// File is a .safetensors file to take the weights from instead.
+	File string
+	// Adversarial, if set, goes on from there to fit random labels.
+	Adversarial *Adversarial
+}
+
+// Adversarial pre-trains on random labels until they are fitted. Its zero value
+// permutes the labels once, as Tan et al. 2024 do. The run records
+// adversarial_fitted, adversarial_error and adversarial_steps.
+type Adversarial struct {
+	// Copies, if set, makes that many copies of each row, each with a label of its
+	// own and the fraction Zeroed of its standardised values set to zero (Liu et al. 2020).
+	Copies int
+	Zeroed float64 // default 0.1
+
+	Optimizer optim.Optimizer // default optim.SGD{LR: 0.01}
+	Batch     int             // default 128
+	Error     float64         // the training error that counts as fitted
+	Steps     int             // the number after which it gives up; default 500,000
+}
+
+func (i Init) check(set *data.Set) error {
+	a := i.Adversarial
+	switch {
+	case !(i.Scale > 0) || math.IsInf(i.Scale, 1):
+		return fmt.Errorf("the initial weights cannot be scaled by %v", i.Scale)
+	case i.File != "" && (i.Scale != 1 || i.Scheme != defaults.Scheme):
+		return errors.New("weights from a file take no scheme or scale")
+	case a == nil:
+		return nil
+	case set.Classes() == 0:
+		return errors.New("an adversarial start is for classification")
+	case !(a.Zeroed >= 0 && a.Zeroed < 1 && a.Error >= 0 && a.Error < 1):
+		return errors.New("an adversarial start's zeroed share and error must be at least 0 and below 1")
+	case a.Zeroed > 0 && a.Copies == 0:
+		return errors.New("an adversarial start zeroes values only in copies; give their number")
+	}
+	return cmp.Or(
+		run.CheckRange("adversarial copies", a.Copies, (1<<27)/set.Train().Len()),
+		run.CheckRange("the adversarial batch", a.Batch, math.MaxInt32),
+		run.CheckRange("adversarial steps", a.Steps, run.MaxSteps),
+		a.Optimizer.Check(),
+	)
+}

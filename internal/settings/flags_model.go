@@ -1,0 +1,51 @@
+package settings
+
+import (
+	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/settings/builtin"
+	"github.com/gengap/gengap/internal/settings/defaults"
+	"github.com/gengap/gengap/models"
+	"github.com/gengap/gengap/nn"
+)
+
+func (r *Run) modelFlags() []Flag {
+	c := &r.Config
+	return []Flag{
+		{Name: "model", Arg: "MODEL", Default: Extras{}.ModelName(builtin.DefaultModel()), value: binding{r.setModel, r.takeModel}, Words: r.extras.modelNames(),
+			alwaysPrinted: true,
+			Help:          either(r.extras.modelForms())},
+		r.layerOption(Flag{Name: "activation", Arg: "NAME", Default: activations[0].name, Words: activations.names(), canonical: r.canonicalActivation,
+			Help: either(activationForms())},
+			func(o *models.Options) binding { return activation(&o.Activation) }),
+		r.layerOption(Flag{Name: "dropout", Arg: "P",
+			Help: "the fraction of each hidden layer's outputs that is dropped in training"},
+			func(o *models.Options) binding { return number(&o.Dropout, belowOne) }),
+		r.layerOption(Flag{Name: "batch-norm",
+			Help: "add batch normalisation to each hidden layer"},
+			func(o *models.Options) binding { return boolean(&o.BatchNorm) }),
+		r.layerOption(Flag{Name: "no-bias",
+			Help: "leave the bias out of every dense and convolutional layer"},
+			func(o *models.Options) binding { return boolean(&o.NoBias) }),
+		{Name: "loss", Arg: "NAME", value: losses.bind(&c.Loss), Words: losses.names(), implied: losses[0].name, canonical: r.canonicalLoss,
+			Help: either(losses.names()) + " (default cross-entropy; in regression squared-error)"},
+		{Name: "init", Arg: "START", Default: defaults.Scheme, value: binding{r.setInit, r.takeInit}, Words: initNames(), Files: true, canonical: r.canonicalInit,
+			Help: "the initial weights: a scheme (" + either(network.Schemes()) + "), a .safetensors file, or " +
+				"adversarial[:copies=,zeroed=,lr=,batch=,steps=,error=,from=], which first fits random labels"},
+		{Name: "init-scale", Arg: "X", Default: "1", value: number(&c.Init.Scale, positive), check: r.checkInitScale,
+			Help: "multiply the weights that the scheme draws by X"},
+
+		// These stand for options in --model's phrase, so that a sweep can vary one alone.
+		{Name: "width", Arg: "N", value: r.modelOption("width"),
+			Help: "the features at each time step, for lru, s4d, s5 and ode (default 32)"},
+		{Name: "states", Arg: "N", value: r.modelOption("states"),
+			Help: "the size of the state, for lru and s5 (default 32), s4d (8 for each feature) and lpv (8)"},
+		{Name: "blocks", Arg: "N", value: r.modelOption("blocks"),
+			Help: "the number of state-space blocks, for lru, s4d and s5 (default 2)"},
+		{Name: "mixing", Arg: "NAME", value: r.modelOption("mixing"), Words: []string{string(models.GLUMixing), string(models.MLPMixing)},
+			Help: "the nonlinear part of a block, for lru, s4d and s5: glu or mlp (default glu)"},
+		{Name: "solver", Arg: "NAME", value: r.modelOption("solver"), Words: []string{string(nn.RK4), string(nn.Euler)},
+			Help: "the ODE solver, for ode and lpv: rk4 or euler (default rk4)"},
+		{Name: "solver-steps", Arg: "N", value: r.modelOption("steps"),
+			Help: "the solver's steps from time 0 to 1, for ode (default 4)"},
+	}
+}
