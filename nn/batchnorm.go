@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"slices"
 
 	"gorgonia.org/gorgonia"
 
@@ -21,19 +22,23 @@ import (
 type BatchNorm struct {
 	Momentum float64 // the weight of a new batch in the averages; default 0.1
 	Epsilon  float64 // added to the variance; default 1e-5
+	NoScale  bool    // the scale is fixed at 1, and is not a parameter
 }
 
 var batchNormKind = kind.Define("bn", kind.Properties{Normalisation: runningNormalisation})
 
 func runningNormalisation(s kind.Settings, channels int, p kind.Parameters) (kind.Normalisation, error) {
-	scale, err1 := p.Get("weight", channels)
+	scale, err1 := kind.Array{Data: slices.Repeat([]float64{1}, channels)}, error(nil)
+	if p.Has("weight") {
+		scale, err1 = p.Get("weight", channels)
+	}
 	shift, err2 := p.Get("bias", channels)
 	mean, err3 := p.Get("running_mean", channels)
 	variance, err4 := p.Get("running_var", channels)
 	if err := cmp.Or(err1, err2, err3, err4); err != nil {
 		return kind.Normalisation{}, err
 	}
-	n := kind.Normalisation{Scale: scale.Data, Shift: shift.Data, Mean: mean.Data}
+	n := kind.Normalisation{Scale: scale.Data, Shift: shift.Data, Mean: mean.Data, FixedScale: !p.Has("weight")}
 	for _, v := range variance.Data {
 		n.StdDev = append(n.StdDev, math.Sqrt(v+s.Epsilon))
 	}
@@ -49,7 +54,10 @@ func (n BatchNorm) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 		}
 		t, last := b.trace(), x.Dims()-1
 		channels, count := x.Shape()[last], float64(ops.Size(x.Shape()[:last]))
-		scale := b.Param(name+".weight", 1, channels)
+		var scale *gorgonia.Node
+		if !n.NoScale {
+			scale = b.Param(name+".weight", 1, channels)
+		}
 		shift := b.Param(name+".bias", 0, channels)
 		mean := t.Statistic(network.Entry{Name: name + ".running_mean", Shape: []int{channels}}, channels)
 		variance := t.Statistic(network.Entry{Name: name + ".running_var", Shape: []int{channels}, Start: 1}, channels)
@@ -65,6 +73,10 @@ func (n BatchNorm) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 			t.Average(variance, ops.Scale(batchVariance, count/(count-1)), momentum)
 			variance = batchVariance
 		}
-		return ops.Add(ops.Mul(centred, ops.Mul(scale, ops.Rsqrt(ops.Affine(variance, 1, epsilon)))), shift), nil
+		gain := ops.Rsqrt(ops.Affine(variance, 1, epsilon))
+		if scale != nil {
+			gain = ops.Mul(scale, gain)
+		}
+		return ops.Add(ops.Mul(centred, gain), shift), nil
 	})
 }

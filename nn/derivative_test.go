@@ -107,6 +107,7 @@ func TestTwoDerivativesAgreeWithFiniteDifferences(t *testing.T) {
 		"dropout":              before(flat, nn.Dropout{P: 0.3}),
 		"dropout on images":    before(image, nn.Dropout{P: 0.3}),
 		"batch norm":           before(flat, nn.BatchNorm{}),
+		"batch norm, no scale": before(image, nn.BatchNorm{NoScale: true}),
 		"batch norm on images": before(image, nn.BatchNorm{}),
 		"residual":             before(flat, nn.Residual{Body: layers{nn.Dense{Out: 5}, nn.Tanh{}}}),
 		"shortcut":             before(image, nn.Residual{Body: nn.Conv{Out: 3, Pad: 1}, Shortcut: nn.Conv{Out: 3, Size: 1}}),

@@ -20,6 +20,7 @@ import (
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/models"
+	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
 )
 
@@ -299,4 +300,14 @@ func TestCopiedCoinFlipsAreNotCertified(t *testing.T) {
 	if most := confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999); below > most || ifAllCounted <= most {
 		t.Errorf("%d certificates are below 0.5, and %d would be if every copy counted; %d may", below, ifAllCounted, most)
 	}
+}
+
+func TestStatisticsAreCodedWhereNoScaleCanAbsorbThem(t *testing.T) {
+	model := nn.Sequential{nn.Dense{Out: 4}, nn.BatchNorm{NoScale: true}, nn.ReLU{}, nn.Dense{}}
+	inspect(t, gengap.Config{Data: data.Digits(), Model: model, Epochs: 1}, func(v measures.View) {
+		n := must(Decode(must(Bound{Untuned: true}.Encode(t.Context(), v)), v))
+		if got, want := measures.Flatten(n.Statistics), measures.Flatten(v.Statistics()); !slices.Equal(got, want) {
+			t.Errorf("the code has the statistics %v, and the network %v", got, want)
+		}
+	})
 }

@@ -3,6 +3,8 @@ package compression
 import (
 	"context"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/compression/internal/compress"
@@ -62,6 +64,15 @@ func (b Bound) Encode(ctx context.Context, v measures.View) (best []byte, err er
 		}
 	}
 	return best, nil
+}
+
+// canAbsorb reports whether every batch normalisation has a scale, into which its variance can be folded.
+func canAbsorb(v measures.View) bool {
+	weights := v.Weights()
+	return !slices.ContainsFunc(v.Statistics(), func(statistic measures.Tensor) bool {
+		layer, variance := strings.CutSuffix(statistic.Name, ".running_var")
+		return variance && !slices.ContainsFunc(weights, func(t measures.Tensor) bool { return t.Name == layer+".weight" })
+	})
 }
 
 // absorb folds each batch normalisation's running statistics into its scale and shift, so that with a mean of 0 and a

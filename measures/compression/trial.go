@@ -26,8 +26,9 @@ func newTrial(v measures.View) (*trial, error) {
 	// Only the part test_error depends on the test rows, and it says so itself. Were they read
 	// through the view, the bound would count as having read them too.
 	t := &trial{setup: v.Setup(), set: v.Setup().Data.Observed(nil, nil), base: v}
+	absorbs := canAbsorb(v)
 	for _, candidate := range []measures.View{v, v.Initial()} {
-		if !t.neutral && slices.Equal(measures.Flatten(candidate.Statistics()), neutral(v.Statistics())) {
+		if absorbs && !t.neutral && slices.Equal(measures.Flatten(candidate.Statistics()), neutral(v.Statistics())) {
 			t.base, t.neutral = candidate, true
 		}
 	}

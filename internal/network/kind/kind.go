@@ -97,7 +97,10 @@ const (
 
 // A Normalisation computes Scale·(x − Mean)/StdDev + Shift, with one number of each for a
 // channel. Scale and Shift are the parameters weight and bias.
-type Normalisation struct{ Scale, Shift, Mean, StdDev []float64 }
+type Normalisation struct {
+	Scale, Shift, Mean, StdDev []float64
+	FixedScale                 bool // the layer has no weight, and Scale is 1
+}
 
 // Pool describes a pooling. Its window is that of Size and Stride, and has no padding.
 type Pool struct {

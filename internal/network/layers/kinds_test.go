@@ -100,7 +100,8 @@ func outputOf(t *testing.T, v measures.View, name string) kernel.Matrix[float64]
 // Each ready layer is put in a network, with its defaults. What its kind declares must be what
 // its ops compute, and every kind must be met, so that a run's folder can store it.
 func TestEveryKindDoesWhatItDeclares(t *testing.T) {
-	candidates := []any{clip, triple, square, nn.Residual{Body: nn.Conv{Out: 2, Pad: 1}}, nn.LeakyReLU{Slope: 3}, nn.AvgPool{Size: 3, Stride: 1}}
+	candidates := []any{clip, triple, square, nn.Residual{Body: nn.Conv{Out: 2, Pad: 1}}, nn.LeakyReLU{Slope: 3}, nn.AvgPool{Size: 3, Stride: 1},
+		nn.BatchNorm{NoScale: true}}
 	met := map[string]bool{}
 	for _, candidate := range append(candidates, builtin.Types()...) {
 		layer, ok := candidate.(nn.Layer)
@@ -296,7 +297,7 @@ func TestAFixedLinearLayerCountsInNormsAndBounds(t *testing.T) {
 }
 
 func TestTheClosedFormCoversAnyPieces(t *testing.T) {
-	inspect(t, nn.Sequential{nn.Dense{Out: 6}, clip, nn.Dense{Out: 4}, nn.BatchNorm{}, clip, nn.Dense{}}, func(v measures.View) {
+	inspect(t, nn.Sequential{nn.Dense{Out: 6}, nn.BatchNorm{NoScale: true}, clip, nn.Dense{Out: 4}, nn.BatchNorm{}, clip, nn.Dense{}}, func(v measures.View) {
 		by := func(route tangent.Route) float64 {
 			return must(tangent.Sensitivity{Rows: 4, Route: route}.Measure(t.Context(), v))[0].Number
 		}

@@ -159,7 +159,9 @@ func (f *formula) respond(b block, z *ops.Node) (y, gain, scaling *ops.Node) {
 		if l.IsNormalisation() {
 			stdDev := f.vector(l.Norm.StdDev)
 			slope = ops.Div(f.vector(l.Norm.Scale), stdDev)
-			added = ops.Div(gain, stdDev)
+			if !l.Norm.FixedScale {
+				added = ops.Div(gain, stdDev)
+			}
 			y = ops.Add(ops.Mul(ops.Sub(z, f.vector(l.Norm.Mean)), slope), f.vector(l.Norm.Shift))
 		} else {
 			y = l.Function.Apply(z)

@@ -32,7 +32,9 @@ func (b *block) respond(i int, z float64) (float64, neuron) {
 			byScale := u.gain / n.StdDev[i]
 			z = n.Scale[i]*(z-n.Mean[i])/n.StdDev[i] + n.Shift[i]
 			u = u.times(n.Scale[i] / n.StdDev[i])
-			u.scaling += byScale * byScale
+			if !n.FixedScale {
+				u.scaling += byScale * byScale
+			}
 		} else {
 			piece := l.Function.Pieces[l.Function.PieceOf(z)]
 			z = piece.Slope*z + piece.Intercept

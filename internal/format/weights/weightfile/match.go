@@ -83,7 +83,7 @@ func match(file File, n *network.Network, order []string) (*matching, error) {
 			}
 		}
 	}
-	return m, m.checkPairs()
+	return m, cmp.Or(m.checkPairs(), m.checkScales(file))
 }
 
 // arraysOf returns the shapes that a network needs, and their names in the order of a state_dict.
@@ -114,7 +114,8 @@ func unitsOf(file File, names []string, byLayer bool) (units []*unit) {
 		byName[layer].tensors[role] = name
 	}
 	for _, u := range units {
-		u.shapes = fmt.Sprint(file[u.tensors["weight"]].Shape)
+		// A batch normalisation without a scale has no weight.
+		u.shapes = fmt.Sprint(file[cmp.Or(u.tensors["weight"], u.tensors["running_mean"])].Shape)
 		for _, role := range roles[2:] {
 			if u.tensors[role] != "" {
 				u.shapes += " with " + role
@@ -221,6 +222,22 @@ func (m *matching) checkPairs() error {
 			earlier := former.partner
 			if min(earlier.listed, later.listed) == 0 && numberedAlike(earlier, later) && byNumbers(earlier, later) >= 0 {
 				return fmt.Errorf("its shapes fit the model only if %s is applied before %s; if it is, %s", earlier.name, later.name, orderAdvice)
+			}
+		}
+	}
+	return nil
+}
+
+// checkScales refuses a batch normalisation that has a scale on one side only, unless that is the
+// file's and is 1, as PyTorch stores a frozen one.
+func (m *matching) checkScales(file File) error {
+	for _, u := range m.model {
+		switch ours, theirs := u.tensors["weight"], u.partner.tensors["weight"]; {
+		case ours != "" && theirs == "":
+			return fmt.Errorf("its %s has no weight, and the model's %s has", u.partner.name, u.name)
+		case ours == "" && theirs != "":
+			if scale, err := file[theirs].Floats(); err != nil || slices.ContainsFunc(scale, func(x float32) bool { return x != 1 }) {
+				return fmt.Errorf("its %s is not all ones, and the model's %s has no scale", theirs, u.name)
 			}
 		}
 	}

@@ -1,13 +1,16 @@
 package weightfile
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/gengap/gengap/internal/network"
+	"github.com/nlpodyssey/safetensors"
 )
 
 // chain returns a network's layout and a file for dense layers between the widths.
@@ -73,5 +76,32 @@ func TestABufferIsNotTakenForAMissingBias(t *testing.T) {
 	delete(file, "1.bias")
 	if _, err := match(file, n, nil); err == nil || !strings.HasSuffix(err.Error(), "data\n[3]: the model has none; the file has class_counts") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestANormalisationWithoutAScaleTakesNoOtherThanOne(t *testing.T) {
+	scale := func(x float32) Tensor {
+		return Tensor{Shape: []int{1}, Type: safetensors.F32, Data: binary.LittleEndian.AppendUint32(nil, math.Float32bits(x))}
+	}
+	entry := func(role string) network.Entry { return network.Entry{Name: "bn1." + role, Shape: []int{1}} }
+	n, file := chain([]int{2, 1}, func(_ int, role string) string { return "0." + role })
+	n.Params = append(n.Params, entry("bias"))
+	n.Statistics = network.Layout{entry("running_mean"), entry("running_var")}
+	for _, role := range roles[1:] {
+		file["1."+role] = scale(0)
+	}
+	if m, err := match(file, n, nil); err != nil || m.source("bn1.running_var") != "1.running_var" {
+		t.Errorf("a file without a scale gives %v", err)
+	}
+	scaled := *n
+	scaled.Params = append(slices.Clone(n.Params), entry("weight"))
+	if _, err := match(file, &scaled, nil); err == nil || !strings.Contains(err.Error(), "1 has no weight") {
+		t.Errorf("a missing scale gives %v", err)
+	}
+	for _, x := range []float32{1, 2} {
+		file["1.weight"] = scale(x)
+		if _, err := match(file, n, nil); (err == nil) != (x == 1) {
+			t.Errorf("a scale of %v gives %v", x, err)
+		}
 	}
 }
