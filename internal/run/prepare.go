@@ -146,6 +146,11 @@ func checkSchedule(schedule optim.Schedule, stepsPerEpoch, steps int) error {
 			return fmt.Errorf("the cosine schedule reaches a rate of 0 after %d steps, and up to %d more would follow; "+
 				"give it a floor, or end the run there", s.Steps, steps-s.Steps)
 		}
+	case optim.Linear:
+		if s.Floor == 0 && 0 < s.Steps && s.Steps < steps {
+			return fmt.Errorf("the linear schedule reaches a rate of 0 after %d steps, and up to %d more would follow; "+
+				"give it a floor, or end the run there", s.Steps, steps-s.Steps)
+		}
 	case optim.StepDecay:
 		if s.Factor(steps/2, optim.Length{StepsPerEpoch: stepsPerEpoch}) < deadFactor {
 			return fmt.Errorf("the step schedule brings the rate to nothing within the first half of up to %d steps; "+

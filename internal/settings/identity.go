@@ -59,25 +59,6 @@ func (r *Run) canonicalInit(measures.Setup) {
 // canonicalRate leaves it to the optimiser's rate of 0 to tell a frozen run.
 func (r *Run) canonicalRate(measures.Setup) { r.Config.Frozen = false }
 
-func (r *Run) canonicalSchedule(s measures.Setup) {
-	r.Config.Schedule = explicitSchedule(r.Config.Schedule, s.Steps)
-}
-
-func explicitSchedule(s optim.Schedule, steps int) optim.Schedule {
-	switch s := s.(type) {
-	case optim.StepDecay:
-		s.Gamma = cmp.Or(s.Gamma, defaults.StepGamma)
-		return s
-	case optim.Cosine:
-		s.Steps = cmp.Or(s.Steps, steps)
-		return s
-	case optim.WarmUp:
-		s.Then = explicitSchedule(s.Then, 0) // what follows a warm-up is shorter than the run
-		return s
-	}
-	return s
-}
-
 // canonicalNoise drops the shape of stable noise whose σ is 0.
 func (r *Run) canonicalNoise(measures.Setup) {
 	if n := &r.Config.Noise; n.Stable == 0 {

@@ -128,6 +128,11 @@ var effects = map[string]func(u *understood){
 	},
 	"schedule=step:epochs=3,gamma=0.5": func(u *understood) { u.Schedule = optim.StepDecay{Epochs: 3, Gamma: 0.5} },
 	"schedule=step:steps=3":            func(u *understood) { u.Schedule = optim.StepDecay{Steps: 3} },
+	"schedule=linear:floor=0.1":        func(u *understood) { u.Schedule = optim.Linear{Floor: 0.1} },
+	"schedule=one-cycle:rise=0.2,start=0.1,floor=0.01,linear": func(u *understood) {
+		u.Schedule = optim.OneCycle{Rise: 0.2, Start: 0.1, Floor: 0.01, Linear: true}
+	},
+	"schedule=milestones:epochs=3/5,gamma=0.5": func(u *understood) { u.Schedule = optim.Milestones{Epochs: []int{3, 5}, Gamma: 0.5} },
 	"schedule=cosine:steps=9,floor=0.1 warm-up=4": func(u *understood) {
 		u.Schedule = optim.WarmUp{Steps: 4, Then: optim.Cosine{Steps: 9, Floor: 0.1}}
 	},

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -10,70 +9,6 @@ import (
 
 	"github.com/gengap/gengap/optim"
 )
-
-var schedules = []string{"constant", "step", "cosine"}
-
-func stepOptions(s *optim.StepDecay) options {
-	return options{{"epochs", whole(&s.Epochs, 1)}, {"steps", whole(&s.Steps, 1)}, {"gamma", number(&s.Gamma, positive)}}
-}
-
-func cosineOptions(c *optim.Cosine) options {
-	return options{{"steps", whole(&c.Steps, 1)}, {"floor", number(&c.Floor, belowOne)}}
-}
-
-func (r *Run) setSchedule(text string) (err error) {
-	switch p := phraseOf(text); p.name {
-	case "constant":
-		err = p.read(nil)
-		r.Config.Schedule = optim.Constant{}
-	case "step":
-		var s optim.StepDecay
-		err = p.read(stepOptions(&s))
-		if err == nil && (s.Epochs == 0) == (s.Steps == 0) {
-			err = errors.New("give either epochs or steps, as in step:epochs=30,gamma=0.1")
-		}
-		r.Config.Schedule = s
-	case "cosine":
-		var c optim.Cosine
-		err = p.read(cosineOptions(&c))
-		r.Config.Schedule = c
-	default:
-		err = Unknown("schedule", p.name, schedules)
-	}
-	return err
-}
-
-func (r *Run) takeSchedule() (text string) {
-	switch s := r.Config.Schedule.(type) {
-	case optim.Constant:
-		text = "constant"
-	case optim.StepDecay:
-		text = phraseFor("step", s, stepOptions)
-	case optim.Cosine:
-		text = phraseFor("cosine", s, cosineOptions)
-	}
-	if text != "" {
-		r.Config.Schedule = nil
-	}
-	return text
-}
-
-// warmUp binds the steps of an optim.WarmUp around the schedule. With 0 steps there is none.
-func (r *Run) warmUp() binding {
-	get := func() optim.WarmUp {
-		if w, ok := r.Config.Schedule.(optim.WarmUp); ok {
-			return w
-		}
-		return optim.WarmUp{Then: r.Config.Schedule}
-	}
-	put := func(w optim.WarmUp) {
-		r.Config.Schedule = w
-		if w.Steps == 0 {
-			r.Config.Schedule = w.Then
-		}
-	}
-	return through(get, put, func(w *optim.WarmUp) binding { return whole(&w.Steps, 0) })
-}
 
 var noises = []string{"gaussian", "stable"}
 

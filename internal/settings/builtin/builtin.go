@@ -29,7 +29,7 @@ var Activations = []Named[nn.Layer]{
 var Losses = []Named[nn.Loss]{{"cross-entropy", nn.CrossEntropy{}}, {"squared-error", nn.SquaredError{}}, {"hinge", nn.Hinge{}}}
 
 // schedules has a value of each rate schedule.
-var schedules = []any{optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.WarmUp{}}
+var schedules = []any{optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.Linear{}, optim.OneCycle{}, optim.Milestones{}, optim.WarmUp{}}
 
 // Types returns a value of each type in the lists.
 func Types() (types []any) {

@@ -58,6 +58,9 @@ const (
 const (
 	LeakySlope     = 0.01
 	StepGamma      = 0.1
+	OneCycleRise   = 0.3
+	OneCycleStart  = 0.04
+	OneCycleFall   = 1e4 // how many times lower than its start a cycle ends
 	PlateauChange  = 0.005
 	PatienceChecks = 5
 )
