@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/optim"
@@ -20,6 +21,13 @@ type Init struct {
 	Scheme string
 	// Scale multiplies what the scheme draws; default 1.
 	Scale float64
+	// Whiten sets the first layer's filters to ±v/√(λ + 0.0005), for the eigenvectors v and eigenvalues λ
+	// of the second moments of the patches in up to 5000 training rows. If the layer is too narrow for
+	// all, it gets those of the largest λ. Further filters and the biases stay as drawn.
+	Whiten bool
+	// Identity makes a hidden layer's first filters copy its input channels, if it has filters enough.
+	// It is for convolutions of odd size, and dense layers that read a flat row.
+	Identity bool
 	// File is a .safetensors file to take the weights from instead.
 	File string
 	// Adversarial, if set, goes on from there to fit random labels.
@@ -41,6 +49,10 @@ type Adversarial struct {
 	Steps     int             // the number after which it gives up; default 500,000
 }
 
+func (i Init) start() network.Start {
+	return network.Start{Scheme: i.Scheme, Scale: i.Scale, Identity: i.Identity, Whiten: i.Whiten}
+}
+
 func (i Init) check(set *data.Set) error {
 	a := i.Adversarial
 	switch {
@@ -48,6 +60,8 @@ func (i Init) check(set *data.Set) error {
 		return fmt.Errorf("the initial weights cannot be scaled by %v", i.Scale)
 	case i.File != "" && (i.Scale != 1 || i.Scheme != defaults.Scheme):
 		return errors.New("weights from a file take no scheme or scale")
+	case i.File != "" && (i.Whiten || i.Identity):
+		return errors.New("weights from a file take no whitening or identity start")
 	case a == nil:
 		return nil
 	case set.Classes() == 0:

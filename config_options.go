@@ -34,6 +34,9 @@ func (c Config) prepare() (Config, *network.Network, error) {
 	if a := c.Init.Adversarial; n.NeedsPairs && (c.batch() == 1 || (a != nil && a.Batch == 1)) {
 		return c, nil, fault.Inputf("batch normalisation needs batches of at least 2 rows")
 	}
+	if err := n.CheckStart(c.Init.start()); err != nil {
+		return c, nil, fault.Inputf("%w", err)
+	}
 	return c, n, n.Fits(c.batch())
 }
 
@@ -72,7 +75,7 @@ func (c Config) options(n *network.Network) run.Options {
 	o := run.Options{
 		Data:      c.Data,
 		Training:  c.training(n),
-		Init:      run.Init{Scheme: c.Init.Scheme, Scale: c.Init.Scale, File: c.Init.File},
+		Init:      run.Init{Start: c.Init.start(), File: c.Init.File},
 		Limit:     c.limit(),
 		ThenSteps: c.ThenSteps,
 		Evaluate:  c.Evaluate,

@@ -45,7 +45,7 @@ type Response struct {
 type Retraining struct {
 	// Rows replace the training rows. As many rows are visited in the same order.
 	Rows Source
-	// Seed is added to the run's. θ₀ is then drawn afresh too, unless Setup says StartSawData.
+	// Seed is added to the run's. θ₀ is then drawn afresh too, unless it was given or pre-trained.
 	Seed uint64
 	// Steps, if set, replaces the view's step as the length, the schedule's too.
 	Steps int

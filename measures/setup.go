@@ -32,6 +32,9 @@ type Setup struct {
 	StartSawData string
 	// AdversarialStart says that θ₀ was pre-trained on the training inputs, with random labels.
 	AdversarialStart bool
+	// WhitenedStart says that θ₀ follows from the seed and the training inputs, which its first layer
+	// whitens. A retraining makes it anew from its own seed and rows.
+	WhitenedStart bool
 	// Watched lists the keys by which hooks decide when the run ends, or with which
 	// weights. It holds "?" for a hook that does so and names no key.
 	Watched []string

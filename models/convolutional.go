@@ -3,7 +3,8 @@ package models
 import "github.com/gengap/gengap/nn"
 
 // CNN has, for each number of channels, a 3×3 convolution with padding 1, ReLU
-// and 2×2 max-pooling; then hidden dense layers of the given widths.
+// and 2×2 max-pooling; then hidden dense layers of the given widths. The model's
+// Sizes and NoPadding vary the convolutions.
 func CNN(channels []int, widths ...int) Model {
 	return Model{Family: "cnn", Channels: channels, Widths: widths}
 }
@@ -41,14 +42,21 @@ func (m Model) conv(out, size, stride int) nn.Conv {
 	return nn.Conv{Out: out, Size: size, Stride: stride, Pad: size / 2, NoBias: m.NoBias}
 }
 
-func (m Model) cnn() (layers nn.Sequential) {
-	for _, c := range m.Channels {
-		layers = append(layers, m.hidden(m.conv(c, 3, 1)), nn.MaxPool{})
+func (m Model) cnn([]int) (layers nn.Sequential) {
+	for i, c := range m.Channels {
+		conv := m.conv(c, 3, 1)
+		if len(m.Sizes) > 0 {
+			conv = m.conv(c, m.Sizes[i], 1)
+		}
+		if m.NoPadding {
+			conv.Pad = 0
+		}
+		layers = append(layers, m.hidden(conv), nn.MaxPool{})
 	}
 	return layers
 }
 
-func (m Model) lenet() (layers nn.Sequential) {
+func (m Model) lenet([]int) (layers nn.Sequential) {
 	for i, c := range m.Channels {
 		conv := m.conv(c, 5, 1)
 		if i > 0 {
@@ -59,31 +67,35 @@ func (m Model) lenet() (layers nn.Sequential) {
 	return layers
 }
 
-func (m Model) vgg() (layers nn.Sequential) {
+func (m Model) vgg([]int) (layers nn.Sequential) {
 	for _, c := range m.Channels {
 		layers = append(layers, m.hidden(m.conv(c, 3, 1)), m.hidden(m.conv(c, 3, 1)), nn.MaxPool{})
 	}
 	return layers
 }
 
-func (m Model) nin() (layers nn.Sequential) {
+func (m Model) nin([]int) (layers nn.Sequential) {
 	for _, c := range m.Channels {
 		layers = append(layers, m.hidden(m.conv(c, 3, 2)), m.hidden(m.conv(c, 1, 1)), m.hidden(m.conv(c, 1, 1)))
 	}
 	return append(layers, nn.GlobalAvgPool{})
 }
 
-func (m Model) resnet() nn.Sequential {
+func (m Model) resnet([]int) nn.Sequential {
 	m.BatchNorm, m.NoBias = true, true // the normalisation's shift stands in for a bias
 	layers := m.hidden(m.conv(m.Channels[0], 3, 1))
 	for i, c := range m.Channels {
-		block, stride := nn.Residual{}, 1
 		if i > 0 && c != m.Channels[i-1] {
-			stride = 2
-			block.Shortcut = m.normalised(m.conv(c, 1, stride))
+			layers = append(layers, m.basicBlock(c, 2, m.normalised(m.conv(c, 1, 2))))
+		} else {
+			layers = append(layers, m.basicBlock(c, 1, nil))
 		}
-		block.Body = nn.Sequential{m.hidden(m.conv(c, 3, stride)), m.normalised(m.conv(c, 3, 1))}
-		layers = append(layers, block, m.activation())
 	}
 	return append(layers, nn.GlobalAvgPool{})
+}
+
+// basicBlock adds two 3×3 convolutions, the first with a stride, to a shortcut, which may be nil.
+func (m Model) basicBlock(channels, stride int, shortcut nn.Layer) nn.Sequential {
+	body := nn.Sequential{m.hidden(m.conv(channels, 3, stride)), m.normalised(m.conv(channels, 3, 1))}
+	return nn.Sequential{nn.Residual{Body: body, Shortcut: shortcut}, m.activation()}
 }

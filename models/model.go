@@ -3,6 +3,7 @@
 package models
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,14 +11,18 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/nn"
 )
 
 // A Model is an architecture with its sizes and options. It is an nn.Layer.
 type Model struct {
-	Family   string // "mlp", "cnn", "lenet", "vgg", "nin" or "resnet"
-	Channels []int  // of the convolutional stages
-	Widths   []int  // of the hidden dense layers
+	Family    string // "mlp", "cnn", "lenet", "vgg", "nin", "resnet", "cifar-resnet" or "airbench"
+	Channels  []int  // of the convolutional stages
+	Widths    []int  // of the hidden dense layers
+	Depth     int    // of a cifar-resnet: its number of weight layers
+	Sizes     []int  // of a cnn's filters, one for each stage; by default 3
+	NoPadding bool   // in a cnn's convolutions
 	Options
 }
 
@@ -35,33 +40,57 @@ func (m Model) With(o Options) Model {
 	return m
 }
 
-// families gives each family's layers, up to its hidden dense ones.
-var families = map[string]func(m Model) nn.Sequential{
-	"mlp":    func(Model) nn.Sequential { return nil },
-	"cnn":    Model.cnn,
-	"lenet":  Model.lenet,
-	"vgg":    Model.vgg,
-	"nin":    Model.nin,
-	"resnet": Model.resnet,
+// families gives each family's layers for an input of a shape, up to its hidden dense ones.
+var families = map[string]func(m Model, input []int) nn.Sequential{
+	"mlp":          func(Model, []int) nn.Sequential { return nil },
+	"cnn":          Model.cnn,
+	"lenet":        Model.lenet,
+	"vgg":          Model.vgg,
+	"nin":          Model.nin,
+	"resnet":       Model.resnet,
+	"cifar-resnet": Model.cifarResNet,
+	"airbench":     Model.airbench,
 }
 
 // Build implements nn.Layer.
 func (m Model) Build(b *nn.Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	body, ok := families[m.Family]
-	if !ok {
-		return nil, fmt.Errorf("unknown family of models %q%s", m.Family, fault.Suggest(m.Family, slices.Sorted(maps.Keys(families))))
+	if err := m.check(); err != nil {
+		return nil, err
 	}
-	if slices.ContainsFunc(slices.Concat(m.Channels, m.Widths), func(n int) bool { return n < 1 }) {
-		return nil, fmt.Errorf("a layer's size must be at least 1")
-	}
-	if (m.Family == "mlp") != (len(m.Channels) == 0) {
-		return nil, fmt.Errorf("an mlp has no channels, and every other family needs some")
-	}
-	layers := body(m)
+	layers := families[m.Family](m, network.RowShape(x))
 	for _, width := range m.Widths {
 		layers = append(layers, m.hidden(nn.Dense{Out: width, NoBias: m.NoBias}))
 	}
-	return append(layers, nn.Dense{NoBias: m.NoBias}).Build(b, x)
+	return append(layers, m.head()).Build(b, x)
+}
+
+func (m Model) check() error {
+	switch {
+	case families[m.Family] == nil:
+		return fmt.Errorf("unknown family of models %q%s", m.Family, fault.Suggest(m.Family, slices.Sorted(maps.Keys(families))))
+	case slices.ContainsFunc(slices.Concat(m.Channels, m.Widths, m.Sizes), func(n int) bool { return n < 1 }):
+		return errors.New("a layer's size must be at least 1")
+	case (m.Family == "mlp") != (len(m.Channels) == 0):
+		return errors.New("an mlp has no channels, and every other family needs some")
+	case m.Family != "cnn" && (len(m.Sizes) > 0 || m.NoPadding):
+		return errors.New("only a cnn takes Sizes and NoPadding")
+	case len(m.Sizes) > 0 && len(m.Sizes) != len(m.Channels):
+		return fmt.Errorf("there are %d filter sizes for %d stages", len(m.Sizes), len(m.Channels))
+	case m.Family == "cifar-resnet":
+		return m.checkDepth()
+	case m.Depth != 0:
+		return errors.New("only a cifar-resnet takes a Depth")
+	}
+	return nil
+}
+
+// head returns the layers that give the outputs.
+func (m Model) head() nn.Layer {
+	if m.Family != "airbench" {
+		return nn.Dense{NoBias: m.NoBias}
+	}
+	sizes := slices.Concat(m.Channels, m.Widths)
+	return nn.Sequential{nn.Scale{By: 1 / float64(sizes[len(sizes)-1])}, nn.Dense{NoBias: true, StdDev: 1}}
 }
 
 // Linear is one dense layer: logistic or linear regression.

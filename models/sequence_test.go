@@ -67,7 +67,12 @@ func near(t *testing.T, what string, got []float32, want []float64, share float6
 }
 
 func TestSequenceModelsAgreeWithPyTorch(t *testing.T) {
-	fixture := fakeview.Load[twins](t, "testdata/sequence.json")
+	compareTwins(t, "testdata/sequence.json", twinned)
+}
+
+// compareTwins checks the outputs and gradients of some models, in evaluation mode, against those in a file.
+func compareTwins(t *testing.T, file string, twinned map[string]nn.Layer) {
+	fixture := fakeview.Load[twins](t, file)
 	labels := []int{0, 1, 2}
 	set, err := data.FromSlices(data.Slices{Shape: fixture.Shape, TrainX: fixture.X, TestX: fixture.X, TrainLabels: labels, TestLabels: labels},
 		data.Options{Unscaled: true})
@@ -82,7 +87,7 @@ func TestSequenceModelsAgreeWithPyTorch(t *testing.T) {
 					}
 					copy(w.Floats(), twin.Params[w.Name].Values)
 				}
-				v, err := v.With(measures.Flatten(weights))
+				v, err := v.Initial().With(measures.Flatten(weights))
 				plantest.Must(t, err)
 				outputs, err := v.Outputs(t.Context(), rows)
 				plantest.Must(t, err)

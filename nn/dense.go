@@ -2,6 +2,8 @@ package nn
 
 import (
 	"cmp"
+	"fmt"
+	"math"
 
 	"gorgonia.org/gorgonia"
 
@@ -9,12 +11,15 @@ import (
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/network/kind"
 	"github.com/gengap/gengap/internal/numeric/linear"
+	"github.com/gengap/gengap/internal/random"
 )
 
 // Dense computes Wx + b, flattening an image first.
 type Dense struct {
 	Out    int // 0 means one for each class or regression target
 	NoBias bool
+	// StdDev, if set, starts the weights uniform with this standard deviation, whatever the run's scheme.
+	StdDev float64
 }
 
 var denseKind = kind.Define("fc", kind.Properties{Linear: &kind.Linear{Weights: kind.Matrix, Operator: denseOperator}})
@@ -41,9 +46,16 @@ func (d Dense) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 		if len(row) == 3 {
 			channels = row[0]
 		}
-		weight := b.trace().Param(network.Entry{
+		if !(d.StdDev >= 0 && d.StdDev <= math.MaxFloat32/2) {
+			return nil, fmt.Errorf("the weights cannot start with a standard deviation of %v", d.StdDev)
+		}
+		entry := network.Entry{
 			Name: name + ".weight", Shape: []int{out, in}, Out: out, In: channels, Taps: in / channels, FanIn: in, FanOut: out,
-		}, in, out)
+		}
+		if d.StdDev > 0 {
+			entry.Draw = func(_ int, source *random.Source) float64 { return d.StdDev * math.Sqrt(3) * (2*source.Float64() - 1) }
+		}
+		weight := b.trace().Param(entry, in, out)
 		return ops.MatMul(ops.Reshape(x, x.Shape()[0], in), weight, b.bias(name, in, out, d.NoBias)), nil
 	})
 }

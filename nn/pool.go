@@ -61,3 +61,19 @@ func (p GlobalAvgPool) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, erro
 		return ops.MeanAxes(x, 1, 3), nil
 	})
 }
+
+// GlobalMaxPool keeps the largest value of each channel.
+type GlobalMaxPool struct{}
+
+var globalMaxPoolKind = kind.Define("globalmaxpool", kind.Properties{Pool: &kind.Pool{Max: true, Global: true}})
+
+// Build implements Layer.
+func (p GlobalMaxPool) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
+	return b.layer(globalMaxPoolKind, kind.Settings{Options: p}, x, func(string) (*gorgonia.Node, error) {
+		if x.Dims() != 4 {
+			return nil, errNotImages
+		}
+		rows, height, width, channels := x.Shape()[0], x.Shape()[1], x.Shape()[2], x.Shape()[3]
+		return ops.Reshape(ops.MaxPool(x, height, width, max(height, width)), rows, channels), nil
+	})
+}

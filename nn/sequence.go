@@ -3,8 +3,6 @@ package nn
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"math"
 
 	"gorgonia.org/gorgonia"
 
@@ -89,17 +87,4 @@ type StepMean struct{}
 // Build implements Layer.
 func (m StepMean) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 	return b.sequential("stepmean", m, x, func(string) (*gorgonia.Node, error) { return ops.MeanAxes(x, 1, 2), nil })
-}
-
-// Scale multiplies by a constant. As a Residual's Shortcut, it weights the skip.
-type Scale struct{ By float64 }
-
-// Build implements Layer.
-func (s Scale) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.opaque("scale", s, x, func(string) (*gorgonia.Node, error) {
-		if !(math.Abs(s.By) <= math.MaxFloat32) {
-			return nil, fmt.Errorf("the factor must be a finite float32, not %v", s.By)
-		}
-		return ops.Scale(x, s.By), nil
-	})
 }

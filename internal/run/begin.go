@@ -17,7 +17,7 @@ import (
 // holds the run finished, it returns that result instead.
 func (l *Loop) begin(ctx context.Context) (*Result, error) {
 	// A run that is under way no longer needs its starting weights, whose file may be gone.
-	start, startErr := l.Init.values(l.network(), l.Training.Seed)
+	start, startErr := l.Init.values(l.Training)
 	if l.Folder != "" {
 		if startErr != nil && l.Folder.CheckFormat() != nil {
 			return nil, startErr

@@ -13,11 +13,10 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Init says where the weights start. Scheme, Scale and File are as in gengap.Init.
+// Init says where the weights start. File is as in gengap.Init.
 type Init struct {
-	Scheme string
-	Scale  float64
-	File   string
+	network.Start
+	File string
 	// Pretraining is set for an adversarial start. It returns the training on random labels,
 	// which ends early once their error is at most FittedError.
 	Pretraining func() trainer.Options
@@ -25,14 +24,12 @@ type Init struct {
 }
 
 // fromSeed reports whether θ₀ follows from the seed alone.
-func (i Init) fromSeed() bool { return i.File == "" && i.Pretraining == nil }
+func (i Init) fromSeed() bool { return i.File == "" && i.Pretraining == nil && !i.Whiten }
 
 // values returns the weights before any pre-training.
-func (i Init) values(n *network.Network, seed uint64) (v network.Values, err error) {
-	if v.Weights, err = n.Params.Initial(i.Scheme, i.Scale, seed); err != nil {
-		return v, err
-	}
-	if v.Statistics, err = n.Statistics.Initial(i.Scheme, i.Scale, seed); err != nil || i.File == "" {
+func (i Init) values(o trainer.Options) (v network.Values, err error) {
+	n := o.Network
+	if v, err = n.Initial(i.Start, o.Seed, o.Source); err != nil || i.File == "" {
 		return v, err
 	}
 	return weightfile.Read(i.File, n, v)
@@ -44,7 +41,7 @@ func (l *Loop) CheckInitFile() error {
 		return nil
 	}
 	return fault.Guard(func() error {
-		_, err := l.Init.values(l.network(), l.Training.Seed)
+		_, err := l.Init.values(l.Training)
 		return err
 	})
 }
@@ -57,7 +54,11 @@ func (i Init) describe(n *network.Network) observe.Start {
 	case i.File != "":
 		return observe.Start{SawData: "θ₀ came from a file"}
 	}
-	return observe.Start{Draw: func(seed uint64) (network.Values, error) { return i.values(n, seed) }}
+	draw := func(seed uint64, rows network.Inputs) (network.Values, error) { return n.Initial(i.Start, seed, rows) }
+	if i.Whiten {
+		return observe.Start{SawData: "θ₀ whitens the training inputs", Whitened: true, Draw: draw}
+	}
+	return observe.Start{Draw: draw}
 }
 
 // storedState reads θ₀ of a stored run from its checkpoint of step 0. If that is lost, it draws θ₀
@@ -68,7 +69,7 @@ func (i Init) storedState(past *replay.Past) (s trainer.State, err error) {
 	}
 	n := past.Training.Network
 	if i.fromSeed() {
-		s.Values, err = i.values(n, past.Training.Seed)
+		s.Values, err = i.values(past.Training)
 		return s, err
 	}
 	start, err := past.Folder.Start()

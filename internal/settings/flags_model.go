@@ -33,6 +33,10 @@ func (r *Run) modelFlags() []Flag {
 				"adversarial[:copies=,zeroed=,lr=,batch=,steps=,error=,from=], which first fits random labels"},
 		{Name: "init-scale", Arg: "X", Default: "1", value: number(&c.Init.Scale, positive), check: r.checkInitScale,
 			Help: "multiply the weights that the scheme draws by X"},
+		{Name: "init-whiten", value: boolean(&c.Init.Whiten),
+			Help: "start the first layer so that it whitens the training inputs, or their patches"},
+		{Name: "init-identity", value: boolean(&c.Init.Identity),
+			Help: "start the first filters of each hidden layer as copies of its input channels"},
 
 		// These stand for options in --model's phrase, so that a sweep can vary one alone.
 		{Name: "width", Arg: "N", value: r.modelOption("width"),

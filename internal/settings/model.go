@@ -33,6 +33,8 @@ var architectures = menu[architecture]{
 	{"vgg", fixed(models.VGG)},
 	{"nin", fixed(models.NiN)},
 	{"resnet", architecture{"[:16,32,64]", resNet}},
+	{"resnet20", cifarResNet(20)},
+	{"airbench", architecture{"[:64,256,256]", airbench}},
 }
 
 func fixed(model func() models.Model) architecture {
@@ -49,15 +51,37 @@ func mlp(sizes string) (models.Model, error) {
 	return models.MLP(widths...), err
 }
 
+// validPadding ends the phrase of a cnn whose convolutions have no padding.
+const validPadding = ",padding=valid"
+
 func cnn(sizes string) (models.Model, error) {
-	const form = "the channels, and any dense widths after a slash, as in cnn:32,64/128"
+	const form = "the channels, and any dense widths after a slash, as in cnn:32,64/128 or cnn:5x5x24,32/256" + validPadding
+	sizes, unpadded := strings.CutSuffix(sizes, validPadding)
 	before, after, dense := strings.Cut(sizes, "/")
-	channels, err := sizeList(before, form)
-	var widths []int
-	if dense && err == nil {
-		widths, err = sizeList(after, form)
+	m := models.CNN(nil)
+	m.NoPadding = unpadded
+	for stage := range strings.SplitSeq(before, ",") {
+		numbers, err := sizeList(strings.ReplaceAll(stage, "x", ","), form)
+		if len(numbers) == 1 {
+			numbers = []int{3, 3, numbers[0]}
+		}
+		if err == nil && (len(numbers) != 3 || numbers[0] != numbers[1]) {
+			err = fmt.Errorf("%q is neither a number of channels nor square filters such as 5x5x24", stage)
+		}
+		if err != nil {
+			return m, err
+		}
+		m.Sizes = append(m.Sizes, numbers[0])
+		m.Channels = append(m.Channels, numbers[2])
 	}
-	return models.CNN(channels, widths...), err
+	if slices.Min(m.Sizes) == 3 && slices.Max(m.Sizes) == 3 {
+		m.Sizes = nil
+	}
+	var err error
+	if dense {
+		m.Widths, err = sizeList(after, form)
+	}
+	return m, err
 }
 
 func standardCNN(sizes string) (models.Model, error) {
@@ -74,6 +98,33 @@ func resNet(sizes string) (models.Model, error) {
 	}
 	channels, err := sizeList(sizes, "each block's channels, as in resnet:16,32,64")
 	return models.ResNet(channels...), err
+}
+
+func cifarResNet(depth int) architecture {
+	return architecture{"[:16,32,64] (and resnet32, …)", func(sizes string) (models.Model, error) {
+		if sizes == "" {
+			return models.CIFARResNet(depth), nil
+		}
+		channels, err := sizeList(sizes, "each stage's channels, as in resnet20:16,32,64")
+		return models.CIFARResNet(depth, channels...), err
+	}}
+}
+
+func airbench(sizes string) (models.Model, error) {
+	if sizes == "" {
+		return models.Airbench(), nil
+	}
+	channels, err := sizeList(sizes, "each group's channels, as in airbench:64,256,256")
+	return models.Airbench(channels...), err
+}
+
+// findArchitecture also knows resnet20's kin, whose names give their depth.
+func findArchitecture(name string) (architecture, bool) {
+	var depth int
+	if digits, ok := strings.CutPrefix(name, "resnet"); ok && Count(&depth, digits) == nil {
+		return cifarResNet(depth), true
+	}
+	return architectures.find(name)
 }
 
 func sizeList(text, form string) ([]int, error) {
@@ -103,12 +154,12 @@ func (e Extras) modelForms() []string {
 func (r *Run) setModel(text string) (err error) {
 	p := phraseOf(text)
 	r.model = p
-	if a, ok := architectures.find(p.name); ok {
+	if layer, ok := r.extras.models[p.name]; ok {
+		r.Config.Model, err = varied(layer, p, nil)
+	} else if a, ok := findArchitecture(p.name); ok {
 		r.Config.Model, err = a.build(p.options)
 	} else if base, ok := dynamicModels.find(p.name); ok {
 		r.Config.Model, err = dynamicOf(base, p)
-	} else if layer, ok := r.extras.models[p.name]; ok {
-		r.Config.Model, err = varied(layer, p, nil)
 	} else {
 		err = Unknown("model", p.name, r.extras.modelNames())
 	}
@@ -161,12 +212,33 @@ func builtInPhrase(layer nn.Layer) (text string, exact bool) {
 			return a.name, isZero(m.Options)
 		}
 	}
-	sizes := strings.Trim(joinSizes(m.Channels)+"/"+joinSizes(m.Widths), "/")
-	if a, ok := architectures.find(m.Family); ok {
+	name, sizes := m.Family, sizesPhrase(m)
+	if m.Family == "cifar-resnet" {
+		name = fmt.Sprint("resnet", m.Depth)
+		if slices.Equal(m.Channels, models.CIFARResNet(m.Depth).Channels) && len(m.Widths) == 0 {
+			sizes = ""
+		}
+	}
+	if a, ok := findArchitecture(name); ok {
 		sized, err := a.build(sizes)
 		exact = err == nil && reflect.DeepEqual(sized, m)
 	}
-	return m.Family + ":" + sizes, exact
+	return strings.TrimSuffix(name+":"+sizes, ":"), exact
+}
+
+// sizesPhrase writes what follows the name of a model's family.
+func sizesPhrase(m models.Model) string {
+	stages := strings.Split(joinSizes(m.Channels), ",")
+	for i, size := range m.Sizes[:min(len(m.Sizes), len(stages))] {
+		if size != 3 {
+			stages[i] = fmt.Sprintf("%dx%[1]dx%s", size, stages[i])
+		}
+	}
+	text := strings.Trim(strings.Join(stages, ",")+"/"+joinSizes(m.Widths), "/")
+	if m.NoPadding {
+		text += validPadding
+	}
+	return text
 }
 
 func joinSizes(sizes []int) string {
@@ -255,8 +327,10 @@ func checkLayerOption(layer nn.Layer, flag string, on bool) error {
 		return errors.New("is for --mixing mlp; a GLU has its own activations, and no bias")
 	case on && static && flag != "no-bias" && len(m.Channels)+len(m.Widths) == 0:
 		return errors.New("is for hidden layers, and a linear model has none")
-	case !on && flag == "batch-norm" && m.Family == "resnet":
+	case !on && flag == "batch-norm" && strings.HasSuffix(m.Family, "resnet"):
 		return errors.New("cannot be turned off in a resnet")
+	case !on && flag == "batch-norm" && m.Family == "airbench":
+		return errors.New("cannot be turned off in airbench")
 	}
 	return nil
 }

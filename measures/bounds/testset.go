@@ -41,7 +41,7 @@ func (b TestSet) Measure(ctx context.Context, v measures.View) ([]measures.Value
 	switch {
 	case s.AdversarialStart:
 		a.proviso = ", provided that they had no part in any file that the pre-training began from"
-	case s.Imported || s.StartSawData != "":
+	case s.Imported || s.StartSawData != "" && !s.WhitenedStart:
 		a.lacks("proof that they had no part in the weights that the run was given")
 	}
 	if hasHeldOutCategories(s.Data) {

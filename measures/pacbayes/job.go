@@ -79,6 +79,8 @@ func (j *job) divide() error {
 			leastRows, set.Name(), j.unseen.Train().IndependentLen())
 	case j.Init.File != "":
 		return errors.New("weights from a file may have been trained on the certificate's rows, so they cannot be its prior")
+	case j.Init.Whiten && j.seen == nil:
+		return errors.New("a whitening start looks at the rows, so it needs a prior that is learnt on some of them")
 	case j.Init.Adversarial != nil && j.seen == nil:
 		return errors.New("an adversarial start looks at the rows, so it needs a prior that is learnt on some of them")
 	}

@@ -99,9 +99,7 @@ func (j *job) checkHooks(hs []hooks.Hook) error {
 func (j *job) findCentre(ctx context.Context, dir string, hs []hooks.Hook) (err error) {
 	if j.seen == nil {
 		start := j.Init
-		if j.centre.Weights, err = j.network.Params.Initial(start.Scheme, start.Scale, j.Seed); err == nil {
-			j.centre.Statistics, err = j.network.Statistics.Initial(start.Scheme, start.Scale, j.Seed)
-		}
+		j.centre, err = j.network.Initial(network.Start{Scheme: start.Scheme, Scale: start.Scale, Identity: start.Identity}, j.Seed, nil)
 		if err == nil && !j.centre.Finite() {
 			err = fault.Inputf("the initial weights cannot be scaled by %v", start.Scale)
 		}

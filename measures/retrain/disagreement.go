@@ -67,7 +67,7 @@ func (m Disagreement) Measure(ctx context.Context, v measures.View) ([]measures.
 		return nil, measures.Undefined("every seed gives the same weights, so their agreement says nothing of the error")
 	}
 	values := p.values()
-	if s.StartSawData != "" {
+	if s.StartSawData != "" && !s.WhitenedStart {
 		values[0].Note = "the networks share their θ₀, which lowers it: " + s.StartSawData
 	}
 	return values, nil

@@ -134,6 +134,25 @@ def lpv(w: Weights, steps: Tensor) -> Tensor:
     return at(steps[:, -1], c, x)
 
 
+def twin(model: Callable[[Weights], Tensor]) -> dict[str, object]:
+    """Gives a model's outputs, and its parameters with the loss's gradient."""
+    w = Weights()
+    outputs = model(w)
+    loss = functional.cross_entropy(outputs, torch.arange(ROWS))
+    gradients = torch.autograd.grad(loss, list(w.values()))
+    return {
+        "Outputs": outputs.flatten().tolist(),
+        "Params": {
+            key: {
+                "Shape": list(value.shape),
+                "Values": value.flatten().tolist(),
+                "Gradient": [float(f"{g:.9g}") for g in gradient.flatten()],
+            }
+            for (key, value), gradient in zip(w.items(), gradients, strict=True)
+        },
+    }
+
+
 def main() -> None:
     torch.manual_seed(0)
     x = torch.randn(ROWS, CHANNELS, HEIGHT, COLUMNS).double().round(decimals=3)
@@ -146,23 +165,7 @@ def main() -> None:
         "rk4": lambda w: ode(w, x, torch.tanh, False),
         "lpv": lambda w: lpv(w, rows),
     }
-    twins = {}
-    for name, model in models.items():
-        w = Weights()
-        outputs = model(w)
-        loss = functional.cross_entropy(outputs, torch.arange(ROWS))
-        gradients = torch.autograd.grad(loss, list(w.values()))
-        twins[name] = {
-            "Outputs": outputs.flatten().tolist(),
-            "Params": {
-                key: {
-                    "Shape": list(value.shape),
-                    "Values": value.flatten().tolist(),
-                    "Gradient": [float(f"{g:.9g}") for g in gradient.flatten()],
-                }
-                for (key, value), gradient in zip(w.items(), gradients, strict=True)
-            },
-        }
+    twins = {name: twin(model) for name, model in models.items()}
     fixture = {"Shape": list(x.shape[1:]), "X": x.flatten().tolist(), "Twins": twins}
     Path("sequence.json").write_text(json.dumps(fixture, separators=(",", ":")) + "\n")
 

@@ -112,6 +112,16 @@ func (c SliceOp) derive(_ int, in []*Node, _, g *Node) *Node { return apply(Pad(
 // Pad is the transpose of SliceOp. It puts its input where the slice lies in a tensor of zeros.
 type Pad SliceOp
 
+// ZeroPad lengthens an axis to size with zeros, of which some come before x.
+func ZeroPad(x *Node, axis, before, size int) *Node {
+	s, shape := span(x.Shape(), axis, axis+1), x.Shape()
+	if before < 0 || before+s.N > size {
+		fail("axis %d of shape %v does not fit in %d places after %d zeros", axis, shape, size, before)
+	}
+	shape[axis] = size
+	return apply(Pad{Span{s.Outer, size, s.Inner}, before, s.N}, shape, x)
+}
+
 // Concat joins two tensors along an axis.
 func Concat(axis int, a, b *Node) *Node {
 	first, second := span(a.Shape(), axis, axis+1), span(b.Shape(), axis, axis+1)

@@ -86,10 +86,15 @@ func (p PoolGather) derive(_ int, in []*Node, _, g *Node) *Node {
 // PoolSum adds up each patch.
 type PoolSum struct{ Window }
 
+// SumPool returns each patch's sum.
+func SumPool(x *Node, kh, kw, stride int) *Node {
+	w := slide(x, kh, kw, stride, 0)
+	return apply(PoolSum{w}, w.outShape(w.C), x)
+}
+
 // AvgPool returns each patch's mean.
 func AvgPool(x *Node, kh, kw, stride int) *Node {
-	w := slide(x, kh, kw, stride, 0)
-	return Scale(apply(PoolSum{w}, w.outShape(w.C), x), 1/float64(w.Taps()))
+	return Scale(SumPool(x, kh, kw, stride), 1/float64(kh*kw))
 }
 
 func (p PoolSum) eval(out []float64, in [][]float64) {

@@ -119,7 +119,7 @@ func (j *job) initial(_ context.Context, w io.Writer) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if j.run.Config.Init.Adversarial != nil { // it was fitted to the training rows, if with other labels
+	if start := j.run.Config.Init; start.Adversarial != nil || start.Whiten { // it was fitted to the training inputs
 		rows = rows.With(j.run.Config.Data)
 	}
 	return writeWeights(w, j.view.Initial(), rows)

@@ -49,8 +49,8 @@ func (v View) otherPast(r measures.Retraining) (_ *replay.Past, err error) {
 	}
 	o.Seed += r.Seed
 	o.Steps = cmp.Or(r.Steps, o.Steps)
-	if r.Seed != 0 && v.snapshot.Start.Draw != nil {
-		past.Initial.Values, err = v.snapshot.Start.Draw(o.Seed)
+	if start := v.snapshot.Start; start.Draw != nil && (r.Seed != 0 || start.Whitened && r.Rows != nil) {
+		past.Initial.Values, err = start.Draw(o.Seed, o.Source)
 	}
 	return past, cmp.Or(err, o.Schedule.Check(o.Length()))
 }

@@ -35,9 +35,11 @@ type Snapshot struct {
 
 // A Start says where θ₀ came from.
 type Start struct {
-	// SawData says why it may depend on the data. If it is empty, Draw gives any seed's θ₀.
+	// SawData says why it may depend on the data. Draw, if set, gives the θ₀ of any seed and training rows.
 	SawData string
-	Draw    func(seed uint64) (network.Values, error)
+	Draw    func(seed uint64, rows network.Inputs) (network.Values, error)
+	// Whitened says that Draw reads the rows.
+	Whitened bool
 	// Adversarial says that it was pre-trained on random labels.
 	Adversarial bool
 }

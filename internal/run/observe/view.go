@@ -35,7 +35,7 @@ func (v View) Setup() measures.Setup {
 	setup := measures.Setup{
 		Data: v.snapshot.reads.set, Memory: r.Memory, Params: n.Params.Size(), Multiplications: n.Multiplications, FirstOrderOnly: n.FirstOrderOnly,
 		Optimizer: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: slices.Clone(v.snapshot.States.Watched),
-		StartSawData: v.snapshot.Start.SawData, AdversarialStart: v.snapshot.Start.Adversarial,
+		StartSawData: v.snapshot.Start.SawData, AdversarialStart: v.snapshot.Start.Adversarial, WhitenedStart: v.snapshot.Start.Whitened,
 	}
 	if r.Past.Training.Steps > 0 || r.LastStep() <= v.Step() {
 		setup.Steps = r.LastStep()
