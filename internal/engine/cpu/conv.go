@@ -5,143 +5,147 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// Each op of a convolution is a matrix product whose left factor is the patches of a few images. The
-// patches are not unfolded. They are read in place from a zero-padded copy of the images, the canvas.
+// This file has the direct forms of a convolution and its gradients, for the shapes that Winograd's algorithm
+// does not suit. Each is a matrix product with a row for each patch of a few images.
 
 // groupPositions is about how many patches go into one product: enough to repay
 // packing the other factor, and few enough to stay in cache.
 const groupPositions = 1024
 
-// A canvas says where an image is put in its zero-padded copy, and which patches are read from that.
-type canvas struct {
-	h, w, c        int // the size of an image
-	height, width  int // the size of the padded copy
-	top, left, gap int // where an image's first pixel goes, and the step to the next
-
-	rows, cols, stride int   // the patches: how many, and how far apart
-	taps               []int // the offset of each element within a patch
+// A canvas holds a few images with their padding, so that every patch lies within it.
+type canvas[T kernel.Float] struct {
+	ops.Filters
+	data       []T
+	images     int // how many it has room for
+	line, size int // the numbers in a padded line, and in a padded image
 }
 
-// inputCanvas is for the convolution itself, and for the gradient of its filters.
-func inputCanvas(f ops.Filters) canvas {
-	v := canvas{
-		h: f.H, w: f.W, c: f.C, height: f.H + 2*f.Pad, width: f.W + 2*f.Pad, top: f.Pad, left: f.Pad, gap: 1,
-		rows: f.OH, cols: f.OW, stride: f.Stride,
-	}
-	for tap := range f.Taps() {
-		v.addTap(tap/f.KW, tap%f.KW)
-	}
+func newCanvas[T kernel.Float](f ops.Filters, images int) *canvas[T] {
+	v := &canvas[T]{Filters: f, images: images, line: (f.W + 2*f.Pad) * f.C}
+	v.size = (f.H + 2*f.Pad) * v.line
+	v.data = kernel.Aligned[T](images*v.size + kernel.SparseSlack)
 	return v
 }
 
-// outputCanvas is for the gradient of the input. For each input pixel it reads the outputs that the
-// pixel took part in. Those are a patch of the output dilated by the stride, rotated by 180°.
-func outputCanvas(f ops.Filters) canvas {
-	v := canvas{
-		h: f.OH, w: f.OW, c: f.F, height: f.H + 2*f.Pad + f.KH - 1, width: f.W + 2*f.Pad + f.KW - 1,
-		top: f.KH - 1, left: f.KW - 1, gap: f.Stride,
-		rows: f.H, cols: f.W, stride: 1,
-	}
-	for tap := range f.Taps() {
-		v.addTap(f.Pad+f.KH-1-tap/f.KW, f.Pad+f.KW-1-tap%f.KW)
-	}
-	return v
+func (v *canvas[T]) positions() int { return v.OH * v.OW }
+
+// inside returns the lines of the canvas's i-th image, without their padding.
+func (v *canvas[T]) inside(i int) kernel.Operand[T] {
+	return rowsOf(v.data[i*v.size+v.Pad*(v.line+v.C):], v.line)
 }
 
-func (v *canvas) addTap(y, x int) {
-	for c := range v.c {
-		v.taps = append(v.taps, (y*v.width+x)*v.c+c)
+// load copies images from … to−1 of x onto the canvas. The padding is not written, so it stays zero.
+func (v *canvas[T]) load(x []T, from, to int) {
+	for i := from; i < to; i++ {
+		mapRows(kernel.Copy, 0, v.H, v.W*v.C, v.inside(i-from), rowsOf(x[i*v.H*v.W*v.C:], v.W*v.C))
 	}
 }
 
-func (v *canvas) positions() int { return v.rows * v.cols }
-
-// A group is a range of images, with their patches as the rows of a matrix.
-type group[T kernel.Float] struct {
-	from, to int
-	patches  kernel.Gathered[T]
+// store copies the canvas's first image to image i of x.
+func (v *canvas[T]) store(x []T, i int) {
+	mapRows(kernel.Copy, 0, v.H, v.W*v.C, rowsOf(x[i*v.H*v.W*v.C:], v.W*v.C), v.inside(0))
 }
 
-// groups divides images from … to−1 into groups, which use one buffer in turn.
-func groups[T kernel.Float](v *canvas, from, to int) []group[T] {
-	size := min(to-from, max(1, groupPositions/v.positions()))
-	buffer, starts := kernel.Aligned[T](size*v.height*v.width*v.c), make([]int, size*v.positions())
+// patches returns a matrix with a row for each patch. It reads the canvas in place, with nothing unfolded.
+func (v *canvas[T]) patches() kernel.Gathered[T] {
+	starts, taps := make([]int, v.images*v.positions()), make([]int, v.Taps()*v.C)
 	for i := range starts {
-		image, y, x := i/v.positions(), i/v.cols%v.rows, i%v.cols
-		starts[i] = ((image*v.height+y*v.stride)*v.width + x*v.stride) * v.c
+		starts[i] = i/v.positions()*v.size + (i/v.OW%v.OH*v.line+i%v.OW*v.C)*v.Stride
 	}
-	var all []group[T]
-	for ; from < to; from += size {
-		end := min(from+size, to)
-		all = append(all, group[T]{from, end, kernel.Gather(buffer, starts[:(end-from)*v.positions()], v.taps)})
+	for i := range taps {
+		taps[i] = i/(v.KW*v.C)*v.line + i%(v.KW*v.C)
 	}
-	return all
+	return kernel.Gather(v.data, starts, taps)
 }
 
-// load copies a group's images onto its canvas. The padding is never written, so it stays zero.
-func (g *group[T]) load(v *canvas, images []T) {
-	line := v.width * v.c
-	for i := g.from; i < g.to; i++ {
-		src := images[i*v.h*v.w*v.c:]
-		dst := g.patches.Data[((i-g.from)*v.height+v.top)*line+v.left*v.c:]
-		if v.gap == 1 {
-			mapRows(kernel.Copy, 0, v.h, v.w*v.c, rowsOf(dst, line), rowsOf(src, v.w*v.c))
-			continue
-		}
-		for y := range v.h {
-			mapRows(kernel.Copy, 0, v.w, v.c, rowsOf(dst[y*v.gap*line:], v.gap*v.c), rowsOf(src[y*v.w*v.c:], v.c))
-		}
-	}
+// groupCanvas returns a canvas for about groupPositions patches.
+func groupCanvas[T kernel.Float](f ops.Filters) *canvas[T] {
+	return newCanvas[T](f, min(f.N, max(1, groupPositions/(f.OH*f.OW))))
 }
 
-// slideFilters multiplies every patch of the first input by a matrix of filters.
-func (c call[T]) slideFilters(v canvas, images int, filters kernel.Matrix[T], relu bool) func() {
-	work := len(c.out) * filters.Rows / multiplyAddsPerWork
-	result := kernel.RowMajor(c.out, images*v.positions(), filters.Cols)
-	return c.split(images, 1, work, func(thread, from, to int) func() {
-		all := groups[T](&v, from, to)
+// convWork returns the work of one of a convolution's products, in the unit of minWork.
+func convWork(f ops.Filters) int {
+	return f.N * f.OH * f.OW * f.F / multiplyAddsPerWork * f.Taps() * f.C
+}
+
+func (c call[T]) conv(f ops.Filters, relu bool) func() {
+	if single, ok := c.byWinograd(f); ok {
+		return winogradConv(single, f, func() []float32 { return single.in[1] }, relu)
+	}
+	filters, result := kernel.RowMajor(c.in[1], f.Taps()*f.C, f.F), kernel.RowMajor(c.out, f.N*f.OH*f.OW, f.F)
+	return c.split(f.N, 1, convWork(f), func(thread, from, to int) func() {
+		v := groupCanvas[T](f)
+		patches := v.patches()
 		return func() {
-			for _, g := range all {
-				g.load(&v, c.in[0])
+			for first := from; first < to; first += v.images {
+				end := min(first+v.images, to)
+				v.load(c.in[0], first, end)
 				c.multipliers[thread].Run(&kernel.Product[T]{
-					C: result.Slice(g.from*v.positions(), g.to*v.positions(), 0, result.Cols),
-					A: g.patches, B: filters, Bias: c.bias(), ReLU: relu,
+					C: result.Slice(first*v.positions(), end*v.positions(), 0, f.F),
+					A: patches.FirstRows((end - first) * v.positions()), B: filters, Bias: c.bias(), ReLU: relu,
 				})
 			}
 		}
 	})
 }
 
-func (c call[T]) conv(f ops.Filters, relu bool) func() {
-	return c.slideFilters(inputCanvas(f), f.N, kernel.RowMajor(c.in[1], f.Taps()*f.C, f.F), relu)
-}
-
+// convGradInput multiplies the output's gradient by the transposed filters, which gives the gradient of each
+// patch. It then adds the patches up where they overlap.
 func (c call[T]) convGradInput(f ops.Filters) func() {
-	transposed := kernel.Aligned[T](len(c.in[1]))
-	slide := c.slideFilters(outputCanvas(f), f.N, kernel.RowMajor(transposed, f.Taps()*f.F, f.C), false)
-	return func() {
-		for tap := 0; tap < len(transposed); tap += f.C * f.F {
-			kernel.Transpose(kernel.RowMajor(transposed[tap:], f.F, f.C), kernel.RowMajor(c.in[1][tap:], f.C, f.F))
+	if single, ok := c.byWinograd(f); ok {
+		return winogradGradInput(single, f)
+	}
+	const numbersInPatches = 1 << 15 // so that they stay in the cache until they are added
+	run, size := f.KW*f.C, f.Taps()*f.C
+	lines := min(f.OH, max(1, numbersInPatches/(f.OW*size)))
+	transposed, outputs := c.rearranged.reserve(len(c.in[1])), kernel.RowMajor(c.in[0], f.N*f.OH*f.OW, f.F)
+	scatter := c.split(f.N, 1, convWork(f), func(thread, from, to int) func() {
+		v, work := newCanvas[T](f, 1), c.work[thread].reserve(lines*f.OW*size)
+		addLines := func(image, top, bottom int) {
+			gradients := outputs.Slice((image*f.OH+top)*f.OW, (image*f.OH+bottom)*f.OW, 0, f.F)
+			c.multipliers[thread].Mul(kernel.RowMajor(work.data, gradients.Rows, size), gradients, kernel.RowMajor(transposed.data, f.F, size))
+			for y := top; y < bottom; y++ {
+				for ky := range f.KH {
+					sums := rowsOf(v.data[(y*f.Stride+ky)*v.line:], f.Stride*f.C)
+					mapRows(kernel.Add, 0, f.OW, run, sums, sums, rowsOf(work.data[(y-top)*f.OW*size+ky*run:], size))
+				}
+			}
 		}
-		slide()
+		return func() {
+			for image := from; image < to; image++ {
+				clear(v.data)
+				for top := 0; top < f.OH; top += lines {
+					addLines(image, top, min(top+lines, f.OH))
+				}
+				v.store(c.out, image)
+			}
+		}
+	})
+	return func() {
+		kernel.Transpose(kernel.RowMajor(transposed.data, f.F, size), kernel.RowMajor(c.in[1], size, f.F))
+		scatter()
 	}
 }
 
-// convGradWeight has every thread go through all the images, for its own part of
-// the filters, so that no sum is split.
+// convGradWeight multiplies the transposed patches by the output's gradient.
 func (c call[T]) convGradWeight(f ops.Filters) func() {
-	v := inputCanvas(f)
-	result, outputs := kernel.RowMajor(c.out, len(v.taps), f.F), kernel.RowMajor(c.in[1], f.N*v.positions(), f.F)
-	return c.splitProduct(result.Rows, f.F, outputs.Rows, func(thread, i0, i1, j0, j1 int) func() {
-		all := groups[T](&v, 0, f.N)
-		return func() {
-			for _, g := range all {
-				g.load(&v, c.in[0])
-				part := kernel.Product[T]{
-					C: result, A: g.patches.T(), B: outputs.Slice(g.from*v.positions(), g.to*v.positions(), 0, f.F),
-					Accumulate: g.from > 0,
-				}.Slice(i0, i1, j0, j1)
-				c.multipliers[thread].Run(&part)
+	if single, ok := c.byWinograd(f); ok {
+		return winogradGradWeight(single, f)
+	}
+	outputs := kernel.RowMajor(c.in[1], f.N*f.OH*f.OW, f.F)
+	parts := partsOfSum(min(f.N, outputs.Rows/depthInPart))
+	return c.sumOfParts(parts, convWork(f), func(thread int) func([]T, int) {
+		v := groupCanvas[T](f)
+		patches := v.patches()
+		return func(dw []T, part int) {
+			from, to := f.N*part/parts, f.N*(part+1)/parts
+			for first := from; first < to; first += v.images {
+				end := min(first+v.images, to)
+				v.load(c.in[0], first, end)
+				c.multipliers[thread].Run(&kernel.Product[T]{
+					C: kernel.RowMajor(dw, f.Taps()*f.C, f.F), A: patches.FirstRows((end - first) * v.positions()).T(),
+					B: outputs.Slice(first*v.positions(), end*v.positions(), 0, f.F), Accumulate: first > from,
+				})
 			}
 		}
 	})

@@ -18,53 +18,42 @@ const (
 )
 
 // worthListing reports whether there are sparse kernels, and a line of a patch is long enough
-// to repay listing the gradient's nonzero elements.
-func worthListing[T kernel.Float](f ops.Filters) bool {
-	return kernel.HasSparse[T]() && f.Stride == 1 && f.KW*f.C >= 48
+// to repay listing the gradient's nonzero elements. Winograd's algorithm is faster where it suits.
+func (c call[T]) worthListing(f ops.Filters) bool {
+	_, faster := c.byWinograd(f)
+	return !faster && kernel.HasSparse[T]() && f.Stride == 1 && f.KW*f.C >= 48
 }
 
 // A sheet holds one image's gradient, and a canvas for its input.
 type sheet[T kernel.Float] struct {
-	ops.Filters
-	gradient  kernel.Matrix[T] // [positions, filters]
-	canvas    []T
-	line, run int // the numbers in a line of the canvas, and of a patch
-	list      kernel.Sparse[T]
+	*canvas[T]
+	gradient kernel.Matrix[T] // [positions, filters]
+	run      int              // the numbers in a line of a patch
+	list     kernel.Sparse[T]
 }
 
 func newSheet[T kernel.Float](f ops.Filters, filters int) *sheet[T] {
 	width := f.W + 2*f.Pad
 	positions := (f.OH-1)*width + f.OW
-	return &sheet[T]{
-		Filters: f, gradient: kernel.RowMajor(kernel.Aligned[T](positions*filters), positions, filters),
-		canvas: kernel.Aligned[T]((f.H+2*f.Pad)*width*f.C + kernel.SparseSlack), line: width * f.C, run: f.KW * f.C,
-	}
+	return &sheet[T]{canvas: newCanvas[T](f, 1), gradient: kernel.RowMajor(kernel.Aligned[T](positions*filters), positions, filters), run: f.KW * f.C}
 }
 
-// load copies an image's gradient onto the sheet, for the filters from first on. The gaps between its
+// loadGradient copies an image's gradient onto the sheet, for the filters from first on. The gaps between its
 // lines are never written, so they stay zero.
-func (s *sheet[T]) load(gradients []T, image, first int) {
+func (s *sheet[T]) loadGradient(gradients []T, image, first int) {
 	for y := range s.OH {
 		to, from := s.gradient.Data[y*s.line/s.C*s.gradient.Cols:], gradients[(image*s.OH+y)*s.OW*s.F+first:]
 		mapRows(kernel.Copy, 0, s.OW, s.gradient.Cols, rowsOf(to, s.gradient.Cols), rowsOf(from, s.F))
 	}
 }
 
-// inside returns the canvas without its border.
-func (s *sheet[T]) inside() kernel.Operand[T] { return rowsOf(s.canvas[s.Pad*(s.line+s.C):], s.line) }
-
-// image returns one image of a tensor of the input's shape.
-func (s *sheet[T]) image(x []T, image int) kernel.Operand[T] {
-	return rowsOf(x[image*s.H*s.W*s.C:], s.W*s.C)
-}
-
 // runs returns line y of the patches at positions from … to−1. They overlap.
 func (s *sheet[T]) runs(y, from, to int) kernel.Matrix[T] {
-	return kernel.Matrix[T]{Data: s.canvas[y*s.line+from*s.C:], Rows: to - from, Cols: s.run, RowStride: s.C, ColStride: 1}
+	return kernel.Matrix[T]{Data: s.data[y*s.line+from*s.C:], Rows: to - from, Cols: s.run, RowStride: s.C, ColStride: 1}
 }
 
 func (c call[T]) sparseConvGradInput(f ops.Filters) func() {
-	if !worthListing[T](f) {
+	if !c.worthListing(f) {
 		return c.convGradInput(f)
 	}
 	run, size := f.KW*f.C, f.KW*f.C*f.F
@@ -73,8 +62,8 @@ func (c call[T]) sparseConvGradInput(f ops.Filters) func() {
 		s := newSheet[T](f, f.F)
 		return func() {
 			for image := from; image < to; image++ {
-				s.load(c.in[0], image, 0)
-				clear(s.canvas)
+				s.loadGradient(c.in[0], image, 0)
+				clear(s.data)
 				for first := 0; first < f.F; first += listedFilters {
 					end := min(first+listedFilters, f.F)
 					s.list.Set(s.gradient.Slice(0, s.gradient.Rows, first, end))
@@ -82,7 +71,7 @@ func (c call[T]) sparseConvGradInput(f ops.Filters) func() {
 						s.list.AddProduct(s.runs(y, 0, s.gradient.Rows), kernel.RowMajor(transposed[y*size+first*run:], end-first, run))
 					}
 				}
-				mapRows(kernel.Copy, 0, f.H, f.W*f.C, s.image(c.out, image), s.inside())
+				s.store(c.out, image)
 			}
 		}
 	})
@@ -96,7 +85,7 @@ func (c call[T]) sparseConvGradInput(f ops.Filters) func() {
 
 // sparseConvGradWeight has every thread go through all the images, for its own filters.
 func (c call[T]) sparseConvGradWeight(f ops.Filters) func() {
-	if !worthListing[T](f) {
+	if !c.worthListing(f) {
 		return c.convGradWeight(f)
 	}
 	result := kernel.RowMajor(c.out, f.Taps()*f.C, f.F)
@@ -106,8 +95,8 @@ func (c call[T]) sparseConvGradWeight(f ops.Filters) func() {
 		return func() {
 			clear(sums.Data)
 			for image := range f.N {
-				s.load(c.in[1], image, from)
-				mapRows(kernel.Copy, 0, f.H, f.W*f.C, s.inside(), s.image(c.in[0], image))
+				s.loadGradient(c.in[1], image, from)
+				s.load(c.in[0], image, image+1)
 				for first := 0; first < s.gradient.Rows; first += listedPositions {
 					end := min(first+listedPositions, s.gradient.Rows)
 					s.list.Set(s.gradient.Slice(first, end, 0, to-from).T())

@@ -25,12 +25,15 @@ type Backend[T kernel.Float] struct {
 	pool        *parallel.Pool
 	multipliers []kernel.Multiplier[T] // one for each thread
 	unchecked   atomic.Int64           // numbers allocated since the memory was last checked
+	workspaces[T]
 }
 
 // New starts a back end. Its results do not depend on the number of threads.
 func New[T kernel.Float](threads int) *Backend[T] {
 	pool := parallel.NewPool(threads)
-	return &Backend[T]{pool: pool, multipliers: make([]kernel.Multiplier[T], pool.Threads())}
+	b := &Backend[T]{pool: pool, multipliers: make([]kernel.Multiplier[T], pool.Threads())}
+	b.work = make([]workspace[T], pool.Threads())
+	return b
 }
 
 // Err implements backend.Backend.

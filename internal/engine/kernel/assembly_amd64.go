@@ -7,7 +7,7 @@ func assemblies() []*assembly {
 		return nil
 	}
 	avx2 := assembly{
-		isa: AVX2, tiles32: &tilesF32AVX2, tiles64: &tilesF64AVX2,
+		isa: AVX2, tiles32: &tilesF32AVX2, tiles64: &tilesF64AVX2, winograd: &winogradF32AVX2,
 		maps: [funcCount]mapFunc{
 			Fill: fillAVX2, Copy: copyAVX2, Add: addAVX2, Sub: subAVX2, Mul: mulAVX2, Div: divAVX2,
 			Affine: affineAVX2, Blend: blendAVX2, Gate: gateAVX2, Max: maxAVX2, Mark: markAVX2, Route: routeAVX2,
@@ -24,6 +24,7 @@ func assemblies() []*assembly {
 	}
 	avx512 := avx2
 	avx512.isa, avx512.tiles32, avx512.tiles64 = AVX512, &tilesF32AVX512, &tilesF64AVX512
+	avx512.winograd = &winogradF32AVX512
 	avx512.sparse, avx512.list = sparseF32AVX512, listAVX512
 	if !cpu.X86.HasAVX512VBMI { // before Ice Lake, wide loads lag further behind multiply-adds
 		avx512.maxDensity = 0.4

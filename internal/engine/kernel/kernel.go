@@ -14,6 +14,7 @@ import (
 //go:generate go run -C gen . -set avx2 -pkg kernel -out ../avx2_amd64.s -stubs ../avx2_amd64.go
 //go:generate go run -C gen . -set avx512 -pkg kernel -out ../avx512_amd64.s -stubs ../avx512_amd64.go
 //go:generate go run -C gen . -set vector -pkg kernel -out ../vector_amd64.s -stubs ../vector_amd64.go
+//go:generate go run -C gen . -set winograd -pkg kernel -out ../winograd_amd64.s -stubs ../winograd_amd64.go
 //go:generate go run -C gen . -set neon
 
 // An ISA is a family of kernels.
@@ -33,6 +34,7 @@ type assembly struct {
 	tiles32, tiles64 *tileSet
 	maps             [funcCount]mapFunc
 	squares          [squareCount]mapFunc
+	winograd         *winogradSet
 
 	sparse     []sparseColumn // for panels 1, 2, … vectors wide, in float32
 	list       listFunc

@@ -38,6 +38,12 @@ func (g Gathered[T]) T() Gathered[T] {
 	return g
 }
 
+// FirstRows returns the view of the first n rows.
+func (g Gathered[T]) FirstRows(n int) Gathered[T] {
+	g.rows = g.rows[:n]
+	return g
+}
+
 // A Product is C = A·B, then optionally plus a row, then optionally through ReLU.
 // C has a ColStride of 1.
 type Product[T Float] struct {

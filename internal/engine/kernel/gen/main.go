@@ -10,7 +10,7 @@ import (
 )
 
 func main() {
-	set := flag.String("set", "", "which kernels to write: avx2, avx512, vector or neon")
+	set := flag.String("set", "", "which kernels to write: avx2, avx512, vector, winograd or neon")
 	flag.Parse()
 	switch *set {
 	case "avx2":
@@ -28,6 +28,8 @@ func main() {
 		writePixels()
 		writeList()
 		writeSquares()
+	case "winograd":
+		writeWinograd()
 	case "neon":
 		writeNEON()
 		return
