@@ -174,31 +174,6 @@ func (g directionalGraph) fixed() (nodes []*ops.Node) {
 	return nodes
 }
 
-// A sharedScratch is a device that, after each rewind, hands out the same buffers
-// again. Programs that are compiled alike then work in the same memory.
-type sharedScratch struct {
-	Device
-	buffers []Buffer
-	next    int
-}
-
-func (s *sharedScratch) Floats(n int) (Buffer, error) {
-	if s.next == len(s.buffers) {
-		buffer, err := s.Device.Floats(n)
-		if err != nil {
-			return nil, err
-		}
-		s.buffers = append(s.buffers, buffer)
-	}
-	s.next++
-	return s.buffers[s.next-1], nil
-}
-
-func (s *sharedScratch) rewind() *sharedScratch {
-	s.next = 0
-	return s
-}
-
 // directionalBatch is the most rows in a batch: enough to hide the work that is done
 // once for each parameter.
 const directionalBatch = 1024
@@ -236,7 +211,7 @@ func (d *Directional) add(ctx context.Context, form batchForm, source backend.So
 	if form.hessian {
 		c.outputs = d.network.Params.Bind(g.results, d.result)
 	}
-	c.once.Device, c.every.Device, c.whole.Device = d.device, d.device, d.device
+	c.once.Backend, c.every.Backend, c.whole.Backend = d.device, d.device, d.device
 	var bytes int64
 	for _, n := range c.fixed {
 		bytes += 4 * int64(ops.Size(n.Shape()))
@@ -260,7 +235,7 @@ type batchCompiler struct {
 	source             backend.Source
 	inputs, outputs    []Binding
 	fixed              []*ops.Node
-	once, every, whole sharedScratch
+	once, every, whole plan.Scratch[float32]
 }
 
 // compile returns the program for some rows. If keep is set, it computes the fixed nodes now.
@@ -281,18 +256,18 @@ func (c *batchCompiler) compile(index []int, keep bool) (backend.Program, error)
 	values := append(c.network.Bind(c.graph.Graph, c.Storage), c.network.Params.Bind(c.graph.directions, c.direction)...)
 	all := slices.Concat(values, c.inputs, rowWeights)
 	if !keep {
-		return plan.Program(c.whole.rewind(), gather, all, c.outputs)
+		return plan.Program(c.whole.Rewind(), gather, all, c.outputs)
 	}
 	kept, err := plan.Allocate(c.device, c.fixed...)
 	if err != nil {
 		return nil, err
 	}
-	prepare, err := plan.Program(c.once.rewind(), gather, all, kept)
+	prepare, err := plan.Program(c.once.Rewind(), gather, all, kept)
 	if err == nil {
 		err = prepare.Run()
 	}
 	if err != nil {
 		return nil, err
 	}
-	return plan.Program(c.every.rewind(), nil, append(values, kept...), c.outputs)
+	return plan.Program(c.every.Rewind(), nil, append(values, kept...), c.outputs)
 }

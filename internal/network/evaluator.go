@@ -15,7 +15,7 @@ import (
 	"github.com/gengap/gengap/internal/engine/plan"
 )
 
-// An Evaluator runs a network in evaluation mode, on its own copy of the values.
+// An Evaluator runs a network in evaluation mode, on the values in its Storage.
 // A row's results do not depend on the rows that come with it.
 type Evaluator struct {
 	Storage
@@ -43,21 +43,34 @@ type pass struct {
 
 // NewEvaluator returns an evaluator whose values are still to be written.
 func (n *Network) NewEvaluator(device Device) (*Evaluator, error) {
+	storage, err := n.NewStorage(device)
+	if err != nil {
+		return nil, err
+	}
+	return n.NewEvaluatorOn(device, storage)
+}
+
+// NewEvaluatorOn returns an evaluator of values that are on the device already. Evaluating never changes them.
+func (n *Network) NewEvaluatorOn(device Device, storage Storage) (*Evaluator, error) {
 	if _, ok := device.(backend.Accelerator); ok {
-		return n.newEvaluator(device, min(n.batchOn(device), 1000))
+		return n.newEvaluator(device, storage, min(n.batchOn(device), 1000))
 	}
 	batch := min(n.largestBatch()/4, 250)
 	if n.Rows > 0 { // a short batch costs as much as a full one
 		batch = min(batch, 1<<bits.Len(uint(n.Rows-1)))
 	}
-	return n.newEvaluator(device, max(batch, smallestBatch))
+	return n.newEvaluator(device, storage, max(batch, smallestBatch))
 }
 
 // NewEvaluatorFor is NewEvaluator for one number of rows, which it takes in
 // equal batches, as few as it can.
 func (n *Network) NewEvaluatorFor(device Device, rows int) (*Evaluator, error) {
+	storage, err := n.NewStorage(device)
+	if err != nil {
+		return nil, err
+	}
 	batches := (rows + n.batchOn(device) - 1) / n.batchOn(device)
-	return n.newEvaluator(device, (rows+batches-1)/batches)
+	return n.newEvaluator(device, storage, (rows+batches-1)/batches)
 }
 
 // largestBatch keeps a layer's output within the processor's cache.
@@ -71,15 +84,14 @@ func (n *Network) batchOn(device Device) int {
 	return n.largestBatch()
 }
 
-func (n *Network) newEvaluator(device Device, batch int) (*Evaluator, error) {
+func (n *Network) newEvaluator(device Device, storage Storage, batch int) (*Evaluator, error) {
 	graph, err := n.Graph(batch, false, tensor.Float32)
 	if err != nil {
 		return nil, err
 	}
-	storage, err := n.NewStorage(device)
-	inputs, err2 := plan.Allocate(device, graph.X, graph.Target)
-	rows, err3 := device.Words(batch)
-	if err := errors.Join(err, err2, err3); err != nil {
+	inputs, err := plan.Allocate(device, graph.X, graph.Target)
+	rows, err2 := device.Words(batch)
+	if err := errors.Join(err, err2); err != nil {
 		return nil, err
 	}
 	inputs[0].Version = new(int)

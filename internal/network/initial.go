@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/random"
 )
 
@@ -35,7 +36,7 @@ func (l Layout) Initial(name string, scale float64, seed uint64) ([]float32, err
 	if !ok {
 		return nil, fault.Inputf("unknown initialisation %q%s; there are %v", name, fault.Suggest(name, Schemes()), Schemes())
 	}
-	torch := make([]float32, l.Size())
+	torch := limit.Make[float32](l.Size())
 	for _, e := range l {
 		values, source := e.Of(torch), random.New(seed, "init/"+e.Name).At(0)
 		if e.FanIn > 0 && (!e.Bias || name == "pytorch") {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/random"
 )
 
@@ -59,7 +60,7 @@ func (l Layout) Index(name string) int {
 
 // ToTorch returns a copy of the vector with each entry in PyTorch's order.
 func (l Layout) ToTorch(flat []float32) []float32 {
-	torch := make([]float32, len(flat))
+	torch := limit.Make[float32](len(flat))
 	l.toTorch(torch, flat)
 	return torch
 }
@@ -72,7 +73,7 @@ func (l Layout) toTorch(torch, flat []float32) {
 
 // FromTorch undoes ToTorch.
 func (l Layout) FromTorch(torch []float32) []float32 {
-	flat := make([]float32, len(torch))
+	flat := limit.Make[float32](len(torch))
 	l.CopyFromTorch(flat, torch)
 	return flat
 }

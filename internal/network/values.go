@@ -3,11 +3,13 @@ package network
 import (
 	"errors"
 	"math"
+	"reflect"
 
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/engine/plan"
+	"github.com/gengap/gengap/internal/fault/limit"
 )
 
 // Networks are trained and run in float32.
@@ -48,6 +50,12 @@ func (s Storage) Copy(from Storage) {
 	s.Statistics.Copy(from.Statistics)
 }
 
+// Is reports whether two storages are the same memory.
+func (s Storage) Is(other Storage) bool {
+	address := func(b Buffer) uintptr { return reflect.ValueOf(b).Pointer() }
+	return address(s.Weights) == address(other.Weights) && address(s.Statistics) == address(other.Statistics)
+}
+
 // Read returns a copy of the values.
 func (s Storage) Read() Values { return Values{Fetch(s.Weights), Fetch(s.Statistics)} }
 
@@ -68,9 +76,17 @@ func (v Values) Finite() bool {
 
 // Fetch returns a copy of a buffer.
 func Fetch(b Buffer) []float32 {
-	values := make([]float32, b.Len())
+	values := limit.Make[float32](b.Len())
 	b.Read(values)
 	return values
+}
+
+// Peek returns a buffer's elements, which must only be read. They are a copy only if the buffer is not on the host.
+func Peek(b Buffer) []float32 {
+	if host, ok := b.(backend.HostBuffer[float32]); ok {
+		return host.Elements()
+	}
+	return Fetch(b)
 }
 
 // Within returns the entry's part of a buffer.

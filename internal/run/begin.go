@@ -61,9 +61,22 @@ func (l *Loop) beginAtZero(ctx context.Context, start network.Values) (err error
 			return err
 		}
 	}
-	l.recorder.Past.Initial = trainer.State{Values: start}
-	l.load(l.recorder.Past.Initial)
+	l.keepStart(start)
+	l.load(trainer.State{Values: start})
 	return l.checkpoint()
+}
+
+// keepStart gives the run's past its θ₀, or the means to draw it again.
+func (l *Loop) keepStart(start network.Values) {
+	draw, seed := l.snapshot.Start.Draw, l.Training.Seed
+	if draw == nil || !l.Init.fromSeed() {
+		l.recorder.Past.Initial = trainer.State{Values: start}
+		return
+	}
+	l.recorder.Past.Redraw = func() network.Values {
+		again, _ := draw(seed, nil) // it did not fail the first time
+		return again
+	}
 }
 
 // load gives the trainer its state, and makes room in the log so that the coming steps allocate nothing.

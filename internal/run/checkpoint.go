@@ -26,7 +26,7 @@ func (l *Loop) checkpoint() error {
 	if l.Folder == "" {
 		return nil
 	}
-	n, state := l.network(), l.trainer.State()
+	n, state := l.network(), l.trainer.Peek()
 	if !state.Finite() {
 		return cmp.Or(l.device.Err(), errWeightsDiverged)
 	}

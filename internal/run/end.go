@@ -110,6 +110,7 @@ func (l *Loop) conclude(ctx context.Context) error {
 	if err := l.registry.EvaluateInDetail(ctx); err != nil {
 		return err
 	}
+	l.trainer.Release()
 	if err := l.takeMeasures(ctx, hooks.End); err != nil || !l.KeepTrajectory {
 		return err
 	}

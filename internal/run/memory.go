@@ -51,13 +51,16 @@ func (s *session) trainerBytes() float64 {
 // footprint returns what training takes besides the trainer, the windows and the measures.
 func (l *Loop) footprint() (f footprint) {
 	state := l.stateCopies()
-	f.held = l.bytesOf(2) + l.onHost(l.bytesOf(1)) // θ₀, the view's copy, and its evaluator's
-	f.transient = l.bytesOf(1)                     // a change of layout
+	f.held = l.bytesOf(1) // θ₀
+	if _, elsewhere := l.device.(backend.Accelerator); elsewhere {
+		f.held += l.bytesOf(state) // the state, as fetched
+	}
+	f.transient = l.bytesOf(1) // a change of layout
 	if l.Folder != "" {
-		f.transient = l.bytesOf(2 + 3*state) // a checkpoint: the state as fetched, in PyTorch's layout, and encoded
+		f.transient = l.bytesOf(state) // a checkpoint: the state in PyTorch's layout
 	}
 	if l.MayStop() {
-		f.held += l.bytesOf(1) // the best weights
+		f.held += l.bytesOf(2) // the best weights, and their copy in a checkpoint or an evaluator
 	}
 	if l.longestReplay() > 0 {
 		f.held += l.bytesOf(2*state) + l.trainerBytes() // two states to replay from, and the trainer that does it

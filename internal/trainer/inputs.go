@@ -15,7 +15,7 @@ func (t *Trainer) bindInputs(p *pass, g *network.Graph) (inputs []network.Bindin
 	for _, mask := range g.Masks {
 		nodes = append(nodes, mask.Node)
 	}
-	if inputs, err = plan.Allocate(t.device, nodes...); err != nil {
+	if inputs, err = plan.Allocate(&t.scratch, nodes...); err != nil {
 		return nil, nil, err
 	}
 	if p.rows, err = t.device.Words(len(p.lossValues)); err != nil {

@@ -57,7 +57,7 @@ func (t *Trainer) compile(rows int) (*pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.program, err = plan.Program(t.device, before,
+	p.program, err = plan.Program(&t.scratch, before,
 		append(inputs, t.Network.Bind(g, t.storage)...), append(outputs, t.Network.Params.Bind(gradients, t.gradients)...),
 		slices.Concat(after, t.update(), t.noise.code)...)
 	return p, err
@@ -71,7 +71,7 @@ func (t *Trainer) draw(purpose string) backend.Draw {
 // activations. It returns the code that updates the running averages.
 func (t *Trainer) bindOutputs(p *pass, g *network.Graph) (outputs []network.Binding, code []network.Instruction, err error) {
 	keep := func(n *ops.Node) network.Binding {
-		buffer, failure := t.device.Floats(ops.Size(n.Shape()))
+		buffer, failure := t.scratch.Floats(ops.Size(n.Shape()))
 		err = errors.Join(err, failure)
 		outputs = append(outputs, network.Binding{Node: n, Buffer: buffer})
 		return outputs[len(outputs)-1]

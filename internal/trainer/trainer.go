@@ -10,6 +10,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/plan"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/optim"
@@ -86,7 +87,8 @@ type Trainer struct {
 	deviceStep   backend.Buffer[uint32]
 	noise        *noise
 	check        finiteCheck
-	passes       map[int]*pass // by the size of their batch
+	passes       map[int]*pass         // by the size of their batch
+	scratch      plan.Scratch[float32] // the memory that they all work in
 
 	step       int
 	shuffle    random.Stream
@@ -113,9 +115,11 @@ func New(device network.Device, o Options) (*Trainer, error) {
 		return nil, err
 	}
 	t.passes = map[int]*pass{}
+	t.scratch.Backend = device
 	// Only an epoch's last two batches can differ in size from its first.
 	for _, i := range []int{0, max(0, o.StepsPerEpoch()-2), o.StepsPerEpoch() - 1} {
 		if _, size := o.batch(i); t.passes[size] == nil && err == nil {
+			t.scratch.Rewind()
 			t.passes[size], err = t.compile(size)
 		}
 	}
@@ -155,10 +159,20 @@ func (t *Trainer) Load(s State) {
 }
 
 // State returns a copy of the state.
-func (t *Trainer) State() State {
-	s := State{Step: t.step, Values: t.storage.Read()}
+func (t *Trainer) State() State { return t.state(network.Fetch) }
+
+// Peek is State without a copy, where the device allows that. It is valid until the next step, and must only be read.
+func (t *Trainer) Peek() State { return t.state(network.Peek) }
+
+// Release frees all that only further steps would need. The step and the Storage stay.
+func (t *Trainer) Release() {
+	*t = Trainer{Options: t.Options, device: t.device, storage: t.storage, check: t.check, step: t.step}
+}
+
+func (t *Trainer) state(read func(network.Buffer) []float32) State {
+	s := State{Step: t.step, Values: network.Values{Weights: read(t.storage.Weights), Statistics: read(t.storage.Statistics)}}
 	for _, moment := range t.moments {
-		s.Moments = append(s.Moments, network.Fetch(moment))
+		s.Moments = append(s.Moments, read(moment))
 	}
 	return s
 }

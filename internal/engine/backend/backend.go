@@ -42,6 +42,9 @@ type Buffer[E any] interface {
 	Copy(src Buffer[E])
 }
 
+// A HostBuffer is a Buffer in the host's memory, whose elements can be read where they lie.
+type HostBuffer[E any] interface{ Elements() []E }
+
 // An Instruction computes its outputs from its inputs. Op is an op of package ops, a part of a
 // training step (steps.go), or a fused op (fused.go). A back end that does not know an op
 // must fail to compile it. The output of an elementwise op may be one of its inputs.

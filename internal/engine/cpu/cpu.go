@@ -44,6 +44,7 @@ func (b *Backend[T]) Close() { b.pool.Close() }
 
 type buffer[E any] []E
 
+func (b buffer[E]) Elements() []E                        { return b }
 func (b buffer[E]) Len() int                             { return len(b) }
 func (b buffer[E]) Slice(from, to int) backend.Buffer[E] { return b[from:to:to] }
 func (b buffer[E]) Read(dst []E)                         { copy(dst, b[:len(dst)]) }
@@ -61,6 +62,7 @@ func (b *Backend[T]) Floats(n int) (backend.Buffer[T], error) {
 		if err := limit.CheckMemory("the network's next array", bytes); err != nil {
 			return nil, err
 		}
+		limit.Reclaim(n * int(unsafe.Sizeof(T(0))))
 	}
 	return buffer[T](kernel.Aligned[T](n)), nil
 }

@@ -1,41 +1,85 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// An allocator gives buffers to the nodes between the inputs and the outputs. It reuses
-// a buffer as soon as the last operation that reads it has been placed.
-type allocator[T kernel.Float] struct {
-	device    backend.Backend[T]
-	buffers   map[*ops.Node]backend.Buffer[T]
-	temporary map[*ops.Node]bool          // whether a node's buffer is the allocator's own
-	readers   map[*ops.Node]int           // how many reads of each node are still to be placed
-	free      map[int][]backend.Buffer[T] // by length
-	err       error
-}
-
 // allocate turns operations into instructions. buffers has those of the inputs and the outputs.
+// All other nodes lie in one new buffer, the arena, and share its memory if they are not needed at the same time.
 func allocate[T kernel.Float](device backend.Backend[T], buffers map[*ops.Node]backend.Buffer[T], operations []operation) ([]backend.Instruction[T], error) {
-	a := allocator[T]{
-		device: device, buffers: buffers,
-		temporary: map[*ops.Node]bool{}, readers: map[*ops.Node]int{}, free: map[int][]backend.Buffer[T]{},
+	a := allocator{
+		bound:   func(n *ops.Node) bool { return buffers[n] != nil },
+		readers: map[*ops.Node]int{}, spans: map[*ops.Node]span{},
 	}
 	a.countReaders(operations)
+	for _, s := range operations {
+		if s.links == nil {
+			a.place(s)
+		} else {
+			a.placeChain(s.links)
+		}
+		a.freeReleased()
+	}
+	arena, err := device.Floats(a.length)
+	if err != nil {
+		return nil, err
+	}
+	for n, s := range a.spans {
+		buffers[n] = arena.Slice(s.from, s.to)
+	}
 	code := make([]backend.Instruction[T], len(operations))
 	for i, s := range operations {
-		if s.links == nil {
-			code[i] = a.place(s)
-		} else {
-			code[i] = a.placeChain(s.links)
-		}
+		code[i] = instructionOf(s, buffers)
 	}
-	return code, a.err
+	return code, nil
 }
 
-func (a *allocator[T]) countReaders(operations []operation) {
+func instructionOf[T kernel.Float](s operation, buffers map[*ops.Node]backend.Buffer[T]) backend.Instruction[T] {
+	if s.links != nil {
+		var op backend.Chain
+		for _, link := range s.links {
+			op.Links = append(op.Links, backend.Link{Op: link.op, Inputs: len(link.in)})
+			s.in = append(s.in, link.in...)
+			s.out = append(s.out, link.out...)
+		}
+		s.op = op
+	}
+	instruction := backend.Instruction[T]{Op: s.op}
+	for _, n := range s.in {
+		instruction.In = append(instruction.In, buffers[n])
+	}
+	for _, n := range s.out {
+		instruction.Out = append(instruction.Out, buffers[n])
+	}
+	return instruction
+}
+
+// A span is elements from … to−1 of the arena.
+type span struct{ from, to int }
+
+// alignment is the multiple of elements at which a span begins. It gives 256 bytes, as a GPU's own allocator does.
+const alignment = 64
+
+// An allocator chooses the spans of nodes, going through the operations in order. A span is free
+// again once the last operation that reads it has been placed.
+type allocator struct {
+	bound   func(*ops.Node) bool // whether a node has a buffer of its own
+	readers map[*ops.Node]int    // how many reads of each node are still to be placed
+	spans   map[*ops.Node]span
+	length  int // of the arena
+
+	used []span // in rising order
+	// released are the used spans that the instruction being placed reads for the last time. That
+	// instruction may take one over whole, but values that overlap in part would overwrite each other.
+	released []span
+}
+
+func (a *allocator) countReaders(operations []operation) {
 	for _, s := range operations {
 		for _, in := range s.in {
 			a.readers[in]++
@@ -44,32 +88,24 @@ func (a *allocator[T]) countReaders(operations []operation) {
 	}
 }
 
-// place gives an operation its buffers. Only an elementwise op may write over an input, so for any
-// other the inputs are released after the outputs have been placed.
-func (a *allocator[T]) place(s operation) backend.Instruction[T] {
-	instruction := backend.Instruction[T]{Op: s.op}
-	for _, in := range s.in {
-		instruction.In = append(instruction.In, a.buffers[in])
-	}
+// place gives an operation's outputs their spans. Only an elementwise op may write over an input, so
+// for any other the inputs are released after the outputs have been placed.
+func (a *allocator) place(s operation) {
 	if elementwise(s.op) {
 		a.release(s.in)
 	} else {
 		defer a.release(s.in)
 	}
 	for _, out := range s.out {
-		if a.buffers[out] == nil {
-			a.buffers[out] = a.take(size(out))
-			a.temporary[out] = true
+		if !a.bound(out) {
+			a.spans[out] = a.take(size(out))
 		}
-		instruction.Out = append(instruction.Out, a.buffers[out])
 	}
-	return instruction
 }
 
-// placeChain lets a link reuse the buffers of earlier links, which is safe as equal buffers are cut
+// placeChain lets a link take over the spans of earlier links, which is safe as equal buffers are cut
 // into equal slabs. But a broadcast input is read again for every slab, so it is kept to the end.
-func (a *allocator[T]) placeChain(links []operation) (instruction backend.Instruction[T]) {
-	var op backend.Chain
+func (a *allocator) placeChain(links []operation) {
 	var kept []*ops.Node
 	for _, link := range links {
 		for _, in := range link.in {
@@ -78,35 +114,59 @@ func (a *allocator[T]) placeChain(links []operation) (instruction backend.Instru
 				kept = append(kept, in)
 			}
 		}
-		placed := a.place(link)
-		op.Links = append(op.Links, backend.Link{Op: link.op, Inputs: len(link.in)})
-		instruction.In = append(instruction.In, placed.In...)
-		instruction.Out = append(instruction.Out, placed.Out...)
+		a.place(link)
 	}
 	a.release(kept)
-	instruction.Op = op
-	return instruction
 }
 
-// take returns the buffer of a length that was freed last, as that is the likeliest to be in
-// the cache, or else a new one. After a failure it allocates no more.
-func (a *allocator[T]) take(length int) (buffer backend.Buffer[T]) {
-	if free := a.free[length]; len(free) > 0 {
-		a.free[length] = free[:len(free)-1]
-		return free[len(free)-1]
-	}
-	if a.err == nil {
-		buffer, a.err = a.device.Floats(length)
-	}
-	return buffer
-}
-
-// release counts one read of each node, and frees the buffers that will not be read again.
-func (a *allocator[T]) release(nodes []*ops.Node) {
-	for _, n := range nodes {
-		a.readers[n]--
-		if a.readers[n] == 0 && a.temporary[n] {
-			a.free[size(n)] = append(a.free[size(n)], a.buffers[n])
+// take returns the span of this length that was released last, as that is in the cache. If
+// there is none, it takes the smallest gap that is long enough, or else the arena's end.
+func (a *allocator) take(length int) span {
+	for i, s := range slices.Backward(a.released) {
+		if s.to-s.from == length {
+			a.released = slices.Delete(a.released, i, i+1)
+			return s
 		}
 	}
+	var gaps []span
+	end := 0
+	for _, s := range a.used {
+		if s.from-end >= length {
+			gaps = append(gaps, span{end, s.from})
+		}
+		end = (s.to + alignment - 1) / alignment * alignment
+	}
+	from := end
+	if len(gaps) > 0 {
+		from = slices.MinFunc(gaps, func(g, h span) int { return cmp.Compare(g.to-g.from, h.to-h.from) }).from
+	}
+	taken := span{from, from + length}
+	a.used = slices.Insert(a.used, a.indexOf(taken), taken)
+	a.length = max(a.length, taken.to)
+	return taken
+}
+
+// indexOf returns where a span is among those in use, or where it would go.
+func (a *allocator) indexOf(s span) int {
+	i, _ := slices.BinarySearchFunc(a.used, s, func(g, h span) int { return cmp.Or(g.from-h.from, g.to-h.to) })
+	return i
+}
+
+// release counts one read of each node, and notes the spans that will not be read again.
+func (a *allocator) release(nodes []*ops.Node) {
+	for _, n := range nodes {
+		a.readers[n]--
+		if a.readers[n] == 0 && !a.bound(n) {
+			a.released = append(a.released, a.spans[n])
+		}
+	}
+}
+
+// freeReleased ends an instruction.
+func (a *allocator) freeReleased() {
+	for _, s := range a.released {
+		i := a.indexOf(s)
+		a.used = slices.Delete(a.used, i, i+1)
+	}
+	a.released = a.released[:0]
 }

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"unsafe"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -73,6 +74,24 @@ func (c ceiling) check(subject string, bytes float64) error {
 		return fault.Inputf("%s needs about %s of memory, and %s are left %s", subject, Size(bytes), Size(room), c.source)
 	}
 	return nil
+}
+
+// largeArray is the size in bytes from which an array takes longer to fill than the garbage takes to collect.
+const largeArray = 32 << 20
+
+// Reclaim returns garbage to the system, if a large array of so many bytes is about to be made. Go's
+// collector would run only afterwards, and dead copies of a large network would double the process's peak.
+// It does nothing in a program whose own pointers would take longer to follow than the array to fill.
+func Reclaim(bytes int) {
+	if bytes >= largeArray && float64(bytes) > metric("/gc/scan/heap:bytes") {
+		debug.FreeOSMemory()
+	}
+}
+
+// Make returns n zeros, after Reclaim.
+func Make[T float32 | float64](n int) []T {
+	Reclaim(n * int(unsafe.Sizeof(T(0))))
+	return make([]T, n)
 }
 
 // CollectBelowCeiling has Go's collector keep the heap well below the process's limit on memory.

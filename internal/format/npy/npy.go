@@ -6,7 +6,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
+	"unsafe"
 )
 
 // Header returns what precedes the rows of a float32 matrix.
@@ -18,8 +20,11 @@ func Header(rows, cols int) []byte {
 }
 
 // Bytes returns numbers as little-endian bytes.
-func Bytes(x []float32) []byte {
-	bytes := make([]byte, 4*len(x))
+func Bytes(x []float32) []byte { return BytesInPlace(slices.Clone(x)) }
+
+// BytesInPlace is Bytes in the memory of x, which must not be used again.
+func BytesInPlace(x []float32) []byte {
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), 4*len(x))
 	for i, v := range x {
 		binary.LittleEndian.PutUint32(bytes[4*i:], math.Float32bits(v))
 	}
@@ -29,8 +34,13 @@ func Bytes(x []float32) []byte {
 // Floats returns the numbers that some little-endian bytes hold.
 func Floats(bytes []byte) []float32 {
 	x := make([]float32, len(bytes)/4)
+	Decode(x, bytes)
+	return x
+}
+
+// Decode is Floats into a given slice.
+func Decode(x []float32, bytes []byte) {
 	for i := range x {
 		x[i] = math.Float32frombits(binary.LittleEndian.Uint32(bytes[4*i:]))
 	}
-	return x
 }

@@ -31,7 +31,7 @@ func (v View) Initial() measures.View {
 	if v.snapshot.Recorder.Past.Imported {
 		start.noWeights = measures.ErrImported
 	} else if start.now.Weights == nil {
-		start.Show(0, v.snapshot.Recorder.Past.Initial.Values)
+		start.Show(0, v.snapshot.Recorder.Past.Start().Values)
 	}
 	return start.For(v.owner)
 }

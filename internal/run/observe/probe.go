@@ -69,7 +69,6 @@ func (v View) With(theta []float32) (measures.View, error) {
 		s.noTrajectory = errOtherWeights
 	}
 	params.CopyFromTorch(s.now.Weights, theta)
-	s.now.Statistics = append(s.now.Statistics[:0], v.snapshot.Now().Statistics...)
-	s.moveTo(v.Step())
+	s.Show(v.Step(), network.Values{Weights: s.now.Weights, Statistics: v.snapshot.Now().Statistics})
 	return s.For(v.owner), nil
 }

@@ -184,6 +184,7 @@ func (r *Registry) Retake(ctx context.Context, e *Entry) error {
 		values, err = e.Measure.Measure(ctx, r.snapshot.For(e.owner()))
 		return err
 	})
+	r.snapshot.trim()
 	reads := r.snapshot.Reads().With(r.readBefore(e.Keys[0], e.options))
 	err = cmp.Or(r.snapshot.Recorder.Device.Err(), err) // what a broken device gave is no result
 	missing := "the measure gave no value for this key"

@@ -39,7 +39,7 @@ func (v View) otherPast(r measures.Retraining) (_ *replay.Past, err error) {
 	if r.Steps < 0 {
 		return nil, fmt.Errorf("a retraining cannot take %d steps", r.Steps)
 	}
-	past := &replay.Past{Training: v.snapshot.Recorder.Past.Training, Initial: v.snapshot.Recorder.Past.Initial}
+	past := &replay.Past{Training: v.snapshot.Recorder.Past.Training, Initial: v.snapshot.Recorder.Past.Start()}
 	o := &past.Training
 	if r.Rows != nil {
 		if err := v.checkSource(r.Rows); err != nil {
@@ -61,7 +61,7 @@ func (v View) train(ctx context.Context, past *replay.Past, steps int, after fun
 	if err != nil {
 		return end, err
 	}
-	t.Load(past.Initial)
+	t.Load(past.Start())
 	for finite := true; finite && t.StepsTaken() < steps; {
 		loss, err := t.Step()
 		if err = cmp.Or(err, ctx.Err()); err == nil {

@@ -1,4 +1,4 @@
-// Package observe is what hooks and measures see of a run. A [Snapshot] holds a copy of the weights at
+// Package observe is what hooks and measures see of a run. A [Snapshot] shows the weights at
 // one step, a [View] of it implements measures.View, and a [Registry] takes the run's measures of it.
 package observe
 
@@ -18,14 +18,14 @@ type Snapshot struct {
 	States   *store.States // of hooks and measures; all snapshots of a run share them
 	Start    Start
 
-	now    trainer.State
-	live   *network.Storage // holds the values of now, until they are fetched from the device
-	isLive bool             // now is the step that ShowLive was last given
+	now  trainer.State    // without its values, while they are live and nobody has asked for them
+	live *network.Storage // the values shown, if they came from ShowLive
 
-	evaluator *network.Evaluator
-	loaded    bool // the evaluator holds the values of now
-	distances map[measures.Window]*mat.SymDense
-	reads     *reads
+	liveEvaluator *network.Evaluator // on the latest live values
+	evaluator     *network.Evaluator // on a copy of any others
+	loaded        bool               // that copy is of now
+	distances     map[measures.Window]*mat.SymDense
+	reads         *reads
 
 	start, earlier, scratch *Snapshot // made on demand for Initial, Revisit and With
 
@@ -54,40 +54,39 @@ func NewSnapshot(r *replay.Recorder) *Snapshot {
 	return s
 }
 
-// Show makes the snapshot a copy of a step's values.
+// Show points the snapshot at a step's values, which must not change while it is used at this step.
 func (s *Snapshot) Show(step int, v network.Values) {
-	s.now.Weights = append(s.now.Weights[:0], v.Weights...)
-	s.now.Statistics = append(s.now.Statistics[:0], v.Statistics...)
-	s.moveTo(step)
-}
-
-// ShowLive points the snapshot at values on a device, which must not change while it is
-// used at this step. They are copied to the host only if they are asked for.
-func (s *Snapshot) ShowLive(step int, live network.Storage) {
-	if s.isLive && s.now.Step == step {
-		return // what has been computed of this step still holds
-	}
-	s.moveTo(step)
-	s.live = new(live)
-	s.isLive = true
-}
-
-// moveTo forgets all that was computed of the former step.
-func (s *Snapshot) moveTo(step int) {
-	s.now.Step = step
+	s.now = trainer.State{Step: step, Values: v}
 	s.live = nil
-	s.isLive = false
 	s.loaded = false
 	clear(s.distances)
 }
 
-// Now returns the step and the values that are shown. They are valid until another step is shown.
+// ShowLive is Show for values on a device. They are copied to the host only if they are asked for.
+func (s *Snapshot) ShowLive(step int, live network.Storage) {
+	if s.live != nil && s.live.Is(live) && s.now.Step == step {
+		return // what has been computed of this step still holds
+	}
+	s.Show(step, network.Values{})
+	s.live = new(live)
+}
+
+// Now returns the step and the values that are shown. They are valid until another step is shown, and must only be read.
 func (s *Snapshot) Now() trainer.State {
-	if s.live != nil {
-		s.live.ReadInto(&s.now.Values)
-		s.live = nil
+	if s.live != nil && s.now.Weights == nil {
+		s.now.Values = network.Values{Weights: network.Peek(s.live.Weights), Statistics: network.Peek(s.live.Statistics)}
 	}
 	return s.now
+}
+
+// largeNetwork is the number of parameters from which a copy of them is worth more than the time to make it again.
+const largeNetwork = 1 << 22
+
+// trim drops the copies of a large network's weights that a measure has left behind.
+func (s *Snapshot) trim() {
+	if s.network().Params.Size() >= largeNetwork {
+		s.start, s.earlier, s.scratch = nil, nil, nil
+	}
 }
 
 // Step returns the step that is shown.
@@ -96,24 +95,24 @@ func (s *Snapshot) Step() int { return s.now.Step }
 func (s *Snapshot) network() *network.Network { return s.Recorder.Past.Training.Network }
 
 // Evaluator returns an evaluator that holds the values shown.
-func (s *Snapshot) Evaluator() (*network.Evaluator, error) {
+func (s *Snapshot) Evaluator() (_ *network.Evaluator, err error) {
 	if s.noWeights != nil {
 		return nil, s.noWeights
 	}
+	if s.live != nil {
+		if s.liveEvaluator == nil || !s.liveEvaluator.Is(*s.live) {
+			s.liveEvaluator, err = s.network().NewEvaluatorOn(s.Recorder.Device, *s.live)
+		}
+		return s.liveEvaluator, err
+	}
 	if s.evaluator == nil {
-		evaluator, err := s.network().NewEvaluator(s.Recorder.Device)
-		if err != nil {
+		if s.evaluator, err = s.network().NewEvaluator(s.Recorder.Device); err != nil {
 			return nil, err
 		}
-		s.evaluator = evaluator
 	}
-	switch {
-	case s.loaded:
-	case s.live != nil:
-		s.evaluator.Copy(*s.live)
-	default:
+	if !s.loaded {
 		s.evaluator.Write(s.now.Values)
+		s.loaded = true
 	}
-	s.loaded = true
 	return s.evaluator, nil
 }

@@ -22,9 +22,11 @@ var ErrReplay = errors.New("replaying the run does not reach its stored weights,
 
 // A Past is all that a run keeps in order to revisit its iterates.
 type Past struct {
-	Training    trainer.Options
-	Folder      store.Folder // empty if it has none
-	Initial     trainer.State
+	Training trainer.Options
+	Folder   store.Folder  // empty if it has none
+	Initial  trainer.State // that of step 0, unless Redraw is set; read it by Start
+	// Redraw gives θ₀ again, which spares a copy of the weights.
+	Redraw      func() network.Values
 	Checkpoints []trainer.State // those held in memory, besides the folder's
 	Kept        store.Trajectory
 	// Imported says that the weights were trained elsewhere. The run then has no
@@ -32,6 +34,14 @@ type Past struct {
 	Imported bool
 	// Arithmetic is the version that it was trained under; 0 stands for this build's.
 	Arithmetic int
+}
+
+// Start returns the state of step 0.
+func (p *Past) Start() trainer.State {
+	if p.Redraw != nil {
+		return trainer.State{Values: p.Redraw()}
+	}
+	return p.Initial
 }
 
 // Replayable refuses a run whose steps this build would round in another way. Its error matches ErrReplay.
@@ -80,7 +90,7 @@ func (p *Past) StateOf(c *store.Checkpoint) (s trainer.State, err error) {
 
 // before returns the latest known state at or before a step.
 func (p *Past) before(step int) (trainer.State, error) {
-	best := p.Initial
+	var best trainer.State
 	for _, saved := range p.Checkpoints {
 		if saved.Step <= step && saved.Step > best.Step {
 			best = saved
@@ -91,6 +101,9 @@ func (p *Past) before(step int) (trainer.State, error) {
 		if c, _ := p.Folder.Before(step); c != nil && c.Network.Step > best.Step {
 			return p.StateOf(c)
 		}
+	}
+	if best.Step == 0 {
+		return p.Start(), nil
 	}
 	return best, nil
 }

@@ -60,7 +60,7 @@ func (f Folder) WriteCheckpoint(c Checkpoint) error {
 	if err := atomicfile.MakeFolder(f.Path(checkpointsDir)); err != nil {
 		return err
 	}
-	if err := f.write(c, checkpointsDir, nameOf(c.Network.Step)); err != nil {
+	if err := f.stream(c, checkpointsDir, nameOf(c.Network.Step)); err != nil {
 		return err
 	}
 	steps, err := f.Checkpoints()
@@ -73,7 +73,7 @@ func (f Folder) WriteCheckpoint(c Checkpoint) error {
 }
 
 // WriteStart keeps a second copy of the weights of step 0.
-func (f Folder) WriteStart(s *Snapshot) error { return f.write(s, startFile) }
+func (f Folder) WriteStart(s *Snapshot) error { return f.stream(s, startFile) }
 
 // Start returns that copy.
 func (f Folder) Start() (*Snapshot, error) {

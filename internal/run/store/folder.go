@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,6 +60,11 @@ func (f Folder) write(record any, name ...string) error {
 		return err
 	}
 	return atomicfile.Copy(f.Path(name...), bytes.NewReader(content))
+}
+
+// stream is write for a record with weights in it, of which it makes no copy. Such a record is long, but has few items.
+func (f Folder) stream(record any, name ...string) error {
+	return atomicfile.Write(f.Path(name...), func(w io.Writer) error { return encode(w, record) })
 }
 
 // open calls read with a file's records.
@@ -170,4 +176,4 @@ const mending = "'gengap resume', or the command that made the run, mends it"
 func (f Folder) DamagedLog() error { return fmt.Errorf("%w; %s", f.damaged(logFile), mending) }
 
 // WriteEnd records how the run ended.
-func (f Folder) WriteEnd(end End) error { return f.write(end, endFile) }
+func (f Folder) WriteEnd(end End) error { return f.stream(end, endFile) }

@@ -23,19 +23,27 @@ const (
 	maxDepth = 500
 )
 
-// frame encodes a record, followed by the CRC-32 of its bytes as a second value.
-func frame(record any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := msgpack.NewEncoder(&buffer)
+// encode writes a record, followed by the CRC-32 of its bytes as a second value.
+func encode(w io.Writer, record any) error {
+	sum := crc32.NewIEEE()
+	encoder := msgpack.NewEncoder(io.MultiWriter(w, sum))
 	encoder.SetSortMapKeys(true)
 	if err := encoder.Encode(record); err != nil {
+		return err
+	}
+	return encoder.EncodeUint32(sum.Sum32())
+}
+
+// frame encodes a record in memory, and refuses one that could not be read back.
+func frame(record any) ([]byte, error) {
+	var buffer bytes.Buffer
+	if err := encode(&buffer, record); err != nil {
 		return nil, err
 	}
 	if _, err := framesOf(bytes.NewReader(buffer.Bytes()), int64(buffer.Len())).skim(); err != nil {
 		return nil, fmt.Errorf("a record of over %d items, or %d levels, cannot be stored", maxItems, maxDepth)
 	}
-	err := encoder.EncodeUint32(crc32.ChecksumIEEE(buffer.Bytes()))
-	return buffer.Bytes(), err
+	return buffer.Bytes(), nil
 }
 
 // frames reads a file's records in turn, and holds no more of it than one of them.

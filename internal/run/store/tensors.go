@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/format/npy"
 	"github.com/gengap/gengap/internal/network"
 )
@@ -13,7 +14,7 @@ import (
 func Tensors(layout network.Layout, flat []float32) []Tensor {
 	torch, tensors := layout.ToTorch(flat), make([]Tensor, len(layout))
 	for i, e := range layout {
-		tensors[i] = Tensor{e.Name, e.Shape, npy.Bytes(e.Of(torch))}
+		tensors[i] = Tensor{e.Name, e.Shape, npy.BytesInPlace(e.Of(torch))}
 	}
 	return tensors
 }
@@ -25,9 +26,9 @@ func Flat(layout network.Layout, tensors []Tensor) ([]float32, error) {
 	}) {
 		return nil, fault.Inputf("the stored weights do not fit the model")
 	}
-	torch := make([]float32, 0, layout.Size())
-	for _, t := range tensors {
-		torch = append(torch, npy.Floats(t.Data)...)
+	torch := limit.Make[float32](layout.Size())
+	for i, t := range tensors {
+		npy.Decode(layout[i].Of(torch), t.Data)
 	}
 	return layout.FromTorch(torch), nil
 }
