@@ -36,7 +36,7 @@ func (b Blocked) Index(m, i, j int) int {
 
 // A batchFunc computes n tiles of C, each of blockRows rows by a fixed number of blocks. at lists where
 // each tile's C, A and B begin. The distances between blocks are in bytes. For each term of each sum, it
-// asks the cache for ahead[i], and then moves that on by pace[i] bytes.
+// may ask the cache for ahead[i], and then move that on by pace[i] bytes.
 type batchFunc func(c, a, b *float32, at *[3]int32, n, depth, cBlock, aBlock, bBlock, accumulate int, ahead [2]*float32, pace [2]int)
 
 // blockRows returns the height of a tile that is so many blocks wide.

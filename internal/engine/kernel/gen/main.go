@@ -30,6 +30,7 @@ func main() {
 		writeSquares()
 	case "winograd":
 		writeWinograd()
+		writeWinogradNEON()
 	case "neon":
 		writeNEON()
 		return
