@@ -19,11 +19,16 @@ type Config struct {
 	// Loss is by default the cross-entropy, or in regression the squared error.
 	Loss nn.Loss
 
-	// The next five fields shape an update. If none is set, a table is trained by Adam with weight
+	// The fields from here to Frozen shape an update. If none is set, a table is trained by Adam with weight
 	// decay, under a cosine schedule. Otherwise the default is SGD at a constant rate.
 
 	// Optimizer is the update rule. A learning rate of 0 stands for its default.
 	Optimizer optim.Optimizer
+	// Groups give some parameters an optimiser or a schedule of their own.
+	Groups []optim.Group
+	// SAM is the radius ρ of sharpness-aware minimisation (Foret et al. 2021): the optimiser is given the gradient
+	// at θ + ρ·g/‖g‖. Both passes share the batch and the dropout masks, and running statistics move once.
+	SAM float64
 	// Schedule scales the learning rate at each step.
 	Schedule optim.Schedule
 	// Clip is the largest norm that a gradient may have; 0 means no clipping.
@@ -32,6 +37,10 @@ type Config struct {
 	Noise optim.Noise
 	// Frozen trains at a learning rate of 0, so that no weight moves.
 	Frozen bool
+
+	// Freeze names layers or parameters that are not trained, as [optim.Group] does. They get no gradient, decay or noise.
+	// A batch normalisation that is named as a whole uses its running statistics, and leaves them as they are.
+	Freeze []string
 
 	// Init says where the weights start.
 	Init Init
@@ -107,6 +116,10 @@ func (c Config) training(n *network.Network) trainer.Options {
 	o := trainer.Options{
 		Network: n, Source: c.Data.Train(), Batch: c.batch(), Optimizer: c.Optimizer, Schedule: c.Schedule,
 		Clip: c.Clip, Noise: c.Noise, Augment: c.Augment, Seed: c.Seed, KeepLastBatch: c.LastBatch == KeepLastBatch,
+	}
+	o.Groups, o.SAM = c.Groups, c.SAM
+	if _, elementwise := trainer.RuleOf(c.Optimizer, 1, 1); c.Frozen && !elementwise {
+		o.Optimizer = optim.SGD{} // any other might move the weights even at a rate of 0
 	}
 	if !c.openEnded() {
 		o.Steps = c.limit() + c.ThenSteps

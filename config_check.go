@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/run"
+	"github.com/gengap/gengap/internal/settings/builtin"
+	"github.com/gengap/gengap/optim"
 )
 
 const maxThreads = 1024
@@ -20,8 +23,12 @@ func (c Config) check() error {
 		return fmt.Errorf("the norm to clip at cannot be %v", c.Clip)
 	case c.LastBatch != ShareLastBatch && c.LastBatch != KeepLastBatch:
 		return fmt.Errorf("the last batch must be %q or %q, not %q", ShareLastBatch, KeepLastBatch, c.LastBatch)
-	case c.Frozen && c.Optimizer.Rule(1, 1).LR != 0:
+	case !(c.SAM >= 0) || math.IsInf(c.SAM, 1):
+		return fmt.Errorf("the radius of SAM cannot be %v", c.SAM)
+	case c.Frozen && builtin.Get(c.Optimizer, builtin.LR) != 0:
 		return errors.New("a frozen run takes no rate")
+	case c.Frozen && len(c.Groups) > 0:
+		return errors.New("a run at a rate of 0 moves no weight, so it takes no groups; to train only some layers, freeze the others")
 	case c.Memory < 0:
 		return errors.New("the memory budget cannot be negative")
 	case c.KeepTrajectory && c.Dir == "":
@@ -40,7 +47,21 @@ func (c Config) check() error {
 		run.CheckRange("threads", c.Threads, maxThreads),
 		run.CheckPeriods(c.Evaluate),
 		c.Optimizer.Check(),
+		checkGroups(c.Groups),
 		c.Noise.Check(),
 		c.Init.check(c.Data),
 	)
+}
+
+func checkGroups(groups []optim.Group) error {
+	for _, g := range groups {
+		err := run.CheckRange("epochs", g.Epochs, run.MaxSteps)
+		if err == nil && g.Optimizer != nil {
+			err = g.Optimizer.Check()
+		}
+		if err != nil {
+			return fmt.Errorf("the group %q: %w", strings.Join(g.Params, "+"), err)
+		}
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"runtime"
+	"slices"
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/engine/cpu"
@@ -17,7 +18,8 @@ import (
 // differ so much in their tails and correlations that no one rate of SGD suits all tables.
 func (c Config) isPlainTable() bool {
 	return c.Data != nil && c.Data.Train() != nil && c.Data.IsTable() &&
-		c.Optimizer == nil && c.Schedule == nil && c.Clip == 0 && reflect.ValueOf(c.Noise).IsZero() && !c.Frozen
+		c.Optimizer == nil && len(c.Groups) == 0 && c.SAM == 0 &&
+		c.Schedule == nil && c.Clip == 0 && reflect.ValueOf(c.Noise).IsZero() && !c.Frozen
 }
 
 // withDefaults says what each zero in a Config stands for, from Go and from flags alike. It leaves to
@@ -30,6 +32,10 @@ func (c Config) withDefaults() Config {
 	c.Model = cmp.Or(c.Model, builtin.DefaultModel())
 	c.Loss = cmp.Or(c.Loss, builtin.DefaultLoss(classify))
 	c.Optimizer = builtin.Resolve(cmp.Or[optim.Optimizer](c.Optimizer, optim.SGD{}), classify, c.Frozen)
+	c.Groups = slices.Clone(c.Groups)
+	for i, g := range c.Groups {
+		c.Groups[i].Optimizer = builtin.Resolve(g.Optimizer, classify, false)
+	}
 	c.Schedule = cmp.Or[optim.Schedule](c.Schedule, optim.Constant{})
 	c.Device = cmp.Or[Device](c.Device, cpu.Device{})
 	c.Batch = cmp.Or(c.Batch, defaults.Batch)

@@ -31,6 +31,7 @@ func (c Config) prepare() (Config, *network.Network, error) {
 	if err != nil {
 		return c, nil, fault.Inputf("cannot build the network for %s: %w", c.Data.Name(), err)
 	}
+	n.Frozen = c.Freeze
 	if a := c.Init.Adversarial; n.NeedsPairs && (c.batch() == 1 || (a != nil && a.Batch == 1)) {
 		return c, nil, fault.Inputf("batch normalisation needs batches of at least 2 rows")
 	}

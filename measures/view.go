@@ -112,11 +112,11 @@ type View interface {
 
 // An Optimizer is what a measure may need to know of an update.
 type Optimizer struct {
-	Rate     float64 // after the schedule
+	Rate     float64 // after the schedule; a group of parameters may have another
 	Batch    int     // the rows in a full minibatch
-	SGD      bool    // false for an adaptive method
+	SGD      bool    // false for any other method, and with SAM or groups of parameters
 	Momentum float64 // of SGD
-	// WeightDecay is the multiple of θ that is added to the gradient.
+	// WeightDecay is the multiple of θ that SGD, Adam or RMSProp adds to the gradient.
 	WeightDecay float64
 	Clip        float64 // the largest norm of a gradient; 0 means none
 	// Langevin and Stable are the σ of each noise in optim.Noise: the first adds
@@ -131,6 +131,7 @@ type Update struct {
 	Optimizer
 	Rows int // in its minibatch
 	// GradientNorm is that of the minibatch's mean loss, before clipping and weight decay.
+	// It leaves out frozen parameters. Under SAM it is taken at the shifted weights.
 	GradientNorm float64
 }
 

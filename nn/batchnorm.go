@@ -65,7 +65,7 @@ func (n BatchNorm) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 		centred := ops.Sub(x, mean)
 		if count == 1 {
 			t.LoneRow()
-		} else if t.BatchStatistics() {
+		} else if t.BatchStatistics(name) {
 			batchMean := ops.MeanAxes(x, 0, last)
 			centred = ops.Sub(x, batchMean)
 			batchVariance := ops.MeanAxes(ops.Mul(centred, centred), 0, last)

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/optim"
 )
 
@@ -43,7 +44,9 @@ func TestFactors(t *testing.T) {
 }
 
 func TestNoiseIsScaledByTheScheduledRate(t *testing.T) {
-	for _, o := range []optim.Optimizer{optim.SGD{LR: 3, Momentum: 0.5}, optim.Adam{LR: 3}, optim.AdamW{LR: 3}, optim.RMSProp{LR: 3}} {
+	for _, o := range []interface {
+		Rule(int, float64) backend.Rule
+	}{optim.SGD{LR: 3, Momentum: 0.5}, optim.Adam{LR: 3}, optim.AdamW{LR: 3}, optim.RMSProp{LR: 3}} {
 		if rate := o.Rule(1, 0.5).LR; rate != 1.5 {
 			t.Errorf("%#v gives the rate %v", o, rate)
 		}

@@ -16,22 +16,19 @@ import (
 	"github.com/gengap/gengap/internal/settings/defaults"
 )
 
-// An Optimizer is one of this package's update rules.
+// An Optimizer is an update rule. A run compiles this package's into its step, and calls the Update of any
+// other on the host. Package optimtest checks one of your own.
+//
+// Its exported fields are its options, and are stored with the run. If one is LR, of type float64, that is
+// its learning rate, by which noise is scaled.
 type Optimizer interface {
 	// Check reports options that make no sense.
 	Check() error
-	// Rule returns update number step, counted from 1, with the learning rate multiplied by a
-	// schedule's factor. It is how a run asks what to compute, and its result may change in any release.
-	Rule(step int, factor float64) backend.Rule
-
-	// sealed keeps the interface free to gain methods.
-	sealed()
+	// Update changes the weights in a step's Params. A step may be replayed, so it must depend only on the
+	// options and on the step, and keep all that it remembers in the step's State. It may call
+	// the Update of another optimiser.
+	Update(s *Step) error
 }
-
-func (SGD) sealed()     {}
-func (Adam) sealed()    {}
-func (AdamW) sealed()   {}
-func (RMSProp) sealed() {}
 
 // SGD is stochastic gradient descent. With g the gradient plus WeightDecay·θ, an update is
 //
@@ -53,7 +50,10 @@ func (o SGD) Check() error {
 	return cmp.Or(notNegative("rate", o.LR), belowOne("momentum", o.Momentum), notNegative("weight decay", o.WeightDecay))
 }
 
-// Rule implements Optimizer.
+// Update implements Optimizer.
+func (o SGD) Update(s *Step) error { return s.apply(o.LR, o.Rule(s.Number, s.Factor)) }
+
+// Rule returns the kernel and the coefficients of an update, for a run to compile. It may change in any release.
 func (o SGD) Rule(_ int, factor float64) backend.Rule {
 	rule := backend.Rule{Func: kernel.Momentum, LR: o.LR * factor, Rate: o.LR * factor, Decay: o.WeightDecay, M: o.Momentum, First: 1}
 	if o.Momentum == 0 {
@@ -83,7 +83,10 @@ func (o Adam) Check() error {
 		notNegative("epsilon", o.Epsilon), notNegative("weight decay", o.WeightDecay))
 }
 
-// Rule implements Optimizer.
+// Update implements Optimizer.
+func (o Adam) Update(s *Step) error { return s.apply(o.LR, o.Rule(s.Number, s.Factor)) }
+
+// Rule returns the kernel and the coefficients of an update, for a run to compile. It may change in any release.
 func (o Adam) Rule(step int, factor float64) backend.Rule {
 	beta1, beta2 := cmp.Or(o.Beta1, defaults.Beta1), cmp.Or(o.Beta2, defaults.Beta2)
 	return backend.Rule{
@@ -101,7 +104,10 @@ type AdamW Adam
 // Check implements Optimizer.
 func (o AdamW) Check() error { return Adam(o).Check() }
 
-// Rule implements Optimizer.
+// Update implements Optimizer.
+func (o AdamW) Update(s *Step) error { return s.apply(o.LR, o.Rule(s.Number, s.Factor)) }
+
+// Rule returns the kernel and the coefficients of an update, for a run to compile. It may change in any release.
 func (o AdamW) Rule(step int, factor float64) backend.Rule {
 	rule := Adam(o).Rule(step, factor)
 	rule.Decay, rule.First = 0, 1-o.LR*factor*o.WeightDecay
@@ -126,7 +132,10 @@ func (o RMSProp) Check() error {
 		notNegative("epsilon", o.Epsilon), notNegative("weight decay", o.WeightDecay))
 }
 
-// Rule implements Optimizer.
+// Update implements Optimizer.
+func (o RMSProp) Update(s *Step) error { return s.apply(o.LR, o.Rule(s.Number, s.Factor)) }
+
+// Rule returns the kernel and the coefficients of an update, for a run to compile. It may change in any release.
 func (o RMSProp) Rule(_ int, factor float64) backend.Rule {
 	return backend.Rule{
 		Func: kernel.RMSProp, LR: o.LR * factor, Rate: o.LR * factor, Decay: o.WeightDecay,

@@ -72,7 +72,7 @@ func (e *Evaluator) Gradient(q GradientRequest, dst []float32) error {
 		return err
 	}
 	e.gradient.Read(e.scratch)
-	e.network.Params.toTorch(dst, e.scratch)
+	e.network.Params.CopyToTorch(dst, e.scratch)
 	return e.device.Err()
 }
 

@@ -73,7 +73,7 @@ func (d *Directional) Product(ctx context.Context, dst, x []float32) error {
 	for i, s := range d.sum {
 		d.host[i] = float32(s)
 	}
-	d.network.Params.toTorch(dst, d.host)
+	d.network.Params.CopyToTorch(dst, d.host)
 	return err
 }
 

@@ -61,11 +61,12 @@ func (l Layout) Index(name string) int {
 // ToTorch returns a copy of the vector with each entry in PyTorch's order.
 func (l Layout) ToTorch(flat []float32) []float32 {
 	torch := limit.Make[float32](len(flat))
-	l.toTorch(torch, flat)
+	l.CopyToTorch(torch, flat)
 	return torch
 }
 
-func (l Layout) toTorch(torch, flat []float32) {
+// CopyToTorch is ToTorch into a given vector.
+func (l Layout) CopyToTorch(torch, flat []float32) {
 	for _, e := range l {
 		reverseAxes(e.Of(torch), e.Of(flat), e.Taps, e.In, e.Out)
 	}

@@ -21,6 +21,8 @@ type Spec struct {
 	Outputs  int
 	Classify bool
 	Rows     int // in the largest split of the data, or 0 if that is not known
+	// Frozen names what training leaves alone, as Entry.NamedBy takes names.
+	Frozen []string
 }
 
 // A Network is a model whose shapes are known. It is immutable.

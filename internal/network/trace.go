@@ -43,8 +43,11 @@ func (t *Trace) begin(n *Network) *Graph {
 // Training reports whether the graph is for a training step.
 func (t *Trace) Training() bool { return t.training }
 
-// BatchStatistics reports whether batch normalisation is to use the batch's own mean and variance.
-func (t *Trace) BatchStatistics() bool { return t.training || t.batched }
+// BatchStatistics reports whether a batch normalisation is to use the batch's own mean and variance. One that
+// is frozen as a whole never does.
+func (t *Trace) BatchStatistics(layer string) bool {
+	return (t.training || t.batched) && !Entry{Name: layer}.NamedBy(t.network.Frozen...)
+}
 
 // Outputs returns how many numbers the data need for each row.
 func (t *Trace) Outputs() int { return t.network.Outputs }

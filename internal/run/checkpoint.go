@@ -32,7 +32,7 @@ func (l *Loop) checkpoint() error {
 	}
 	c := store.Checkpoint{
 		Network: *store.NewSnapshot(n, state.Step, state.Values),
-		Control: l.control, States: *l.snapshot.States, Notes: l.notes,
+		Control: l.control, States: *l.snapshot.States, Notes: l.notes, Saved: state.Saved,
 	}
 	for _, moment := range state.Moments {
 		c.Moments = append(c.Moments, store.Tensors(n.Params, moment))

@@ -40,7 +40,7 @@ func (s *session) onHost(bytes float64) float64 {
 
 // stateCopies counts θ and the optimiser's moments.
 func (s *session) stateCopies() int {
-	return 1 + s.Training.Optimizer.Rule(1, 1).Moments()
+	return s.Training.StateCopies()
 }
 
 // trainerBytes covers a trainer's state, its gradient, and a batch's activations.

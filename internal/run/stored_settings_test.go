@@ -13,6 +13,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/settings"
@@ -121,7 +122,11 @@ func addDefaults(t *testing.T, now map[string]string, known []any) {
 	for _, v := range append(known, optim.StepDecay{Steps: 2}, optim.WarmUp{Steps: 9}) {
 		name := fmt.Sprintf("%T", v)
 		switch v := v.(type) {
-		case optim.Optimizer:
+		case optim.Muon:
+			trains(name, gengap.Config{Data: images, Model: models.MLP(4), Optimizer: v})
+		case interface {
+			Rule(int, float64) backend.Rule
+		}:
 			now["the rule of "+name] = strings.Trim(fmt.Sprint(v.Rule(3, 1).Coefficients()), "[]")
 		case optim.Schedule:
 			if length := (optim.Length{StepsPerEpoch: 3, Steps: 10}); v.Check(length) == nil {

@@ -33,7 +33,7 @@ func Command(h store.Header, extras Extras) (Values, error) {
 	}
 	for _, f := range builtInFlags() {
 		switch texts := stored.given[f.Name].Texts; {
-		case f.alwaysPrinted && texts == nil:
+		case f.alwaysPrinted && texts == nil && f.Default != "":
 			stored.given[f.Name] = Value{Texts: []string{f.Default}}
 		case !f.alwaysPrinted && slices.Equal(texts, []string{cmp.Or(f.Default, f.implied)}):
 			delete(stored.given, f.Name)

@@ -12,13 +12,15 @@ import (
 	"github.com/gengap/gengap/measures/catalog"
 	"github.com/gengap/gengap/measures/topology"
 	"github.com/gengap/gengap/nn"
+	"github.com/gengap/gengap/optim"
 )
 
 // Extras are a program's own measures and models. The zero value has none.
 type Extras struct {
-	entries []catalog.Entry
-	models  map[string]nn.Layer
-	types   []any // a value of each type that an interface holds in them
+	entries       []catalog.Entry
+	models        map[string]nn.Layer
+	ownOptimisers menu[optim.Optimizer]
+	types         []any // a value of each type that an interface holds in them
 }
 
 // AddMeasure makes a measure known by its name. Its fields are the defaults of its options.

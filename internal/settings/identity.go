@@ -57,7 +57,10 @@ func (r *Run) canonicalInit(measures.Setup) {
 }
 
 // canonicalRate leaves it to the optimiser's rate of 0 to tell a frozen run.
-func (r *Run) canonicalRate(measures.Setup) { r.Config.Frozen = false }
+// In a user's optimiser, that 0 may mean something else.
+func (r *Run) canonicalRate(measures.Setup) {
+	r.Config.Frozen = r.Config.Frozen && isOwn(r.Config.Optimizer)
+}
 
 // canonicalNoise drops the shape of stable noise whose σ is 0.
 func (r *Run) canonicalNoise(measures.Setup) {

@@ -1,7 +1,9 @@
 package settings
 
 import (
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,18 +14,51 @@ import (
 
 var methods = menuOf(builtin.Methods)
 
+// optimisers returns the values of --optim: the ready ones, and then the program's own.
+func (e Extras) optimisers() menu[optim.Optimizer] {
+	all := make(menu[optim.Optimizer], len(methods))
+	for i, m := range methods {
+		all[i].name, all[i].value = m.name, builtin.With(m.value.Optimizer, builtin.WeightDecay, m.value.WeightDecay)
+	}
+	return append(all, e.ownOptimisers...)
+}
+
+// isOwn reports whether an optimiser is a user's. A printed command has all of its fields in the phrase of --optim.
+func isOwn(o optim.Optimizer) bool { return o != nil && builtin.MethodOf(o).Optimizer == nil }
+
+// optimiserOptions is variation for an optimiser. A ready one's options are the fields that have no flag, and so have their own help.
+func optimiserOptions(o, base optim.Optimizer) (known options, result func() optim.Optimizer) {
+	all, result := variation(o, base)
+	for i, option := range Options(o) {
+		if isOwn(o) || option.Help != "" {
+			known = append(known, all[i])
+		}
+	}
+	return known, result
+}
+
 // setMethod chooses the optimiser. The flags that follow set its fields, and Train fills in its rate, which depends on the task.
 func (r *Run) setMethod(text string) error {
-	m, err := methods.parse(text)
-	r.Config.Optimizer = builtin.With(m.Optimizer, builtin.WeightDecay, m.WeightDecay)
+	p := phraseOf(text)
+	base, err := r.extras.optimisers().parse(p.name)
+	if err != nil {
+		return err
+	}
+	known, result := optimiserOptions(base, base)
+	err = p.read(known)
+	r.Config.Optimizer = result()
 	return err
 }
 
 func (r *Run) takeMethod() string {
-	for _, m := range methods {
-		if r.Config.Optimizer == builtin.With(m.value.Optimizer, builtin.WeightDecay, m.value.WeightDecay) {
+	for _, base := range r.extras.optimisers() {
+		if !sameType(r.Config.Optimizer, base.value) {
+			continue
+		}
+		known, rest := optimiserOptions(r.Config.Optimizer, base.value)
+		if text := takePhrase(base.name, known); reflect.DeepEqual(rest(), base.value) {
 			r.Config.Optimizer = nil
-			return m.name
+			return text
 		}
 	}
 	return ""
@@ -33,7 +68,17 @@ func (r *Run) takeMethod() string {
 func (r *Run) optimiserField(field builtin.Field, i interval) binding {
 	get := func() float64 { return builtin.Get(r.Config.Optimizer, field) }
 	put := func(x float64) { r.Config.Optimizer = builtin.With(r.Config.Optimizer, field, x) }
-	return through(get, put, i.bind)
+	return through(get, put, i.bind).except(func(string) bool { return isOwn(r.Config.Optimizer) })
+}
+
+// checkField returns the check of a flag that every ready optimiser takes, and a user's only if it has the field.
+func (r *Run) checkField(name string, field builtin.Field) func() error {
+	return func() error {
+		if o := r.Config.Optimizer; r.asksFor(name) && !builtin.Has(o, field) {
+			return fmt.Errorf("is not for %T, which has no field %s of type float64", o, builtin.OwnFields[field])
+		}
+		return nil
+	}
 }
 
 // hyperparameter completes the declaration of a field that only some optimisers have.
@@ -47,8 +92,13 @@ func (r *Run) hyperparameter(field builtin.Field, i interval, f Flag) Flag {
 	f.Help += ", for " + listed(takers, " and ")
 	f.value = r.optimiserField(field, i)
 	f.check = func() error {
-		if r.asksFor(f.Name) && !builtin.Has(r.Config.Optimizer, field) {
+		switch o := r.Config.Optimizer; {
+		case r.asksFor(f.Name) && !builtin.Has(o, field) && isOwn(o):
+			return fmt.Errorf("is not for %T, whose options follow its name, as in --%soptim NAME:key=value", o, r.prefix)
+		case r.asksFor(f.Name) && !builtin.Has(o, field):
 			return fmt.Errorf("is only for --%soptim %s", r.prefix, either(takers))
+		case field == builtin.Momentum && !r.asksFor(f.Name) && sameType(o, optim.Muon{}):
+			return errors.New("must be above 0 for muon")
 		}
 		return nil
 	}
@@ -88,7 +138,7 @@ func (r *Run) weightDecay() binding {
 	take := func() string {
 		o := r.Config.Optimizer
 		decay, usual := builtin.Get(o, builtin.WeightDecay), builtin.MethodOf(o).WeightDecay
-		if decay == usual {
+		if decay == usual || isOwn(o) {
 			return ""
 		}
 		r.Config.Optimizer = builtin.With(o, builtin.WeightDecay, usual)
@@ -112,6 +162,10 @@ func (r *Run) nesterov() binding {
 
 func (r *Run) checkNesterov() error {
 	switch o, isSGD := r.Config.Optimizer.(optim.SGD); {
+	case sameType(r.Config.Optimizer, optim.Muon{}):
+		if !r.asksFor("nesterov") {
+			return errors.New("cannot be false for muon, whose momentum is always Nesterov's")
+		}
 	case !isSGD && r.asksFor("nesterov"):
 		return fmt.Errorf("is only for --%soptim sgd", r.prefix)
 	case o.Nesterov && o.Momentum == 0:

@@ -113,6 +113,16 @@ var effects = map[string]func(u *understood){
 	},
 
 	"lr=0": func(u *understood) { u.Optimizer, u.Frozen = optim.SGD{}, true },
+	"optim=muon:steps=3,rescale momentum=0.6 sam=0.05 freeze=fc1.weight,bias": func(u *understood) {
+		u.Optimizer, u.SAM, u.Freeze = optim.Muon{LR: 0.02, Momentum: 0.6, Steps: 3, Rescale: true}, 0.05, []string{"fc1.weight", "bias"}
+	},
+	"lr=0.1 weight-decay=0.2 group=bias+fc1:weight-decay=0 group=fc2.weight:optim=adam,schedule=linear:steps=4,floor=0.5,epochs=2": func(u *understood) {
+		u.Optimizer = optim.SGD{LR: 0.1, WeightDecay: 0.2}
+		u.Groups = []optim.Group{
+			{Params: []string{"bias", "fc1"}, Optimizer: optim.SGD{LR: 0.1}},
+			{Params: []string{"fc2.weight"}, Optimizer: optim.Adam{Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8}, Schedule: optim.Linear{Steps: 4, Floor: 0.5}, Epochs: 2},
+		}
+	},
 	"momentum=0.9 nesterov=true weight-decay=1e-4": func(u *understood) {
 		u.Optimizer = optim.SGD{LR: 0.05, Momentum: 0.9, Nesterov: true, WeightDecay: 1e-4}
 	},
@@ -210,7 +220,18 @@ func TestAZeroNeverBecomesADefault(t *testing.T) {
 
 func TestMistakesAreNamed(t *testing.T) {
 	for line, want := range map[string]string{
-		"optim=adam momentum=0.9":           "--momentum is only for --optim sgd or rmsprop",
+		"optim=muon momentum=0":             "must be above 0 for muon",
+		"optim=muon nesterov=false":         "always Nesterov's",
+		"optim=muon:lr=0.1":                 `unknown option "lr"`,
+		"optim=sgd:rescale":                 "sgd takes no options",
+		"freeze=fc1,,fc2":                   "name layers or parameters",
+		"group=fc1":                         "say what is different",
+		"group=fc1:lr=0":                    "--freeze keeps",
+		"group=fc1:lr=1,lr=2":               "lr is given twice",
+		"group=fc1:weight_decay=0":          "weight-decay",
+		"group=fc1:beta1=0.5":               "beta1 is only for --optim adam",
+		"group=fc1:warm-up=5":               "own schedule",
+		"optim=adam momentum=0.9":           "--momentum is only for --optim sgd, rmsprop or muon",
 		"optim=rmsprop nesterov=true":       "--nesterov is only for --optim sgd",
 		"beta1=0.9":                         "--beta1 is only for --optim adam or adamw",
 		"epsilon=1e-8":                      "adam, adamw or rmsprop",

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/run/window"
+	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -57,7 +58,7 @@ func (d *Disk) add(t *trial, need Need) {
 	if need == Measure {
 		return
 	}
-	weights, copies := 4*int64(t.setup.Params), int64(1+t.config.Optimizer.Rule(1, 1).Moments())
+	weights, copies := 4*int64(t.setup.Params), int64(trainer.Options{Optimizer: t.config.Optimizer, Groups: t.config.Groups}.StateCopies())
 	if len(t.settings.Stoppers()) > 0 {
 		copies++ // the best weights so far
 	}

@@ -13,11 +13,12 @@ import (
 )
 
 // noise adds an optim.Noise to the weights. It is a list of terms, each an instruction on a range of
-// θ: one Langevin term for all of it, and one stable term for each tensor.
+// θ: a Langevin term for each run of a part's parameters, and a stable term for each trained tensor.
 type noise struct {
 	trainer *Trainer
 	code    []network.Instruction
-	layers  []string // of each term; empty for the Langevin one
+	layers  []string // of each term; empty for a Langevin one
+	parts   []int    // of each term, whose rate it takes
 	buffer  network.Buffer
 	values  []float32 // each term's scale and α
 	mixing  random.Stream
@@ -26,23 +27,27 @@ type noise struct {
 func newNoise(t *Trainer) (*noise, error) {
 	n, params := &noise{trainer: t, mixing: t.stream("stable/mixing")}, t.Network.Params
 	var err error
-	if n.buffer, err = t.device.Floats(2 * (len(params) + 1)); err != nil {
+	if n.buffer, err = t.device.Floats(4 * len(params)); err != nil {
 		return nil, err
 	}
-	add := func(layer, purpose string, stable bool, from, to int) {
+	add := func(part int, layer, purpose string, stable bool, from, to int) {
 		draws := [2]backend.Draw{t.draw(purpose + "/angle"), t.draw(purpose + "/radius")}
 		op := backend.AddNoise{Stable: stable, Draws: draws, First: from}
 		law := n.buffer.Slice(len(n.values), len(n.values)+2)
 		n.code = append(n.code, backend.Apply(op, t.storage.Weights.Slice(from, to), law))
-		n.layers = append(n.layers, layer)
+		n.layers, n.parts = append(n.layers, layer), append(n.parts, part)
 		n.values = append(n.values, 0, 0)
 	}
-	if t.Noise.Langevin > 0 {
-		add("", "langevin", false, 0, params.Size())
+	for i, p := range t.update.parts {
+		for _, span := range p.entries.Spans() {
+			if t.Noise.Langevin > 0 {
+				add(i, "", "langevin", false, span[0].Offset, span.Size())
+			}
+		}
 	}
 	for _, e := range params {
-		if t.Noise.Stable > 0 {
-			add(e.Layer(), "stable", !t.Noise.Isotropic, e.Offset, e.Offset+e.Size())
+		if part := t.update.partOf(e); part >= 0 && t.Noise.Stable > 0 {
+			add(part, e.Layer(), "stable", !t.Noise.Isotropic, e.Offset, e.Offset+e.Size())
 		}
 	}
 	return n, nil
@@ -50,20 +55,17 @@ func newNoise(t *Trainer) (*noise, error) {
 
 // checkNoise refuses a noise that names a layer which the network lacks.
 func (o Options) checkNoise() error {
-	var layers []string
-	for _, e := range o.Network.Params {
-		layers = append(layers, e.Layer())
-	}
+	layers := o.Network.Params.LayerNames()
 	for layer := range o.Noise.LayerAlpha {
 		if !slices.Contains(layers, layer) {
-			return fault.Inputf("the noise names a layer %q; those with parameters are %v", layer, slices.Compact(layers))
+			return fault.Inputf("the noise names a layer %q; those with parameters are %v", layer, layers)
 		}
 	}
 	return nil
 }
 
-// prepare sets each term's scale and α for an update at some rate.
-func (n *noise) prepare(step int, rate float64) error {
+// prepare sets each term's scale and α for a step, after the update has been prepared.
+func (n *noise) prepare(step int) error {
 	if len(n.code) == 0 {
 		return nil
 	}
@@ -73,6 +75,7 @@ func (n *noise) prepare(step int, rate float64) error {
 		theta = n.trainer.Network.Params.ToTorch(network.Fetch(n.trainer.storage.Weights))
 	}
 	for i, layer := range n.layers {
+		rate := n.trainer.update.rate(n.parts[i])
 		if layer == "" {
 			n.values[2*i] = float32(o.Langevin * math.Sqrt(rate))
 			continue

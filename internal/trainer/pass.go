@@ -8,7 +8,6 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/ops"
-	"github.com/gengap/gengap/internal/engine/plan"
 	"github.com/gengap/gengap/internal/network"
 )
 
@@ -16,10 +15,17 @@ import (
 // network forward and backward, and updates the weights.
 type pass struct {
 	program     backend.Program
+	finish      backend.Program // with a user's optimiser, what follows it; program then ends with the gradient
 	rows        backend.Buffer[uint32]
 	x           network.Binding
 	losses      network.Buffer
 	activations []Activation
+
+	// These are for taking the gradient again.
+	graph     *network.Graph
+	inputs    []network.Binding
+	gradients []*ops.Node // nil for a parameter that is not trained
+	again     *extraPass  // compiled when a user's optimiser first asks
 
 	index      []uint32
 	lossValues []float32
@@ -37,18 +43,10 @@ func (t *Trainer) compile(rows int) (*pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	var gradients []*ops.Node
-	if err := ops.Build(func() error {
-		if slices.Contains(g.Params, nil) {
-			return errors.New("the model's parameters change with the batch size")
-		}
-		gradients = ops.VJP(g.Losses, ops.Filled(g.Losses, 1/float64(rows)), g.Params...)
-		return nil
-	}); err != nil {
+	p := &pass{graph: g, lossValues: make([]float32, rows)}
+	if p.gradients, err = t.differentiate(g); err != nil {
 		return nil, err
 	}
-
-	p := &pass{lossValues: make([]float32, rows)}
 	inputs, before, err := t.bindInputs(p, g)
 	if err != nil {
 		return nil, err
@@ -57,10 +55,44 @@ func (t *Trainer) compile(rows int) (*pass, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.program, err = plan.Program(&t.scratch, before,
-		append(inputs, t.Network.Bind(g, t.storage)...), append(outputs, t.Network.Params.Bind(gradients, t.gradients)...),
-		slices.Concat(after, t.update(), t.noise.code)...)
+	p.inputs = inputs
+	gradient, err := t.gradientAt(p, t.storage.Weights, t.gradients, outputs...)
+	if err != nil {
+		return nil, err
+	}
+	ascent, err := t.ascend(p)
+	if err != nil {
+		return nil, err
+	}
+	code, finish := slices.Concat(before, gradient, ascent), slices.Concat(after, t.update.clip, t.update.code, t.noise.code)
+	if t.update.own == nil {
+		code = append(code, finish...)
+	} else if p.finish, err = t.device.Compile(finish); err != nil {
+		return nil, err
+	}
+	p.program, err = t.device.Compile(code)
 	return p, err
+}
+
+// differentiate returns the mean loss's gradient by each parameter that is being trained, and nil for the others.
+// Only what these need is ever computed, so nothing is below the lowest trained layer.
+func (t *Trainer) differentiate(g *network.Graph) ([]*ops.Node, error) {
+	if slices.Contains(g.Params, nil) {
+		return nil, errors.New("the model's parameters change with the batch size")
+	}
+	var trained []*ops.Node
+	for i, e := range t.Network.Params {
+		if t.update.partOf(e) >= 0 {
+			trained = append(trained, g.Params[i])
+		}
+	}
+	gradients := make([]*ops.Node, len(g.Params))
+	return gradients, ops.Build(func() error {
+		for i, gradient := range ops.VJP(g.Losses, ops.Filled(g.Losses, 1/float64(g.X.Shape()[0])), trained...) {
+			gradients[slices.Index(g.Params, trained[i])] = gradient
+		}
+		return nil
+	})
 }
 
 func (t *Trainer) draw(purpose string) backend.Draw {

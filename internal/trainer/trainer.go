@@ -5,8 +5,6 @@ package trainer
 import (
 	"cmp"
 	"errors"
-	"fmt"
-	"math"
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/backend"
@@ -25,6 +23,8 @@ type Options struct {
 	Source    backend.Source
 	Batch     int // at most the number of rows
 	Optimizer optim.Optimizer
+	Groups    []optim.Group
+	SAM       float64 // ρ
 	Schedule  optim.Schedule
 	Steps     int // the run's length, for the schedule; 0 if it has none
 	Clip      float64
@@ -64,8 +64,10 @@ func (o Options) Length() optim.Length {
 	return optim.Length{StepsPerEpoch: o.StepsPerEpoch(), Steps: o.Steps}
 }
 
-// Check refuses a schedule or a noise that does not suit the run.
-func (o Options) Check() error { return cmp.Or(o.Schedule.Check(o.Length()), o.checkNoise()) }
+// Check refuses a schedule, a noise or groups that do not suit the run.
+func (o Options) Check() error {
+	return cmp.Or(o.Schedule.Check(o.Length()), o.checkNoise(), o.checkParts())
+}
 
 func (o Options) stream(purpose string) random.Stream { return random.New(o.Seed, o.Phase+purpose) }
 
@@ -73,22 +75,27 @@ func (o Options) stream(purpose string) random.Stream { return random.New(o.Seed
 type State struct {
 	Step int
 	network.Values
-	Moments [][]float32 // the optimiser's state; nil means zeros
+	Moments [][]float32            // the optimiser's state; nil means zeros
+	Saved   []map[string][]float32 // that of users' optimisers, for each part; nil means none
 }
 
 // A Trainer holds a State on a device, with the compiled programs that advance it by a step.
 type Trainer struct {
 	Options
-	device       network.Device
-	storage      network.Storage
-	gradients    network.Buffer
-	moments      []network.Buffer
-	coefficients network.Buffer
-	deviceStep   backend.Buffer[uint32]
-	noise        *noise
-	check        finiteCheck
-	passes       map[int]*pass         // by the size of their batch
-	scratch      plan.Scratch[float32] // the memory that they all work in
+	device     network.Device
+	storage    network.Storage
+	gradients  network.Buffer
+	moments    []network.Buffer
+	shifted    network.Buffer // the weights at which SAM takes its gradient, and then one more number
+	parts      []part
+	saved      []map[string][]float32
+	update     *update
+	deviceStep backend.Buffer[uint32]
+	noise      *noise
+	check      finiteCheck
+	passes     map[int]*pass // by the size of their batch
+	// All passes work in the same memory: scratch for their inputs and outputs, and temporaries for the rest.
+	scratch, temporaries plan.Scratch[float32]
 
 	step       int
 	shuffle    random.Stream
@@ -96,34 +103,45 @@ type Trainer struct {
 	orderEpoch int      // the epoch that order is for
 	latest     *pass
 
-	// These are written to the device at each step. They are fields so that a step allocates nothing.
-	hostStep         [2]uint32
-	hostCoefficients [8]float32
+	hostStep [2]uint32 // written to the device at each step; a field, so that a step allocates nothing
 }
 
 // New compiles the steps. The state is all zeros until Load.
 func New(device network.Device, o Options) (*Trainer, error) {
 	t := &Trainer{Options: o, device: device, shuffle: o.stream("shuffle"), order: make([]uint32, o.Source.Len()), orderEpoch: -1}
-	if err := t.allocate(); err != nil {
-		return nil, err
-	}
-	var err error
-	if t.noise, err = newNoise(t); err != nil {
+	t.scratch.Backend, t.temporaries.Backend = device, device
+	t.parts = o.divide()
+	t.saved = make([]map[string][]float32, len(t.parts))
+	err := t.allocate()
+	if err != nil {
 		return nil, err
 	}
 	if t.check, err = newFiniteCheck(device, t.storage); err != nil {
 		return nil, err
 	}
-	t.passes = map[int]*pass{}
-	t.scratch.Backend = device
+	return t, t.compileFor(1)
+}
+
+// compileFor compiles the passes of a step. They serve until a group's last epoch ends.
+func (t *Trainer) compileFor(step int) (err error) {
+	t.passes, t.latest = map[int]*pass{}, nil
+	if t.update, err = newUpdate(t, step); err != nil {
+		return err
+	}
+	if t.noise, err = newNoise(t); err != nil {
+		return err
+	}
+	if step > 1 {
+		t.gradients.Write(make([]float32, t.gradients.Len())) // nothing writes a frozen parameter's gradient
+	}
 	// Only an epoch's last two batches can differ in size from its first.
-	for _, i := range []int{0, max(0, o.StepsPerEpoch()-2), o.StepsPerEpoch() - 1} {
-		if _, size := o.batch(i); t.passes[size] == nil && err == nil {
+	for _, i := range []int{0, max(0, t.StepsPerEpoch()-2), t.StepsPerEpoch() - 1} {
+		if _, size := t.batch(i); t.passes[size] == nil && err == nil {
 			t.scratch.Rewind()
 			t.passes[size], err = t.compile(size)
 		}
 	}
-	return t, err
+	return err
 }
 
 func (t *Trainer) allocate() (err error) {
@@ -137,8 +155,10 @@ func (t *Trainer) allocate() (err error) {
 	}
 	t.deviceStep, err = t.device.Words(len(t.hostStep))
 	t.gradients = floats(t.Network.Params.Size())
-	t.coefficients = floats(len(t.hostCoefficients))
-	for range t.Optimizer.Rule(1, 1).Moments() {
+	if t.SAM > 0 {
+		t.shifted = floats(t.Network.Params.Size() + 1)
+	}
+	for range t.Moments() {
 		t.moments = append(t.moments, floats(t.Network.Params.Size()))
 	}
 	return err
@@ -149,6 +169,8 @@ func (t *Trainer) Load(s State) {
 	t.step = s.Step
 	t.latest = nil
 	t.storage.Write(s.Values)
+	clear(t.saved)
+	copy(t.saved, cloneSaved(s.Saved))
 	for i, moment := range t.moments {
 		if s.Moments == nil {
 			moment.Write(make([]float32, moment.Len()))
@@ -171,6 +193,7 @@ func (t *Trainer) Release() {
 
 func (t *Trainer) state(read func(network.Buffer) []float32) State {
 	s := State{Step: t.step, Values: network.Values{Weights: read(t.storage.Weights), Statistics: read(t.storage.Statistics)}}
+	s.Saved = cloneSaved(t.saved)
 	for _, moment := range t.moments {
 		s.Moments = append(s.Moments, read(moment))
 	}
@@ -186,8 +209,15 @@ func (t *Trainer) Storage() network.Storage { return t.storage }
 // Step makes one update, and returns the minibatch's mean loss before it. It writes the batch's row
 // numbers, the step and the optimiser's coefficients to the device, and runs the compiled pass.
 //
-// It allocates nothing, except for stock ops and Noise.AlphaAt. A step that fails is not counted.
+// It allocates nothing, except for stock ops, Noise.AlphaAt and users' optimisers, and when a group ends.
+// A step that fails is not counted, and no step may follow it.
 func (t *Trainer) Step() (loss float64, err error) {
+	step := t.step + 1
+	if step < t.update.first || step > t.update.last {
+		if err := t.compileFor(step); err != nil {
+			return 0, err
+		}
+	}
 	epoch := t.step / t.StepsPerEpoch()
 	if t.orderEpoch != epoch {
 		source := t.shuffle.At(uint64(epoch))
@@ -199,20 +229,19 @@ func (t *Trainer) Step() (loss float64, err error) {
 	p.index = t.order[start:][:size]
 	p.rows.Write(p.index)
 
-	step := t.step + 1
 	factor := t.Schedule.Factor(t.step, t.Length())
-	if !(factor >= 0) || math.IsInf(factor, 1) {
-		return 0, fmt.Errorf("the schedule's factor for step %d is %v", step, factor)
-	}
 	t.hostStep = [2]uint32{uint32(step), uint32(uint64(step) >> 32)}
 	t.deviceStep.Write(t.hostStep[:])
-	rule := t.Optimizer.Rule(step, factor)
-	t.hostCoefficients = rule.Coefficients()
-	t.coefficients.Write(t.hostCoefficients[:])
-	if err := t.noise.prepare(step, rule.LR); err != nil {
+	if err := t.update.prepare(step, factor); err != nil {
 		return 0, err
 	}
-	if err := p.program.Run(); err != nil {
+	if err := t.noise.prepare(step); err != nil {
+		return 0, err
+	}
+	if err = p.program.Run(); err == nil && p.finish != nil {
+		err = t.finishOnHost(p, step)
+	}
+	if err != nil {
 		return 0, err
 	}
 

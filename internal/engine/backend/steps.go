@@ -63,6 +63,9 @@ type Blend struct{ Weight float64 }
 // ClipFactor sets Out[0] to min(1, Norm/(‖In[0]‖ + 10⁻⁶)).
 type ClipFactor struct{ Norm float64 }
 
+// Normalize sets Out to In[0]·Norm/(‖In[0]‖ + Epsilon), and may do so in place. It has a second output, for ‖In[0]‖.
+type Normalize struct{ Norm, Epsilon float64 }
+
 // Update applies an optimiser's rule to the weights in Out. In holds the rule's
 // coefficients, the gradient, and its state.
 type Update struct {

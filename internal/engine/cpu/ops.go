@@ -93,6 +93,8 @@ func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error)
 		return c.elementwise(kernel.Blend, [8]T{T(1 - op.Weight), T(op.Weight)}, c.out, c.in[0])
 	case backend.ClipFactor:
 		return c.clipFactor(op.Norm)
+	case backend.Normalize:
+		return c.normalize(op, instruction.Out[1].(buffer[T]))
 	case backend.Update:
 		return c.update(op)
 	case backend.AddNoise:

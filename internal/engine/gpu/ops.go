@@ -102,6 +102,10 @@ func (s *script) add(in instruction) {
 	case backend.ClipFactor:
 		s.reduce(c.out, x, ops.Span{Outer: 1, N: x.n, Inner: 1}, true)
 		c.each("clip_factor", c.out, op.Norm)
+	case backend.Normalize:
+		norm := in.Out[1].(floats)
+		s.reduce(norm, x, ops.Span{Outer: 1, N: x.n, Inner: 1}, true)
+		c.each("normalize_to", x, norm, op.Norm, op.Epsilon)
 	case backend.Update:
 		c.each("update_"+op.Rule.String(), x, y, c.in[2], c.in[3])
 	case backend.AddNoise:

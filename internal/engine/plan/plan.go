@@ -40,14 +40,15 @@ func Allocate[T kernel.Float](device backend.Backend[T], nodes ...*ops.Node) ([]
 func Program[T kernel.Float](device backend.Backend[T], before []backend.Instruction[T], inputs, outputs []Binding[T],
 	after ...backend.Instruction[T],
 ) (backend.Program, error) {
-	code, err := compile(device, inputs, outputs)
+	code, err := Code(device, inputs, outputs)
 	if err != nil {
 		return nil, err
 	}
 	return device.Compile(slices.Concat(before, code, after))
 }
 
-func compile[T kernel.Float](device backend.Backend[T], inputs, outputs []Binding[T]) ([]backend.Instruction[T], error) {
+// Code returns the instructions that compute the outputs from the inputs.
+func Code[T kernel.Float](device backend.Backend[T], inputs, outputs []Binding[T]) ([]backend.Instruction[T], error) {
 	v := values{inputs: map[*ops.Node]*int{}, readers: map[*ops.Node]int{}}
 	buffers := map[*ops.Node]backend.Buffer[T]{}
 	for _, in := range inputs {

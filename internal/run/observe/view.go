@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/internal/run/sealed"
+	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
 )
@@ -84,9 +85,11 @@ func (v View) Optimizer() measures.Optimizer {
 }
 
 func optimiser(o trainer.Options, step int) measures.Optimizer {
-	rule := o.Optimizer.Rule(step, o.Schedule.Factor(step-1, o.Length()))
+	factor := o.Schedule.Factor(step-1, o.Length())
+	rule, ready := trainer.RuleOf(o.Optimizer, step, factor)
+	plain := ready && len(o.Groups) == 0 && o.SAM == 0
 	described := measures.Optimizer{
-		Rate: rule.LR, Batch: o.Batch, SGD: rule.Func == kernel.Descend || rule.Func == kernel.Momentum,
+		Rate: builtin.Get(o.Optimizer, builtin.LR) * factor, Batch: o.Batch, SGD: plain && (rule.Func == kernel.Descend || rule.Func == kernel.Momentum),
 		WeightDecay: rule.Decay, Clip: o.Clip, Langevin: o.Noise.Langevin, Stable: o.Noise.Stable, Augmented: o.Augment != data.Augment{},
 	}
 	if described.SGD {

@@ -75,10 +75,10 @@ func (p *Past) checkLength(size, step int) error {
 // StateOf reads the trainer's state from a checkpoint.
 func (p *Past) StateOf(c *store.Checkpoint) (s trainer.State, err error) {
 	n := p.Training.Network
-	if len(c.Moments) != p.Training.Optimizer.Rule(1, 1).Moments() {
+	if len(c.Moments) != p.Training.Moments() {
 		return s, fault.Inputf("the stored moments do not fit the optimiser")
 	}
-	s.Step = c.Network.Step
+	s.Step, s.Saved = c.Network.Step, c.Saved
 	s.Values, err = c.Network.Values(n)
 	for _, tensors := range c.Moments {
 		moment, failure := store.Flat(n.Params, tensors)

@@ -107,6 +107,8 @@ type Checkpoint struct {
 	States     States     `msgpack:"states"` // of hooks and measures
 	Notes      []string   `msgpack:"notes"`
 	LogSize    int64      `msgpack:"log_size"` // in bytes
+	// Saved is the state of users' optimisers.
+	Saved []map[string][]float32 `msgpack:"saved,omitempty"`
 }
 
 // An End says how a run ended. A resume removes it.

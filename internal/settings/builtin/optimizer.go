@@ -3,6 +3,7 @@ package builtin
 import (
 	"reflect"
 
+	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/optim"
 )
 
@@ -10,6 +11,7 @@ import (
 type Method struct {
 	Optimizer                              optim.Optimizer // its zero value
 	ClassifyRate, RegressRate, WeightDecay float64
+	Momentum                               float64 // what a zero stands for
 
 	// edit calls change with the fields of a copy of o, and returns that copy.
 	edit func(o optim.Optimizer, change func(fields)) optim.Optimizer
@@ -43,6 +45,9 @@ var Methods = []Named[Method]{
 	{"rmsprop", method(Method{ClassifyRate: 0.01, RegressRate: 0.01}, func(o *optim.RMSProp) fields {
 		return fields{LR: &o.LR, WeightDecay: &o.WeightDecay, Momentum: &o.Momentum, Alpha: &o.Alpha, Epsilon: &o.Epsilon}
 	})},
+	{"muon", method(Method{ClassifyRate: 0.02, RegressRate: 0.02, Momentum: defaults.MuonMomentum}, func(o *optim.Muon) fields {
+		return fields{LR: &o.LR, WeightDecay: &o.WeightDecay, Momentum: &o.Momentum}
+	})},
 }
 
 func adamFields(o *optim.Adam) fields {
@@ -60,14 +65,41 @@ func method[O optim.Optimizer](m Method, fieldsOf func(*O) fields) Method {
 	return m
 }
 
-// MethodOf returns the Method of an optimiser. For a type that is not listed, it has no fields and no defaults.
+// MethodOf returns the Method of an optimiser. A user's has no defaults, and has those of the OwnFields that it declares.
 func MethodOf(o optim.Optimizer) Method {
 	for _, m := range Methods {
 		if reflect.TypeOf(m.Value.Optimizer) == reflect.TypeOf(o) {
 			return m.Value
 		}
 	}
-	return Method{edit: func(o optim.Optimizer, _ func(fields)) optim.Optimizer { return o }}
+	return Method{edit: editOwn}
+}
+
+// OwnFields are the names of the fields that flags set in a user's optimiser, if they are of type float64.
+var OwnFields = map[Field]string{LR: "LR", WeightDecay: "WeightDecay", Momentum: "Momentum"}
+
+func editOwn(o optim.Optimizer, change func(fields)) optim.Optimizer {
+	value := reflect.Indirect(reflect.ValueOf(o))
+	if value.Kind() != reflect.Struct {
+		return o
+	}
+	duplicate, all := reflect.New(value.Type()), fields{}
+	duplicate.Elem().Set(value)
+	for f, name := range OwnFields {
+		// A field behind an embedded pointer would be shared with o, so only those that lie in the copy count.
+		if declared, ok := value.Type().FieldByName(name); ok && liesWithin(value.Type(), declared.Index) {
+			all[f], _ = duplicate.Elem().FieldByIndex(declared.Index).Addr().Interface().(*float64)
+		}
+	}
+	change(all)
+	if reflect.TypeOf(o).Kind() != reflect.Pointer {
+		duplicate = duplicate.Elem()
+	}
+	return duplicate.Interface().(optim.Optimizer)
+}
+
+func liesWithin(t reflect.Type, index []int) bool {
+	return len(index) == 0 || t.Kind() == reflect.Struct && liesWithin(t.Field(index[0]).Type, index[1:])
 }
 
 // Has reports whether an optimiser has a field.

@@ -33,7 +33,11 @@ func Resolve(o optim.Optimizer, classify, frozen bool) optim.Optimizer {
 		o = plain // a pointer to an optimiser is one too
 	}
 	m := MethodOf(o)
+	if m.Optimizer == nil {
+		return o
+	}
 	zeros := map[Field]float64{Beta1: defaults.Beta1, Beta2: defaults.Beta2, Alpha: defaults.RMSPropAlpha, Epsilon: defaults.Epsilon}
+	zeros[Momentum] = m.Momentum
 	switch {
 	case frozen:
 	case classify:

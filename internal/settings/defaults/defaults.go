@@ -54,6 +54,15 @@ const (
 	Epsilon      = 1e-8
 )
 
+// The defaults and constants of Muon, as its authors have them.
+const (
+	MuonMomentum = 0.95
+	MuonSteps    = 5
+	MuonEpsilon  = 1e-7
+	// A Newton–Schulz step takes each singular value s to A·s + B·s³ + C·s⁵.
+	MuonA, MuonB, MuonC = 3.4445, -4.7750, 2.0315
+)
+
 // The defaults of layers, schedules and hooks.
 const (
 	LeakySlope     = 0.01

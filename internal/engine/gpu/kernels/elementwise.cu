@@ -85,6 +85,11 @@ KERNEL update_RMSProp(int count, float *theta, const Rule *rule, const float *gr
   theta[i] -= k.rate * m[i];
 }
 
+KERNEL normalize_to(int count, float *out, const float *x, const float *norm, double length, double epsilon) {
+  EACH(i, count);
+  out[i] = x[i] * (float)(length / (norm[0] + epsilon));
+}
+
 KERNEL clip_factor(int count, float *out, const float *norm, double most) {
   EACH(i, count);
   const double factor = most / (norm[i] + 1e-6);

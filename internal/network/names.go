@@ -1,0 +1,39 @@
+package network
+
+import (
+	"slices"
+	"strings"
+)
+
+// NamedBy reports whether the entry has one of some names. The names of bn2.bias are
+// that, bn2, bn.bias, bn and bias.
+func (e Entry) NamedBy(names ...string) bool {
+	layer := e.Layer()
+	kind, suffix := strings.TrimRight(layer, "0123456789"), e.Name[len(layer):]
+	own := []string{e.Name, layer, kind + suffix, kind, strings.TrimPrefix(suffix, ".")}
+	return slices.ContainsFunc(names, func(name string) bool { return name != "" && slices.Contains(own, name) })
+}
+
+// LayerNames lists the layers that have entries.
+func (l Layout) LayerNames() (names []string) {
+	for _, e := range l {
+		names = append(names, e.Layer())
+	}
+	return slices.Compact(names)
+}
+
+// Spans returns the longest runs of entries that lie next to each other. It is for a
+// layout that has only some of a vector's entries.
+func (l Layout) Spans() (spans []Layout) {
+	start := 0
+	for i, e := range l {
+		if i+1 == len(l) || l[i+1].Offset != e.Offset+e.Size() {
+			spans = append(spans, l[start:i+1])
+			start = i + 1
+		}
+	}
+	return spans
+}
+
+// Within returns a span's part of a buffer.
+func (l Layout) Within(b Buffer) Buffer { return b.Slice(l[0].Offset, l.Size()) }
