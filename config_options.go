@@ -1,14 +1,11 @@
 package gengap
 
 import (
-	"cmp"
-
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/store"
-	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/internal/trainer/adversarial"
 	"github.com/gengap/gengap/nn"
@@ -63,12 +60,8 @@ func (c Config) openEnded() bool { return c.Epochs == 0 && c.Steps == 0 }
 
 // limit returns the step at which the run ends, or gives up waiting for a hook's condition.
 func (c Config) limit() int {
-	if c.openEnded() {
-		return defaults.OpenEndedSteps
-	}
 	perEpoch := (c.Data.Train().Len() + c.batch() - 1) / c.batch()
-	byEpochs := int(min(int64(c.Epochs)*int64(perEpoch), run.MaxSteps))
-	return min(cmp.Or(byEpochs, run.MaxSteps), cmp.Or(c.Steps, run.MaxSteps))
+	return run.Limit(store.Length{Epochs: c.Epochs, Steps: c.Steps}, perEpoch)
 }
 
 // options returns a prepared config as the loop takes it.

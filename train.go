@@ -16,11 +16,17 @@ import (
 // Cancelling the context interrupts the run, with a checkpoint.
 // A run that began and was then interrupted, diverged or failed returns both its
 // Result and an error.
-func Train(ctx context.Context, c Config, hs ...hooks.Hook) (res *Result, err error) {
+func Train(ctx context.Context, c Config, hs ...hooks.Hook) (*Result, error) {
+	return train(ctx, c, hs, nil)
+}
+
+// train is Train, or with a shorter run Lengthen.
+func train(ctx context.Context, c Config, hs []hooks.Hook, shorter *run.Shorter) (res *Result, err error) {
 	loop, c, err := newLoop(c, hs)
 	if err != nil {
 		return nil, err
 	}
+	loop.Shorter = shorter
 	defer func() { err = errors.Join(err, loop.Close()) }()
 	ended, err := loop.Run(ctx)
 	if ended == nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -23,16 +24,23 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
+// lengthFlags replace both limits of a stored run.
+var lengthFlags = []settings.Flag{
+	{Name: "epochs", Arg: "N", Help: "lengthen the run to N epochs in all"},
+	{Name: "steps", Arg: "N", Help: "lengthen the run to N updates in all"},
+}
+
 func (a *app) resume() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "resume DIR", Args: arguments, ValidArgsFunction: completeArguments(completeFolder),
-		Short: "Resume an interrupted run",
+		Short: "Resume an interrupted run, or lengthen a run",
 		Long: "Resumes a run from its latest checkpoint, with the settings in its folder. The result is the same as that of an " +
-			"uninterrupted run. If the run has finished, it prints the result.",
+			"uninterrupted run. If the run has finished, it prints the result. --epochs and --steps lengthen a run, finished or not.",
 		Example: `gengap resume runs/first
+gengap resume runs/first --epochs 50
 gengap resume runs/first --threads 2 --data /new/place/iris.csv`,
 	}
-	given := addFlags(cmd, a.reopenFlags("checkpoint-every", "keep-trajectory")...)
+	given := addFlags(cmd, slices.Concat(lengthFlags, a.reopenFlags("checkpoint-every", "keep-trajectory"))...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := a.reopen(cmd.Context(), args[0], given)
 		if err != nil {
@@ -42,7 +50,11 @@ gengap resume runs/first --threads 2 --data /new/place/iris.csv`,
 		if err != nil {
 			return err
 		}
-		return a.trainAndShow(cmd.Context(), s.adjust(c), hs, dataNotes(c.Data), s.moved()...)
+		train := gengap.Train
+		if asked := s.asked.Config; asked.Epochs > 0 || asked.Steps > 0 {
+			train, c.Epochs, c.Steps = gengap.Lengthen, asked.Epochs, asked.Steps
+		}
+		return a.trainAndShow(cmd.Context(), train, s.adjust(c), hs, dataNotes(c.Data), s.moved()...)
 	}
 	return cmd
 }

@@ -60,7 +60,7 @@ func (a *app) showPlan(plan *sweep.Plan, jobs int) {
 	a.warnOfDisk(plan, jobs)
 	o := planned{string(plan.Folder), plan.Runs, len(plan.Missing), map[sweep.Need]int{}, plan.Disk.Kept, plan.Disk.Scratch, append([]string{}, plan.Notes...)}
 	list := []definition{{"runs", fmt.Sprint(plan.Runs)}, {"done", fmt.Sprint(plan.Runs - len(plan.Missing))}}
-	for _, need := range []sweep.Need{sweep.Train, sweep.Resume, sweep.Measure, sweep.Retrain} {
+	for _, need := range []sweep.Need{sweep.Train, sweep.Lengthen, sweep.Resume, sweep.Measure, sweep.Retrain} {
 		o.Needs[need] = plan.Count(need)
 		if o.Needs[need] > 0 {
 			list = append(list, definition{"to " + string(need), fmt.Sprint(o.Needs[need])})

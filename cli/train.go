@@ -67,7 +67,7 @@ func (a *app) trainNew(ctx context.Context, values settings.Values) error {
 	if c.Dir == "" {
 		c.Dir = freshFolder(time.Now())
 	}
-	return a.trainAndShow(ctx, c, hs, slices.Concat(r.Notes, dataNotes(c.Data)))
+	return a.trainAndShow(ctx, gengap.Train, c, hs, slices.Concat(r.Notes, dataNotes(c.Data)))
 }
 
 // freshFolder returns a name that sorts by time, and that runs begun in the same
@@ -84,9 +84,12 @@ func dataNotes(set *data.Set) []string {
 	return set.Notes()
 }
 
+// A training is gengap.Train or gengap.Lengthen.
+type training = func(context.Context, gengap.Config, ...hooks.Hook) (*gengap.Result, error)
+
 // trainAndShow prints the notes, trains or resumes a run, and shows how it ended. again holds the flags that 'gengap
 // resume' would need.
-func (a *app) trainAndShow(ctx context.Context, c gengap.Config, hs []hooks.Hook, notes []string, again ...string) error {
+func (a *app) trainAndShow(ctx context.Context, train training, c gengap.Config, hs []hooks.Hook, notes []string, again ...string) error {
 	a.note(notes...)
 	before, _ := store.Folder(c.Dir).End() // Train mends a damaged folder
 	watch, trained := a.progress.watch(), false
@@ -94,7 +97,7 @@ func (a *app) trainAndShow(ctx context.Context, c gengap.Config, hs []hooks.Hook
 		watch(p)
 		trained = trained || p.Phase != "planning"
 	}
-	res, err := gengap.Train(ctx, c, hs...)
+	res, err := train(ctx, c, hs...)
 	switch {
 	case errors.Is(err, context.Canceled) && res != nil:
 		err = interrupted(err, " at step %d; carry on with: %s", res.Steps, resumeCall(c.Dir, again...))

@@ -90,7 +90,13 @@ func (l *Loop) load(s trainer.State) {
 
 // openFolder locks the run's folder. If the folder holds the run finished and undamaged, it returns that result.
 func (l *Loop) openFolder(header store.Header) (res *Result, err error) {
-	l.unlock, err = lockFolder(l.Folder, header)
+	if l.Shorter != nil {
+		if err := l.lockAndLengthen(header); err != nil {
+			return nil, err
+		}
+	} else {
+		l.unlock, err = lockFolder(l.Folder, header)
+	}
 	if errors.Is(err, store.ErrUnwritable) { // a finished run needs only to be read
 		if stored, unread := l.Folder.Header(); unread == nil && difference(stored, header) == "" {
 			if res, _ = l.finished(); res != nil {
@@ -105,6 +111,9 @@ func (l *Loop) openFolder(header store.Header) (res *Result, err error) {
 	case errors.Is(err, store.ErrDamaged):
 		l.damaged = true
 		l.note("The run had ended, but its folder was damaged. Any measures that were added after its end must be taken again.")
+	case res != nil && l.Shorter != nil:
+		res.Notes = append(res.Notes, l.notes[len(l.notes)-1]) // that it takes no more steps
+		return res, nil
 	case res != nil || err != nil:
 		return res, err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gengap/gengap/internal/run/store"
@@ -14,6 +15,9 @@ import (
 const checkpointInterval = 30 * time.Second
 
 func (l *Loop) checkpointDue() bool {
+	if l.ThenSteps > 0 && l.trainer.StepsTaken() == l.Limit { // where a lengthening would go on from
+		return true
+	}
 	if l.CheckpointEvery > 0 {
 		return l.trainer.StepsTaken()%l.CheckpointEvery == 0
 	}
@@ -68,7 +72,9 @@ func (l *Loop) restore(c *store.Checkpoint) (trainer.State, error) {
 	l.control = c.Control
 	*l.snapshot.States = c.States.Clone()
 	for _, note := range c.Notes {
-		l.note("%s", note)
+		if !strings.Contains(note, leftOut) { // planning has said that again, if it still holds
+			l.note("%s", note)
+		}
 	}
 	l.best = nil
 	if c.Kept != nil {

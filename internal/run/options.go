@@ -41,6 +41,8 @@ type Options struct {
 	// Settings is the Config itself. It is stored in the folder's header, and compared on a resume.
 	Settings any
 	Running
+	// Shorter is set if the folder holds this run with a lower Limit.
+	Shorter *Shorter
 
 	Folder       store.Folder // empty if nothing is to be written
 	TensorBoards []string     // the folders to write TensorBoard's events to

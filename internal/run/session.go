@@ -66,6 +66,9 @@ func (s *session) report(p Progress) {
 	}
 }
 
+// leftOut is in the note of a measure that does not suit the run, which may depend on the run's length.
+const leftOut = " was left out: "
+
 // register adds measures to the registry. It returns those that apply to the run, and the windows that they read.
 func (s *session) register(ms []measures.Measure, when hooks.Schedule) (entries []*observe.Entry, needs []replay.Need, err error) {
 	for _, m := range ms {
@@ -78,7 +81,7 @@ func (s *session) register(ms []measures.Measure, when hooks.Schedule) (entries 
 			s.report(Progress{Phase: "planning", Note: fmt.Sprintf("%s %s.", m.Name(), e.Cost)})
 		}
 		if e.Skip != "" {
-			s.note("%s was left out: %s.", m.Name(), e.Skip)
+			s.note("%s%s%s.", m.Name(), leftOut, e.Skip)
 		} else if !slices.Contains(entries, e) {
 			entries = append(entries, e)
 			needs = append(needs, needsOf(e.Windows, when)...)

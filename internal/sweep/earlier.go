@@ -26,14 +26,16 @@ var earlierFiles = []string{resultsFile, pageFile, manifestFile}
 
 // PrepareBeside is Prepare for the first of the folders f, f-2, f-3, … in which no earlier run would lose its row.
 func PrepareBeside(ctx context.Context, s *settings.Sweep, f Folder, program Program) (*Plan, error) {
+	var taken []Folder
 	for n, next := 2, f; ; n++ {
-		p, err := Prepare(ctx, s, next, program)
+		p, err := Prepare(ctx, s, next, program, taken...)
 		if err != nil || p.leftOut() == 0 {
 			if err == nil && next != f {
 				p.note(fmt.Sprintf("%s holds a sweep with other runs, so this one is in %s.", f, next))
 			}
 			return p, err
 		}
+		taken = append(taken, next)
 		next = Folder(fmt.Sprintf("%s-%d", f, n))
 	}
 }

@@ -68,6 +68,8 @@ type manifest struct {
 
 	Charts []settings.Chart `json:"charts,omitempty"`
 	Files  locate.Marks     `json:"files,omitempty"` // that the settings name
+	// Sources say where runs may find their shorter selves.
+	Sources []source `json:"sources,omitempty"`
 }
 
 // An entry is a run in the manifest.

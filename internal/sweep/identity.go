@@ -19,8 +19,12 @@ var idPattern = regexp.MustCompile(`^r[0-9a-f]{16}$`)
 
 // id returns a digest of all that decides the final weights, apart from rounding. The settings count
 // as settings.Run.Identity gives them, and the data and a file of initial weights by their content.
-func (t *trial) id() (string, error) {
+func (t *trial) id() (string, error) { return t.idAt(t.steps()) }
+
+// idAt is id for the run that ends after other steps, and has the rest of its settings spelt out alike.
+func (t *trial) idAt(steps int) (string, error) {
 	c, canonical := t.settings.Identity(t.config, t.setup)
+	c.Steps = steps
 	if c.Init.File != "" {
 		content, err := os.ReadFile(c.Init.File)
 		if err != nil {

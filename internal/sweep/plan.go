@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/parallel/progress"
@@ -27,6 +28,8 @@ const (
 	Train   Need = "train"
 	Resume  Need = "resume"
 	Measure Need = "measure"
+	// Lengthen is for a run that goes on from a copy of a shorter one.
+	Lengthen Need = "lengthen"
 	// Retrain is for a run that lacks a measure of the course of training, or that failed with measures it no longer has.
 	Retrain Need = "retrain"
 )
@@ -67,8 +70,9 @@ type Plan struct {
 }
 
 // Prepare checks every run of a sweep as Train would, and finds what the folder lacks. It loads
-// the data, fetching it if need be, and writes nothing to the folder.
-func Prepare(ctx context.Context, s *settings.Sweep, f Folder, program Program) (*Plan, error) {
+// the data, fetching it if need be, and writes nothing to the folder. Runs may go on from shorter
+// ones in it, or in the sweeps beside it that are given.
+func Prepare(ctx context.Context, s *settings.Sweep, f Folder, program Program, beside ...Folder) (*Plan, error) {
 	base, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -79,11 +83,11 @@ func Prepare(ctx context.Context, s *settings.Sweep, f Folder, program Program) 
 	c := manifest{Base: base}.checker(f, program)
 	if former, err := f.manifest(); err == nil && former.BegunIn == 1 {
 		// If the file still gives runs that the folder has, it is that sweep, and not a new one.
-		if p, err := prepare(ctx, asInFormat1(s), f, c, 1); err == nil && slices.ContainsFunc(former.Runs, p.has) {
+		if p, err := prepare(ctx, asInFormat1(s), f, c, 1, beside); err == nil && slices.ContainsFunc(former.Runs, p.has) {
 			return p, nil
 		}
 	}
-	return prepare(ctx, s, f, c, format)
+	return prepare(ctx, s, f, c, format, beside)
 }
 
 func asInFormat1(s *settings.Sweep) *settings.Sweep {
@@ -116,7 +120,7 @@ func Reopen(ctx context.Context, f Folder, program Program, overrides settings.V
 		s.Points = append(s.Points, merged(e.values(), overrides))
 	}
 	c := m.checker(f, program)
-	p, err := prepare(ctx, s, f, c, m.BegunIn)
+	p, err := prepare(ctx, s, f, c, m.BegunIn, nil)
 	if errors.Is(err, fs.ErrNotExist) && !moved {
 		return nil, fault.Inputf("%w; if the sweep's data has moved, say where with --data", err)
 	} else if err != nil {
@@ -147,9 +151,11 @@ func merged(values, overrides settings.Values) settings.Values {
 	return values
 }
 
-func prepare(ctx context.Context, s *settings.Sweep, f Folder, c *checker, begunIn int) (*Plan, error) {
+func prepare(ctx context.Context, s *settings.Sweep, f Folder, c *checker, begunIn int, beside []Folder) (*Plan, error) {
 	p := &Plan{Folder: f, planned: map[string]settings.Values{}}
 	p.manifest = manifest{Format: format, BegunIn: begunIn, Base: c.base, Columns: s.Columns, Charts: s.Charts, Files: c.marks}
+	former, _ := f.manifest() // there may be none
+	sources := sync.OnceValue(func() []source { return f.sources(append(former.otherSweeps(), siblings(beside)...)) })
 	var repeats []string
 	for i, point := range s.Points {
 		if err := ctx.Err(); err != nil {
@@ -169,12 +175,19 @@ func prepare(ctx context.Context, s *settings.Sweep, f Folder, c *checker, begun
 		}
 		p.planned[id] = point
 		p.manifest.Runs = append(p.manifest.Runs, newEntry(id, point))
-		p.add(id, point, t, t.need(f.readRun(id), f.memo(id)))
+		need := t.need(f.readRun(id), f.memo(id))
+		if need == Train && t.shorter(f, sources()) != nil {
+			need, p.manifest.Sources = Lengthen, sources()
+		}
+		p.add(id, point, t, need)
 	}
 	p.Runs = len(p.planned)
 	if len(repeats) > 0 {
 		p.note(fmt.Sprintf("Of the %d sets of settings, %d train just as another does, and have no row of their own: the run %s.",
 			len(s.Points), len(repeats), repeats[0]))
+	}
+	if n := p.Count(Lengthen); n > 0 {
+		p.note(fmt.Sprintf("Runs go on from their shorter selves where that gives the same result as training them anew (%d of %d).", n, n+p.Count(Train)))
 	}
 	if begunIn == 1 && len(p.Missing) > 0 {
 		p.note("This sweep was begun by an earlier release, and keeps that one's defaults; a new folder would take today's.")

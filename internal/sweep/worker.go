@@ -31,6 +31,7 @@ type Worker struct {
 
 	checker *checker
 	entries map[string]entry
+	sources []source
 }
 
 // Do does whatever a run lacks, and returns its row without the settings. Divergence and failure are
@@ -80,6 +81,7 @@ func (w *Worker) entry(id string) (entry, error) {
 			return entry{}, err
 		}
 		w.checker, w.entries = m.checker(w.Folder, w.Program), map[string]entry{}
+		w.sources = m.Sources
 		for _, e := range m.Runs {
 			w.entries[e.ID] = e
 		}
@@ -117,7 +119,11 @@ func (a *attempt) complete(ctx context.Context, e entry) (err error) {
 		if err = a.setAside(); err == nil {
 			err = a.train(ctx)
 		}
-	case Train, Resume:
+	case Train:
+		if err = a.copyShorter(); err == nil {
+			err = a.train(ctx)
+		}
+	case Resume:
 		err = a.train(ctx)
 	}
 	if err != nil {

@@ -28,10 +28,18 @@ type Header struct {
 	Files locate.Marks `msgpack:"files,omitempty"`
 	// Sizes are those of the data.
 	Sizes Sizes `msgpack:"sizes"`
+	// FirstLength is set if the run has been lengthened. It is the length that it began with.
+	FirstLength *Length `msgpack:"first_length,omitempty"`
 	// Imported is set if the weights were trained elsewhere. InitHash is then theirs.
 	Imported *Imported `msgpack:"imported,omitempty"`
 	// Upgraded is set if the file is of an earlier format.
 	Upgraded bool `msgpack:"-"`
+}
+
+// A Length holds a run's two limits, each of which is 0 if it is not set.
+type Length struct {
+	Epochs int `json:"epochs,omitempty" msgpack:"epochs"`
+	Steps  int `json:"steps,omitempty" msgpack:"steps"`
 }
 
 // Sizes count the rows of each split, and the classes, which are 0 in regression.
