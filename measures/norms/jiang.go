@@ -131,11 +131,14 @@ func (j Jiang) normsAndMargins(ctx context.Context, v measures.View, p parts) er
 	p["param_norm"], p["fro_over_spec"] = sumOfSquares(fro), overSpectral(operators, spec)
 	p["log_spec_orig_main"] = timesInLog(p["log_prod_of_spec_over_margin"], p["fro_over_spec"])
 
+	if err := fromStart(ctx, v, operators, spec, p); err != nil {
+		return err
+	}
 	p["path_norm"], p["path_norm_over_margin"] = exact(0), derived(logMargin, func(float64) float64 { return 0 })
 	if log := exact(2 * logPathNorm(v.Setup(), operators)); kernel.Finite(log.Number) {
 		p["path_norm"], p["path_norm_over_margin"] = exponential(log), exponential(combined(log, logMargin, minus))
 	}
-	return fromStart(ctx, v, operators, spec, p)
+	return nil
 }
 
 // fromStart fills in the measures of W − W₀. Each is folded with its own statistics.

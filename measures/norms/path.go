@@ -86,9 +86,9 @@ func (f flow) plus(g flow) flow {
 	return flowOf(total, top)
 }
 
-// through applies a layer's squared weights and biases.
+// through squares a layer's weights and biases, in place, and applies them.
 func (f flow) through(o linear.Operator) flow {
-	o = o.Map(square)
+	o.MapInPlace(square)
 	biases := make([]float64, o.Out.Len())
 	for i := range len(o.Bias) * o.Out.Pixels() {
 		biases[i] = o.Bias[i/o.Out.Pixels()]
@@ -111,7 +111,7 @@ func (f flow) pooled(l layers.Layer) flow {
 	return flowOf(sums, f.exponent)
 }
 
-// logPathNorm is −∞ if no path reaches an output. The network must pass needPaths.
+// logPathNorm is −∞ if no path reaches an output. The network must pass needPaths. The operators are used up.
 func logPathNorm(s measures.Setup, operators []linear.Operator) float64 {
 	f := flow{values: slices.Repeat([]float64{1}, s.Data.Features())}
 	flows := map[int]flow{layers.Input: f}

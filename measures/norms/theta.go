@@ -50,7 +50,14 @@ func (d InitDistance) Measure(_ context.Context, v measures.View) ([]measures.Va
 	if v.Setup().Imported {
 		return nil, measures.ErrImported
 	}
-	return labelled(planOf(d), exact(math.Sqrt(kernel.SumSquares(travelled(v))))), nil
+	start, squares := v.Initial().Weights(), 0.0
+	for i, now := range v.Weights() {
+		before := start[i].Floats()
+		for j, w := range now.Floats() {
+			squares += square(float64(w) - float64(before[j]))
+		}
+	}
+	return labelled(planOf(d), exact(math.Sqrt(squares))), nil
 }
 
 // travelled returns θ − θ₀ of a run that has a θ₀.

@@ -20,21 +20,29 @@ import (
 // is √(1 + Σ(1 − w′)²)/√(N − 1), summed over a maximum spanning tree, the 1
 // being the component that never dies.
 func DensePersistence(weights mat.Matrix, largest float64) (float64, error) {
-	persistence, _, err := denseBars(weights, largest)
-	return persistence, err
-}
-
-// denseBars also returns the life 1 − w′ of each bar that ends.
-func denseBars(weights mat.Matrix, largest float64) (persistence float64, lives []float64, err error) {
 	scaled, err := relative(weights, largest)
 	if err != nil {
-		return 0, nil, err
+		return 0, err
 	}
+	persistence, _ := denseBars(scaled, nil)
+	return persistence, nil
+}
+
+// denseBars takes the w′ of a layer's weights, and of its bias if it has one. It also
+// returns the life 1 − w′ of each bar that ends.
+func denseBars(weights *mat.Dense, bias []float64) (persistence float64, lives []float64) {
+	rows, cols := weights.Dims()
+	tree := spanning.MaximumBipartite(rows, cols+min(len(bias), 1), func(i int, dst []float64) {
+		copy(dst, weights.RawRowView(i))
+		if len(bias) > 0 {
+			dst[cols] = bias[i]
+		}
+	})
 	squares := 1.0
-	for _, w := range spanning.MaximumBipartite(scaled) {
+	for _, w := range tree {
 		lives, squares = append(lives, 1-w), squares+(1-w)*(1-w)
 	}
-	return math.Sqrt(squares / float64(len(lives))), lives, nil
+	return math.Sqrt(squares / float64(len(lives))), lives
 }
 
 // FilterPersistence approximates the normalised neural persistence of the graph

@@ -9,7 +9,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
@@ -43,7 +42,7 @@ func (n NeuralPersistence) Plan(s measures.Setup) (measures.Plan, error) {
 	if len(keys) == 1 {
 		return measures.Plan{}, measures.NotApplicable("the network has no dense or convolutional layer")
 	}
-	return measures.Plan{Keys: append(keys, n.Name()+"/variance"), Options: n, Memory: s.Copies(11)}, nil
+	return measures.Plan{Keys: append(keys, n.Name()+"/variance"), Options: n, Memory: s.Copies(3)}, nil
 }
 
 // Measure returns the values in the order of the plan's keys.
@@ -56,19 +55,20 @@ func (n NeuralPersistence) Measure(ctx context.Context, v measures.View) ([]meas
 	if err != nil {
 		return nil, err
 	}
-	sizes := magnitudes(trained)
-	largest := slices.Max(sizes)
-	if largest == 0 {
+	var arrays [][]float64
+	for _, l := range trained {
+		arrays = append(arrays, l.Operator.Weight, l.Operator.Bias)
+	}
+	if !normalise(arrays) {
 		return nil, measures.Undefined("every weight is 0")
 	}
 	parts := make([]measures.Value, len(trained))
 	for i, l := range trained {
-		if parts[i], err = layerPersistence(ctx, l, largest); err != nil {
+		if parts[i], err = layerPersistence(ctx, l); err != nil {
 			return nil, err
 		}
 	}
-	floats.Scale(1/largest, sizes)
-	variance := measures.Value{Number: stat.PopVariance(sizes, nil)}
+	variance := measures.Value{Number: pooledVariance(arrays)}
 	values := slices.Concat([]measures.Value{mean(parts)}, parts, []measures.Value{variance})
 	for i := range values {
 		values[i].Key = plan.Keys[i]
@@ -93,33 +93,46 @@ func weightMatrix(o linear.Operator) *mat.Dense {
 	return mat.NewDense(o.Out.Len(), o.In.Len(), o.Weight)
 }
 
-// magnitudes returns |w| for every weight and bias.
-func magnitudes(trained layers.Graph) []float64 {
-	var sizes []float64
-	for _, l := range trained {
-		sizes = append(append(sizes, l.Operator.Weight...), l.Operator.Bias...)
+// normalise replaces each w by |w|/(the greatest |w|), in place. It reports whether any is not 0.
+func normalise(arrays [][]float64) bool {
+	largest := 0.0
+	for _, a := range arrays {
+		largest = max(largest, floats.Norm(a, math.Inf(1)))
 	}
-	for i, w := range sizes {
-		sizes[i] = math.Abs(w)
+	for _, a := range arrays {
+		for i, w := range a {
+			a[i] = math.Abs(w) / largest
+		}
 	}
-	return sizes
+	return largest > 0
 }
 
-func layerPersistence(ctx context.Context, l layers.Layer, largest float64) (measures.Value, error) {
+// pooledVariance returns the population variance of all the arrays' elements.
+func pooledVariance(arrays [][]float64) float64 {
+	var count, sum, squares float64
+	for _, a := range arrays {
+		count += float64(len(a))
+		sum += floats.Sum(a)
+	}
+	mean := sum / count
+	for _, a := range arrays {
+		for _, x := range a {
+			squares += (x - mean) * (x - mean)
+		}
+	}
+	return squares / count
+}
+
+// layerPersistence takes a layer whose numbers have been normalised.
+func layerPersistence(ctx context.Context, l layers.Layer) (measures.Value, error) {
 	if err := ctx.Err(); err != nil {
 		return measures.Value{}, err
 	}
 	if l.Convolution() {
 		return meanOverFilters(l.Operator)
 	}
-	edges := weightMatrix(l.Operator)
-	if bias := l.Operator.Bias; bias != nil {
-		var joined mat.Dense
-		joined.Augment(edges, mat.NewDense(len(bias), 1, bias))
-		edges = &joined
-	}
-	persistence, lives, err := denseBars(edges, largest)
-	return measures.Value{Number: persistence, Details: []measures.Detail{detail.List(detail.LayerTree, "length", lives)}}, err
+	persistence, lives := denseBars(weightMatrix(l.Operator), l.Operator.Bias)
+	return measures.Value{Number: persistence, Details: []measures.Detail{detail.List(detail.LayerTree, "length", lives)}}, nil
 }
 
 // meanOverFilters leaves out and counts the filters that are all 0, as they have

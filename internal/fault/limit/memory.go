@@ -77,7 +77,7 @@ func (c ceiling) check(subject string, bytes float64) error {
 }
 
 // largeArray is the size in bytes from which an array takes longer to fill than the garbage takes to collect.
-const largeArray = 32 << 20
+const largeArray = 12 << 20
 
 // Reclaim returns garbage to the system, if a large array of so many bytes is about to be made. Go's
 // collector would run only afterwards, and dead copies of a large network would double the process's peak.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/network/kind"
 	"github.com/gengap/gengap/measures"
 )
@@ -48,8 +49,9 @@ func Tensor(tensors []measures.Tensor, name string, shape ...int) (kind.Array, e
 	if tensors[i].Value.RequiresIterator() {
 		return kind.Array{}, fault.Inputf("%s is a transposed or sliced view, not a tensor in row-major order", name)
 	}
+	values := tensors[i].Floats()
 	var finite bool
-	if a.Data, finite = kernel.Widen(nil, tensors[i].Floats()); !finite {
+	if a.Data, finite = kernel.Widen(limit.Make[float64](len(values))[:0], values); !finite {
 		return kind.Array{}, measures.Undefined("%s holds a number that is not finite", name)
 	}
 	return a, nil

@@ -27,7 +27,7 @@ func Factors(described []measures.Layer, weights, statistics []measures.Tensor, 
 	if err != nil {
 		return nil, err
 	}
-	p := newPass(n)
+	p := newPass(n, 1)
 	p.forward(n, kernel.RowMajor(input, 1, len(input)))
 	deltas, jacobians := p.deltas(n), p.jacobians(n)
 	factors := make([]measures.TangentFactor, len(n))

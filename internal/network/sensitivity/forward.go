@@ -1,9 +1,12 @@
 package sensitivity
 
 import (
+	"context"
 	"slices"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/parallel"
 )
 
 // A neuron is the linear piece on which one output of a block lies for one row.
@@ -46,13 +49,13 @@ func (b *block) respond(i int, z float64) (float64, neuron) {
 
 // A pass holds what the forward pass finds for a batch of rows.
 type pass struct {
-	multiplier kernel.Multiplier[float64]
-	outputs    []matrix   // for each block, [rows, out]
-	neurons    [][]neuron // for each block, row after row
+	multipliers []kernel.Multiplier[float64] // one for each thread that shares its products
+	outputs     []matrix                     // for each block, [rows, out]
+	neurons     [][]neuron                   // for each block, row after row
 }
 
-func newPass(n network) pass {
-	return pass{outputs: make([]matrix, len(n)), neurons: make([][]neuron, len(n))}
+func newPass(n network, threads int) pass {
+	return pass{multipliers: make([]kernel.Multiplier[float64], threads), outputs: make([]matrix, len(n)), neurons: make([][]neuron, len(n))}
 }
 
 func (p *pass) forward(n network, inputs matrix) {
@@ -76,12 +79,27 @@ func (p *pass) neuronsOf(l, row int) []neuron {
 // product sets c to a·b, reusing its memory.
 func (p *pass) product(c *matrix, a, b matrix) {
 	reshape(c, a.Rows, b.Cols)
-	p.multiplier.Mul(*c, a, b)
+	threads := len(p.multipliers)
+	if threads == 1 {
+		p.multipliers[0].Mul(*c, a, b)
+		return
+	}
+	_ = parallel.For(context.Background(), threads, threads, func(_, part int) { // which is never cancelled
+		from, to := parallel.Share(a.Rows, 1, part, threads)
+		if from < to {
+			p.multipliers[part].Mul(c.Slice(from, to, 0, c.Cols), a.Slice(from, to, 0, a.Cols), b)
+		}
+	})
 }
 
 // reshape makes m a row-major matrix of any contents, reusing its memory.
 func reshape(m *matrix, rows, cols int) {
-	*m = kernel.RowMajor(resized(m.Data, rows*cols), rows, cols)
+	n := rows * cols
+	if cap(m.Data) < n {
+		m.Data = nil                          // so that it is reclaimed first
+		m.Data = limit.Make[float64](n + n/8) // the next row may have a few more active neurons
+	}
+	*m = kernel.RowMajor(m.Data[:n], rows, cols)
 }
 
 func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,6 +16,10 @@ import (
 
 // batchRows go through the forward pass together.
 const batchRows = 48
+
+// wideLayer is the number of weights from which the threads share each product, and not the rows:
+// a worker keeps its own copy of the active weights.
+const wideLayer = 1 << 22
 
 // An Evaluator gives ‖S(x)‖_F for the rows of one network.
 type Evaluator struct {
@@ -37,11 +42,15 @@ func NewEvaluator(described []measures.Layer, weights, statistics []measures.Ten
 func (e *Evaluator) Norms(ctx context.Context, rows int, input func(row int, buffer []float32) []float32, threads int) (summed, perOutput []float64, err error) {
 	summed, perOutput = make([]float64, rows), make([]float64, rows)
 	batches := (rows + batchRows - 1) / batchRows
-	workers, failures := make([]*worker, max(threads, 1)), make([]error, batches)
+	threads, perWorker := max(threads, 1), 1
+	if slices.ContainsFunc(e.network[1:], func(b block) bool { return len(b.weight.Data) >= wideLayer }) {
+		threads, perWorker = 1, threads
+	}
+	workers, failures := make([]*worker, threads), make([]error, batches)
 	var done atomic.Int64
 	err = parallel.For(ctx, threads, batches, func(id, batch int) {
 		if workers[id] == nil {
-			workers[id] = newWorker(e)
+			workers[id] = newWorker(e, perWorker)
 		}
 		first, end := batch*batchRows, min(rows, (batch+1)*batchRows)
 		if failures[batch] = workers[id].load(first, end, input); failures[batch] != nil {
@@ -78,7 +87,8 @@ func halfGram(w matrix) (h matrix) {
 	if w.Cols <= w.Rows {
 		return h
 	}
-	new(pass).product(&h, w, w.T())
+	p := newPass(nil, 1)
+	p.product(&h, w, w.T())
 	for i := range h.Rows {
 		rowOf(h, i)[i] /= 2
 		clear(rowOf(h, i)[i+1:])

@@ -32,10 +32,10 @@ type path struct {
 	contributions []float64
 }
 
-func newWorker(e *Evaluator) *worker {
+func newWorker(e *Evaluator, threads int) *worker {
 	return &worker{
 		Evaluator: e,
-		pass:      newPass(e.network),
+		pass:      newPass(e.network, threads),
 		buffer:    make([]float32, e.network.features()),
 		paths:     make([]path, len(e.network)),
 		squares:   make([]float64, e.network.outputs()+1),
@@ -179,7 +179,7 @@ func (w *worker) timesHalf() matrix {
 	reshape(&w.next, rows, n)
 	for j := 0; j < n; j += halfColumns {
 		end := min(j+halfColumns, n)
-		w.multiplier.Mul(w.next.Slice(0, rows, j, end), w.current.Slice(0, rows, j, n), w.activeHalf.Slice(j, n, j, end))
+		w.multipliers[0].Mul(w.next.Slice(0, rows, j, end), w.current.Slice(0, rows, j, n), w.activeHalf.Slice(j, n, j, end))
 	}
 	return w.next
 }

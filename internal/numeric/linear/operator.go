@@ -71,12 +71,17 @@ func (o Operator) Minus(reference Operator) Operator {
 // Map returns the operator with f applied to each weight and bias.
 func (o Operator) Map(f func(float64) float64) Operator {
 	o.Weight, o.Bias = slices.Clone(o.Weight), slices.Clone(o.Bias)
+	o.MapInPlace(f)
+	return o
+}
+
+// MapInPlace is Map without a copy.
+func (o Operator) MapInPlace(f func(float64) float64) {
 	for _, values := range [][]float64{o.Weight, o.Bias} {
 		for i, v := range values {
 			values[i] = f(v)
 		}
 	}
-	return o
 }
 
 // Apply returns Ax, without the bias.
@@ -208,8 +213,11 @@ func (p *products) transpose(x, y []float64) {
 }
 
 // balanced returns the operator divided by 2^exponent, which is exact, so that
-// its largest weight is about 1 and no power of it overflows.
+// no power of its largest weight overflows. Weights of any usual size need no copy.
 func (o Operator) balanced() (_ Operator, exponent int) {
 	_, exponent = math.Frexp(floats.Norm(o.Weight, math.Inf(1)))
+	if -32 < exponent && exponent < 32 {
+		return o, 0
+	}
 	return o.Map(func(w float64) float64 { return math.Ldexp(w, -exponent) }), exponent
 }

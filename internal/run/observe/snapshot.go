@@ -86,6 +86,7 @@ const largeNetwork = 1 << 22
 func (s *Snapshot) trim() {
 	if s.network().Params.Size() >= largeNetwork {
 		s.start, s.earlier, s.scratch = nil, nil, nil
+		s.liveEvaluator = nil // with its gradient
 	}
 }
 

@@ -67,33 +67,3 @@ func (l linkage) add(i int, reach []float64) {
 		}
 	}
 }
-
-// MaximumBipartite returns the edge weights, in ascending order, of a maximum
-// spanning tree of the complete bipartite graph between a matrix's rows and its
-// columns. The matrix must not be empty.
-//
-// A vertex's heaviest edge is in some maximum tree. Contracting that edge for
-// each vertex of the larger side leaves a graph on the smaller side alone, so
-// the time is linear in the size of the matrix.
-func MaximumBipartite(weights mat.Matrix) []float64 {
-	many, few := weights.Dims()
-	if many < few {
-		return MaximumBipartite(weights.T())
-	}
-	negated := mat.NewSymDense(few, slices.Repeat([]float64{math.Inf(1)}, few*few))
-	edges := make([]float64, 0, many+few-1)
-	row := make([]float64, few)
-	for i := range many {
-		mat.Row(row, i, weights)
-		hub := slices.Index(row, slices.Max(row))
-		edges = append(edges, row[hub])
-		for j, w := range row {
-			negated.SetSym(hub, j, min(negated.At(hub, j), -w))
-		}
-	}
-	for _, edge := range Minimum(negated, nil) {
-		edges = append(edges, -edge)
-	}
-	slices.Sort(edges)
-	return edges
-}

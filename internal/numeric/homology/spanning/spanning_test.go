@@ -84,7 +84,8 @@ func TestMaximumBipartiteAgreesWithKruskal(t *testing.T) {
 			edges = append(edges, edge{k / cols, rows + k%cols, w})
 		}
 		slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(b.weight, a.weight) })
-		if got, want := MaximumBipartite(mat.NewDense(rows, cols, values)), kruskal(edges, rows+cols); !slices.Equal(got, want) {
+		row := func(i int, dst []float64) { copy(dst, values[i*cols:]) }
+		if got, want := MaximumBipartite(rows, cols, row), kruskal(edges, rows+cols); !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
