@@ -18,6 +18,11 @@ type Config struct {
 	Model nn.Layer
 	// Loss is by default the cross-entropy, or in regression the squared error.
 	Loss nn.Loss
+	// ClassWeights weigh each row's loss by its class. Errors are never weighted.
+	ClassWeights ClassWeights
+	// TestViews, if set, has the network's outputs averaged over views of each image, wherever it
+	// is evaluated: in all losses, errors, measures and predictions. It does not change the training steps.
+	TestViews TestViews
 
 	// The fields from here to Frozen shape an update. If none is set, a table is trained by Adam with weight
 	// decay, under a cosine schedule. Otherwise the default is SGD at a constant rate.
@@ -44,7 +49,7 @@ type Config struct {
 
 	// Init says where the weights start.
 	Init Init
-	// Augment crops and flips the training images at random.
+	// Augment changes the training rows at random.
 	Augment data.Augment
 	// Batch is the number of rows in a minibatch; by default 32.
 	Batch int
@@ -120,6 +125,9 @@ func (c Config) training(n *network.Network) trainer.Options {
 	o.Groups, o.SAM = c.Groups, c.SAM
 	if _, elementwise := trainer.RuleOf(c.Optimizer, 1, 1); c.Frozen && !elementwise {
 		o.Optimizer = optim.SGD{} // any other might move the weights even at a rate of 0
+	}
+	if c.Augment.Padding == data.BlackPadding {
+		o.Black = c.Data.Black()
 	}
 	if !c.openEnded() {
 		o.Steps = c.limit() + c.ThenSteps

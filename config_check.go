@@ -7,7 +7,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/optim"
@@ -17,7 +16,6 @@ const maxThreads = 1024
 
 // check refuses a config whose defaults have been filled in, if a setting is out of range or contradicts another.
 func (c Config) check() error {
-	shape := c.Data.Shape()
 	switch {
 	case !(c.Clip >= 0):
 		return fmt.Errorf("the norm to clip at cannot be %v", c.Clip)
@@ -33,10 +31,6 @@ func (c Config) check() error {
 		return errors.New("the memory budget cannot be negative")
 	case c.KeepTrajectory && c.Dir == "":
 		return errors.New("keeping the trajectory needs a folder for the run")
-	case c.Augment != (data.Augment{}) && len(shape) != 3:
-		return errors.New("cropping and flipping are for images")
-	case len(shape) == 3 && (c.Augment.Crop < 0 || c.Augment.Crop >= min(shape[1], shape[2])):
-		return fmt.Errorf("images of %d×%d cannot be shifted by %d", shape[1], shape[2], c.Augment.Crop)
 	}
 	return cmp.Or(
 		run.CheckRange("the batch", c.Batch, math.MaxInt32),
@@ -49,6 +43,7 @@ func (c Config) check() error {
 		c.Optimizer.Check(),
 		checkGroups(c.Groups),
 		c.Noise.Check(),
+		c.Augment.Check(c.Data.Shape()),
 		c.Init.check(c.Data),
 	)
 }

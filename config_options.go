@@ -1,14 +1,12 @@
 package gengap
 
 import (
-	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/internal/trainer/adversarial"
-	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
 )
 
@@ -23,8 +21,12 @@ func (c Config) prepare() (Config, *network.Network, error) {
 	if err := fault.Guard(c.check); err != nil {
 		return c, nil, fault.Inputf("%w", err)
 	}
+	var err error
+	if c.ClassWeights.Scaled, err = c.ClassWeights.scale(c.Data); err != nil {
+		return c, nil, fault.Inputf("%w", err)
+	}
 	rows := max(c.Data.Train().Len(), c.Data.Validation().Len(), c.Data.Test().Len())
-	n, err := architecture{c.Model, c.Loss}.trace(c.Data.Shape(), c.Data.Outputs(), c.Data.Classes() > 0, rows)
+	n, err := c.architecture().trace(c.Data.Shape(), c.Data.Outputs(), c.Data.Classes() > 0, rows)
 	if err != nil {
 		return c, nil, fault.Inputf("cannot build the network for %s: %w", c.Data.Name(), err)
 	}
@@ -36,22 +38,6 @@ func (c Config) prepare() (Config, *network.Network, error) {
 		return c, nil, fault.Inputf("%w", err)
 	}
 	return c, n, n.Fits(c.batch())
-}
-
-// An architecture is the part of a Config that makes its network. It is stored under the same names.
-type architecture struct {
-	Model nn.Layer
-	Loss  nn.Loss
-}
-
-func (a architecture) trace(input []int, outputs int, classify bool, rows int) (*network.Network, error) {
-	return network.New(network.Spec{
-		Model: func(t *network.Trace, x *ops.Node) (*ops.Node, error) { return a.Model.Build((*nn.Builder)(t), x) },
-		Loss: func(t *network.Trace, output, target *ops.Node) (*ops.Node, error) {
-			return a.Loss.Rows((*nn.Builder)(t), output, target)
-		},
-		Input: input, Outputs: outputs, Classify: classify, Rows: rows,
-	})
 }
 
 func (c Config) batch() int { return min(c.Batch, c.Data.Train().Len()) }

@@ -45,7 +45,7 @@ type Trained struct {
 // The fields of c that shape training are not used.
 func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 	c = Config{
-		Data: c.Data, Model: c.Model, Loss: c.Loss, Seed: c.Seed,
+		Data: c.Data, Model: c.Model, Loss: c.Loss, TestViews: c.TestViews, Seed: c.Seed,
 		Device: c.Device, Dir: c.Dir, Memory: c.Memory, Threads: c.Threads, Progress: c.Progress,
 	}
 	from, err := t.origin(c.Data)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"reflect"
 	"slices"
 
 	"github.com/gengap/gengap/data"
@@ -28,7 +29,7 @@ func (r *Result) Predictor() (*Predictor, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Predictor{design: architecture{r.Config.Model, r.Config.Loss}, encoder: r.Config.Data.Encoder(), network: r.run.Network()}
+	p := &Predictor{design: r.Config.architecture(), encoder: r.Config.Data.Encoder(), network: r.run.Network()}
 	p.seen = rows.String
 	return p.withWeights(weights)
 }
@@ -109,7 +110,10 @@ func rebuildPredictor(file modelfile.File, known []any) (*Predictor, error) {
 	rows := file.Rows
 	p := &Predictor{encoder: new(data.Encoder), seen: func() string { return rows }}
 	settings, _ := file.Settings.(map[string]any)
-	needed := map[string]any{"model": settings["model"], "loss": settings["loss"]}
+	needed := map[string]any{}
+	for _, field := range spec.Fields(reflect.TypeFor[architecture]()) {
+		needed[spec.Name(field)] = settings[spec.Name(field)]
+	}
 	err := cmp.Or(spec.Rebuild(needed, &p.design, knownTypes(known)), p.encoder.UnmarshalJSON(file.Encoder))
 	if err != nil {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/catalog"
+	"github.com/gengap/gengap/nn"
 )
 
 // Short names for the formatters that most commands use.
@@ -32,10 +33,13 @@ func runOf(res *gengap.Result, extras settings.Extras) wording.Run {
 	if set.Classes() == 0 {
 		targets = set.Encoder()
 	}
+	loss := wording.LossOf(fmt.Sprintf("%T", c.Loss), targets)
+	entropy, _ := c.Loss.(nn.CrossEntropy)
+	loss.Smoothing, loss.Weighted = entropy.Smoothing, c.ClassWeights.Scaled != nil
 	return wording.Run{
 		Model: extras.ModelName(c.Model), Data: set.Name(), Classes: set.Classes(), Batch: c.Batch,
 		TrainRows: set.Train().Len(), ValidationRows: set.Validation().Len(), TestRows: set.Test().Len(),
-		LabelNoise: set.Recipe().Options.LabelNoise, Loss: wording.LossOf(fmt.Sprintf("%T", c.Loss), targets),
+		LabelNoise: set.Recipe().Options.LabelNoise, Loss: loss, TestViews: c.TestViews,
 		Reason: res.Reason, Steps: res.Steps, Step: res.Step, Imported: res.Imported, Values: res.Values(), Extras: extras,
 	}
 }

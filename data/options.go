@@ -176,10 +176,3 @@ func (o Options) check() error {
 	}
 	return o.layout().check()
 }
-
-// Augment holds the random changes that training makes to an image each time
-// it is drawn. The zero value makes none.
-type Augment struct {
-	Crop int  // shift by up to this many pixels each way, filling with zeros
-	Flip bool // mirror left to right, half of the time
-}

@@ -37,7 +37,7 @@ func unaffordable(p Plan, s Setup) string {
 		held, work = held+bytes, work+multiplications
 	}
 	// A step of training is a forward pass, and a backward pass that costs two more.
-	training := 3 * float64(s.Steps) * float64(s.Optimizer.Batch) * s.Multiplications
+	training := 3 * float64(s.Steps) * float64(s.Optimizer.Batch) * s.Multiplications / float64(max(1, s.Views))
 	switch allowed := max(modestWork, modestShare*training); {
 	case held > modestMemory:
 		return fmt.Sprintf("its window of the weights would take %s, and the default preset allows %s; %s", limit.Size(held), limit.Size(modestMemory), anyway)

@@ -13,8 +13,11 @@ type Setup struct {
 	Layers []Layer // each comes after those that it reads, and the last gives the output
 	Params int     // the number of trainable parameters
 	Memory int64   // the run's budget, in bytes
-	// Multiplications is a count of those in one row's forward pass.
+	// Multiplications is a count of those in one row's forward pass, over all its views.
 	Multiplications float64
+	// Views is the number of test views whose outputs the network averages, or 1. If there are more,
+	// the last layer stands for that mean, and the others for the pass on the image itself.
+	Views int
 	// FirstOrderOnly says that the network has stock gorgonia ops, whose second
 	// derivatives cannot be trusted.
 	FirstOrderOnly bool

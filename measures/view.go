@@ -14,7 +14,8 @@ import (
 )
 
 // A View is the read-only sight of a run at one step. It shows the network in
-// evaluation mode, and nothing done through it changes the training.
+// evaluation mode, and nothing done through it changes the training. If the run has test views,
+// outputs, losses and their derivatives are those of the mean over the views.
 //
 // Tensors are float32 copies in PyTorch's layout, made on request. A View is
 // valid until the call that received it returns, and on one goroutine at a time.
@@ -67,10 +68,11 @@ type View interface {
 	// fails if Setup says FirstOrderOnly.
 	Hessian(ctx context.Context, rows Rows) (Operator, error)
 	// BatchLoss returns the mean loss over the rows of some batches as training computes it,
-	// with each batch normalised by its own statistics, and without dropout. The batches
+	// with each batch normalised by its own statistics, and without dropout or test views. The batches
 	// must be from one split.
 	BatchLoss(batches []Rows) (Objective, error)
-	// Probe runs the network on any rows, with shifts put in at its layers.
+	// Probe runs the network on any rows, with shifts put in at its layers. With test views, a shift
+	// anywhere but at the Input fails with ErrUndefined.
 	Probe(ctx context.Context, p Probe) (Response, error)
 
 	// With returns a view of other weights, flattened as by Flatten, with the same
@@ -122,7 +124,7 @@ type Optimizer struct {
 	// Langevin and Stable are the σ of each noise in optim.Noise: the first adds
 	// Langevin·√Rate·N(0, I) to θ.
 	Langevin, Stable float64
-	Augmented        bool // rows are cropped or flipped at random
+	Augmented        bool // rows are changed at random, as by cropping or mixup
 }
 
 // An Update is one step of training.

@@ -17,8 +17,8 @@ import (
 	"github.com/gengap/gengap/internal/network/kind"
 )
 
-// A Layer adds its ops to a graph. Build is called once for each batch size and
-// mode. A layer of your own may use other layers, and gorgonia's stock ops, which
+// A Layer adds its ops to a graph. Build is called once for each batch size,
+// mode and test view. A layer of your own may use other layers, and gorgonia's stock ops, which
 // run on the CPU and give first derivatives only.
 type Layer interface {
 	Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error)

@@ -180,7 +180,7 @@ const directionalBatch = 1024
 
 // evenBatch returns the size of the fewest equal batches that hold some rows.
 func (e *Evaluator) evenBatch(rows int) int {
-	most := min(e.network.largestBatch(), directionalBatch)
+	most := max(1, min(e.network.largestBatch(), directionalBatch)/e.network.ViewCount())
 	batches := (rows + most - 1) / most
 	return (rows + batches - 1) / batches
 }

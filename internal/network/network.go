@@ -23,6 +23,13 @@ type Spec struct {
 	Rows     int // in the largest split of the data, or 0 if that is not known
 	// Frozen names what training leaves alone, as Entry.NamedBy takes names.
 	Frozen []string
+
+	// Views, if there are any, are averaged in evaluation. The first is the image itself.
+	Views []View
+	// ClassWeights, if set, weigh the rows' losses. Their mean over the training rows is 1.
+	ClassWeights []float64
+	// Smoothing is the fraction of a target that the loss spreads over all classes.
+	Smoothing float64
 }
 
 // A Network is a model whose shapes are known. It is immutable.
@@ -32,7 +39,7 @@ type Network struct {
 	Statistics Layout  // what is kept but not trained
 	Layers     []Layer // in evaluation mode, without their nodes
 	Widest     int     // the most numbers that a layer, or a scan within it, has for one row
-	// Multiplications counts those of one row's forward pass, and one for each other number that it makes.
+	// Multiplications counts those of one row's forward pass on one view, and one for each other number that it makes.
 	Multiplications float64
 	// NeedsPairs says that a training batch of one row cannot be normalised.
 	NeedsPairs bool
@@ -63,7 +70,7 @@ func New(spec Spec) (*Network, error) {
 	if n.Params.Size() == 0 {
 		return nil, fmt.Errorf("the model has no parameters")
 	}
-	evaluated, err := n.Graph(2, false, tensor.Float32)
+	evaluated, err := n.trace(2, &Trace{oneView: true, dtype: tensor.Float32})
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +114,7 @@ func (n *Network) wiring() ([]Layer, error) {
 type Graph struct {
 	X, Target      *ops.Node // a class's target is one-hot
 	Output, Losses *ops.Node
+	Shares         *ops.Node // under mixup, an input with each row's λ
 	// Params and Statistics follow the network's layouts. An entry is nil if this
 	// graph does not use it.
 	Params, Statistics []*ops.Node
@@ -135,9 +143,9 @@ func (n *Network) Graph(rows int, training bool, dtype tensor.Dtype) (*Graph, er
 }
 
 // evaluationGraph traces the model without dropout. If batched is set, batch normalisation
-// uses the batch's statistics as in training, so that the rows depend on each other.
+// uses the batch's statistics as in training, so that the rows depend on each other, and there is one view.
 func (n *Network) evaluationGraph(rows int, batched bool) (*Graph, error) {
-	return n.trace(rows, &Trace{batched: batched, dtype: tensor.Float32})
+	return n.trace(rows, &Trace{batched: batched, oneView: batched, dtype: tensor.Float32})
 }
 
 // trace fills a Trace of which only the options are set.
@@ -149,7 +157,8 @@ func (n *Network) trace(rows int, t *Trace) (*Graph, error) {
 	return g, ops.Build(func() (err error) {
 		g.X = t.input("x", append([]int{rows}, channelsLast(n.Input)...))
 		g.Target = t.input("target", []int{rows, n.Outputs})
-		if g.Output, err = n.Model(t, t.enter()); err != nil {
+		x := t.enter()
+		if g.Output, err = n.Model(t, x); err != nil {
 			return err
 		}
 		if g.Output == nil || g.Output.Dims() < 2 || g.Output.Shape()[0] != rows {
@@ -160,11 +169,11 @@ func (n *Network) trace(rows int, t *Trace) (*Graph, error) {
 		}
 		t.leave(g.Output)
 		g.Output = flatten(g.Output)
-		if g.Losses, err = n.Loss(t, g.Output, g.Target); err != nil {
+		if g.Output, err = t.averageViews(x, g.Output); err != nil {
 			return err
 		}
-		if g.Losses == nil || ops.Size(g.Losses.Shape()) != rows {
-			return fmt.Errorf("the loss must give one number for each row")
+		if g.Losses, err = t.losses(); err != nil {
+			return err
 		}
 		return repeatable(g.Losses)
 	})

@@ -20,6 +20,8 @@ type Trace struct {
 	first    bool // this trace is finding the network's layout
 	training bool
 	batched  bool // evaluation, but for the statistics of batch normalisation
+	oneView  bool // evaluation, but of the image itself alone
+	mixup    bool // training, on rows that are each mixed with the one before
 	dtype    tensor.Dtype
 	exprs    *gorgonia.ExprGraph
 	graph    *Graph

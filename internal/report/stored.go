@@ -48,6 +48,7 @@ func readRun(dir string, extras settings.Extras) (*storedRun, error) {
 		TrainRows: run.Sizes.Train, ValidationRows: run.Sizes.Validation, TestRows: run.Sizes.Test, Classes: run.Sizes.Classes,
 		Reason: run.Reason, Steps: run.Steps, Step: run.Step, Imported: run.Imported != nil, Extras: extras,
 		LabelNoise: numberLeaf(run.Data, "options", "label_noise"), Loss: lossOf(run.Header),
+		TestViews: gengap.TestViews(leaf[string](run.Settings, "test_views")),
 	}
 	for _, v := range s.latest() {
 		record := gengap.Record{Value: store.Public(v), Step: v.Step, Options: v.Options}
@@ -63,7 +64,12 @@ func lossOf(h store.Header) wording.Loss {
 	if encoder.UnmarshalJSON([]byte(h.Encoder)) != nil {
 		encoder = nil
 	}
-	return wording.LossOf(leaf[string](h.Settings, "loss", "@type"), encoder)
+	loss := wording.LossOf(leaf[string](h.Settings, "loss", "@type"), encoder)
+	if loss.Type == "nn.CrossEntropy" {
+		loss.Smoothing = numberLeaf(h.Settings, "loss", "smoothing")
+	}
+	loss.Weighted = leaf[any](h.Settings, "class_weights") != nil
+	return loss
 }
 
 func (s *storedRun) latest() (values []store.Value) {

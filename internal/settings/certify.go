@@ -44,6 +44,7 @@ func CertifyFlags(extras Extras) []Flag {
 	var first, trained, last []Flag
 	for _, f := range Flags(extras) {
 		switch {
+		case f.Name == "test-views": // a certificate is of one view of each image
 		case f.Group == Data || f.Group == Table || f.Group == Model:
 			first = append(first, f)
 		case f.Name == "seed":

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"gorgonia.org/tensor"
-
 	"github.com/gengap/gengap/internal/engine/backend"
 	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
@@ -39,7 +37,7 @@ type Activation struct {
 
 // compile traces the network for a batch size, differentiates its mean loss, and plans the pass.
 func (t *Trainer) compile(rows int) (*pass, error) {
-	g, err := t.Network.Graph(rows, true, tensor.Float32)
+	g, err := t.graph(rows)
 	if err != nil {
 		return nil, err
 	}

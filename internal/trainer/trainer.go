@@ -30,6 +30,7 @@ type Options struct {
 	Clip      float64
 	Noise     optim.Noise
 	Augment   data.Augment
+	Black     []float32 // a black pixel's channels, for data.BlackPadding
 	Seed      uint64
 	Phase     string // a prefix for the names of the random streams, which gives pre-training its own
 	// KeepLastBatch leaves the last batch of an epoch as short as it comes, as PyTorch does.
@@ -92,6 +93,7 @@ type Trainer struct {
 	update     *update
 	deviceStep backend.Buffer[uint32]
 	noise      *noise
+	mixup      *mixup // nil without mixup
 	check      finiteCheck
 	passes     map[int]*pass // by the size of their batch
 	// All passes work in the same memory: scratch for their inputs and outputs, and temporaries for the rest.
@@ -114,6 +116,9 @@ func New(device network.Device, o Options) (*Trainer, error) {
 	t.saved = make([]map[string][]float32, len(t.parts))
 	err := t.allocate()
 	if err != nil {
+		return nil, err
+	}
+	if t.mixup, err = newMixup(t); err != nil {
 		return nil, err
 	}
 	if t.check, err = newFiniteCheck(device, t.storage); err != nil {
@@ -232,6 +237,7 @@ func (t *Trainer) Step() (loss float64, err error) {
 	factor := t.Schedule.Factor(t.step, t.Length())
 	t.hostStep = [2]uint32{uint32(step), uint32(uint64(step) >> 32)}
 	t.deviceStep.Write(t.hostStep[:])
+	t.mixup.prepare(step)
 	if err := t.update.prepare(step, factor); err != nil {
 		return 0, err
 	}

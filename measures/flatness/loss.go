@@ -72,9 +72,15 @@ func Batches(v measures.View, rows measures.Rows) (batches []measures.Rows) {
 	return batches
 }
 
-// note says which of its two losses a network with batch normalisation was measured by.
+// note says which of its losses a network with batch normalisation or test views was measured by.
 func (l meanLoss) note(s measures.Setup) string {
 	switch {
+	case l.batches != nil && s.Views > 1:
+		return fmt.Sprintf("of the loss as trained, on one view, with the statistics of batches of %d rows", l.batches[0].Len())
+	case s.Views > 1 && hasBatchNorm(s):
+		return "of the mean over the test views, with the statistics of batch normalisation frozen, as in evaluation"
+	case s.Views > 1:
+		return "of the mean over the test views, as in evaluation; training sees one view at a time"
 	case l.batches != nil:
 		return fmt.Sprintf("of the loss as trained, with the statistics of batches of %d rows", l.batches[0].Len())
 	case hasBatchNorm(s):

@@ -77,6 +77,8 @@ func (j *job) divide() error {
 	case j.unseen.Train().IndependentLen() < leastRows:
 		return fmt.Errorf("a certificate needs at least %d rows that the prior never saw, and without copies %s has %d",
 			leastRows, set.Name(), j.unseen.Train().IndependentLen())
+	case j.TestViews != "":
+		return errors.New("a certificate is of one view of each image, so it takes no test views")
 	case j.Init.File != "":
 		return errors.New("weights from a file may have been trained on the certificate's rows, so they cannot be its prior")
 	case j.Init.Whiten && j.seen == nil:

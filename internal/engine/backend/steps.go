@@ -9,42 +9,11 @@ import (
 
 // This file has the ops of a training step that are not nodes of its graph. Each has one output, Out.
 
-// A Source is a table of rows. It is comparable and never changes, as a device may
-// keep a copy of it. Its methods may be called concurrently.
-type Source interface {
-	Len() int
-	// Input writes a row in channel, row, column order.
-	Input(row int, dst []float32)
-	// Target writes a row's class number, or its regression targets.
-	Target(row int, dst []float32)
-}
-
 // A Draw names the random words of a stream at the current step. The step is read from a buffer, so
 // that the program need not change.
 type Draw struct {
 	Stream random.Stream
 	Clock  Buffer[uint32] // the step's low and high words
-}
-
-// GatherInputs fills Out with rows of a source, channels last.
-type GatherInputs struct {
-	Source  Source
-	Rows    Buffer[uint32]
-	H, W, C int // 1, 1 and the number of features for a table
-
-	// Block i of the draw shifts and flips image i of the batch. Words 0 and 1 give the vertical and
-	// horizontal offsets at which it is read, as ⌊word·(2·Crop + 1)/2³²⌋ − Crop. The top bit of word 2
-	// mirrors the result.
-	Crop int
-	Flip bool
-	Draw Draw
-}
-
-// GatherTargets fills Out with the targets of rows, one-hot if they are classes.
-type GatherTargets struct {
-	Source   Source
-	Rows     Buffer[uint32]
-	Classify bool
 }
 
 // DropMask fills Out with a dropout mask, by kernel.DropMask on the draw's words.

@@ -85,6 +85,12 @@ func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error)
 		return c.gatherInputs(op)
 	case backend.GatherTargets:
 		return c.gatherTargets(op)
+	case backend.Mixup:
+		return c.mixup()
+	case ops.Shift:
+		return c.shift(op)
+	case ops.ScaleColumnsOp:
+		return c.scaleColumns(op)
 	case backend.DropMask:
 		return c.dropMask(op)
 	case backend.Mistakes:

@@ -186,6 +186,20 @@ func (m *generator) draws() []opCase {
 		{name: "images, shifted and flipped", out: m.outputs(batch * h * w * c), op: func(rows, clock words) any {
 			return backend.GatherInputs{Source: labelled, Rows: rows, H: h, W: w, C: c, Crop: 4, Flip: true, Draw: draw("augment", clock)}
 		}},
+		{name: "images, on black and cut out", out: m.outputs(batch * h * w * c), op: func(rows, clock words) any {
+			return backend.GatherInputs{
+				Source: labelled, Rows: rows, H: h, W: w, C: c, Crop: 4, Fill: []float32{-1, -2, -3}, Cutout: 9, Draw: draw("augment", clock),
+			}
+		}},
+		{name: "images, reflected and flipped in turn", out: m.outputs(batch * h * w * c), op: func(rows, clock words) any {
+			return backend.GatherInputs{
+				Source: labelled, Rows: rows, H: h, W: w, C: c, Crop: 4, Reflect: true, Flip: true, FlipPeriod: 3, Draw: draw("augment", clock),
+			}
+		}},
+		m.newCase("mixup", backend.Mixup{}, large, m.signed(large), m.uniform(batch, 0, 1)),
+		m.newCase("test view", ops.Shift{H: side, W: side, C: channels, Down: -1, Across: 2, Mirror: true}, large, m.signed(large)),
+		m.newCase("test view, gradient", ops.Shift{H: side, W: side, C: channels, Down: -1, Across: 2, Mirror: true, Adjoint: true}, large, m.signed(large)),
+		m.newCase("class weights", ops.NewScaleColumns([]float64{0.5, 3, 1.25, 0.1}), large, m.signed(large)),
 		{name: "classes", out: m.outputs(batch * classes), op: func(rows, _ words) any {
 			return backend.GatherTargets{Source: labelled, Rows: rows, Classify: true}
 		}},

@@ -6,6 +6,7 @@ import (
 	"weak"
 
 	"github.com/gengap/gengap/internal/engine/backend"
+	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/parallel"
 )
 
@@ -20,7 +21,26 @@ type (
 
 func (c call) gatherInputs(op backend.GatherInputs) {
 	table := c.table(tableKey{op.Source, false}, op.H*op.W*op.C, op.Source.Input)
-	c.each("gather_inputs", table, op.Rows, c.draw(op.Draw), op.H, op.W, op.C, op.Crop, op.Flip)
+	c.each("gather_inputs", table, op.Rows, c.draw(op.Draw), op.H, op.W, op.C,
+		op.Crop, op.Reflect, constant(c.script, op.Fill), op.Flip, op.FlipPeriod, op.Cutout)
+}
+
+// constant copies some numbers to the GPU. If there are none, the kernel gets a null pointer.
+func constant[T kernel.Float](s *script, values []T) floats {
+	if len(values) == 0 {
+		return nil
+	}
+	b, err := allocate[float32](s.Backend, len(values))
+	if err != nil {
+		s.fail(err)
+		return &buffer[float32]{n: len(values)}
+	}
+	narrow := make([]float32, len(values))
+	for i, x := range values {
+		narrow[i] = float32(x)
+	}
+	b.Write(narrow)
+	return b
 }
 
 func (c call) gatherTargets(op backend.GatherTargets) {

@@ -93,6 +93,12 @@ func (s *script) add(in instruction) {
 		c.gatherInputs(op)
 	case backend.GatherTargets:
 		c.gatherTargets(op)
+	case backend.Mixup:
+		c.each("mixup", x, y, x.n/y.n)
+	case ops.Shift:
+		c.each("shift_images", x, op.H, op.W, op.C, op.Down, op.Across, op.Mirror, op.Adjoint)
+	case ops.ScaleColumnsOp:
+		c.binary(kernel.Mul, x, constant(s, op.Factors()), 0, 0)
 	case backend.DropMask:
 		c.each("drop_mask", s.draw(op.Draw), float32(math.Ceil(op.P*(1<<24))), float32(1/(1-op.P)))
 	case backend.Mistakes:

@@ -22,6 +22,7 @@ type Run struct {
 	Batch                               int
 	LabelNoise                          float64 // the fraction of training labels that were drawn at random
 	Loss                                Loss
+	TestViews                           gengap.TestViews
 
 	Reason      hooks.Reason
 	Steps, Step int // those taken, and that of the final weights
@@ -39,7 +40,20 @@ func (r Run) Value(key string) gengap.Record {
 }
 
 // Opening says what was trained, on what, and for how long.
-func (r Run) Opening() string {
+func (r Run) Opening() string { return strings.TrimSpace(r.training() + " " + r.views()) }
+
+// views says over which views the outputs are averaged, or nothing if there is only the image.
+func (r Run) views() string {
+	switch r.TestViews {
+	case gengap.MirrorViews:
+		return "Its outputs are averaged over 2 views of each image: itself and its mirror image."
+	case gengap.SixViews:
+		return "Its outputs are averaged over 6 views of each image: itself, two shifts by a pixel, and their mirror images."
+	}
+	return ""
+}
+
+func (r Run) training() string {
 	if r.Imported {
 		return fmt.Sprintf("Imported %s, and ran it on %s.", r.Model, r.Data)
 	}

@@ -23,6 +23,9 @@ type Loss struct {
 	// It is nil if that is not known.
 	Units        []float64
 	Standardised bool
+
+	Smoothing float64 // of the labels
+	Weighted  bool    // by class
 }
 
 const squaredError = "nn.SquaredError"
@@ -36,7 +39,7 @@ func LossOf(goType string, e *data.Encoder) Loss {
 	e.ToSourceUnits(centres)
 	centred := slices.ContainsFunc(centres, func(centre float32) bool { return centre != 0 })
 	units := e.TargetUnits()
-	return Loss{goType, units, centred || slices.Min(units) != slices.Max(units)}
+	return Loss{Type: goType, Units: units, Standardised: centred || slices.Min(units) != slices.Max(units)}
 }
 
 // Unit returns the unit of the first output, or 1 if it is not known.
@@ -54,6 +57,12 @@ func (l Loss) String() string {
 		"nn.Hinge":        "the hinge loss",
 		squaredError:      "the mean squared error",
 	}[l.Type], "the network's own")
+	if l.Smoothing > 0 {
+		name += fmt.Sprintf(", against labels smoothed by %g", l.Smoothing)
+	}
+	if l.Weighted {
+		name += ", weighted by class"
+	}
 	return name + l.Targets()
 }
 

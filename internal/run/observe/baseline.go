@@ -45,8 +45,8 @@ func (r *Registry) meanBaseline(ctx context.Context, set *data.Set) (onTrain, on
 }
 
 // classBaseline tries three constant outputs, and keeps the one with the lowest training loss: the
-// logarithms of the classes' frequencies, which minimise the cross-entropy; the frequencies themselves,
-// which minimise the squared error; and, for the hinge, 1 for the commonest class and 0 for the others.
+// logarithms of the classes' shares of the loss, which minimise the cross-entropy; the shares themselves,
+// which minimise the squared error; and, for the hinge, 1 for the largest share and 0 for the others.
 func (r *Registry) classBaseline(ctx context.Context, set *data.Set) (onTrain, onTest []measures.Value, err error) {
 	const never = -1e30 // stands for ln 0, as an infinite output would make every loss NaN
 	frequencies := make([]float64, set.Classes())
@@ -54,14 +54,16 @@ func (r *Registry) classBaseline(ctx context.Context, set *data.Set) (onTrain, o
 		frequencies[set.Train().Label(row)] += 1 / float64(set.Train().Len())
 	}
 	commonest := slices.Index(frequencies, slices.Max(frequencies))
+	shares := r.snapshot.network().MeanTarget(frequencies)
+	largest := slices.Max(shares)
 	var best []float32
 	var train measures.Value
-	for _, output := range []func(frequency float64) float64{
+	for _, output := range []func(share float64) float64{
 		func(f float64) float64 { return max(math.Log(f), never) },
 		func(f float64) float64 { return f },
-		func(f float64) float64 { return math.Floor(f / frequencies[commonest]) },
+		func(f float64) float64 { return math.Floor(f / largest) },
 	} {
-		constant := float32s(frequencies, output)
+		constant := float32s(shares, output)
 		loss, err := r.meanLoss(ctx, constantOn(set.Train(), constant))
 		if err != nil {
 			return nil, nil, err

@@ -39,6 +39,9 @@ func (v View) Probe(ctx context.Context, p measures.Probe) (r measures.Response,
 	}
 	probe, names := network.Probe{Source: p.Rows, Layers: p.Layers, Mix: p.Mix}, append([]string{"", ""}, p.Layers...)
 	for _, s := range p.Shifts {
+		if s.Layer != measures.Input && v.snapshot.network().ViewCount() > 1 {
+			return r, measures.Undefined("it shifts the output of %s, which has one for each test view", s.Layer)
+		}
 		probe.Sites = append(probe.Sites, network.Site{Layer: s.Layer, RelativeTo: s.RelativeTo})
 		probe.Shifts, names = append(probe.Shifts, s.By), append(names, s.Layer)
 	}

@@ -34,7 +34,8 @@ func (s *Snapshot) For(owner string) View { return View{snapshot: s, owner: owne
 func (v View) Setup() measures.Setup {
 	n, r := v.snapshot.network(), v.snapshot.Recorder
 	setup := measures.Setup{
-		Data: v.snapshot.reads.set, Memory: r.Memory, Params: n.Params.Size(), Multiplications: n.Multiplications, FirstOrderOnly: n.FirstOrderOnly,
+		Data: v.snapshot.reads.set, Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
+		Multiplications: n.Multiplications * float64(n.ViewCount()), Views: n.ViewCount(),
 		Optimizer: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: slices.Clone(v.snapshot.States.Watched),
 		StartSawData: v.snapshot.Start.SawData, AdversarialStart: v.snapshot.Start.Adversarial, WhitenedStart: v.snapshot.Start.Whitened,
 	}

@@ -1,19 +1,66 @@
 // Reading rows of a table: a data set, or a window of iterates.
 
-// gather_inputs follows backend.GatherInputs. The table has its channels first.
-KERNEL gather_inputs(int count, float *out, const float *table, const word *rows, Draw draw, int h, int w, int c, int crop, int flip) {
+// pick returns the choice among n that a random word stands for.
+__device__ int pick(word w, int n) { return int(wide(w) * n >> 32); }
+
+// reflect_index is ops.Reflect.
+__device__ int reflect_index(int i, int n) { return i >= n ? 2 * (n - 1) - i : i < 0 ? -i : i; }
+
+// alternate_flip says whether a row of the source is mirrored at the draw's step.
+__device__ bool alternate_flip(Draw draw, word row, int period) {
+  const wide step = draw.clock[0] | wide(draw.clock[1]) << 32;
+  const word start[2] = {0, 0};
+  draw.clock = start;
+  return (philox(draw, row).c >> 31) != (step - 1) / period % 2;
+}
+
+// gather_inputs follows backend.GatherInputs. The table has its channels first, and fill may be null.
+KERNEL gather_inputs(int count, float *out, const float *table, const word *rows, Draw draw, int h, int w, int c,
+                     int crop, int reflect, const float *fill, int flip, int flip_period, int cutout) {
   EACH(i, count);
   Digits at(i);
   const int channel = at.next(c);
   int x = at.next(w), y = at.next(h);
-  if (crop > 0 || flip) {
+  const word row = rows[at.rest];
+  if (crop > 0 || flip || cutout > 0) {
     const Block words = philox(draw, at.rest);
-    if (flip && words.c >> 31) x = w - 1 - x;
-    y += int(wide(words.a) * (2 * crop + 1) >> 32) - crop;
-    x += int(wide(words.b) * (2 * crop + 1) >> 32) - crop;
+    const int centre = pick(words.d, h * w), top = centre / w - cutout / 2, left = centre % w - cutout / 2;
+    if (y >= top && y < top + cutout && x >= left && x < left + cutout) {
+      out[i] = 0;
+      return;
+    }
+    if (flip && (flip_period > 0 ? alternate_flip(draw, row, flip_period) : words.c >> 31)) x = w - 1 - x;
+    y += pick(words.a, 2 * crop + 1) - crop;
+    x += pick(words.b, 2 * crop + 1) - crop;
+    if (reflect) x = reflect_index(x, w), y = reflect_index(y, h);
   }
   const bool inside = x >= 0 && x < w && y >= 0 && y < h;
-  out[i] = inside ? table[((wide(rows[at.rest]) * c + channel) * h + y) * w + x] : 0;
+  out[i] = inside ? table[((wide(row) * c + channel) * h + y) * w + x] : fill ? fill[channel] : 0;
+}
+
+// mixup follows backend.Mixup.
+KERNEL mixup(int count, float *out, const float *in, const float *shares, int width) {
+  EACH(i, count);
+  const float share = shares[i / width];
+  out[i] = share * in[i] + (1 - share) * in[i < width ? count - width + i : i - width];
+}
+
+// shift_images follows ops.Shift. For the adjoint, a pixel adds up the places that it was read into.
+KERNEL shift_images(int count, float *out, const float *in, int h, int w, int c, int down, int across, int mirror, int adjoint) {
+  EACH(i, count);
+  Digits at(i);
+  const int channel = at.next(c), x = at.next(w), y = at.next(h);
+  const float *image = in + at.rest * h * w * c + channel;
+  if (!adjoint) {
+    out[i] = image[(reflect_index(y + down, h) * w + reflect_index((mirror ? w - 1 - x : x) + across, w)) * c];
+    return;
+  }
+  float sum = 0;
+  for (int v = 0; v < h; v++)
+    if (reflect_index(v + down, h) == y)
+      for (int u = 0; u < w; u++)
+        if (reflect_index((mirror ? w - 1 - u : u) + across, w) == x) sum += image[(v * w + u) * c];
+  out[i] = sum;
 }
 
 // gather_targets makes a class's number one-hot, and copies other targets.

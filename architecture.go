@@ -1,0 +1,64 @@
+package gengap
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/nn"
+)
+
+// An architecture is the part of a Config that makes its network. It is stored under the same names.
+type architecture struct {
+	Model        nn.Layer
+	Loss         nn.Loss
+	ClassWeights ClassWeights
+	TestViews    TestViews
+}
+
+func (c Config) architecture() architecture {
+	return architecture{c.Model, c.Loss, c.ClassWeights, c.TestViews}
+}
+
+func (a architecture) trace(input []int, outputs int, classify bool, rows int) (*network.Network, error) {
+	views, known := viewsOf[a.TestViews]
+	switch {
+	case !known:
+		return nil, fmt.Errorf("the test views must be empty, %q or %q, not %q", MirrorViews, SixViews, a.TestViews)
+	case views != nil && len(input) != 3:
+		return nil, errors.New("test views are for images")
+	}
+	entropy, _ := a.Loss.(nn.CrossEntropy)
+	return network.New(network.Spec{
+		Model: func(t *network.Trace, x *ops.Node) (*ops.Node, error) { return a.Model.Build((*nn.Builder)(t), x) },
+		Loss: func(t *network.Trace, output, target *ops.Node) (*ops.Node, error) {
+			return a.Loss.Rows((*nn.Builder)(t), output, target)
+		},
+		Input: input, Outputs: outputs, Classify: classify, Rows: rows,
+		Views: views, ClassWeights: a.ClassWeights.Scaled, Smoothing: entropy.Smoothing,
+	})
+}
+
+// TestViews names views of an image, over which a network's raw outputs are averaged. The empty
+// value is the image alone.
+type TestViews string
+
+// The sets of views.
+const (
+	// MirrorViews are the image and its mirror image.
+	MirrorViews TestViews = "mirror"
+	// SixViews are those two, with weight ¼ each, and the same of the image shifted by one pixel each
+	// way along its diagonal, with weight ⅛ each. The shifts have reflected padding (Jordan 2024).
+	SixViews TestViews = "six"
+)
+
+var viewsOf = map[TestViews][]network.View{
+	"":          nil,
+	MirrorViews: {{Weight: 0.5}, {Mirror: true, Weight: 0.5}},
+	SixViews: {
+		{Weight: 0.25}, {Mirror: true, Weight: 0.25},
+		{Down: -1, Across: -1, Weight: 0.125}, {Down: -1, Across: -1, Mirror: true, Weight: 0.125},
+		{Down: 1, Across: 1, Weight: 0.125}, {Down: 1, Across: 1, Mirror: true, Weight: 0.125},
+	},
+}
