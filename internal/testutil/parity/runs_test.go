@@ -75,6 +75,7 @@ func with(c config) run           { return run{config: c} }
 
 var (
 	momentum = optim.SGD{LR: 0.05, Momentum: 0.9}
+	weights  = gengap.ClassWeights{List: []float64{1, 5, 0.5, 1}}
 	adam     = optim.Adam{LR: 0.01}
 	adamW    = optim.AdamW{LR: 0.01, WeightDecay: 0.3}
 	warmed   = optim.WarmUp{Steps: 4, Then: optim.Cosine{}}
@@ -112,7 +113,25 @@ func allRuns() map[string]run {
 		"clip adam":  with(config{Optimizer: adam, Clip: 0.6}),
 		"crop":       {"strided", "images", config{Augment: data.Augment{Crop: 2}}},
 		"flip":       {"strided", "images", config{Augment: data.Augment{Flip: true}}},
+		"reflect":    {"strided", "images", config{Augment: data.Augment{Crop: 3, Padding: data.ReflectPadding}}},
+		"alternate":  {"strided", "images", config{Augment: data.Augment{Flip: true, AlternateFlips: true}}},
+		"cutout":     {"strided", "images", config{Augment: data.Augment{Cutout: 4}}},
 		"everything": {"cnn-options", "images", config{Optimizer: adamW, Schedule: warmed, Clip: 2, Augment: data.Augment{Crop: 1, Flip: true}}},
+
+		"mixup":             with(config{Augment: data.Augment{Mixup: 0.4}}),
+		"mixup hinge":       with(config{Loss: nn.Hinge{}, Augment: data.Augment{Mixup: 2}}),
+		"mixup numbers":     {"mlp", "numbers", config{Batch: 11, Augment: data.Augment{Mixup: 1}}},
+		"smoothing":         with(config{Loss: nn.CrossEntropy{Smoothing: 0.2}}),
+		"weights":           with(config{ClassWeights: gengap.ClassWeights{ByName: map[string]float64{"1": 5, "2": 0.5}}}),
+		"weights smoothing": with(config{ClassWeights: weights, Loss: nn.CrossEntropy{Smoothing: 0.3}}),
+		"weights hinge":     with(config{ClassWeights: weights, Loss: nn.Hinge{}}),
+		"balanced":          with(config{ClassWeights: gengap.ClassWeights{Balanced: true}}),
+		"mirror views":      {"strided", "images", config{TestViews: gengap.MirrorViews}},
+		"six views":         {"resnet", "images", config{TestViews: gengap.SixViews}},
+		"recipe": {"cnn-options", "images", config{
+			Loss: nn.CrossEntropy{Smoothing: 0.2}, ClassWeights: weights, TestViews: gengap.SixViews,
+			Augment: data.Augment{Crop: 2, Padding: data.ReflectPadding, Flip: true, AlternateFlips: true, Cutout: 2, Mixup: 0.7},
+		}},
 	}
 	for set, names := range map[string][]string{
 		"table":  {"mlp", "wide", "no-bias", "leaky", "tanh", "sigmoid", "gelu", "dropout", "bn", "residual", "own"},

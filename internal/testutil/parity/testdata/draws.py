@@ -1,6 +1,8 @@
 """gengap's shuffles, dropout masks and augmentation, derived again from Philox."""
 
+import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import count, islice
 
 import torch
@@ -47,14 +49,43 @@ def kept(shape: Size, p: float, place: int, step: int) -> Tensor:
     return mask.reshape(shape[0], *shape[2:], shape[1]).movedim(-1, 1)
 
 
-def augmented(images: Tensor, crop: int, flip: bool, step: int) -> Tensor:
-    """Pads with zeros, cuts out a random part of the former size, and mirrors half."""
-    if not crop and not flip:
+@dataclass(frozen=True)
+class Augment:
+    crop: int = 0
+    padding: str = "constant"
+    flip: bool = False
+    alternate: bool = False
+    cutout: int = 0
+    mixup: float = 0
+
+
+def augmented(
+    images: Tensor, a: Augment, step: int, rows: list[int], epoch: int
+) -> Tensor:
+    """Pads, cuts out a random part of the former size, mirrors half, and blanks."""
+    if a == Augment(mixup=a.mixup):
         return images
     source, (height, width), results = words("augment", step), images.shape[2:], []
-    for padded in functional.pad(images, [crop] * 4):
-        down, across, coin, _ = islice(source, 4)
-        top, left = (word * (2 * crop + 1) // WORD for word in (down, across))
-        image = padded[:, top : top + height, left : left + width]
-        results.append(image.flip(2) if flip and coin >= WORD // 2 else image)
+    for row, padded in zip(rows, functional.pad(images, [a.crop] * 4, a.padding)):
+        down, across, coin, centre = islice(source, 4)
+        top, left = (word * (2 * a.crop + 1) // WORD for word in (down, across))
+        image = padded[:, top : top + height, left : left + width].clone()
+        if a.alternate:
+            coin = next(islice(words("augment", 0), 4 * row + 2, None))
+        if a.flip and coin >= WORD // 2:
+            image = image.flip(2)
+        if a.alternate and epoch % 2 == 1:
+            image = image.flip(2)
+        y, x = divmod(centre * height * width // WORD, width)
+        half = a.cutout // 2
+        image[:, max(0, y - half) : y + half, max(0, x - half) : x + half] = 0
+        results.append(image)
     return torch.stack(results)
+
+
+def share(alpha: float, step: int) -> float:
+    """Mixup's λ, from a draw of Student's t by the polar method."""
+    source, freedom = words("mixup", step), 2 * alpha
+    u, v = (((next(source) + next(source) * WORD >> 12) + 0.5) / 2**52 for _ in "uv")
+    t = math.sqrt(freedom * (u ** (-2 / freedom) - 1)) * math.cos(2 * math.pi * v)
+    return 0.5 + t / (2 * math.sqrt(t * t + freedom))

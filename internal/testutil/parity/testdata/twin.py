@@ -20,6 +20,7 @@ from torch.optim import lr_scheduler
 
 # isort: split
 import draws
+from draws import Augment
 
 HERE = Path(__file__).parent
 STEPS, TRAIN_ROWS, TEST_ROWS, OUTPUTS = 20, 23, 6, 4
@@ -169,6 +170,31 @@ def squared_error(output: Tensor, target: Tensor) -> Tensor:
     return functional.mse_loss(output, target.double())
 
 
+WEIGHTS = torch.tensor([1, 5, 0.5, 1], dtype=torch.float64)
+BALANCED = 1 / torch.tensor([6, 6, 6, 5], dtype=torch.float64)
+
+
+def weighted(weights: Tensor, smoothing: float = 0) -> Callable:
+    return partial(functional.cross_entropy, weight=weights, label_smoothing=smoothing)
+
+
+def weighted_hinge(output: Tensor, target: Tensor) -> Tensor:
+    """PyTorch divides this loss by the rows, and gengap by their weights."""
+    loss = functional.multi_margin_loss(output, target, weight=WEIGHTS)
+    return loss / WEIGHTS[target].mean()
+
+
+def averaged(model: nn.Module, x: Tensor, views: int) -> Tensor:
+    """The mean output over 1, 2 or 6 views."""
+    if views == 1:
+        return model(x)
+    if views == 2:
+        return (model(x) + model(x.flip(3))) / 2
+    padded = functional.pad(x, [1] * 4, "reflect")
+    parts = [x, x, padded[:, :, :-2, :-2], padded[:, :, 2:, 2:]]
+    return torch.stack([averaged(model, part, 2) for part in parts]).mean(0)
+
+
 def warm_up(then: Callable[..., lr_scheduler.LRScheduler]) -> Callable:
     """Four steps of warming up, and then another schedule."""
     return lambda o: lr_scheduler.SequentialLR(
@@ -197,8 +223,9 @@ class Run:
     by_epoch: bool = False  # when the schedule moves
     batch: int = 6
     clip: float = 0
-    crop: int = 0
-    flip: bool = False
+    augment: Augment = Augment()
+    weights: Tensor | None = None  # of the classes, which the loss has too
+    views: int = 1
 
 
 FLAT = "mlp wide no-bias leaky tanh sigmoid gelu dropout bn residual own"
@@ -244,16 +271,38 @@ RUNS = {
     "warm-up cosine": Run(schedule=warm_up(cosine(STEPS - 4))),
     "clip": Run(optimizer=partial(sgd, momentum=0.9, weight_decay=0.1), clip=0.6),
     "clip adam": Run(optimizer=adam, clip=0.6),
-    "crop": Run("strided", "images", crop=2),
-    "flip": Run("strided", "images", flip=True),
+    "crop": Run("strided", "images", augment=Augment(crop=2)),
+    "flip": Run("strided", "images", augment=Augment(flip=True)),
+    "reflect": Run("strided", "images", augment=Augment(3, "reflect")),
+    "alternate": Run("strided", "images", augment=Augment(flip=True, alternate=True)),
+    "cutout": Run("strided", "images", augment=Augment(cutout=4)),
+    "mixup": Run(augment=Augment(mixup=0.4)),
+    "mixup hinge": Run(loss=functional.multi_margin_loss, augment=Augment(mixup=2)),
+    "mixup numbers": Run(
+        data="numbers", loss=squared_error, batch=11, augment=Augment(mixup=1)
+    ),
+    "smoothing": Run(loss=partial(functional.cross_entropy, label_smoothing=0.2)),
+    "weights": Run(loss=weighted(WEIGHTS), weights=WEIGHTS),
+    "weights smoothing": Run(loss=weighted(WEIGHTS, 0.3), weights=WEIGHTS),
+    "weights hinge": Run(loss=weighted_hinge, weights=WEIGHTS),
+    "balanced": Run(loss=weighted(BALANCED), weights=BALANCED),
+    "mirror views": Run("strided", "images", views=2),
+    "six views": Run("resnet", "images", views=6),
+    "recipe": Run(
+        "cnn-options",
+        "images",
+        weighted(WEIGHTS, 0.2),
+        augment=Augment(2, "reflect", True, True, 2, 0.7),
+        weights=WEIGHTS,
+        views=6,
+    ),
     "everything": Run(
         "cnn-options",
         "images",
         optimizer=adamw,
         schedule=warm_up(cosine(STEPS - 4)),
         clip=2,
-        crop=1,
-        flip=True,
+        augment=Augment(crop=1, flip=True),
     ),
 }
 
@@ -333,11 +382,16 @@ def train(run: Run, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Tensor]
         range(1, STEPS + 1), draws.batches(TRAIN_ROWS, run.batch)
     ):
         set_mode(model, step, len(rows))
-        inputs = draws.augmented(x[rows], run.crop, run.flip, step)
-        if step == 1 and (run.crop or run.flip):
+        epoch = (step - 1) // -(-TRAIN_ROWS // run.batch)
+        inputs = draws.augmented(x[rows], run.augment, step, rows, epoch)
+        share = draws.share(run.augment.mixup, step) if run.augment.mixup else 1
+        inputs = share * inputs + (1 - share) * inputs.roll(1, 0)
+        if step == 1 and run.augment != Augment():
             seen["inputs"] = inputs
         optimizer.zero_grad()
-        losses.append(run.loss(model(inputs), y[rows]))
+        output = model(inputs)
+        own, other = run.loss(output, y[rows]), run.loss(output, y[rows].roll(1, 0))
+        losses.append(share * own + (1 - share) * other)
         losses[-1].backward()
         if run.clip:
             norm = nn.utils.clip_grad_norm_(model.parameters(), run.clip)
@@ -349,8 +403,11 @@ def train(run: Run, model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Tensor]
 
     model.eval()
     seen["batch_loss"] = torch.stack(losses)
-    seen["train_loss"] = run.loss(model(x[:TRAIN_ROWS]), y[:TRAIN_ROWS]).reshape(1)
-    seen["test_loss"] = run.loss(model(x[TRAIN_ROWS:]), y[TRAIN_ROWS:]).reshape(1)
+    for key, part in ("train", slice(TRAIN_ROWS)), ("test", slice(TRAIN_ROWS, None)):
+        loss = run.loss(averaged(model, x[part], run.views), y[part])
+        if run.weights is not None:  # every split is divided by the training rows' mean
+            loss *= run.weights[y[part]].mean() / run.weights[y[:TRAIN_ROWS]].mean()
+        seen[f"{key}_loss"] = loss.reshape(1)
     final = {f"final/{k}": v for k, v in state(model).items() if v.is_floating_point()}
     return seen | final
 
