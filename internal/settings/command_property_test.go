@@ -95,7 +95,7 @@ func TestEveryFlagChangesTheRunAndIsPrinted(t *testing.T) {
 	store := newStorer(t)
 	for _, f := range recorded() {
 		effective := false
-		for _, others := range []string{"", "momentum=0.5 until=plateau", "optim=adam model=lru", "optim=rmsprop model=ode"} {
+		for _, others := range []string{"", "momentum=0.5 until=plateau crop=1 flip=true", "optim=adam model=lru", "optim=rmsprop model=ode"} {
 			given := valuesOf("steps=9 " + others)
 			plain, _ := store(parse(t, "steps=9 "+others))
 			for _, text := range sampleTexts(f) {

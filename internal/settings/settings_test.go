@@ -149,6 +149,16 @@ var effects = map[string]func(u *understood){
 	"noise=gaussian:sigma=0.1 noise=stable:alpha=1.7,sigma=0.2,isotropic,fc1=1.5": func(u *understood) {
 		u.Noise = optim.Noise{Langevin: 0.1, Stable: 0.2, Alpha: 1.7, Isotropic: true, LayerAlpha: map[string]float64{"fc1": 1.5}}
 	},
+	"crop=2 crop-padding=reflect flip=true alternate-flips=true cutout=3 mixup=0.2": func(u *understood) {
+		u.Augment = data.Augment{Crop: 2, Padding: data.ReflectPadding, Flip: true, AlternateFlips: true, Cutout: 3, Mixup: 0.2}
+	},
+	"crop=0 crop-padding=black flip=false alternate-flips=true label-smoothing=0 class-weights=none": func(*understood) {},
+	"label-smoothing=0.1 class-weights=balanced test-views=six": func(u *understood) {
+		u.Loss, u.ClassWeights.Balanced, u.TestViews = nn.CrossEntropy{Smoothing: 0.1}, true, gengap.SixViews
+	},
+	"class-weights=1,2,3,4,5,6,7,8,9,0.5": func(u *understood) { u.ClassWeights.List = []float64{1, 2, 3, 4, 5, 6, 7, 8, 9, 0.5} },
+	"class-weights=3=2,7=0.5":             func(u *understood) { u.ClassWeights.ByName = map[string]float64{"3": 2, "7": 0.5} },
+	"class-weights=<=50K=2":               func(u *understood) { u.ClassWeights.ByName = map[string]float64{"<=50K": 2} },
 	"clip=2 batch=7 crop=1 flip=true seed=3": func(u *understood) {
 		u.Clip, u.Batch, u.Augment, u.Seed = 2, 7, data.Augment{Crop: 1, Flip: true}, 3
 	},

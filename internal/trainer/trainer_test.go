@@ -51,6 +51,9 @@ func elaborate(t *testing.T) map[string]trainer.Options {
 		o.Optimizer, o.Schedule, o.Steps = optim.Adam{LR: 0.001}, optim.WarmUp{Steps: 5, Then: optim.Cosine{}}, 100
 		o.Clip, o.Augment = 1, data.Augment{Crop: 1, Flip: true}
 		o.Noise = optim.Noise{Langevin: 0.01, Stable: 0.01, Alpha: 1.8, LayerAlpha: map[string]float64{"fc2": 1.5}, Isotropic: name == "cnn"}
+		if name == "cnn" {
+			o.Augment = data.Augment{Crop: 1, Padding: data.ReflectPadding, Flip: true, AlternateFlips: true, Cutout: 2, Mixup: 0.5}
+		}
 		runs[name] = o
 	}
 	return runs

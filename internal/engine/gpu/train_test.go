@@ -129,10 +129,13 @@ func TestTrainingAndCapturesAgreeWithTheCPU(t *testing.T) {
 	adam, adversarial := config(models.MLP(16).With(models.Options{Activation: nn.GELU{}})), config(models.MLP(16))
 	adam.Optimizer, adam.Noise = optim.AdamW{LR: 0.003, WeightDecay: 0.1}, optim.Noise{Stable: 0.001, Alpha: 1.5, Isotropic: true}
 	adversarial.Init.Adversarial = &gengap.Adversarial{Copies: 2, Steps: 20}
+	recipe := config(models.CNN([]int{4}, 12))
+	recipe.Loss, recipe.ClassWeights, recipe.TestViews = nn.CrossEntropy{Smoothing: 0.2}, gengap.ClassWeights{Balanced: true}, gengap.SixViews
+	recipe.Augment = data.Augment{Crop: 1, Padding: data.BlackPadding, Flip: true, AlternateFlips: true, Cutout: 2, Mixup: 0.5}
 	for name, c := range map[string]gengap.Config{
 		"MLP": config(models.MLP(24, 12)), "CNN": config(models.CNN([]int{4, 6}, 12)),
 		"busy MLP": busy(models.MLP(80, 9)), "busy CNN": busy(models.CNN([]int{4, 6}, 12)),
-		"Adam": adam, "adversarial": adversarial,
+		"Adam": adam, "adversarial": adversarial, "recipe": recipe,
 		"sequences": config(nn.Sequential{
 			nn.Unroll{}, nn.LRU{States: 3}, nn.GLU{}, nn.S4D{States: 2}, nn.S5{States: 3}, nn.LPV{States: 2, Solver: nn.Euler}, nn.ODE{Activation: nn.Tanh{}, Steps: 1}, nn.Tanh{}, nn.Dense{},
 		}),

@@ -58,6 +58,9 @@ var smallCases = map[string]opCase{
 	"broadcast":   {shapes{{3, 4}}, func(x nodes) *ops.Node { return ops.Broadcast(x[0], 1, 5) }},
 	"slice":       {shapes{{3, 5, 2}}, func(x nodes) *ops.Node { return ops.Slice(x[0], 1, 1, 4) }},
 	"concat":      {shapes{{2, 3, 2}, {2, 1, 2}}, func(x nodes) *ops.Node { return ops.Concat(1, x[0], x[1]) }},
+	"shifted":     {shapes{{2, 4, 5, 2}}, func(x nodes) *ops.Node { return ops.Shifted(x[0], -1, 2, false) }},
+	"mirrored":    {shapes{{2, 4, 5, 3}}, func(x nodes) *ops.Node { return ops.Shifted(x[0], 3, -1, true) }},
+	"columns":     {shapes{{4, 3}}, func(x nodes) *ops.Node { return ops.ScaleColumns(x[0], []float64{1.0 / 3, 2, 1e-3}) }},
 	"log softmax": {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.LogSoftmax(x[0]) }},
 	"matmul":      {shapes{{3, 4}, {4, 5}}, func(x nodes) *ops.Node { return ops.MatMul(x[0], x[1], nil) }},
 	"one row":     {shapes{{1, 4}, {4, 1}, {1}}, func(x nodes) *ops.Node { return ops.MatMul(x[0], x[1], x[2]) }},
@@ -87,6 +90,7 @@ var smallCases = map[string]opCase{
 // largeCases are big enough to be split between threads, and into blocks.
 var largeCases = map[string]opCase{
 	"dense":     {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node { return ops.ReLU(ops.MatMul(x[0], x[1], x[2]), 0) }},
+	"views":     {shapes{{23, 20, 21, 3}}, func(x nodes) *ops.Node { return ops.Shifted(x[0], 1, 1, true) }},
 	"long scan": {shapes{{23, 6, 2, 99}, {2, 99}}, scan},
 	"rows":      {shapes{{700, 53}, {53}}, func(x nodes) *ops.Node { return ops.LogSoftmax(ops.Mul(ops.Tanh(x[0]), x[1])) }},
 	"sparse dense": {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node {
