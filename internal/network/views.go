@@ -21,6 +21,15 @@ const ViewsName = "test_views"
 // ViewCount returns how many times an evaluation applies the model to a row.
 func (n *Network) ViewCount() int { return max(1, len(n.Views)) }
 
+// WithoutViews returns the network that is evaluated on the image itself alone. It has the same parameters.
+func (n *Network) WithoutViews() *Network {
+	plain := *n
+	if len(n.Views) > 0 {
+		plain.Views, plain.Layers = nil, n.Layers[:len(n.Layers)-1]
+	}
+	return &plain
+}
+
 // averageViews returns Σ weight·model(view of x), given the model's output for x itself. The sum is an
 // ordinary part of the graph, so that all that is derived from the output concerns the one classifier.
 func (t *Trace) averageViews(x, output *ops.Node) (*ops.Node, error) {

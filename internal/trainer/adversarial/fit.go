@@ -26,7 +26,7 @@ func Fit(ctx context.Context, device network.Device, o trainer.Options, start ne
 	if err != nil {
 		return Outcome{}, err
 	}
-	evaluator, err := o.Network.NewEvaluator(device)
+	evaluator, err := o.Network.WithoutViews().NewEvaluator(device)
 	if err != nil {
 		return Outcome{}, err
 	}
