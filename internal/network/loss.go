@@ -70,7 +70,7 @@ func (t *Trace) lossesAgainst(target *ops.Node) (*ops.Node, error) {
 		return losses, nil
 	}
 	weights := ops.SumAxes(ops.ScaleColumns(target, t.ClassWeights()), 1, 2)
-	if t.BatchStatistics() {
+	if t.training || t.batched {
 		mean := ops.MeanAxes(ops.Reshape(weights, 1, rows), 1, 2)
 		weights = ops.Div(weights, ops.Reshape(ops.Broadcast(mean, 1, rows), rows))
 	}

@@ -35,7 +35,7 @@ func (t *Trainer) bindInputs(p *pass, g *network.Graph) (inputs []network.Bindin
 	p.x = inputs[0]
 	gathered := inputs[0].Buffer
 	if g.Shares != nil {
-		if gathered, err = t.device.Floats(gathered.Len()); err != nil {
+		if gathered, err = t.scratch.Floats(gathered.Len()); err != nil {
 			return nil, nil, err
 		}
 	}
