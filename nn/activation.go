@@ -114,7 +114,7 @@ func (g GELU) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 
 func (GELU) function() kind.Activation {
 	return kind.Activation{
-		Apply:    func(x *gorgonia.Node) *gorgonia.Node { return ops.Mul(x, ops.NormalCDF(x)) },
+		Apply:    ops.GELU,
 		MaxSlope: 1.128905, // just above the slope at √2, which is the steepest
 		MaxAbs:   func(r float64) float64 { return r },
 	}

@@ -62,21 +62,18 @@ func (n BatchNorm) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 		mean := t.Statistic(network.Entry{Name: name + ".running_mean", Shape: []int{channels}}, channels)
 		variance := t.Statistic(network.Entry{Name: name + ".running_var", Shape: []int{channels}, Start: 1}, channels)
 
-		centred := ops.Sub(x, mean)
 		if count == 1 {
 			t.LoneRow()
 		} else if t.BatchStatistics(name) {
-			batchMean := ops.MeanAxes(x, 0, last)
-			centred = ops.Sub(x, batchMean)
-			batchVariance := ops.MeanAxes(ops.Mul(centred, centred), 0, last)
+			batchMean, batchVariance := ops.Moments(x)
 			t.Average(mean, batchMean, momentum)
 			t.Average(variance, ops.Scale(batchVariance, count/(count-1)), momentum)
-			variance = batchVariance
+			mean, variance = batchMean, batchVariance
 		}
 		gain := ops.Rsqrt(ops.Affine(variance, 1, epsilon))
 		if scale != nil {
 			gain = ops.Mul(scale, gain)
 		}
-		return ops.Add(ops.Mul(centred, gain), shift), nil
+		return ops.Normalise(x, mean, gain, shift), nil
 	})
 }

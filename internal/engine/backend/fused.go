@@ -28,11 +28,30 @@ type (
 	SparseConvGradWeight struct{ ops.Filters }
 )
 
+// FusedNormalise is an ops.NormaliseOp with what follows it, f((x − centre)·gain + shift + addend·addendGain).
+// The inputs are in that order, and the last one or two may be absent.
+type FusedNormalise struct {
+	Activation kernel.Activation // f, which is not ReLUByOutput
+	Slope      float64           // of a leaky ReLU
+}
+
+// FusedCentredSums takes a gradient back through the activation f that follows a normalisation,
+//
+//	h = (g + addend)·f′((x − centre)·gain + shift),
+//
+// and gives ops.CentredSums of h, and then h. The inputs are g, x, centre, gain, shift and, if there is one,
+// the addend. For kernel.ReLUByOutput, the activation's output takes the place of gain and shift.
+// h may be written over an input.
+type FusedCentredSums struct {
+	Activation kernel.Activation
+	Slope      float64
+}
+
 // A Chain is a sequence of ops that each treat the rows of large tensors independently.
 // Running its links one after another is right. So is running all of them on one slab
 // of rows, and then all on the next, which keeps each slab in the cache.
 //
-// A link is an elementwise op, a Repeat, max-pooling or its gradient, or a Sum over rows.
+// A link is an elementwise op, a normalisation, a Repeat, max-pooling or its gradient, or a Sum over rows.
 // No link reads a Sum's result, which is complete only when the chain ends.
 //
 // The instruction's In holds the inputs of each link in turn, and Out[i] is the output of link i.
@@ -58,7 +77,7 @@ func Links[T kernel.Float](chain Instruction[T]) (links []Instruction[T]) {
 // given their lengths. Such an input is not cut into slabs.
 func Broadcasts(op any, input, output int) bool {
 	switch op.(type) {
-	case ops.Binary, ops.Repeat:
+	case ops.Binary, ops.Repeat, ops.NormaliseOp, FusedNormalise:
 		return input < output
 	}
 	return false

@@ -94,6 +94,8 @@ func leadingAxis[T kernel.Float](link backend.Instruction[T]) (rows int, withRow
 			return length / last, same
 		}
 		return length, same
+	case ops.NormaliseOp, backend.FusedNormalise:
+		return link.Out[0].Len() / link.In[1].Len(), same
 	case ops.Repeat:
 		return resizable(&op, &op.N)
 	case ops.Sum:
@@ -101,6 +103,8 @@ func leadingAxis[T kernel.Float](link backend.Instruction[T]) (rows int, withRow
 	case ops.PoolMax:
 		return resizable(&op, &op.N)
 	case ops.PoolIndex:
+		return resizable(&op, &op.N)
+	case ops.PoolGather:
 		return resizable(&op, &op.N)
 	case ops.PoolScatter:
 		return resizable(&op, &op.N)

@@ -39,6 +39,16 @@ func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error)
 		return c.elementwise(kernel.Gate, [8]T{T(op.Slope)}, c.in...)
 	case ops.ReLUOp:
 		return c.elementwise(kernel.Gate, [8]T{T(op.Slope)}, c.in[0], c.in[0])
+	case ops.NormaliseOp:
+		return c.normalise(backend.FusedNormalise{})
+	case backend.FusedNormalise:
+		return c.normalise(op)
+	case ops.MomentsOp:
+		return c.moments()
+	case ops.CentredSums:
+		return c.centredSums(backend.FusedCentredSums{}, nil)
+	case backend.FusedCentredSums:
+		return c.centredSums(op, instruction.Out[1].(buffer[T]))
 	case ops.Sum:
 		return c.sum(op.Span)
 	case ops.Repeat:

@@ -26,14 +26,14 @@ func (s strip[T]) apply(f kernel.Func, tap int, x ...kernel.Operand[T]) {
 	mapRows(f, T(tap), s.OW, s.C, x...)
 }
 
-// strips visits every strip. If zero is set, each image of the result is zeroed first.
-func (c call[T]) strips(w ops.Window, zero bool, visit func(s strip[T])) func() {
+// strips visits every strip. If begin is not nil, it first gets each image of the result.
+func (c call[T]) strips(w ops.Window, begin func(image []T), visit func(s strip[T])) func() {
 	size := len(c.out) / w.N
 	return c.split(w.N, 1, w.N*w.H*w.W*w.C, func(_, from, to int) func() {
 		return func() {
 			for image := from; image < to; image++ {
-				if zero {
-					clear(c.out[image*size:][:size])
+				if begin != nil {
+					begin(c.out[image*size:][:size])
 				}
 				for row := range w.OH {
 					visit(strip[T]{&w, image, row})
@@ -43,9 +43,13 @@ func (c call[T]) strips(w ops.Window, zero bool, visit func(s strip[T])) func() 
 	})
 }
 
-// coversOnce reports whether every pixel of the image is in exactly one patch.
-func coversOnce(w ops.Window) bool {
-	return w.KH == w.Stride && w.KW == w.Stride && w.H == w.OH*w.KH && w.W == w.OW*w.KW
+func zero[T kernel.Float](image []T) { clear(image) }
+
+// zeroMargins zeroes the pixels to the right of the last patch, and those below it.
+func zeroMargins[T kernel.Float](w ops.Window, image []T) {
+	line, covered := w.W*w.C, w.OW*w.KW*w.C
+	mapRows(kernel.Fill, 0, w.OH*w.KH, line-covered, rowsOf(image[covered:], line))
+	clear(image[w.OH*w.KH*line:])
 }
 
 // is2x2 reports whether the window is the usual 2×2 with stride 2, and there are kernels for that.
@@ -54,17 +58,17 @@ func is2x2[T kernel.Float](w ops.Window) bool {
 }
 
 // squares runs a 2×2 pooling kernel, which reads the images once and not once for each tap.
-func (c call[T]) squares(f kernel.SquareFunc, w ops.Window, zero bool, pooled, whole, other []T) func() {
-	return c.strips(w, zero, func(s strip[T]) {
-		kernel.Squares(f, w.OW, w.C, [4]kernel.Operand[T]{s.pooled(pooled), s.tap(whole, 0), s.tap(whole, 2), s.pooled(other)})
+func (c call[T]) squares(f kernel.SquareFunc, w ops.Window, begin func(image []T), pooled, other, whole []T) func() {
+	return c.strips(w, begin, func(s strip[T]) {
+		kernel.Squares(f, w.OW, w.C, s.pooled(pooled).Data, s.pooled(other).Data, s.tap(whole, 0).Data, w.W*w.C)
 	})
 }
 
 func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
 	if is2x2[T](w) && combine == kernel.Max {
-		return c.squares(kernel.SquareMax, w, false, c.out, c.in[0], c.out)
+		return c.squares(kernel.SquareMax, w, nil, c.out, c.out, c.in[0])
 	}
-	return c.strips(w, false, func(s strip[T]) {
+	return c.strips(w, nil, func(s strip[T]) {
 		out, sofar := s.pooled(c.out), s.tap(c.in[0], 0)
 		if w.Taps() == 1 {
 			s.apply(kernel.Copy, 0, out, sofar)
@@ -78,9 +82,9 @@ func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
 
 func (c call[T]) poolIndex(w ops.Window) func() {
 	if is2x2[T](w) {
-		return c.squares(kernel.SquareFind, w, false, c.out, c.in[0], c.in[1])
+		return c.squares(kernel.SquareFind, w, nil, c.out, c.in[1], c.in[0])
 	}
-	return c.strips(w, true, func(s strip[T]) {
+	return c.strips(w, zero[T], func(s strip[T]) {
 		for tap := w.Taps() - 1; tap >= 0; tap-- { // Going backwards leaves the first match.
 			s.apply(kernel.Mark, tap, s.pooled(c.out), s.tap(c.in[0], tap), s.pooled(c.in[1]))
 		}
@@ -88,7 +92,10 @@ func (c call[T]) poolIndex(w ops.Window) func() {
 }
 
 func (c call[T]) poolGather(w ops.Window) func() {
-	return c.strips(w, true, func(s strip[T]) {
+	if is2x2[T](w) {
+		return c.squares(kernel.SquareGather, w, nil, c.out, c.in[1], c.in[0])
+	}
+	return c.strips(w, zero[T], func(s strip[T]) {
 		for tap := range w.Taps() {
 			s.apply(kernel.Route, tap, s.pooled(c.out), s.tap(c.in[0], tap), s.pooled(c.in[1]), s.pooled(c.out))
 		}
@@ -96,12 +103,16 @@ func (c call[T]) poolGather(w ops.Window) func() {
 }
 
 func (c call[T]) poolScatter(w ops.Window) func() {
-	once := coversOnce(w) // If so, each element is written once, and need not be zeroed first.
+	// Patches that lie side by side write each of their pixels once, so only the others need zeros.
+	once, begin := w.KH == w.Stride && w.KW == w.Stride, zero[T]
+	if once {
+		begin = func(image []T) { zeroMargins(w, image) }
+	}
 	if is2x2[T](w) {
-		return c.squares(kernel.SquareScatter, w, !once, c.in[0], c.out, c.in[1])
+		return c.squares(kernel.SquareScatter, w, begin, c.in[0], c.in[1], c.out)
 	}
 	zeros := rowsOf(make([]T, w.C), 0)
-	return c.strips(w, !once, func(s strip[T]) {
+	return c.strips(w, begin, func(s strip[T]) {
 		for tap := range w.Taps() {
 			out := s.tap(c.out, tap)
 			sofar := out
@@ -114,7 +125,7 @@ func (c call[T]) poolScatter(w ops.Window) func() {
 }
 
 func (c call[T]) poolBroadcast(w ops.Window) func() {
-	return c.strips(w, true, func(s strip[T]) {
+	return c.strips(w, zero[T], func(s strip[T]) {
 		for tap := range w.Taps() {
 			s.apply(kernel.Add, 0, s.tap(c.out, tap), s.tap(c.out, tap), s.pooled(c.in[0]))
 		}

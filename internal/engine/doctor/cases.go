@@ -72,6 +72,7 @@ func (m *generator) elementwise() []opCase {
 		unary("copy", kernel.Copy, x), unary("affine", kernel.Affine, x), unary("exp", kernel.Exp, x),
 		unary("log", kernel.Log, positive), unary("rsqrt", kernel.Rsqrt, positive), unary("sigmoid", kernel.Sigmoid, x),
 		unary("tanh", kernel.Tanh, x), unary("normal CDF", kernel.NormalCDF, x),
+		unary("GELU", kernel.GELU, x), m.newCase("GELU, gradient", ops.Binary{Func: kernel.GELUGrad}, large, y, x),
 		m.newCase("add", ops.Binary{Func: kernel.Add}, large, x, y),
 		m.newCase("subtract", ops.Binary{Func: kernel.Sub}, large, x, y),
 		m.newCase("multiply by a row", ops.Binary{Func: kernel.Mul}, large, x, m.signed(channels)),
@@ -131,6 +132,27 @@ func (m *generator) pools() []opCase {
 		m.newCase("max-pool, gather", ops.PoolGather{Window: w}, pooled, x, taps),
 		m.newCase("sum-pool", ops.PoolSum{Window: w}, pooled, x),
 		m.newCase("sum-pool, broadcast", ops.PoolBroadcast{Window: w}, large, y),
+	}
+}
+
+func (m *generator) norms() []opCase {
+	x, g, addend := m.signed(large), m.signed(large), m.signed(large)
+	centre, gain, shift := m.signed(channels), m.signed(channels), m.signed(channels)
+	backward := func(name string, f kernel.Activation, rest ...[]float32) opCase {
+		c := m.newCase(name, backend.FusedCentredSums{Activation: f, Slope: 0.1}, 2*channels, append([][]float32{g, x, centre}, rest...)...)
+		c.out = m.outputs(2*channels, large)
+		return c
+	}
+	return []opCase{
+		m.newCase("mean and variance", ops.MomentsOp{}, 2*channels, m.uniform(large, 1, 5)),
+		m.newCase("batch norm", ops.NormaliseOp{}, large, x, centre, gain, shift),
+		m.newCase("batch norm and GELU", backend.FusedNormalise{Activation: kernel.GELUActivation}, large, x, centre, gain, shift),
+		m.newCase("batch norm, sum and ReLU", backend.FusedNormalise{Activation: kernel.ReLUActivation, Slope: 0.1}, large, x, centre, gain, shift, addend),
+		m.newCase("batch norm, input's gradient", backend.FusedNormalise{}, large, x, centre, gain, shift, g, m.signed(channels)),
+		m.newCase("batch norm, sums", ops.CentredSums{}, 2*channels, g, x, centre),
+		backward("batch norm, sums behind ReLU", kernel.ReLUActivation, gain, shift),
+		backward("batch norm, sums behind GELU", kernel.GELUActivation, gain, shift, addend),
+		backward("batch norm, sums behind a sum", kernel.ReLUByOutput, m.integers(large, 2), addend),
 	}
 }
 

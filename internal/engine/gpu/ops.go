@@ -15,7 +15,7 @@ type floats = *buffer[float32]
 // A call is an instruction being added to a script. The inputs that it does not have are nil.
 type call struct {
 	*script
-	in  [4]floats
+	in  [6]floats
 	out floats
 }
 
@@ -49,6 +49,16 @@ func (s *script) add(in instruction) {
 		c.binary(kernel.Gate, x, y, op.Slope, 0)
 	case ops.ReLUOp:
 		c.binary(kernel.Gate, x, x, op.Slope, 0)
+	case ops.NormaliseOp:
+		c.normalise(backend.FusedNormalise{})
+	case backend.FusedNormalise:
+		c.normalise(op)
+	case ops.MomentsOp:
+		c.moments()
+	case ops.CentredSums:
+		c.centredSums(backend.FusedCentredSums{}, nil)
+	case backend.FusedCentredSums:
+		c.centredSums(op, in.Out[1].(floats))
 	case ops.Sum:
 		s.reduce(c.out, x, op.Span, false)
 	case ops.Repeat:

@@ -7,16 +7,9 @@ func assemblies() []*assembly {
 		return nil
 	}
 	avx2 := assembly{
-		isa: AVX2, tiles32: &tilesF32AVX2, tiles64: &tilesF64AVX2, winograd: &winogradF32AVX2,
-		maps: [funcCount]mapFunc{
-			Fill: fillAVX2, Copy: copyAVX2, Add: addAVX2, Sub: subAVX2, Mul: mulAVX2, Div: divAVX2,
-			Affine: affineAVX2, Blend: blendAVX2, Gate: gateAVX2, Max: maxAVX2, Mark: markAVX2, Route: routeAVX2,
-			Exp: expAVX2, Sigmoid: sigmoidAVX2, Tanh: tanhAVX2, NormalCDF: normalCDFAVX2,
-			Descend: descendAVX2, Momentum: momentumAVX2, Adam: adamAVX2, RMSProp: rmsPropAVX2,
-		},
-		squares: [squareCount]mapFunc{SquareMax: squareMaxAVX2, SquareFind: squareFindAVX2, SquareScatter: squareScatterAVX2},
-		sparse:  sparseF32AVX2, list: listAVX2, maxDensity: 0.55,
-		gaussian: gaussianAVX2, stable: stableAVX2, keep: keepAVX2, pixels: pixelsAVX2,
+		isa: AVX2, tiles32: &tilesF32AVX2, tiles64: &tilesF64AVX2, elementwise: elementwiseAVX2(), winograd: &winogradF32AVX2,
+		sparse: sparseF32AVX2, list: listAVX2, maxDensity: 0.55,
+		pixels: pixelsAVX2,
 		philox: philoxAVX2, transpose: transposeAVX2, sumSquares: sumSquaresAVX2, absDistances: absDistancesAVX2,
 	}
 	if !cpu.X86.HasAVX512F {
@@ -25,6 +18,7 @@ func assemblies() []*assembly {
 	avx512 := avx2
 	avx512.isa, avx512.tiles32, avx512.tiles64 = AVX512, &tilesF32AVX512, &tilesF64AVX512
 	avx512.winograd = &winogradF32AVX512
+	avx512.elementwise = elementwiseAVX512()
 	avx512.sparse, avx512.list = sparseF32AVX512, listAVX512
 	if !cpu.X86.HasAVX512VBMI { // before Ice Lake, wide loads lag further behind multiply-adds
 		avx512.maxDensity = 0.4

@@ -1,9 +1,8 @@
 // Package kernel holds the arithmetic loops of the CPU back end. Each runs on one thread.
 //
-// Every kernel has a plain twin in Go, which is the portable fallback and also runs in float64. On
-// x86-64 the matrix product has AVX-512 and AVX2 forms, and the other kernels have an AVX2 form. The
-// form is chosen at run time. Both instruction sets sum in the same order, and so give the same bits.
-// On arm64 the matrix product has a NEON form.
+// Every kernel has a plain twin in Go, which is the portable fallback and also runs in float64. The
+// matrix product and the elementwise kernels have AVX-512, AVX2 and NEON forms, and the others an AVX2
+// form. The form is chosen at run time. AVX-512 and AVX2 sum in the same order, and so give the same bits.
 package kernel
 
 import (
@@ -16,6 +15,7 @@ import (
 //go:generate go run -C gen . -set vector -pkg kernel -out ../vector_amd64.s -stubs ../vector_amd64.go
 //go:generate go run -C gen . -set winograd -pkg kernel -out ../winograd_amd64.s -stubs ../winograd_amd64.go
 //go:generate go run -C gen . -set neon
+//go:generate go run -C gen ./elementwise
 
 // An ISA is a family of kernels.
 type ISA string
@@ -32,21 +32,29 @@ const (
 type assembly struct {
 	isa              ISA
 	tiles32, tiles64 *tileSet
-	maps             [funcCount]mapFunc
-	squares          [squareCount]mapFunc
-	winograd         *winogradSet
+	elementwise
+	winograd *winogradSet
 
 	sparse     []sparseColumn // for panels 1, 2, … vectors wide, in float32
 	list       listFunc
 	maxDensity float64 // the fraction of nonzero elements up to which skipping zeros is faster
-
-	gaussian, stable, keep mapFunc
 
 	philox       func(dst *uint32, groups int, counter [4]uint32, keys [20]uint32)
 	transpose    func(dst *float32, dstStride int, src *float32, srcStride, groups int)
 	pixels       func(dst *float32, src *byte, groups int, centre, spread float32)
 	sumSquares   func(x *float32, n int) [4]float64
 	absDistances func(a *float32, b [4]*float32, n int) [4]float32
+}
+
+// elementwise lists the kernels that gen/elementwise writes for every instruction set.
+type elementwise struct {
+	maps                   [funcCount]mapFunc
+	gaussian, stable, keep mapFunc
+	squares                [squareCount]squareFunc
+
+	normalise   [activationCount][3]normFunc // by the number of Addend and AddendGain that are set
+	centredSums [activationCount][2]normFunc // without and with Addend
+	deviations  normFunc
 }
 
 var (

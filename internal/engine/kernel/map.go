@@ -9,7 +9,8 @@ import (
 // It writes x0.
 type Func uint8
 
-// The elementwise functions. A new one needs an entry in funcs and a case in plain.
+// The elementwise functions. A new one needs an entry in funcs and a case in plain, and for speed a
+// line in gen/elementwise/maps.go.
 const (
 	Fill      Func = iota // x0 = k0
 	Copy                  // x0 = x1
@@ -22,6 +23,8 @@ const (
 	Sigmoid               // x0 = 1/(1 + exp −x1)
 	Tanh                  // x0 = tanh x1
 	NormalCDF             // x0 = Φ(x1)
+	GELU                  // x0 = x1·Φ(x1)
+	GELUGrad              // x0 = x1·GELU′(x2)
 	Add                   // x0 = x1 + x2
 	Sub                   // x0 = x1 − x2
 	Mul                   // x0 = x1·x2
@@ -54,6 +57,8 @@ var funcs = [funcCount]struct {
 	Sigmoid:   {"Sigmoid", 2},
 	Tanh:      {"Tanh", 2},
 	NormalCDF: {"NormalCDF", 2},
+	GELU:      {"GELU", 2},
+	GELUGrad:  {"GELUGrad", 3},
 	Add:       {"Add", 3},
 	Sub:       {"Sub", 3},
 	Mul:       {"Mul", 3},
@@ -172,7 +177,15 @@ func plain[T Float](f Func, x *[4][]T, k *[8]T) bool {
 	case Tanh:
 		inFloat64(dst, a, math.Tanh)
 	case NormalCDF:
-		inFloat64(dst, a, func(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 })
+		inFloat64(dst, a, normalCDF)
+	case GELU:
+		for i := range dst {
+			dst[i] = gelu(a[i])
+		}
+	case GELUGrad:
+		for i := range dst {
+			dst[i] = a[i] * geluSlope(b[i])
+		}
 	case Add:
 		for i := range dst {
 			dst[i] = a[i] + b[i]
@@ -195,11 +208,7 @@ func plain[T Float](f Func, x *[4][]T, k *[8]T) bool {
 		}
 	case Gate:
 		for i := range dst {
-			y := a[i]
-			if b[i] <= 0 {
-				y = k[0]*y + 0 // Adding 0 turns −0 into 0.
-			}
-			dst[i] = y
+			dst[i] = gate(a[i], b[i], k[0])
 		}
 	case Max:
 		for i := range dst {
@@ -223,6 +232,23 @@ func plain[T Float](f Func, x *[4][]T, k *[8]T) bool {
 		return updatePlain(f, x, k)
 	}
 	return true
+}
+
+func gate[T Float](x, by, slope T) T {
+	if by <= 0 {
+		return slope*x + 0 // Adding 0 turns −0 into 0.
+	}
+	return x
+}
+
+func normalCDF(x float64) float64 { return math.Erfc(-x/math.Sqrt2) / 2 }
+
+func gelu[T Float](x T) T { return T(float64(x) * normalCDF(float64(x))) }
+
+// geluSlope returns Φ(x) + x·Φ′(x).
+func geluSlope[T Float](x T) T {
+	z := float64(x)
+	return T(normalCDF(z) + z*math.Exp(-z*z/2)/math.Sqrt(2*math.Pi))
 }
 
 // inFloat64 sets dst[i] = f(src[i]), rounding once.

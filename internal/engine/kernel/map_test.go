@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +32,7 @@ func TestMapsAgreeWithTheirTwins(t *testing.T) {
 	onEachISA(t, func(t *testing.T) {
 		source := random.New(1, "test").At(0)
 		for f := range funcCount {
-			for cols := 1; cols <= 25; cols++ {
+			for cols := 1; cols <= 35; cols++ {
 				b := Block[float32]{Rows: 1 + cols%3, Cols: cols, K: [8]float32{0.25, 0.5, 0.125, 0.9, 0.1, 0.01, 0.7, 1.3}}
 				for i := range b.X {
 					b.X[i] = Operand[float32]{normals[float32](&source, b.Rows*(cols+i+1)), cols + i}
@@ -58,10 +59,12 @@ func TestCurvesOverTheirWholeRange(t *testing.T) {
 		x = append(x, size, -size)
 	}
 	onEachISA(t, func(t *testing.T) {
-		for f, absolute := range map[Func]float64{Exp: 1e-44, Sigmoid: 1e-38, Tanh: 0, NormalCDF: 2e-7} {
+		for f, absolute := range map[Func]float64{Exp: 1e-44, Sigmoid: 1e-38, Tanh: 0, NormalCDF: 2e-7, GELU: 4e-7} {
 			b := Block[float32]{Rows: 1, Cols: len(x), X: [4]Operand[float32]{{Data: make([]float32, len(x))}, {Data: x}}}
 			checkMap(t, f, b, absolute, 4e-7)
 		}
+		ones := slices.Repeat([]float32{1}, len(x))
+		checkMap(t, GELUGrad, Block[float32]{Rows: 1, Cols: len(x), X: [4]Operand[float32]{{Data: slices.Clone(ones)}, {Data: ones}, {Data: x}}}, 4e-7, 0)
 	})
 }
 

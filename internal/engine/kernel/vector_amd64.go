@@ -3,75 +3,6 @@
 package kernel
 
 //go:noescape
-func fillAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func copyAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func addAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func subAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func mulAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func divAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func affineAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func blendAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func gateAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func maxAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func markAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func routeAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func expAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func sigmoidAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func tanhAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func normalCDFAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func descendAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func momentumAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func adamAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func rmsPropAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func gaussianAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func stableAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func keepAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
 func philoxAVX2(dst *uint32, groups int, counter [4]uint32, keys [20]uint32)
 
 //go:noescape
@@ -88,12 +19,3 @@ func pixelsAVX2(dst *float32, src *byte, groups int, centre float32, spread floa
 
 //go:noescape
 func listAVX2(values *float32, places *uint8, counts *uint8, a *float32, stride int, rows int, cols int, shifts *float32, closing int)
-
-//go:noescape
-func squareMaxAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func squareFindAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)
-
-//go:noescape
-func squareScatterAVX2(x [4]*float32, stride [4]int, rows int, cols int, k [8]float32)

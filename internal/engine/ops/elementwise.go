@@ -48,6 +48,12 @@ func Tanh(x *Node) *Node { return unary(kernel.Tanh, x) }
 // NormalCDF returns Φ(x).
 func NormalCDF(x *Node) *Node { return unary(kernel.NormalCDF, x) }
 
+// GELU returns x·Φ(x).
+func GELU(x *Node) *Node { return unary(kernel.GELU, x) }
+
+// normalDensity returns Φ′(x) = exp(−x²/2 − ln √2π).
+func normalDensity(x *Node) *Node { return Exp(Affine(Mul(x, x), -0.5, -math.Log(2*math.Pi)/2)) }
+
 // Sin returns sin x.
 func Sin(x *Node) *Node { return unary(kernel.Sin, x) }
 
@@ -95,8 +101,10 @@ func (u Unary) derive(_ int, in []*Node, y, g *Node) *Node {
 		return Mul(g, Mul(y, Affine(y, -1, 1)))
 	case kernel.Tanh:
 		return Mul(g, Affine(Mul(y, y), -1, 1))
-	case kernel.NormalCDF: // Φ′(x) = exp(−x²/2 − ln √2π)
-		return Mul(g, Exp(Affine(Mul(x, x), -0.5, -math.Log(2*math.Pi)/2)))
+	case kernel.NormalCDF:
+		return Mul(g, normalDensity(x))
+	case kernel.GELU:
+		return apply(Binary{kernel.GELUGrad}, x.Shape(), g, x)
 	}
 	panic(noDerivative(u.Func))
 }
@@ -152,7 +160,7 @@ func (op Binary) derive(i int, in []*Node, y, g *Node) *Node {
 	switch f := op.Func; {
 	case i == 0 && (f == kernel.Add || f == kernel.Sub):
 		return g
-	case i == 0 && (f == kernel.Mul || f == kernel.Div):
+	case i == 0 && (f == kernel.Mul || f == kernel.Div || f == kernel.GELUGrad):
 		return binary(f, g, b)
 	case f == kernel.Add:
 		return sum(g)
@@ -162,6 +170,8 @@ func (op Binary) derive(i int, in []*Node, y, g *Node) *Node {
 		return sum(Mul(g, a))
 	case f == kernel.Div:
 		return Scale(Div(sum(Mul(g, y)), b), -1)
+	case f == kernel.GELUGrad: // GELU″(b) = (2 − b²)·Φ′(b)
+		return Mul(sum(Mul(g, a)), Mul(Affine(Mul(b, b), -1, 2), normalDensity(b)))
 	}
 	panic(noDerivative(op.Func))
 }

@@ -21,6 +21,12 @@ func derivePooled(op Op, i int, out, g *Node) *Node {
 			maxima := Children(index)[1]
 			return apply(scatter, g.Shape(), gate(pooled, maxima, op.Slope), index)
 		}
+	case NormaliseOp:
+		// Its sums over the rows have terms only at the maxima.
+		if in := Children(out); i > 0 {
+			x := apply(PoolGather(scatter), pooled.Shape(), in[0], index)
+			return op.derive(i, []*Node{x, in[1], in[2], in[3]}, nil, pooled)
+		}
 	case Conv:
 		// The gradient by the bias is each channel's sum, which scattering does not change.
 		if i == 2 {

@@ -88,10 +88,10 @@ func (a *allocator) countReaders(operations []operation) {
 	}
 }
 
-// place gives an operation's outputs their spans. Only an elementwise op may write over an input, so
-// for any other the inputs are released after the outputs have been placed.
+// place gives an operation's outputs their spans. Only an op that works element by element may write over
+// an input, so for any other the inputs are released after the outputs have been placed.
 func (a *allocator) place(s operation) {
-	if elementwise(s.op) {
+	if _, sums := s.op.(backend.FusedCentredSums); sums || elementwise(s.op) {
 		a.release(s.in)
 	} else {
 		defer a.release(s.in)

@@ -11,10 +11,45 @@ import (
 // operations. It may replace several operations by one, which lists as its outputs all their nodes that
 // are still read. A rule sees only the graph, so the bits do not depend on the threads.
 func (v values) fuse(operations []operation) []operation {
+	operations = v.fuseNormalisations(placePooling(operations))
 	operations = v.foldReLU(operations)
 	operations = v.reuseLeftFactors(operations)
 	operations = skipPooledZeros(operations)
 	return chain(operations)
+}
+
+// placePooling keeps the large side of a max-pooling in use for as short a time as it can. What the
+// gradient needs from the pooling's input is taken in the forward pass, while that is in the cache, and
+// often the input is then free. The gradient is scattered only just before it is read.
+func placePooling(operations []operation) []operation {
+	var early []operation
+	for _, s := range operations {
+		at := len(early)
+		switch s.op.(type) {
+		case ops.PoolIndex, ops.PoolGather:
+			for at > 0 && !s.reads(early[at-1]) {
+				at--
+			}
+		}
+		early = slices.Insert(early, at, s)
+	}
+	var late []operation
+	for _, s := range slices.Backward(early) {
+		at := len(late)
+		if _, scatter := s.op.(ops.PoolScatter); scatter {
+			for at > 0 && !late[at-1].reads(s) {
+				at--
+			}
+		}
+		late = slices.Insert(late, at, s)
+	}
+	slices.Reverse(late)
+	return late
+}
+
+// reads reports whether the operation reads a result of another.
+func (s operation) reads(other operation) bool {
+	return slices.ContainsFunc(other.out, func(n *ops.Node) bool { return slices.Contains(s.in, n) })
 }
 
 // foldReLU moves a ReLU into the matrix product or convolution before it, if nothing
@@ -120,7 +155,7 @@ func chain(operations []operation) (fused []operation) {
 // rowwise reports whether an op may be a link of a backend.Chain.
 func rowwise(op any) bool {
 	switch op := op.(type) {
-	case ops.PoolMax, ops.PoolIndex, ops.PoolScatter:
+	case ops.PoolMax, ops.PoolIndex, ops.PoolGather, ops.PoolScatter:
 		return true
 	case ops.Repeat:
 		return op.Outer == 1

@@ -116,39 +116,17 @@ func TestChainsChangeNoBit(t *testing.T) {
 		device := cpu.New[float32](1 + int(seed%3))
 		side := 16 - 2*int(seed%5/4) // With 14, the rows of a sum are not whole blocks.
 		inputs, outputs := bind(t, device, [][]int{{24, side, side, 32}, {32}}, func(x []*ops.Node) []*ops.Node { return randomGraph(seed, x) })
-		v := values{inputs: map[*ops.Node]*int{}, readers: map[*ops.Node]int{}}
 		for _, in := range inputs {
 			numbers := make([]float32, in.Buffer.Len())
 			for i := range numbers {
 				numbers[i] = float32(i*i%2003-1001) / 1000
 			}
 			in.Buffer.Write(numbers)
-			v.inputs[in.Node] = nil
 		}
-		for _, out := range outputs {
-			v.outputs = append(v.outputs, storage(out.Node))
-		}
-		run := func(operations []operation) (results []float32) {
-			buffers := map[*ops.Node]backend.Buffer[float32]{}
-			for _, in := range inputs {
-				buffers[in.Node] = in.Buffer
-			}
-			for _, n := range v.outputs {
-				buffers[n] = must(device.Floats(size(n)))
-			}
-			if err := must(device.Compile(must(allocate(device, buffers, operations)))).Run(); err != nil {
-				t.Fatal(err)
-			}
-			for _, n := range v.outputs {
-				result := make([]float32, size(n))
-				buffers[n].Read(result)
-				results = append(results, result...)
-			}
-			return results
-		}
+		v := valuesOf(inputs, outputs)
 		operations := must(v.schedule())
 		chained := chain(operations)
-		if !slices.Equal(run(chained), run(operations)) {
+		if !slices.Equal(results(t, device, inputs, v, chained), results(t, device, inputs, v, operations)) {
 			t.Errorf("seed %d: the chained program differs from its operations one by one", seed)
 		}
 		for _, s := range chained {

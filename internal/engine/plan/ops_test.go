@@ -31,6 +31,14 @@ func conv(stride, pad int) func(x nodes) *ops.Node {
 // scan keeps its poles inside the unit circle.
 func scan(x nodes) *ops.Node { return ops.Recur(x[0], ops.Scale(x[1], 0.45)) }
 
+// norm is batch normalisation in training, of x[0] with the scale x[1] and the shift x[2].
+func norm(x nodes) *ops.Node {
+	mean, variance := ops.Moments(x[0])
+	return ops.Normalise(x[0], mean, ops.Mul(x[1], ops.Rsqrt(ops.Affine(variance, 1, 0.1))), x[2])
+}
+
+func normAndPool(x nodes) *ops.Node { return ops.MaxPool(ops.ReLU(norm(x), 0), 2, 2, 2) }
+
 // smallCases cover every op; those without a function of their own arise as derivatives.
 var smallCases = map[string]opCase{
 	"affine":      {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Affine(x[0], -1.5, 0.25) }},
@@ -84,7 +92,17 @@ var smallCases = map[string]opCase{
 	"conv, leaky relu and pool": {shapes{{2, 5, 5, 2}, {3, 3, 2, 3}, {3}}, func(x nodes) *ops.Node {
 		return ops.MaxPool(ops.ReLU(conv(1, 1)(x), 0.1), 3, 3, 2)
 	}},
-	"avg pool": {shapes{{2, 6, 7, 3}}, func(x nodes) *ops.Node { return ops.AvgPool(x[0], 3, 3, 2) }},
+	"gelu":                      {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.GELU(x[0]) }},
+	"normalise":                 {shapes{{4, 3}, {3}, {3}, {3}}, func(x nodes) *ops.Node { return ops.Normalise(x[0], x[1], x[2], x[3]) }},
+	"normalise one row":         {shapes{{1, 3}, {3}, {3}, {3}}, func(x nodes) *ops.Node { return ops.Normalise(x[0], x[1], x[2], x[3]) }},
+	"norm":                      {shapes{{2, 3, 5}, {5}, {5}}, norm},
+	"norm of one channel":       {shapes{{5, 1}, {1}, {1}}, norm},
+	"norm of two rows and gelu": {shapes{{2, 3}, {3}, {3}}, func(x nodes) *ops.Node { return ops.GELU(norm(x)) }},
+	"norm and leaky relu":       {shapes{{7, 3}, {3}, {3}}, func(x nodes) *ops.Node { return ops.ReLU(norm(x), 0.1) }},
+	"norm and residual":         {shapes{{7, 3}, {3}, {3}}, func(x nodes) *ops.Node { return ops.ReLU(ops.Add(x[0], norm(x)), 0) }},
+	"norm and pool":             {shapes{{2, 5, 4, 3}, {3}, {3}}, normAndPool},
+	"norm and overlapping pool": {shapes{{2, 4, 4, 2}, {2}, {2}}, func(x nodes) *ops.Node { return ops.MaxPool(norm(x), 3, 3, 1) }},
+	"avg pool":                  {shapes{{2, 6, 7, 3}}, func(x nodes) *ops.Node { return ops.AvgPool(x[0], 3, 3, 2) }},
 }
 
 // largeCases are big enough to be split between threads, and into blocks.
@@ -100,6 +118,7 @@ var largeCases = map[string]opCase{
 	"sparse conv without padding": {shapes{{2, 6, 8, 25}, {3, 5, 25, 5}, {5}}, func(x nodes) *ops.Node {
 		return ops.MaxPool(ops.ReLU(conv(1, 0)(x), 0), 3, 3, 2)
 	}},
+	"long norm": {shapes{{11, 23, 23, 24}, {24}, {24}}, normAndPool},
 	"conv and pool": {shapes{{9, 18, 14, 3}, {3, 3, 3, 17}, {17}}, func(x nodes) *ops.Node {
 		return ops.MaxPool(ops.ReLU(conv(1, 1)(x), 0), 2, 2, 2)
 	}},
@@ -133,7 +152,7 @@ func TestDerivativesAgreeWithFiniteDifferences(t *testing.T) {
 
 // The derivatives are ops too, whose own derivatives a third order exercises.
 func TestDerivativesOfGradients(t *testing.T) {
-	for _, name := range []string{"shared weights", "conv strided", "max pool overlapping", "avg pool", "slice", "scan"} {
+	for _, name := range []string{"shared weights", "conv strided", "max pool overlapping", "avg pool", "slice", "scan", "gelu", "norm", "norm and pool"} {
 		t.Run(name, func(t *testing.T) {
 			c := smallCases[name]
 			y, inputs, values := opCase{c.shapes, func(x nodes) *ops.Node {

@@ -143,7 +143,7 @@ func operationOf(n *ops.Node) operation {
 // elementwise reports whether each element of op's result depends only on the inputs' matching elements.
 func elementwise(op any) bool {
 	switch op.(type) {
-	case ops.Unary, ops.Binary, ops.Gate, ops.ReLUOp:
+	case ops.Unary, ops.Binary, ops.Gate, ops.ReLUOp, ops.NormaliseOp, backend.FusedNormalise:
 		return true
 	}
 	return false

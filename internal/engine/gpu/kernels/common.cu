@@ -22,3 +22,8 @@ struct Digits {
     return digit;
   }
 };
+
+// The activations' formulas, which the elementwise and the fused kernels share.
+__device__ float gate(float x, float by, float slope) { return by <= 0 ? slope * x + 0 : x; }
+__device__ float normal_cdf(float x) { return erfcf(x * -0.70710678118654752f) / 2; }
+__device__ float gelu_slope(float x) { return normal_cdf(x) + x * expf(x * x * -0.5f) * 0.39894228040143268f; }

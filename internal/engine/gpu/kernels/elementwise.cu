@@ -23,7 +23,8 @@ UNARY(unary_Sin, sinf(x))
 UNARY(unary_Cos, cosf(x))
 UNARY(unary_Sigmoid, 1 / (1 + expf(-x)))
 UNARY(unary_Tanh, tanhf(x))
-UNARY(unary_NormalCDF, erfcf(x * -0.70710678118654752f) / 2)
+UNARY(unary_NormalCDF, normal_cdf(x))
+UNARY(unary_GELU, x * normal_cdf(x))
 
 // BINARY defines the kernel of a formula in x, y, k0 and k1. b has its own length, and is broadcast.
 #define BINARY(name, formula)                                                                          \
@@ -38,7 +39,8 @@ BINARY(binary_Sub, x - y)
 BINARY(binary_Mul, x * y)
 BINARY(binary_Div, x / y)
 BINARY(binary_Blend, k0 * x + k1 * y)
-BINARY(binary_Gate, y <= 0 ? k0 * x + 0 : x)
+BINARY(binary_Gate, gate(x, y, k0))
+BINARY(binary_GELUGrad, x * gelu_slope(y))
 
 // finish adds a bias, unless it is null, to each row of a product, and may rectify it.
 KERNEL finish(int count, float *out, const float *bias, int cols, int relu) {

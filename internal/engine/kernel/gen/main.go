@@ -19,15 +19,11 @@ func main() {
 		writeTiles(avx512{single}, avx512{double})
 		writeWideList()
 	case "vector":
-		writeMaps()
-		writeUpdates()
-		writeNoise()
 		writePhilox()
 		writeTranspose()
 		writeSums()
 		writePixels()
 		writeList()
-		writeSquares()
 	case "winograd":
 		writeWinograd()
 		writeWinogradNEON()

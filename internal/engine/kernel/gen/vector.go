@@ -98,44 +98,11 @@ func choose(condition, yes, no vec) vec {
 	return v
 }
 
-// polynomial returns Σ coefficients[i]·xⁱ.
-func polynomial(x vec, coefficients ...float64) vec {
-	sum := num(coefficients[len(coefficients)-1])
-	for i := len(coefficients) - 2; i >= 0; i-- {
-		VFMADD213PS(num(coefficients[i]), x, sum)
+// element is the place in the frame of one element of an argument.
+func element(array string, i int) Mem {
+	resolved, err := Param(array).Index(i).Resolve()
+	if err != nil {
+		panic(err)
 	}
-	return sum
-}
-
-// exp returns 2ⁿ·eʳ for x = n·ln 2 + r, by Taylor's series in |r| ≤ ln 2/2.
-// The power comes in two halves, so that overflow and underflow are gradual.
-func exp(x vec) vec {
-	const ln2High = 0.693359375 // few enough bits that n·ln2High is exact
-	x = larger(num(-105), smaller(num(90), x))
-	whole := toNearestInt(mul(x, num(math.Log2E)))
-	n := toFloat(whole)
-	r := fma(n, num(ln2High-math.Ln2), fma(n, num(-ln2High), x))
-	series := polynomial(r, 1, 1, 1./2, 1./6, 1./24, 1./120, 1./720, 1./5040)
-	power := func(n vec) vec { return shift(VPSLLD, addInt(n, bits(127)), 23) }
-	half := shift(VPSRAD, whole, 1)
-	return mul(mul(series, power(half)), power(subInt(whole, half)))
-}
-
-// ln takes a positive normal x = 2ⁿ·m, √½ ≤ m < √2, and uses
-// ln m = 2·artanh s with s = (m − 1)/(m + 1).
-func ln(x vec) vec {
-	n := shift(VPSRAD, subInt(x, num(math.Sqrt2/2)), 23)
-	m := subInt(x, shift(VPSLLD, n, 23))
-	s := div(sub(m, num(1)), add(m, num(1)))
-	series := mul(s, polynomial(mul(s, s), 2, 2./3, 2./5, 2./7, 2./9))
-	return fma(toFloat(n), num(math.Ln2), series)
-}
-
-// sinHalfPi returns sin(πx/2) for x in [0, 1], by Taylor's series.
-func sinHalfPi(x vec) vec {
-	coefficients := []float64{math.Pi / 2}
-	for k := 2.0; k <= 10; k += 2 {
-		coefficients = append(coefficients, -coefficients[len(coefficients)-1]*math.Pi*math.Pi/4/(k*(k+1)))
-	}
-	return mul(x, polynomial(mul(x, x), coefficients...))
+	return resolved.Addr
 }

@@ -5,36 +5,6 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 )
 
-// uniform turns the low 31 bits of random words into a draw from (0, 1).
-func uniform(words vec) vec {
-	return smaller(fma(toFloat(abs(words)), num(0x1p-31), num(0x1p-32)), num(1-0x1p-24))
-}
-
-// writeNoise writes the kernels that turn random words, in operands 1 and 2,
-// into noise. Their plain twins give the formulas.
-func writeNoise() {
-	exponential := func(l lanes) vec { return sub(num(0), ln(uniform(l.x(2)))) }
-	addSigned := func(l lanes, a, b vec) { l.set(0, fma(a, xor(b, sign(l.x(1))), l.x(0))) }
-
-	writeMap("gaussian", 3, func(l lanes) {
-		w := exponential(l)
-		addSigned(l, l.k(0), mul(sqrt(add(w, w)), sinHalfPi(uniform(l.x(1)))))
-	})
-	writeMap("stable", 3, func(l lanes) {
-		const alpha, twoLessAlpha, beta, oneLessBeta, inverse, power = 1, 2, 3, 4, 5, 6
-		t := uniform(l.x(1))
-		cosine := sinHalfPi(t)
-		ratio := div(sinHalfPi(fma(l.k(beta), t, l.k(oneLessBeta))), exponential(l))
-		size := exp(sub(fma(l.k(power), ln(ratio), l.k(0)), mul(l.k(inverse), ln(cosine))))
-		angle := smaller(mul(l.k(alpha), sub(num(1), t)), fma(l.k(alpha), t, l.k(twoLessAlpha)))
-		addSigned(l, sinHalfPi(angle), size)
-	})
-	writeMap("keep", 2, func(l lanes) {
-		draw := toFloat(shift(VPSRLD, l.x(1), 8))
-		l.set(0, and(compare(l.k(0), atMost, draw), l.k(1)))
-	})
-}
-
 // writePhilox writes the kernel for groups of eight consecutive Philox blocks.
 func writePhilox() {
 	TEXT("philoxAVX2", NOSPLIT, "func(dst *uint32, groups int, counter [4]uint32, keys [20]uint32)")
