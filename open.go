@@ -14,6 +14,7 @@ import (
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings/builtin"
+	"github.com/gengap/gengap/internal/trainer"
 )
 
 // Open reads a run's folder, and loads its data again: a file that has moved is looked for around
@@ -24,7 +25,8 @@ func Open(ctx context.Context, dir string) (*Result, error) { return Opener{}.Op
 type Opener struct {
 	// Known has a value of each type of your own in the run: layers, losses and
 	// schedules, and for Settings also hooks and every measure. One that has
-	// unexported fields must have the run's values in them.
+	// unexported fields must have the run's values in them. Open can do without an
+	// optimiser, and then refuses only what would take the run's steps again.
 	Known []any
 	// Data is the run's data, if it was made in memory or has moved far.
 	Data   *data.Set
@@ -37,6 +39,8 @@ func (o Opener) Open(ctx context.Context, dir string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	o.Known = append(slices.Clone(o.Known), trainer.Absent{})
+	header.Settings = withoutUnknownOptimizers(header.Settings, knownTypes(o.Known))
 	c, err := o.config(ctx, dir, header)
 	if err != nil {
 		return nil, err

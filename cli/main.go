@@ -1,5 +1,5 @@
-// Package cli is the gengap command, for a program that adds measures and models
-// of its own to it. docs/extending.md has an example, and docs/commands.md the commands.
+// Package cli is the gengap command, for a program that adds measures, models, optimisers, losses or
+// schedules of its own to it. docs/extending.md has an example, and docs/commands.md the commands.
 package cli
 
 import (
@@ -13,9 +13,10 @@ import (
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
+	"github.com/gengap/gengap/optim"
 )
 
-// An Extra is a measure or a model of your own, which every command then knows by name. Its exported fields are its
+// An Extra is something of your own, which every command then knows by name. Its exported fields are its
 // options. They are named in snake case and explained by their `help` tags, and the values that they have here are
 // their defaults.
 //
@@ -33,6 +34,22 @@ func Measure(m measures.Measure, summary string) Extra {
 // Model adds a value of --model.
 func Model(name string, layer nn.Layer) Extra {
 	return Extra{func(e *settings.Extras) error { return e.AddModel(name, layer) }}
+}
+
+// Optimizer adds a value of --optim. The flags --lr, --momentum and --weight-decay set its fields LR, Momentum
+// and WeightDecay, if it has them.
+func Optimizer(name string, o optim.Optimizer) Extra {
+	return Extra{func(e *settings.Extras) error { return e.AddOptimizer(name, o) }}
+}
+
+// Loss adds a value of --loss.
+func Loss(name string, l nn.Loss) Extra {
+	return Extra{func(e *settings.Extras) error { return e.AddLoss(name, l) }}
+}
+
+// Schedule adds a value of --schedule.
+func Schedule(name string, s optim.Schedule) Extra {
+	return Extra{func(e *settings.Extras) error { return e.AddSchedule(name, s) }}
 }
 
 // Main runs the command that os.Args name. It returns if that succeeds, and

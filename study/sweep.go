@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/gengap/gengap/internal/sweep"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
+	"github.com/gengap/gengap/optim"
 )
 
 // A Sweep runs a grid of settings as 'gengap sweep' does, but within this process.
@@ -20,9 +22,12 @@ type Sweep struct {
 	Dir string
 	// Jobs is how many runs go at once: by default 1, or with device = "cuda" one for each GPU.
 	Jobs int
-	// Measures and Models are your own measures and models, which the text may then use by name.
-	Measures []measures.Measure
-	Models   map[string]nn.Layer
+	// These are your own, which the text may then use by name. Their fields are the defaults of their options.
+	Measures   []measures.Measure
+	Models     map[string]nn.Layer
+	Optimizers map[string]optim.Optimizer
+	Losses     map[string]nn.Loss
+	Schedules  map[string]optim.Schedule
 	// Progress, if set, is called as each run ends, with an estimate of the time left.
 	Progress func(done, total int, left time.Duration)
 }
@@ -82,10 +87,18 @@ func (s Sweep) program() (p sweep.Program, err error) {
 			return p, err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Models)) {
-		if err := p.Extras.AddModel(name, s.Models[name]); err != nil {
-			return p, err
+	e := &p.Extras
+	err = errors.Join(
+		addEach(s.Models, e.AddModel), addEach(s.Optimizers, e.AddOptimizer), addEach(s.Losses, e.AddLoss), addEach(s.Schedules, e.AddSchedule),
+	)
+	return p, err
+}
+
+func addEach[T any](named map[string]T, add func(string, T) error) error {
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		if err := add(name, named[name]); err != nil {
+			return err
 		}
 	}
-	return p, nil
+	return nil
 }

@@ -15,11 +15,13 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-// Extras are a program's own measures and models. The zero value has none.
+// Extras are a program's own measures, models, optimisers, losses and schedules. The zero value has none.
 type Extras struct {
 	entries       []catalog.Entry
 	models        map[string]nn.Layer
 	ownOptimisers menu[optim.Optimizer]
+	ownLosses     menu[nn.Loss]
+	ownSchedules  menu[optim.Schedule]
 	types         []any // a value of each type that an interface holds in them
 }
 

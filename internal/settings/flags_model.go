@@ -26,8 +26,8 @@ func (r *Run) modelFlags() []Flag {
 		r.layerOption(Flag{Name: "no-bias",
 			Help: "leave the bias out of every dense and convolutional layer"},
 			func(o *models.Options) binding { return boolean(&o.NoBias) }),
-		{Name: "loss", Arg: "NAME", value: losses.bind(&c.Loss), Words: losses.names(), implied: losses[0].name, canonical: r.canonicalLoss,
-			Help: either(losses.names()) + " (default cross-entropy; in regression squared-error)"},
+		withOwn(Flag{Name: "loss", Arg: "NAME", value: losses.bind(&c.Loss), Words: losses.names(), implied: losses[0].name, canonical: r.canonicalLoss,
+			Help: either(losses.names()) + " (default cross-entropy; in regression squared-error)"}, &c.Loss, r.extras.ownLosses),
 		{Name: "init", Arg: "START", Default: defaults.Scheme, value: binding{r.setInit, r.takeInit}, Words: initNames(), Files: true, canonical: r.canonicalInit,
 			Help: "the initial weights: a scheme (" + either(network.Schemes()) + "), a .safetensors file, or " +
 				"adversarial[:copies=,zeroed=,lr=,batch=,steps=,error=,from=], which first fits random labels"},

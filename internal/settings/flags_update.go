@@ -12,7 +12,8 @@ func (r *Run) optimiserFlags() []Flag {
 	names := r.extras.optimisers().names()
 	return []Flag{
 		{Name: "optim", Arg: "NAME", Default: methods[0].name, value: binding{r.setMethod, r.takeMethod}, Words: names, aliases: "optimizer optimiser",
-			Help: "the optimiser: " + either(names) + "; muon takes options, as in muon:steps=3,rescale (default sgd; but a table is trained by adam at " + textOf(defaults.TableRate) +
+			Help: "the optimiser: " + either(methods.names()) + "[:steps=5,rescale]" + ownHelp(r.extras.ownOptimisers) +
+				" (default sgd; but a table is trained by adam at " + textOf(defaults.TableRate) +
 				" with weight decay and a cosine schedule, unless a flag from here to --noise is given)"},
 		{Name: "lr", Arg: "X", value: r.rate(), check: r.checkField("lr", builtin.LR), canonical: r.canonicalRate, alwaysPrinted: true, aliases: "learningrate",
 			Help: "the learning rate (default " + defaultRates() + "); 0 freezes the weights"},

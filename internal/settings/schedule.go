@@ -116,10 +116,11 @@ func milestones(field *[]int) binding {
 }
 
 func (r *Run) scheduleFlag() Flag {
-	return Flag{Name: "schedule", Arg: "NAME", Default: schedules[0].name, value: binding{r.setSchedule, r.takeSchedule}, Words: schedules.names(),
+	return withOwn(Flag{Name: "schedule", Arg: "NAME", Default: schedules[0].name, value: binding{r.setSchedule, r.takeSchedule}, Words: schedules.names(),
 		canonical: r.canonicalSchedule, aliases: "scheduler",
 		Help: "how the learning rate changes: constant, step:epochs=N[,gamma=0.1], milestones:epochs=N/N[,gamma=0.1] (both also with steps=), " +
-			"cosine[:steps=N,floor=0], linear[:steps=N,floor=0] or one-cycle[:steps=N,rise=0.3,start=0.04,floor=X,linear]"}
+			"cosine[:steps=N,floor=0], linear[:steps=N,floor=0] or one-cycle[:steps=N,rise=0.3,start=0.04,floor=X,linear]"},
+		&r.Config.Schedule, r.extras.ownSchedules)
 }
 
 func (r *Run) setSchedule(text string) (err error) {

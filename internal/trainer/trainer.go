@@ -112,6 +112,9 @@ type Trainer struct {
 func New(device network.Device, o Options) (*Trainer, error) {
 	t := &Trainer{Options: o, device: device, shuffle: o.stream("shuffle"), order: make([]uint32, o.Source.Len()), orderEpoch: -1}
 	t.scratch.Backend, t.temporaries.Backend = device, device
+	if err := o.Runnable(); err != nil {
+		return nil, err
+	}
 	t.parts = o.divide()
 	t.saved = make([]map[string][]float32, len(t.parts))
 	err := t.allocate()

@@ -44,12 +44,13 @@ func (p *Past) Start() trainer.State {
 	return p.Initial
 }
 
-// Replayable refuses a run whose steps this build would round in another way. Its error matches ErrReplay.
+// Replayable refuses a run whose steps this build would round in another way, with an error that
+// matches ErrReplay, and one whose optimiser this program lacks.
 func (p *Past) Replayable() error {
 	if p.Arithmetic != 0 && p.Arithmetic != store.Arithmetic {
 		return otherArithmetic(p.Arithmetic)
 	}
-	return nil
+	return p.Training.Runnable()
 }
 
 type otherArithmetic int

@@ -39,6 +39,9 @@ func Exported(v any) any {
 // Typed is Describe for a value held in an interface.
 func Typed(v any) any { return describe(reflect.ValueOf(&v).Elem(), nil) }
 
+// TypeOf returns the name of the type in a description that Typed made.
+func TypeOf(tree map[string]any) string { return fmt.Sprint(tree[typeKey]) }
+
 // describe is Describe for a reflected value. above holds the pointers on the path to it, so that a cycle is noticed.
 func describe(v reflect.Value, above []uintptr) any {
 	switch kind := v.Kind(); {

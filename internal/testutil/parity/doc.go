@@ -1,4 +1,4 @@
 // Package parity holds tests only. They train every layer, loss, optimiser and
 // schedule for 20 steps, and compare all that a hook sees with what PyTorch gave.
-// testdata/twin.py makes the fixtures.
+// The scripts in testdata make the fixtures.
 package parity

@@ -60,8 +60,8 @@ func (r record) under(prefix string) record {
 
 func (r record) names() []string { return slices.Sorted(maps.Keys(r)) }
 
-func readFixture(t *testing.T) record {
-	content, err := os.ReadFile(filepath.Join("testdata", "runs.safetensors"))
+func readFixture(t *testing.T, name string) record {
+	content, err := os.ReadFile(filepath.Join("testdata", name+".safetensors"))
 	plantest.Must(t, err)
 	file, err := safetensors.Deserialize(content)
 	plantest.Must(t, err)
@@ -151,7 +151,7 @@ func compare(t *testing.T, got, want record) (largest float64) {
 }
 
 func TestTwentyStepsAgreeWithPyTorch(t *testing.T) {
-	fixture := readFixture(t)
+	fixture := readFixture(t, "runs")
 	for _, isa := range testutil.Sample(3, kernel.Supported()) {
 		for name, r := range allRuns() {
 			t.Run(name+"/"+string(isa), func(t *testing.T) {
@@ -165,7 +165,7 @@ func TestTwentyStepsAgreeWithPyTorch(t *testing.T) {
 // A run that the script lacks fails above; this finds one that only the script has.
 func TestEveryStoredRunIsCompared(t *testing.T) {
 	runs := allRuns()
-	for key := range readFixture(t) {
+	for key := range readFixture(t, "runs") {
 		name, _, _ := strings.Cut(key, "/")
 		if _, ok := runs[name]; !ok && name != "data" {
 			t.Fatalf("the run %q is not compared", name)
