@@ -1,7 +1,9 @@
 package measures
 
 import (
+	"context"
 	"fmt"
+	"strings"
 
 	"github.com/gengap/gengap/internal/fault/limit"
 )
@@ -11,7 +13,7 @@ import (
 const (
 	modestMemory = 1e9  // bytes, for its windows and its work; half the default Memory, so nothing spills to disk
 	modestWork   = 3e11 // multiplications, or this share of the training's if that is more:
-	modestShare  = 0.1
+	modestShare  = 0.05 // three members of the default preset can cost that much
 )
 
 // usualCopies of θ are assumed of a measure that does not state its memory. It is enough to
@@ -20,6 +22,46 @@ const usualCopies = 6
 
 // Copies returns the bytes that n copies of θ take, in float32.
 func (s Setup) Copies(n float64) float64 { return n * 4 * float64(s.Params) }
+
+// An Abridger is a Measure whose headline can be had for less work than all its keys.
+type Abridger interface {
+	Measure
+	// Headline returns a measure of the same name, which gives only the headline, with the very same number.
+	Headline() Measure
+}
+
+// withinBudget returns a measure's whole plan if that is affordable, or else that of its headline, or else one that skips it.
+func withinBudget(m Measure, whole Plan, s Setup) (Plan, error) {
+	why := unaffordable(whole, s)
+	if why == "" {
+		return whole, nil
+	}
+	if abridger, ok := m.(Abridger); ok {
+		headline := abridger.Headline()
+		if plan, err := PlanOf(headline, s); err != nil || unaffordable(plan, s) == "" {
+			plan.Options = whole.Options
+			plan.Abridged = noted{headline, "its parts were left out: in full, " + why}
+			return plan, err
+		}
+	}
+	return Plan{Skip: why}, nil
+}
+
+// noted is a measure whose values say something more.
+type noted struct {
+	inner Measure
+	note  string
+}
+
+func (n noted) Name() string { return n.inner.Name() }
+
+func (n noted) Measure(ctx context.Context, v View) ([]Value, error) {
+	values, err := n.inner.Measure(ctx, v)
+	for i := range values {
+		values[i].Note = strings.TrimPrefix(values[i].Note+"; "+n.note, "; ")
+	}
+	return values, err
+}
 
 // unaffordable says why a plan is beyond the modest budget, or returns "" if it is within it.
 func unaffordable(p Plan, s Setup) string {

@@ -34,6 +34,8 @@ type Plan struct {
 	Windows []Window // the windows it reads, which are then captured while training
 	Options any      // the measure with its defaults filled in; nil means as given
 	Skip    string   // if not empty, why the measure is left out of the run
+	// Abridged, if set, is taken in the measure's place, and Keys are its keys. See [IfAffordable].
+	Abridged Measure
 	// Cost, if not empty, is told to the user before any work starts. It goes on
 	// from the measure's name: "trains 4 more networks, for 9380 steps each".
 	Cost string

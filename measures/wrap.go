@@ -29,6 +29,9 @@ func (r renamed) Plan(s Setup) (Plan, error) {
 		keys[i] = r.key(key)
 	}
 	plan.Keys = keys
+	if plan.Abridged != nil {
+		plan.Abridged = As(r.As, plan.Abridged)
+	}
 	return plan, err
 }
 
@@ -47,8 +50,9 @@ func (r renamed) Measure(ctx context.Context, v View) ([]Value, error) {
 func IfApplicable(m Measure) Measure { return optional{Inner: m} }
 
 // IfAffordable is IfApplicable, and also leaves m out if its window is longer than the run, or
-// if its plan is beyond a modest budget: 1 GB of memory, and 3·10¹¹ multiplications or a tenth
-// of the training's. The default preset is made of these.
+// if its plan is beyond a modest budget: 1 GB of memory, and 3·10¹¹ multiplications or a twentieth
+// of the training's. If m is an [Abridger] whose headline is within the budget, that is taken alone,
+// and its note says so. The default preset is made of these.
 //
 // It never shortens a window or takes fewer rows, as the value could then not be compared
 // with those of other runs.
@@ -67,9 +71,7 @@ func (o optional) Plan(s Setup) (Plan, error) {
 		return Plan{Skip: err.Error()}, nil
 	}
 	if err == nil && o.Modest && plan.Skip == "" {
-		if why := unaffordable(plan, s); why != "" {
-			return Plan{Skip: why}, nil
-		}
+		return withinBudget(o.Inner, plan, s)
 	}
 	return plan, err
 }

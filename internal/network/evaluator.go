@@ -62,13 +62,9 @@ func (n *Network) NewEvaluatorOn(device Device, storage Storage) (*Evaluator, er
 	return n.newEvaluator(device, storage, max(batch, smallestBatch))
 }
 
-// NewEvaluatorFor is NewEvaluator for one number of rows, which it takes in
+// NewEvaluatorFor is NewEvaluatorOn for one number of rows, which it takes in
 // equal batches, as few as it can.
-func (n *Network) NewEvaluatorFor(device Device, rows int) (*Evaluator, error) {
-	storage, err := n.NewStorage(device)
-	if err != nil {
-		return nil, err
-	}
+func (n *Network) NewEvaluatorFor(device Device, storage Storage, rows int) (*Evaluator, error) {
 	batches := (rows + n.batchOn(device) - 1) / n.batchOn(device)
 	return n.newEvaluator(device, storage, (rows+batches-1)/batches)
 }

@@ -79,8 +79,8 @@ func TestWhatDoesNotFitInMemoryIsRefusedBeforehand(t *testing.T) {
 		optimiser optim.Optimizer
 		measure   measures.Measure
 	}{
-		"902,280,010 parameters needs about 27.1 GB": {30_000, optim.SGD{}, norms.Params{}},
-		"902,280,010 parameters needs about 36.1 GB": {30_000, optim.Adam{}, norms.Params{}},
+		"902,280,010 parameters needs about 18.1 GB": {30_000, optim.SGD{}, norms.Params{}},
+		"902,280,010 parameters needs about 27.1 GB": {30_000, optim.Adam{}, norms.Params{}},
 		"with the measure neural_persistence":        {4000, optim.SGD{}, topology.NeuralPersistence{}},
 		"with its windows":                           {1000, optim.SGD{}, trajectory.PHDim{Window: 400}},
 	} {

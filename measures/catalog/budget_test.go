@@ -11,6 +11,8 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/measures/flatness"
+	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/models"
 )
 
@@ -50,6 +52,7 @@ func likeMNIST(t *testing.T) *data.Set {
 func TestTheDefaultPresetKeepsToItsBudget(t *testing.T) {
 	digits, mnist := data.Digits(), likeMNIST(t)
 	const window, short = "window of the weights would take 20.5 GB", "window needs 299 steps, and the run has 298"
+	const headline = "only the headline"
 	for name, c := range map[string]struct {
 		config gengap.Config
 		cut    map[string]string // words of the reason, by the headline's key
@@ -58,7 +61,10 @@ func TestTheDefaultPresetKeepsToItsBudget(t *testing.T) {
 		"fcn5":                  {config: gengap.Config{Data: mnist, Model: models.FCN5(), Steps: 299}},
 		"a large CNN, for long": {config: gengap.Config{Data: mnist, Model: models.CNN([]int{64, 128}, 64), Steps: 20_000}},
 		"a large CNN, briefly": {gengap.Config{Data: mnist, Model: models.CNN([]int{64, 128}, 64), Steps: 500}, map[string]string{
-			"ph_dim/loss": "multiplications", "sharpness": "multiplications",
+			"ph_dim/loss": "multiplications", "sharpness": headline, "tangent_sensitivity": headline,
+		}},
+		"a larger one": {gengap.Config{Data: mnist, Model: models.CNN([]int{128, 256}, 16), Steps: 500}, map[string]string{
+			"ph_dim/loss": "multiplications", "sharpness": "multiplications", "tangent_sensitivity": "multiplications",
 		}},
 		"a wide MLP": {gengap.Config{Data: digits, Model: models.MLP(4096, 4096), Epochs: 10, Memory: 100e9}, map[string]string{
 			"ph_dim/euclidean": window, "step_length/euclidean": window, "ph_dim/loss": "1e+12 multiplications", "sharpness": "1.4 GB of memory",
@@ -74,6 +80,8 @@ func TestTheDefaultPresetKeepsToItsBudget(t *testing.T) {
 				t.Fatal(err)
 			} else if plan.Skip != "" {
 				cut[key] = plan.Skip
+			} else if plan.Abridged != nil {
+				cut[key] = headline
 			}
 		}
 		if !maps.EqualFunc(cut, c.cut, strings.Contains) {
@@ -87,5 +95,47 @@ func TestMultiplicationsAreCounted(t *testing.T) {
 	const want = 28*28*6*25 + 10*10*16*25*6 + 400*120 + 120*84 + 84*10
 	if got := setupOf(t, gengap.Config{Data: likeMNIST(t), Model: models.LeNet()}).Multiplications; !(got >= want && got <= 1.03*want) {
 		t.Errorf("got %v, want %d", got, want)
+	}
+}
+
+// costly says that a measure is beyond any budget, though its headline is not.
+type costly struct{ measures.Abridger }
+
+func (c costly) Plan(s measures.Setup) (measures.Plan, error) {
+	plan, err := measures.PlanOf(c.Abridger, s)
+	plan.Work = 1e20
+	return plan, err
+}
+
+func TestAHeadlineAloneIsTheSameNumber(t *testing.T) {
+	config := gengap.Config{Data: data.Digits(), Model: models.CNN([]int{4}, 8).With(models.Options{BatchNorm: true}), Steps: 5}
+	train := func(ms ...measures.Measure) *gengap.Result {
+		res, err := gengap.Train(t.Context(), config, hooks.Measure(hooks.AtEnd(), ms...))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return res
+	}
+	for part, m := range map[string]measures.Abridger{
+		"sharpness/invariant":     flatness.Sharpness{Rows: 32, Steps: 3},
+		"tangent_sensitivity/max": tangent.Sensitivity{Rows: 10, Probes: 4},
+	} {
+		abridged := measures.IfAffordable(costly{m})
+		whole, alone := train(m), train(abridged)
+		got, want := alone.Value(m.Name()), whole.Value(m.Name())
+		if got.Number != want.Number || got.StdErr != want.StdErr || got.Options != want.Options {
+			t.Errorf("alone it is %+v, and with its parts %+v", got, want)
+		}
+		if !strings.HasPrefix(got.Note, want.Note) || !strings.Contains(got.Note, "its parts were left out") || alone.Value(part).Undefined == "" {
+			t.Errorf("%s has the note %q, and the part %v", m.Name(), got.Note, alone.Value(part))
+		}
+		for _, both := range [][]measures.Measure{{abridged, m}, {m, abridged}} {
+			if res := train(both...); res.Value(part).Number != whole.Value(part).Number || res.Value(m.Name()).Note != want.Note {
+				t.Errorf("asked for by name beside the preset, %s is %v", part, res.Value(part))
+			}
+		}
+		if renamed := train(measures.As("other", abridged)).Value("other"); renamed.Number != want.Number {
+			t.Errorf("under another name %s is %v", m.Name(), renamed)
+		}
 	}
 }

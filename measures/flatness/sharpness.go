@@ -37,10 +37,48 @@ func (s Sharpness) Plan(setup measures.Setup) (measures.Plan, error) {
 	if hasTwoLosses(setup) {
 		keys = append(keys, "sharpness/frozen")
 	}
-	// Each step of an ascent is a forward pass, a gradient, and some passes over θ in float64.
-	rows := float64(rowsAsTrained(setup, s.Rows))
-	work := float64((len(keys)-1+s.Draws)*s.Steps) * (4*rows*setup.Multiplications + 200*float64(setup.Params))
+	work := float64(len(keys)-1+s.Draws) * s.ascentWork(setup)
 	return measures.Plan{Keys: keys, Options: s, Memory: setup.Copies(20), Work: work}, err
+}
+
+// ascentWork counts the multiplications of one ascent. Each step is a forward pass, a gradient, and some passes over θ in float64.
+func (s Sharpness) ascentWork(setup measures.Setup) float64 {
+	rows := float64(rowsAsTrained(setup, s.Rows))
+	if hasTwoLosses(setup) { // the loss as trained has one view
+		rows /= float64(max(1, setup.Views))
+	}
+	return float64(s.Steps) * (4*rows*setup.Multiplications + 200*float64(setup.Params))
+}
+
+// Headline implements [measures.Abridger]: it is the first of six or more ascents.
+func (s Sharpness) Headline() measures.Measure { return sharpnessHeadline{s} }
+
+type sharpnessHeadline struct{ whole Sharpness }
+
+func (h sharpnessHeadline) Name() string { return h.whole.Name() }
+
+func (h sharpnessHeadline) Plan(setup measures.Setup) (measures.Plan, error) {
+	plan, err := h.whole.Plan(setup)
+	plan.Keys = plan.Keys[:1]
+	plan.Work = plan.Options.(Sharpness).ascentWork(setup)
+	return plan, err
+}
+
+func (h sharpnessHeadline) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
+	s, keys, err := planned(h.whole, v)
+	if err != nil {
+		return nil, err
+	}
+	a := s.ascent(v)
+	number, err := a.sharpness(ctx, fullBox(measures.Flatten(v.Weights()), s.Epsilon, s.Epsilon))
+	if err != nil {
+		return nil, err
+	}
+	return []measures.Value{{Key: keys[0], Number: number, Note: a.loss.note(v.Setup())}}, nil
+}
+
+func (s Sharpness) ascent(v measures.View) ascent {
+	return ascent{view: v, loss: sampleAsTrained(v, s.Rows), steps: s.Steps, random: v.Random("sharpness")}
 }
 
 // Measure returns the values in the order of the plan's keys.
@@ -50,8 +88,7 @@ func (s Sharpness) Measure(ctx context.Context, v measures.View) ([]measures.Val
 		return nil, err
 	}
 	theta := measures.Flatten(v.Weights())
-	random := v.Random("sharpness")
-	a := ascent{view: v, loss: sampleAsTrained(v, s.Rows), steps: s.Steps, random: random}
+	a := s.ascent(v)
 	found := make([]float64, 2+s.Draws)
 	progress := meter{total: 2 + s.Draws}
 	for i := range found {
@@ -62,7 +99,7 @@ func (s Sharpness) Measure(ctx context.Context, v measures.View) ([]measures.Val
 		case 1:
 			b = fullBox(theta, s.Epsilon, 0)
 		default:
-			b = subspaceBox(theta, s.Epsilon, s.Dimension, random)
+			b = subspaceBox(theta, s.Epsilon, s.Dimension, a.random)
 		}
 		if found[i], err = a.sharpness(ctx, b); err != nil {
 			return nil, err

@@ -52,7 +52,7 @@ func somePosterior(j *job) Gaussian {
 // bruteForce draws every weight, and gives the plain network's outputs for the 8 rows in each draw.
 func bruteForce(t *testing.T, j *job, q Gaussian, draws int) (outputs [][]float32) {
 	m, source := machineOf(t, j), random.New(3, "brute force").At(0)
-	e := must(j.network.NewEvaluatorFor(m.device, 8))
+	e := must(j.network.NewEvaluatorFor(m.device, must(j.network.NewStorage(m.device)), 8))
 	for range draws {
 		weights := normals(len(q.Mean), 1, &source)
 		for i := range weights {

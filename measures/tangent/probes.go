@@ -47,14 +47,19 @@ type survey struct {
 	within   float64   // the mean variance of those
 }
 
-func probed(ctx context.Context, v measures.View, rows measures.Rows, probes int) (found summary, err error) {
-	outputs := v.Setup().Data.Outputs()
-	s := survey{
-		operator: sensitivity.NewOperator(ctx, v, rows, ticker(ctx, probedProducts(rows.Len(), outputs, probes))),
+// newSurvey reports its progress towards a total number of products.
+func newSurvey(ctx context.Context, v measures.View, rows measures.Rows, probes, total int) *survey {
+	return &survey{
+		operator: sensitivity.NewOperator(ctx, v, rows, ticker(ctx, total)),
 		random:   v.Random("tangent_sensitivity"),
 		probes:   probes,
 		norms:    make([]float64, rows.Len()),
 	}
+}
+
+func probed(ctx context.Context, v measures.View, rows measures.Rows, probes int) (found summary, err error) {
+	outputs := v.Setup().Data.Outputs()
+	s := newSurvey(ctx, v, rows, probes, probedProducts(rows.Len(), outputs, probes))
 	if found.mean, err = s.mean(rows.From.Len()); err != nil {
 		return found, err
 	}

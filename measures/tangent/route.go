@@ -73,7 +73,13 @@ func (s Sensitivity) work(setup measures.Setup) float64 {
 	case Probed:
 		products = float64(probedProducts(rows, outputs, s.Probes))
 	}
-	return products * (5*setup.Multiplications + 30*float64(setup.Params))
+	return productsWork(setup, products)
+}
+
+// productsWork counts the multiplications of some second derivatives. Each is five passes of
+// a single row, which run at half the speed of a batch's and so count twice.
+func productsWork(setup measures.Setup, products float64) float64 {
+	return products * (10*setup.Multiplications + 30*float64(setup.Params))
 }
 
 // afterFirstDense counts the weights of the dense layers but the first, whose Jacobian needs no product.

@@ -64,7 +64,7 @@ func TestWhatIsFused(t *testing.T) {
 		inputs, outputs := bind(t, device, c.shapes, c.build)
 		inputs[0].Version = new(int)
 		var got, want []string
-		for _, instruction := range must(compile(device, inputs, outputs)) {
+		for _, instruction := range must(Code(device, inputs, outputs)) {
 			got = append(got, fmt.Sprintf("%T", instruction.Op))
 			if op, ok := instruction.Op.(backend.FusedMatMul); ok && op.Version != inputs[0].Version {
 				t.Error("a product is not told when its left factor changes")

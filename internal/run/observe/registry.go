@@ -73,12 +73,18 @@ func (r *Registry) Register(m measures.Measure) (*Entry, error) {
 		return nil, fault.Inputf("measure %T needs a name and a key", m)
 	}
 	e.options = spec.Options(e.Options)
+	if e.Abridged != nil {
+		e.Measure = e.Abridged
+	}
 	for _, key := range e.Keys {
 		other := r.declaring(key)
 		switch {
 		case r.reserved(key):
 			return nil, fault.Inputf("measure %s: the key %s belongs to the run itself", m.Name(), key)
-		case other != nil && reflect.DeepEqual(other.Options, e.Options):
+		case other != nil && other.Abridged != nil && e.Abridged == nil: // a preset's headline gives way to the whole measure
+			*other = *e
+			return other, nil
+		case other != nil && (e.Abridged != nil || reflect.DeepEqual(other.Options, e.Options)):
 			return other, nil
 		case other != nil:
 			return nil, fault.Inputf("the key %s is asked for twice, with options %q and %q: give one another name with as=NAME",

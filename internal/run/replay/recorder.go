@@ -150,15 +150,14 @@ func (r *Recorder) vector(ctx context.Context, t *track, v network.Storage) (net
 	if t.metric == measures.Euclidean {
 		return v.Weights, nil
 	}
-	if t.evaluator == nil {
-		evaluator, err := r.Past.Training.Network.NewEvaluatorFor(r.Device, len(t.rows))
+	if t.evaluator == nil || !t.evaluator.Is(v) {
+		evaluator, err := r.Past.Training.Network.NewEvaluatorFor(r.Device, v, len(t.rows))
 		scores, err2 := r.Device.Floats(len(t.rows))
 		if err := errors.Join(err, err2); err != nil {
 			return nil, err
 		}
 		t.evaluator, t.scores = evaluator, scores
 	}
-	t.evaluator.Copy(v)
 	return t.scores, t.evaluator.ScoreInto(ctx, t.scores, r.Data.Train(), t.rows, t.metric == measures.Error)
 }
 
@@ -210,6 +209,11 @@ func (r *Recorder) Distances(ctx context.Context, w measures.Window, now trainer
 	ring, err := r.ring(ctx, w, now)
 	if err != nil {
 		return nil, err
+	}
+	if now.Step >= r.LastStep() {
+		for _, t := range r.tracks {
+			t.evaluator = nil // no iterate is to come, and the measures can use the memory
+		}
 	}
 	between := window.MeanAbsolute
 	if w.Metric == measures.Euclidean {
