@@ -2,6 +2,7 @@ package gengap
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/optim"
 )
@@ -28,8 +30,14 @@ type Init struct {
 	// Identity makes a hidden layer's first filters copy its input channels, if it has filters enough.
 	// It is for convolutions of odd size, and dense layers that read a flat row.
 	Identity bool
-	// File is a .safetensors file to take the weights from instead.
+	// File gives the weights and batch statistics instead: it is a finished run's folder, or a file as for
+	// [Import]. A run also gives its Model, if the Config has none.
 	File string
+	// Order lists the file's layers, as [Trained] does, with commas between them.
+	Order string
+	// NewHead draws the last dense or convolutional layer afresh. That is done anyway if the
+	// given one has another shape, or is that of a run's folder with other classes.
+	NewHead bool
 	// Adversarial, if set, goes on from there to fit random labels.
 	Adversarial *Adversarial
 }
@@ -62,6 +70,8 @@ func (i Init) check(set *data.Set) error {
 		return errors.New("weights from a file take no scheme or scale")
 	case i.File != "" && (i.Whiten || i.Identity):
 		return errors.New("weights from a file take no whitening or identity start")
+	case i.File == "" && (i.NewHead || i.Order != ""):
+		return errors.New("a new head and an order of layers are for weights from a file or a run")
 	case a == nil:
 		return nil
 	case set.Classes() == 0:
@@ -77,4 +87,11 @@ func (i Init) check(set *data.Set) error {
 		run.CheckRange("adversarial steps", a.Steps, run.MaxSteps),
 		a.Optimizer.Check(),
 	)
+}
+
+// seenBefore returns the rows that the starting weights were trained on.
+func (c Config) seenBefore() (run.Seen, error) {
+	return run.SeenBy(c.Init.File, c.Data, func(h store.Header) (*data.Set, error) {
+		return Opener{}.data(context.Background(), c.Init.File, h)
+	})
 }

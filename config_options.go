@@ -1,6 +1,8 @@
 package gengap
 
 import (
+	"sync"
+
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run"
@@ -16,6 +18,12 @@ import (
 func (c Config) prepare() (Config, *network.Network, error) {
 	if c.Data == nil || c.Data.Train() == nil {
 		return c, nil, fault.Inputf("the config has no Data")
+	}
+	if c.Model == nil && run.IsFolder(c.Init.File) {
+		var err error
+		if c.Model, err = run.GivenModel(c.Init.File, knownTypes(nil)); err != nil {
+			return c, nil, err
+		}
 	}
 	c = c.withDefaults()
 	if err := fault.Guard(c.check); err != nil {
@@ -33,6 +41,9 @@ func (c Config) prepare() (Config, *network.Network, error) {
 	n.Frozen = c.Freeze
 	if a := c.Init.Adversarial; n.NeedsPairs && (c.batch() == 1 || (a != nil && a.Batch == 1)) {
 		return c, nil, fault.Inputf("batch normalisation needs batches of at least 2 rows")
+	}
+	if c.Init.NewHead && n.Head().Name == "" {
+		return c, nil, fault.Inputf("a new head needs a model whose last dense or convolutional layer gives its outputs")
 	}
 	if err := n.CheckStart(c.Init.start()); err != nil {
 		return c, nil, fault.Inputf("%w", err)
@@ -55,7 +66,7 @@ func (c Config) options(n *network.Network) run.Options {
 	o := run.Options{
 		Data:      c.Data,
 		Training:  c.training(n),
-		Init:      run.Init{Start: c.Init.start(), File: c.Init.File},
+		Init:      run.Init{Start: c.Init.start(), File: c.Init.File, Order: c.Init.Order, NewHead: c.Init.NewHead, Seen: sync.OnceValues(c.seenBefore)},
 		Limit:     c.limit(),
 		ThenSteps: c.ThenSteps,
 		Evaluate:  c.Evaluate,

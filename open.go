@@ -89,32 +89,41 @@ func (o Opener) rebuild(dir string, description, pointer any) error {
 // config rebuilds the Config in a folder's header, and loads its data.
 func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Config, err error) {
 	var r run.Running
-	var recipe data.Recipe
-	if err := cmp.Or(o.rebuild(dir, h.Settings, &c), o.rebuild(dir, h.Running, &r), o.rebuild(dir, h.Data, &recipe)); err != nil {
+	if err := cmp.Or(o.rebuild(dir, h.Settings, &c), o.rebuild(dir, h.Running, &r)); err != nil {
 		return c, err
 	}
 	c.CheckpointEvery, c.KeepTrajectory, c.Memory = r.CheckpointEvery, r.KeepTrajectory, r.Memory
 	c.Dir = dir
-	c.Data = o.Data
+	c.Data, err = o.data(ctx, dir, h)
+	return c, err
+}
+
+// data loads that of a folder's header.
+func (o Opener) data(ctx context.Context, dir string, h store.Header) (set *data.Set, err error) {
+	var recipe data.Recipe
+	if err := o.rebuild(dir, h.Data, &recipe); err != nil {
+		return nil, err
+	}
+	set = o.Data
 	switch {
-	case c.Data != nil:
+	case set != nil:
 	case h.Imported != nil && h.Imported.DataFile != "":
-		c.Data, err = given.Read(locate.Find(h.Imported.DataFile, h.Files[h.Imported.DataFile], dir))
+		set, err = given.Read(locate.Find(h.Imported.DataFile, h.Files[h.Imported.DataFile], dir))
 	case recipe.Source == "":
 		err = fault.Inputf("the data of %s were made in memory, by the program that trained it", dir)
 	default:
 		recipe, _ = h.Files.Locate(builtin.PlainRecipe(recipe), dir)
-		c.Data, err = locate.Reload(ctx, o.Loader.Load, recipe)
+		set, err = locate.Reload(ctx, o.Loader.Load, recipe)
 	}
-	if err == nil && h.Imported != nil && c.Data.Hash() != h.DataHash {
-		c.Data, err = run.Inputs(h.Imported).Apply(c.Data)
+	if err == nil && h.Imported != nil && set.Hash() != h.DataHash {
+		set, err = run.Inputs(h.Imported).Apply(set)
 	}
 	if err != nil {
-		return c, err
+		return nil, err
 	}
-	if c.Data.Hash() != h.DataHash {
-		return c, fault.Inputf("%s is not the data that %s was trained on: it has changed; put the original back, or say where it is (--data)",
-			cmp.Or(c.Data.Recipe().Source, c.Data.Name()), dir)
+	if set.Hash() != h.DataHash {
+		return nil, fault.Inputf("%s is not the data that %s was trained on: it has changed; put the original back, or say where it is (--data)",
+			cmp.Or(set.Recipe().Source, set.Name()), dir)
 	}
-	return c, nil
+	return set, nil
 }

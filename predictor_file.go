@@ -25,7 +25,7 @@ func (r *Result) Predictor() (*Predictor, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := r.run.SeenRows(r.Config.Data, r.Config.Init.File)
+	rows, err := r.run.SeenRows(r.Config.Data, r.Config.seenBefore)
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func (o Opener) Predictor(dir string) (*Predictor, error) {
 
 // seenRows returns as much as can still be told of the rows that a stored run's weights were trained on.
 func (o Opener) seenRows(dir string, h store.Header) (rows seen.Rows) {
-	if c, err := o.config(context.Background(), dir, h); err == nil {
-		rows, _ = seen.After(store.Folder(dir), h.Imported != nil, c.Data)
+	if set, err := o.data(context.Background(), dir, h); err == nil {
+		rows, _ = seen.After(store.Folder(dir), h.Imported != nil, set)
 	} else {
 		rows, _ = seen.Before(store.Folder(dir))
 	}

@@ -138,7 +138,7 @@ gengap export runs/first weights first.safetensors`,
 	root.SetOut(a.out.w)
 	root.SetErr(a.err.w)
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print the result as one JSON object")
-	root.AddCommand(a.train(), a.resume(), a.measure(), a.measures(), a.data(), a.export(), a.cloud(), a.doctor())
+	root.AddCommand(a.train(), a.resume(), a.measure(), a.measures(), a.data(), a.summaryCommand(), a.export(), a.cloud(), a.doctor())
 	root.AddCommand(a.certifyCommand(), a.importCommand(), a.predict(), a.analyzeCommand(), a.reportCommand(), a.version())
 	root.AddCommand(a.sweepCommands()...)
 	root.SetFlagErrorFunc(flagError)

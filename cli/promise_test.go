@@ -63,7 +63,7 @@ func TestPromisedCommands(t *testing.T) {
 	for _, k := range export.Kinds() {
 		lines = append(lines, fmt.Sprintf("gengap export DIR %s FILE%s", k.Name, k.Suffix))
 	}
-	for _, name := range sweep.ReadyNames() {
+	for _, name := range sweep.Ready.Names() {
 		lines = append(lines, "gengap sweep "+name)
 	}
 	testutil.WantListed(t, "../api/commands.txt", lines, lines)

@@ -19,7 +19,7 @@ type takeOver func(ctx context.Context, plan *sweep.Plan, dryRun bool) (taken bo
 
 func (a *app) sweepCommands() []*cobra.Command {
 	cmd := &cobra.Command{
-		Use: "sweep [FILE.toml]", Args: arguments, ValidArgsFunction: completeArguments(complete(sweep.ReadyNames(), true)),
+		Use: "sweep [FILE.toml]", Args: arguments, ValidArgsFunction: completeArguments(complete(sweep.Ready.Names(), true)),
 		Short: "Train and measure a grid of runs",
 		Long: "Trains and measures the runs that a TOML file describes, and writes DIR/results.csv. The file's keys are the flags " +
 			"of 'gengap train', and its [grid] lists values, of which every combination is run. " +
@@ -49,10 +49,10 @@ gengap sweep california-grid --print > grid.toml`,
 		case len(args) == 0 && (len(own)+len(overrides) > 0 || *dryRun || *printed):
 			return fault.Inputf("FILE.toml is missing; the form is 'gengap sweep FILE.toml --out DIR'")
 		case len(args) == 0:
-			a.listReady()
+			a.listReady(sweep.Ready, "'gengap sweep NAME --out DIR' runs one of these ready sweeps, and 'gengap sweep NAME --print' prints its file.")
 			return nil
 		case *printed:
-			return a.printReady(args[0])
+			return a.printReady(sweep.Ready, args[0])
 		}
 		jobs, err := jobsOf(own)
 		if err != nil {

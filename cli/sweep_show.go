@@ -17,34 +17,6 @@ import (
 	"github.com/gengap/gengap/internal/sweep"
 )
 
-func (a *app) listReady() {
-	summaries, list := map[string]string{}, []definition(nil)
-	for _, name := range sweep.ReadyNames() {
-		summaries[name] = sweep.ReadySummary(name)
-		list = append(list, definition{name, summaries[name]})
-	}
-	if a.json {
-		a.printJSON(map[string]any{"ready": summaries})
-		return
-	}
-	a.out.paragraph("", "'gengap sweep NAME --out DIR' runs one of these ready sweeps, and 'gengap sweep NAME --print' prints its file.")
-	a.out.line("")
-	a.out.definitions(list)
-}
-
-func (a *app) printReady(name string) error {
-	text, err := sweep.Ready(name)
-	switch {
-	case err != nil:
-		return err
-	case a.json:
-		a.printJSON(map[string]string{"name": name, "file": text})
-	default:
-		a.out.lines("", strings.TrimSpace(text))
-	}
-	return nil
-}
-
 // A planned is the JSON of a dry run.
 type planned struct {
 	Dir     string             `json:"dir"`

@@ -174,8 +174,8 @@ func TestReadySweepsAreListedAndPrinted(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range sweep.ReadyNames() {
-		wantText(t, succeed(t, "sweep").stdout, name+" "+sweep.ReadySummary(name))
+	for _, name := range sweep.Ready.Names() {
+		wantText(t, succeed(t, "sweep").stdout, name+" "+sweep.Ready.Summary(name))
 		wantText(t, string(docs), "`"+strings.TrimSuffix(name, "-quick")+"`")
 	}
 	t.Chdir(t.TempDir())

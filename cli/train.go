@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,24 +31,19 @@ gengap train --data iris.csv --target species --model mlp:32 --epochs 200
 gengap train --data mnist --model cnn:32,64/128 --optim adam --measure neural_persistence@epoch
 gengap train --label-noise 0.3 --until train_error=0 --then-steps 1000 --measure ph_dim
 gengap train --validation 0.2 --patience 5
+gengap train --config cifar10-quick
 gengap train --config run.toml --seed 1 --out runs/second`,
 	}
-	given := addFlags(cmd, settings.Flags(a.extras)...)
-	file := addFlags(cmd, settings.Flag{
-		Name: "config", Arg: "FILE.toml", Files: true, Help: "read settings from a file whose keys are these flags; flags override it",
-	})
+	flags := a.addRunFlags(cmd)
+	printed := cmd.Flags().Bool("print", false, "print the file of the ready settings that --config names; without --config, list them")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		values := settings.Values{}
-		for _, path := range file["config"].Texts {
-			var err error
-			if values, err = settings.ReadFile(path); err != nil {
-				return err
-			}
-			if len(values) == 0 {
-				a.note(path + " holds no settings.")
-			}
+		if *printed {
+			return a.printConfig(flags)
 		}
-		maps.Copy(values, given)
+		values, err := a.valuesOf(flags)
+		if err != nil {
+			return err
+		}
 		return a.trainNew(cmd.Context(), values)
 	}
 	return cmd

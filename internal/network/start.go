@@ -66,16 +66,31 @@ func (n *Network) CheckStart(s Start) error {
 	return nil
 }
 
-// hiddenWeights returns the weight of each dense and convolutional layer but the last, with that layer.
-func (n *Network) hiddenWeights() (weights []Entry, layers []Layer) {
+// weights returns the weight of each dense and convolutional layer, with that layer.
+func (n *Network) weights() (weights []Entry, layers []Layer) {
 	for _, l := range n.Layers {
 		if i := n.Params.Index(l.Name + ".weight"); l.Is().Trained() && i >= 0 {
 			weights = append(weights, n.Params[i])
 			layers = append(layers, l)
 		}
 	}
+	return weights, layers
+}
+
+// hiddenWeights is weights without the head.
+func (n *Network) hiddenWeights() ([]Entry, []Layer) {
+	weights, layers := n.weights()
 	hidden := max(0, len(layers)-1)
 	return weights[:hidden], layers[:hidden]
+}
+
+// Head returns the weight of the last dense or convolutional layer, if that has one unit for each
+// output. Otherwise it returns the zero Entry.
+func (n *Network) Head() Entry {
+	if weights, _ := n.weights(); len(weights) > 0 && weights[len(weights)-1].Out == n.Outputs {
+		return weights[len(weights)-1]
+	}
+	return Entry{}
 }
 
 // whiteningWeight returns the weight that a whitening start sets. The error continues a sentence.

@@ -17,7 +17,7 @@ import (
 // holds the run finished, it returns that result instead.
 func (l *Loop) begin(ctx context.Context) (*Result, error) {
 	// A run that is under way no longer needs its starting weights, whose file may be gone.
-	start, startErr := l.Init.values(l.Training)
+	start, notes, startErr := l.startingValues()
 	if l.Folder != "" {
 		if startErr != nil && l.Folder.CheckFormat() != nil {
 			return nil, startErr
@@ -43,10 +43,14 @@ func (l *Loop) begin(ctx context.Context) (*Result, error) {
 	if startErr != nil {
 		return nil, startErr
 	}
+	l.notes = append(l.notes, notes...)
 	return nil, l.beginAtZero(ctx, start)
 }
 
 func (l *Loop) beginAtZero(ctx context.Context, start network.Values) (err error) {
+	if before, _ := l.Init.Seen(); before.Doubt != "" { // storeSeenRows has any error
+		l.note("%s If test rows were among them, the test scores are too good.", before.Doubt)
+	}
 	if l.Init.Pretraining != nil {
 		if start, err = l.pretrain(ctx, start); err != nil {
 			return err

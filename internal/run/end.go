@@ -91,7 +91,6 @@ func explain(reason hooks.Reason, step int, err error) error {
 // conclude points the View at the result's weights, and takes all that is due at the end.
 func (l *Loop) conclude(ctx context.Context) error {
 	l.noteData()
-	l.noteUnknownRows()
 	if best := l.best; best != nil && best.step != l.trainer.StepsTaken() {
 		l.snapshot.Show(best.step, best.values)
 		l.recorder.Past.Checkpoints = best.checkpoints

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run/observe"
 	"github.com/gengap/gengap/internal/run/replay"
@@ -13,10 +12,14 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Init says where the weights start. File is as in gengap.Init.
+// Init says where the weights start. File, Order and NewHead are as in gengap.Init.
 type Init struct {
 	network.Start
-	File string
+	File    string
+	Order   string
+	NewHead bool
+	// Seen gives the rows that the weights of File were trained on.
+	Seen func() (Seen, error)
 	// Pretraining is set for an adversarial start. It returns the training on random labels,
 	// which ends early once their error is at most FittedError.
 	Pretraining func() trainer.Options
@@ -26,13 +29,14 @@ type Init struct {
 // fromSeed reports whether θ₀ follows from the seed alone.
 func (i Init) fromSeed() bool { return i.File == "" && i.Pretraining == nil && !i.Whiten }
 
-// values returns the weights before any pre-training.
-func (i Init) values(o trainer.Options) (v network.Values, err error) {
-	n := o.Network
-	if v, err = n.Initial(i.Start, o.Seed, o.Source); err != nil || i.File == "" {
-		return v, err
+// startingValues returns the weights before any pre-training, with notes on any that were given.
+func (o *Options) startingValues() (network.Values, []string, error) {
+	n := o.network()
+	drawn, err := n.Initial(o.Init.Start, o.Training.Seed, o.Training.Source)
+	if err != nil || o.Init.File == "" {
+		return drawn, nil, err
 	}
-	return weightfile.Read(i.File, n, v)
+	return o.Init.take(n, drawn, o.Data)
 }
 
 // CheckInitFile reads the file of starting weights, if there is one, and refuses it if it does not fit the network.
@@ -41,7 +45,7 @@ func (l *Loop) CheckInitFile() error {
 		return nil
 	}
 	return fault.Guard(func() error {
-		_, err := l.Init.values(l.Training)
+		_, _, err := l.startingValues()
 		return err
 	})
 }
@@ -69,7 +73,7 @@ func (i Init) storedState(past *replay.Past) (s trainer.State, err error) {
 	}
 	n := past.Training.Network
 	if i.fromSeed() {
-		s.Values, err = i.values(past.Training)
+		s.Values, err = n.Initial(i.Start, past.Training.Seed, nil)
 		return s, err
 	}
 	start, err := past.Folder.Start()

@@ -18,6 +18,9 @@ func choicesOf(name string, value any) ([][]string, error) {
 	if name == "seeds" {
 		return nil, errors.New("move seeds = N above the first table, or write seed = [0, 1, 2] here")
 	}
+	if name == "config" {
+		return nil, errors.New("config is for the whole sweep: move it above the first table")
+	}
 	f, err := Find(name)
 	if err != nil {
 		return nil, err

@@ -22,7 +22,12 @@ func ReadFile(path string) (Values, error) {
 	if err != nil {
 		return nil, fault.Inputf("cannot read the settings: %w", err)
 	}
-	d, err := decode(path, content)
+	return ParseFile(path, content)
+}
+
+// ParseFile is ReadFile for the file's text.
+func ParseFile(name string, content []byte) (Values, error) {
+	d, err := decode(name, content)
 	if err != nil {
 		return nil, err
 	}

@@ -29,14 +29,18 @@ func (r *Run) modelFlags() []Flag {
 		withOwn(Flag{Name: "loss", Arg: "NAME", value: losses.bind(&c.Loss), Words: losses.names(), implied: losses[0].name, canonical: r.canonicalLoss,
 			Help: either(losses.names()) + " (default cross-entropy; in regression squared-error)"}, &c.Loss, r.extras.ownLosses),
 		{Name: "init", Arg: "START", Default: defaults.Scheme, value: binding{r.setInit, r.takeInit}, Words: initNames(), Files: true, canonical: r.canonicalInit,
-			Help: "the initial weights: a scheme (" + either(network.Schemes()) + "), a .safetensors file, or " +
+			Help: "the initial weights: a scheme (" + either(network.Schemes()) + "), a finished run's folder, a file as for 'gengap import', or " +
 				"adversarial[:copies=,zeroed=,lr=,batch=,steps=,error=,from=], which first fits random labels"},
 		{Name: "init-scale", Arg: "X", Default: "1", value: number(&c.Init.Scale, positive), check: r.checkInitScale,
 			Help: "multiply the weights that the scheme draws by X"},
-		{Name: "init-whiten", value: boolean(&c.Init.Whiten),
+		{Name: "init-whiten", value: boolean(&c.Init.Whiten), check: r.checkDrawn(&c.Init.Whiten),
 			Help: "start the first layer so that it whitens the training inputs, or their patches"},
-		{Name: "init-identity", value: boolean(&c.Init.Identity),
+		{Name: "init-identity", value: boolean(&c.Init.Identity), check: r.checkDrawn(&c.Init.Identity),
 			Help: "start the first filters of each hidden layer as copies of its input channels"},
+		{Name: "init-order", Arg: "A,B", value: verbatim(&c.Init.Order), check: r.checkGiven,
+			Help: "the layers of --init's file in the order in which they are applied, if shapes and numbers leave it open"},
+		{Name: "new-head", value: boolean(&c.Init.NewHead), check: r.checkGiven,
+			Help: "draw the last layer afresh, even if that of --init's weights fits"},
 
 		// These stand for options in --model's phrase, so that a sweep can vary one alone.
 		{Name: "width", Arg: "N", value: r.modelOption("width"),

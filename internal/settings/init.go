@@ -2,19 +2,28 @@ package settings
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/internal/network"
+	"github.com/gengap/gengap/internal/run"
+	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
 )
 
 func initNames() []string { return append(network.Schemes(), "adversarial") }
 
-// IsWeightFile reports whether a value of --init is a path.
-func IsWeightFile(text string) bool { return strings.EqualFold(filepath.Ext(text), ".safetensors") }
+// IsWeightPath reports whether a value of --init is a file or a run's folder, and not the name of a start.
+func IsWeightPath(text string) bool {
+	if slices.Contains(initNames(), phraseOf(text).name) {
+		return false
+	}
+	_, missing := os.Stat(text)
+	return missing == nil || strings.ContainsAny(text, `./\`)
+}
 
 func parseScheme(text string) (string, error) {
 	if !slices.Contains(network.Schemes(), text) {
@@ -39,7 +48,10 @@ func adversarialOptions(a *gengap.Adversarial, sgd *optim.SGD, scheme *string) o
 func (r *Run) setInit(text string) (err error) {
 	start, p := &r.Config.Init, phraseOf(text)
 	switch {
-	case IsWeightFile(text):
+	case IsWeightPath(text):
+		if _, err := r.givenModel(); err != nil {
+			return err
+		}
 		start.File, err = filepath.Abs(text)
 		return err
 	case p.name == "adversarial":
@@ -53,8 +65,6 @@ func (r *Run) setInit(text string) (err error) {
 	case slices.Contains(network.Schemes(), p.name):
 		start.Scheme = p.name
 		return p.read(nil)
-	case strings.ContainsAny(p.name, `./\`):
-		return errors.New("weights are read from a file whose name ends in .safetensors")
 	}
 	return Unknown("start", p.name, initNames())
 }
@@ -75,7 +85,7 @@ func (r *Run) takeInit() string {
 		return text
 	}
 	scheme := scalar(&start.Scheme, parseScheme).take() // beside a file it is the default, and has no effect
-	if IsWeightFile(start.File) {
+	if IsWeightPath(start.File) {
 		return verbatim(&start.File).take()
 	}
 	return scheme
@@ -86,4 +96,30 @@ func (r *Run) checkInitScale() error {
 		return errors.New("is for weights that are drawn, not for zeros or those of a file")
 	}
 	return nil
+}
+
+// checkDrawn refuses a switch that shapes drawn weights, beside given ones.
+func (r *Run) checkDrawn(on *bool) func() error {
+	return func() error {
+		if *on && r.Config.Init.File != "" {
+			return errors.New("is for weights that are drawn, not for those of a file or a run")
+		}
+		return nil
+	}
+}
+
+func (r *Run) checkGiven() error {
+	if start := r.Config.Init; start.File == "" && (start.NewHead || start.Order != "") {
+		return errors.New("is for weights that --init takes from a file or a run")
+	}
+	return nil
+}
+
+// givenModel returns the model of the run that --init names, or nil if it names none or --model is given.
+func (r *Run) givenModel() (nn.Layer, error) {
+	text := strings.Join(r.given["init"].Texts, "")
+	if r.Has("model") || !IsWeightPath(text) || !run.IsFolder(text) {
+		return nil, nil
+	}
+	return run.GivenModel(text, r.extras.storedTypes())
 }

@@ -152,6 +152,10 @@ func (e Extras) modelForms() []string {
 }
 
 func (r *Run) setModel(text string) (err error) {
+	if model, _ := r.givenModel(); model != nil { // setInit reports any error
+		r.Config.Model, r.model = model, phraseOf(r.extras.ModelName(model))
+		return nil
+	}
 	p := phraseOf(text)
 	r.model = p
 	if layer, ok := r.extras.models[p.name]; ok {

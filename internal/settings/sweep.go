@@ -54,6 +54,7 @@ func ParseSweep(name string, content []byte, overrides Values) (*Sweep, error) {
 // A sweepReader gathers the parts of a sweep's file.
 type sweepReader struct {
 	*document
+	base    Values // the settings that the key config names
 	common  Values // the keys above the first table
 	axes    []axis
 	columns []string
@@ -67,7 +68,7 @@ func (r *sweepReader) read() (err error) {
 		_, isTable := plain[name].(map[string]any)
 		list, isList := plain[name].([]any)
 		switch f, unknown := Find(name); {
-		case name == "grid" || name == "runs" || name == "chart" || name == "seeds":
+		case name == "grid" || name == "runs" || name == "chart" || name == "seeds" || name == "config":
 			delete(plain, name)
 		case unknown != nil && fault.Suggest(name, tables) != "" && (isTable || isList):
 			return r.blame("/"+name, Unknown("table", name, tables))
@@ -80,7 +81,7 @@ func (r *sweepReader) read() (err error) {
 	if r.common, err = r.values(plain, ""); err != nil {
 		return err
 	}
-	if err := r.readList(); err != nil {
+	if err := cmp.Or(r.readBase(), r.readList()); err != nil {
 		return err
 	}
 	if err := cmp.Or(r.readGrid(), r.readCharts()); err != nil {
@@ -94,6 +95,22 @@ func (r *sweepReader) read() (err error) {
 
 func (r *sweepReader) blame(key string, err error) error {
 	return fault.Inputf("%s: %w", r.place(key), err)
+}
+
+// readBase reads the settings of a run that the sweep varies, if it names any. Its own keys override them.
+func (r *sweepReader) readBase() (err error) {
+	if r.table["config"] == nil {
+		return nil
+	}
+	source, ok := r.table["config"].(string)
+	if !ok {
+		return r.blame("/config", fmt.Errorf(`config takes one name or file in quotes, as in "cifar10-quick"`))
+	}
+	if r.base, err = ReadConfig(source); err != nil {
+		return r.blame("/config", err)
+	}
+	delete(r.base, "out") // it is one run's folder
+	return nil
 }
 
 // readList reads [[runs]], whose entries may override the keys at the top.
@@ -117,7 +134,7 @@ func (r *sweepReader) readList() error {
 		}
 		within := fmt.Sprint("/runs/", i)
 		for _, name := range r.keys(table, within) {
-			if name == "out" || name == "seeds" {
+			if name == "out" || name == "seeds" || name == "config" {
 				return r.blame(within+"/"+name, fmt.Errorf("%s is for the whole sweep: move it above the first table", name))
 			}
 			r.own(name, r.place(within+"/"+name))
@@ -240,6 +257,11 @@ func (r *sweepReader) cross() *Sweep {
 			}
 		}
 		s.Points = points
+	}
+	for i, point := range s.Points {
+		if r.base != nil {
+			s.Points[i], _ = Override(r.base, point, Extras{})
+		}
 	}
 	// If some runs say how to update, all take the same default, or the grid would vary the optimiser too.
 	if slices.ContainsFunc(s.Points, Values.shapeUpdate) {

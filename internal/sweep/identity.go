@@ -5,12 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/gengap/gengap/hooks"
+	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/spec"
 )
 
@@ -26,11 +26,10 @@ func (t *trial) idAt(steps int) (string, error) {
 	c, canonical := t.settings.Identity(t.config, t.setup)
 	c.Steps = steps
 	if c.Init.File != "" {
-		content, err := os.ReadFile(c.Init.File)
-		if err != nil {
+		var err error
+		if c.Init.File, err = run.GivenDigest(c.Init.File); err != nil {
 			return "", err
 		}
-		c.Init.File = fmt.Sprintf("%x", sha256.Sum256(content))
 	}
 	var stoppers []string
 	for i, plan := range t.stopperPlans() {

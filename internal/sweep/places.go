@@ -32,7 +32,7 @@ func (p places) rebased(values settings.Values) settings.Values {
 	for flag, isPath := range map[string]bool{
 		"data":      !isNamedSet(values.Cell("data")),
 		"test-data": true,
-		"init":      settings.IsWeightFile(values.Cell("init")),
+		"init":      settings.IsWeightPath(values.Cell("init")),
 	} {
 		if text := values.Cell(flag); isPath && text != "" && p.locate(text) != text {
 			paths[flag] = settings.Value{Texts: []string{p.locate(text)}}

@@ -4,7 +4,6 @@ import (
 	"embed"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
@@ -15,36 +14,13 @@ import (
 //go:embed ready/*.toml
 var ready embed.FS
 
-// ReadyNames lists the sweeps that are built in.
-func ReadyNames() (names []string) {
-	files, _ := ready.ReadDir("ready") // it is embedded
-	for _, file := range files {
-		names = append(names, strings.TrimSuffix(file.Name(), ".toml"))
-	}
-	slices.Sort(names)
-	return names
-}
-
-// Ready returns the file of a sweep that is built in.
-func Ready(name string) (string, error) {
-	text, err := ready.ReadFile("ready/" + name + ".toml")
-	if err != nil {
-		return "", settings.Unknown("ready sweep", name, ReadyNames())
-	}
-	return strings.ReplaceAll(string(text), "\r\n", "\n"), nil
-}
-
-// ReadySummary returns its first line.
-func ReadySummary(name string) string {
-	text, _ := Ready(name)
-	line, _, _ := strings.Cut(text, "\n")
-	return strings.Trim(line, "#. ")
-}
+// Ready holds the sweeps that are built in.
+var Ready = settings.ReadyFiles{Files: ready, What: "ready sweep"}
 
 // ReadFile is settings.ReadSweep, but takes the name of a ready sweep where there is no such file.
 func ReadFile(source string, overrides settings.Values) (*settings.Sweep, error) {
 	info, missing := os.Stat(source)
-	text, unknown := Ready(source)
+	text, unknown := Ready.Text(source)
 	switch {
 	case missing == nil && !info.IsDir():
 	case unknown == nil:
@@ -52,7 +28,7 @@ func ReadFile(source string, overrides settings.Values) (*settings.Sweep, error)
 	case missing == nil:
 		return nil, fault.Inputf("%s is a folder that holds no sweep; give a sweep's file, and the folder with --out", source)
 	case !strings.ContainsAny(source, `./\`):
-		return nil, fault.Inputf("there is no file %s, and no ready sweep of that name%s; 'gengap sweep' lists them", source, fault.Suggest(source, ReadyNames()))
+		return nil, fault.Inputf("there is no file %s, and no ready sweep of that name%s; 'gengap sweep' lists them", source, fault.Suggest(source, Ready.Names()))
 	}
 	return settings.ReadSweep(source, overrides)
 }

@@ -39,7 +39,7 @@ func TestReadySweepsPassTheChecks(t *testing.T) {
 		"jiang": 2187, "jiang-quick": 128, "activation-ph": 96, "activation-ph-quick": 96,
 		"random-labels": 30, "double-descent": 30, "vacuous-bounds": 24,
 	}
-	for _, name := range testutil.Sample(5, ReadyNames()) {
+	for _, name := range testutil.Sample(5, Ready.Names()) {
 		// The windows are to need none of this machine's disk.
 		s, err := ReadFile(name, settings.Values{"memory": {Texts: []string{"1TB"}}})
 		if err != nil || len(s.Points) != runs[name] {

@@ -8,6 +8,7 @@ import (
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/files/protect"
 	"github.com/gengap/gengap/internal/format/weights/weightfile"
+	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/seen"
 	"github.com/gengap/gengap/measures"
 )
@@ -35,7 +36,7 @@ func (j *job) checkNotStart() (done bool, err error) {
 			return false, nil
 		}
 	} else {
-		if j.run.Config.Init.File == "" {
+		if j.run.Config.Init.File == "" || run.IsFolder(j.run.Config.Init.File) {
 			return false, nil
 		}
 		start, same = j.view.Initial(), "init"

@@ -27,9 +27,11 @@ const Format = 2
 const (
 	formatKey   = "gengap_format"
 	settingsKey = "settings"
-	encoderKey  = "encoder"
 	sumKey      = "sha256"
 )
+
+// EncoderKey is that of the preprocessing in the metadata.
+const EncoderKey = "encoder"
 
 // blankSum stands in for the checksum while that is taken of the whole file.
 var blankSum = strings.Repeat("0", 2*sha256.Size)
@@ -59,7 +61,7 @@ func (f File) Write(w io.Writer) error {
 		}
 	}
 	content, err := safetensors.Serialize(views, map[string]string{
-		"format": "pt", formatKey: strconv.Itoa(Format), settingsKey: string(settings), encoderKey: string(f.Encoder),
+		"format": "pt", formatKey: strconv.Itoa(Format), settingsKey: string(settings), EncoderKey: string(f.Encoder),
 		seen.Key: f.Rows, sumKey: blankSum,
 	})
 	if err != nil {
@@ -119,7 +121,7 @@ func Read(r io.Reader) (f File, err error) {
 	if err := decoder.Decode(&f.Settings); err != nil {
 		return f, weightfile.Damaged("its settings: %w", err)
 	}
-	f.Settings, f.Encoder = withNumbers(f.Settings), json.RawMessage(file.Texts[encoderKey])
+	f.Settings, f.Encoder = withNumbers(f.Settings), json.RawMessage(file.Texts[EncoderKey])
 	f.Rows = file.Texts[seen.Key]
 	return f, nil
 }

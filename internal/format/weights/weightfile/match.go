@@ -56,6 +56,11 @@ type matching struct {
 
 func match(file File, n *network.Network, order []string) (*matching, error) {
 	wanted, names := arraysOf(n)
+	return matchArrays(file, wanted, names, order)
+}
+
+// matchArrays is match for the arrays that a model wants, whose names are in the order of a state_dict.
+func matchArrays(file, wanted File, names, order []string) (*matching, error) {
 	byLayer := slices.ContainsFunc(file.names(), func(name string) bool {
 		_, role := split(name)
 		return role == "weight"
@@ -168,7 +173,7 @@ func (m *matching) checkShapes() error {
 	return nil
 }
 
-const orderAdvice = "list them in the order in which they are applied, as in --order FIRST,SECOND; " +
+const orderAdvice = "list them in the order in which they are applied, as in --order FIRST,SECOND (--init-order in training); " +
 	`",".join(model.state_dict()) gives them in the order in which they are defined`
 
 // pair matches units of one shape.
