@@ -65,10 +65,6 @@ func renamedFile(t *testing.T, tensors map[string]measures.Tensor, layers map[st
 	return path
 }
 
-func hasNote(res *gengap.Result, part string) bool {
-	return strings.Contains(strings.Join(res.Notes, "\n"), part)
-}
-
 // All but a new head must start where the earlier run ended, and a new head as in a fresh run. The head
 // has the shape of the layer before it, so shapes alone do not find it.
 func TestFineTuningTakesAllButANewHead(t *testing.T) {

@@ -24,6 +24,9 @@ func sampleTexts(f Flag) []string {
 	if f.Name == "measure" {
 		texts = []string{none, "default", "bounds@2epochs", "margin", "path_norm@3", "ph_dim:window=250,metric=loss,rows=all,as=short"}
 	}
+	if f.Name == "init-order" {
+		texts = []string{"fc1,fc2,fc3"}
+	}
 	for _, line := range slices.Sorted(maps.Keys(effects)) {
 		texts = append(texts, valuesOf(line)[f.Name].Texts...)
 	}
@@ -39,12 +42,16 @@ func recorded() []Flag {
 // All runs train on the same few digits, whatever their recipes say.
 type storer func(r *Run) (store.Header, bool)
 
-func newStorer(t *testing.T) storer {
+func fewDigits(t *testing.T) *data.Set {
 	set, err := data.Digits().With(data.Options{TrainRows: 64, TestRows: 16, Validation: 0.1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	dir := t.TempDir()
+	return set
+}
+
+func newStorer(t *testing.T) storer {
+	set, dir := fewDigits(t), t.TempDir()
 	return func(r *Run) (store.Header, bool) {
 		c, hs := r.On(set)
 		c.Dir = dir
@@ -92,10 +99,13 @@ func wantRepeated(t interface{ Fatalf(string, ...any) }, store storer, command V
 
 func TestEveryFlagChangesTheRunAndIsPrinted(t *testing.T) {
 	testutil.SkipIfShort(t)
-	store := newStorer(t)
+	store, earlier := newStorer(t), t.TempDir()
+	if _, err := gengap.Train(t.Context(), gengap.Config{Data: fewDigits(t), Steps: 1, Dir: earlier}); err != nil {
+		t.Fatal(err)
+	}
 	for _, f := range recorded() {
 		effective := false
-		for _, others := range []string{"", "momentum=0.5 until=plateau crop=1 flip=true", "optim=adam model=lru", "optim=rmsprop model=ode"} {
+		for _, others := range []string{"", "momentum=0.5 until=plateau crop=1 flip=true", "optim=adam model=lru", "optim=rmsprop model=ode", "init=" + earlier} {
 			given := valuesOf("steps=9 " + others)
 			plain, _ := store(parse(t, "steps=9 "+others))
 			for _, text := range sampleTexts(f) {
