@@ -110,7 +110,7 @@ func TestFineTuningTakesAllButANewHead(t *testing.T) {
 		"shapes are not":     tuning(data.Options{}, gengap.Init{File: headless}),
 		"its fc1.weight has": {Data: first.Config.Data, Model: models.MLP(9, 10).With(tunedModel.Options), Init: gengap.Init{File: dir}},
 		"were trained on at": tuning(data.Options{Seed: 1}, gengap.Init{File: dir}),
-		"holds no run":       tuning(data.Options{}, gengap.Init{File: t.TempDir()}),
+		"not a run's folder": tuning(data.Options{}, gengap.Init{File: t.TempDir()}),
 	} {
 		if _, err := gengap.Check(c); !errors.Is(err, gengap.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %q", err, want)
