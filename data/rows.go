@@ -44,6 +44,14 @@ func (r *Rows) Input(i int, dst []float32) {
 	}
 }
 
+// Prefetch begins to bring some rows into the processor's cache, which changes nothing but the time that
+// reading them takes. Shuffled rows lie far apart, and this waits for all of them at once.
+func (r *Rows) Prefetch(rows []uint32) {
+	if pixels, ok := r.inputs.(grid[uint8]); ok {
+		touchFirst(pixels, rows)
+	}
+}
+
 // Target writes what row i is trained towards: its label to dst[0], or in
 // regression its targets to the first [Set.Outputs] places.
 func (r *Rows) Target(i int, dst []float32) {

@@ -192,6 +192,16 @@ func touch(row []uint8) (bits uint8) {
 	return bits
 }
 
+// touchFirst reads the first byte of each of some rows.
+//
+//go:noinline
+func touchFirst(pixels grid[uint8], rows []uint32) (bits uint8) {
+	for _, i := range rows {
+		bits |= pixels[i][0]
+	}
+	return bits
+}
+
 func scaleFloats[T float32 | float64](dst []float32, row []T, features []affine) {
 	dst, features = dst[:len(row)], features[:len(row)]
 	for j, x := range row {

@@ -1,5 +1,5 @@
-// Package parallel spreads work over threads. Work is always split by output,
-// never along a sum, so results do not depend on the number of threads.
+// Package parallel spreads work over threads. The threads never decide the order
+// of a sum, so results do not depend on the number of threads.
 package parallel
 
 import (

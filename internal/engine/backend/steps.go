@@ -9,6 +9,9 @@ import (
 
 // This file has the ops of a training step that are not nodes of its graph. Each has one output, Out.
 
+// A Prefetcher is a Source that reads rows faster if it is first told which they will be.
+type Prefetcher interface{ Prefetch(rows []uint32) }
+
 // A Draw names the random words of a stream at the current step. The step is read from a buffer, so
 // that the program need not change.
 type Draw struct {

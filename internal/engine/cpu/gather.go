@@ -10,9 +10,13 @@ func (c call[T]) gatherInputs(op backend.GatherInputs) func() {
 	rows, size := op.Rows.(buffer[uint32]), op.H*op.W*op.C
 	out, direct := any(c.out).([]float32)
 	direct = direct && (op.C == 1 || op.H*op.W == 1) && !op.Random()
+	prefetcher, _ := op.Source.(backend.Prefetcher)
 	return c.split(len(rows), 1, 4*len(c.out), func(_, from, to int) func() {
 		a := newAugmenter[T](op)
 		return func() {
+			if prefetcher != nil {
+				prefetcher.Prefetch(rows[from:to])
+			}
 			for i := from; i < to; i++ {
 				if direct {
 					op.Source.Input(int(rows[i]), out[i*size:][:size])

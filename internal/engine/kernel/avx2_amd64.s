@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func pack1F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·pack1F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -15,6 +15,7 @@ TEXT ·pack1F32AVX2(SB), NOSPLIT, $0-40
 	VMOVDQU 32(DI)(SI*4), Y0
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMASKMOVPS (CX), Y0, Y1
 	VMOVUPS    Y1, (AX)
 	ADDQ       DX, CX
@@ -863,7 +864,7 @@ next:
 	RET
 
 // func pack2F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·pack2F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -875,6 +876,7 @@ TEXT ·pack2F32AVX2(SB), NOSPLIT, $0-40
 	VMOVDQU 32(DI)(SI*4), Y0
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y1
 	VMOVUPS    Y1, (AX)
 	VMASKMOVPS 32(CX), Y0, Y1
@@ -1941,7 +1943,7 @@ next:
 	RET
 
 // func pack1F64AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·pack1F64AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -1953,6 +1955,7 @@ TEXT ·pack1F64AVX2(SB), NOSPLIT, $0-40
 	VMOVDQU 32(DI)(SI*8), Y0
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMASKMOVPS (CX), Y0, Y1
 	VMOVUPD    Y1, (AX)
 	ADDQ       DX, CX
@@ -2791,7 +2794,7 @@ next:
 	RET
 
 // func pack2F64AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·pack2F64AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -2803,6 +2806,7 @@ TEXT ·pack2F64AVX2(SB), NOSPLIT, $0-40
 	VMOVDQU 32(DI)(SI*8), Y0
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPD    (CX), Y1
 	VMOVUPD    Y1, (AX)
 	VMASKMOVPS 32(CX), Y0, Y1
@@ -3869,7 +3873,7 @@ next:
 	RET
 
 // func packSummed1F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed1F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -3882,6 +3886,7 @@ TEXT ·packSummed1F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y0, Y0, Y0
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMASKMOVPS (CX), Y1, Y2
 	VMOVUPS    Y2, (AX)
 	VADDPS     Y2, Y0, Y0
@@ -3977,7 +3982,7 @@ next:
 	RET
 
 // func packSummed2F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed2F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -3991,6 +3996,7 @@ TEXT ·packSummed2F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y1, Y1, Y1
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y3
 	VMOVUPS    Y3, (AX)
 	VADDPS     Y3, Y0, Y0
@@ -4099,7 +4105,7 @@ next:
 	RET
 
 // func packSummed3F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed3F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -4114,12 +4120,14 @@ TEXT ·packSummed3F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y2, Y2, Y2
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y4
 	VMOVUPS    Y4, (AX)
 	VADDPS     Y4, Y0, Y0
 	VMOVUPS    32(CX), Y4
 	VMOVUPS    Y4, 32(AX)
 	VADDPS     Y4, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMASKMOVPS 64(CX), Y3, Y4
 	VMOVUPS    Y4, 64(AX)
 	VADDPS     Y4, Y2, Y2
@@ -4235,7 +4243,7 @@ next:
 	RET
 
 // func packSummed4F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed4F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -4251,12 +4259,14 @@ TEXT ·packSummed4F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y3, Y3, Y3
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y5
 	VMOVUPS    Y5, (AX)
 	VADDPS     Y5, Y0, Y0
 	VMOVUPS    32(CX), Y5
 	VMOVUPS    Y5, 32(AX)
 	VADDPS     Y5, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y5
 	VMOVUPS    Y5, 64(AX)
 	VADDPS     Y5, Y2, Y2
@@ -4385,7 +4395,7 @@ next:
 	RET
 
 // func packSummed5F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed5F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -4402,18 +4412,21 @@ TEXT ·packSummed5F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y4, Y4, Y4
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y6
 	VMOVUPS    Y6, (AX)
 	VADDPS     Y6, Y0, Y0
 	VMOVUPS    32(CX), Y6
 	VMOVUPS    Y6, 32(AX)
 	VADDPS     Y6, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y6
 	VMOVUPS    Y6, 64(AX)
 	VADDPS     Y6, Y2, Y2
 	VMOVUPS    96(CX), Y6
 	VMOVUPS    Y6, 96(AX)
 	VADDPS     Y6, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMASKMOVPS 128(CX), Y5, Y6
 	VMOVUPS    Y6, 128(AX)
 	VADDPS     Y6, Y4, Y4
@@ -4549,7 +4562,7 @@ next:
 	RET
 
 // func packSummed6F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed6F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -4567,18 +4580,21 @@ TEXT ·packSummed6F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y5, Y5, Y5
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y7
 	VMOVUPS    Y7, (AX)
 	VADDPS     Y7, Y0, Y0
 	VMOVUPS    32(CX), Y7
 	VMOVUPS    Y7, 32(AX)
 	VADDPS     Y7, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y7
 	VMOVUPS    Y7, 64(AX)
 	VADDPS     Y7, Y2, Y2
 	VMOVUPS    96(CX), Y7
 	VMOVUPS    Y7, 96(AX)
 	VADDPS     Y7, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMOVUPS    128(CX), Y7
 	VMOVUPS    Y7, 128(AX)
 	VADDPS     Y7, Y4, Y4
@@ -4727,7 +4743,7 @@ next:
 	RET
 
 // func packSummed7F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed7F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -4746,24 +4762,28 @@ TEXT ·packSummed7F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y6, Y6, Y6
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y8
 	VMOVUPS    Y8, (AX)
 	VADDPS     Y8, Y0, Y0
 	VMOVUPS    32(CX), Y8
 	VMOVUPS    Y8, 32(AX)
 	VADDPS     Y8, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y8
 	VMOVUPS    Y8, 64(AX)
 	VADDPS     Y8, Y2, Y2
 	VMOVUPS    96(CX), Y8
 	VMOVUPS    Y8, 96(AX)
 	VADDPS     Y8, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMOVUPS    128(CX), Y8
 	VMOVUPS    Y8, 128(AX)
 	VADDPS     Y8, Y4, Y4
 	VMOVUPS    160(CX), Y8
 	VMOVUPS    Y8, 160(AX)
 	VADDPS     Y8, Y5, Y5
+	PREFETCHT0 192(CX)(DX*8)
 	VMASKMOVPS 192(CX), Y7, Y8
 	VMOVUPS    Y8, 192(AX)
 	VADDPS     Y8, Y6, Y6
@@ -4919,7 +4939,7 @@ next:
 	RET
 
 // func packSummed8F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed8F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -4939,24 +4959,28 @@ TEXT ·packSummed8F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y7, Y7, Y7
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y9
 	VMOVUPS    Y9, (AX)
 	VADDPS     Y9, Y0, Y0
 	VMOVUPS    32(CX), Y9
 	VMOVUPS    Y9, 32(AX)
 	VADDPS     Y9, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y9
 	VMOVUPS    Y9, 64(AX)
 	VADDPS     Y9, Y2, Y2
 	VMOVUPS    96(CX), Y9
 	VMOVUPS    Y9, 96(AX)
 	VADDPS     Y9, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMOVUPS    128(CX), Y9
 	VMOVUPS    Y9, 128(AX)
 	VADDPS     Y9, Y4, Y4
 	VMOVUPS    160(CX), Y9
 	VMOVUPS    Y9, 160(AX)
 	VADDPS     Y9, Y5, Y5
+	PREFETCHT0 192(CX)(DX*8)
 	VMOVUPS    192(CX), Y9
 	VMOVUPS    Y9, 192(AX)
 	VADDPS     Y9, Y6, Y6
@@ -5125,7 +5149,7 @@ next:
 	RET
 
 // func packSummed9F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed9F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -5146,30 +5170,35 @@ TEXT ·packSummed9F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y8, Y8, Y8
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y10
 	VMOVUPS    Y10, (AX)
 	VADDPS     Y10, Y0, Y0
 	VMOVUPS    32(CX), Y10
 	VMOVUPS    Y10, 32(AX)
 	VADDPS     Y10, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y10
 	VMOVUPS    Y10, 64(AX)
 	VADDPS     Y10, Y2, Y2
 	VMOVUPS    96(CX), Y10
 	VMOVUPS    Y10, 96(AX)
 	VADDPS     Y10, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMOVUPS    128(CX), Y10
 	VMOVUPS    Y10, 128(AX)
 	VADDPS     Y10, Y4, Y4
 	VMOVUPS    160(CX), Y10
 	VMOVUPS    Y10, 160(AX)
 	VADDPS     Y10, Y5, Y5
+	PREFETCHT0 192(CX)(DX*8)
 	VMOVUPS    192(CX), Y10
 	VMOVUPS    Y10, 192(AX)
 	VADDPS     Y10, Y6, Y6
 	VMOVUPS    224(CX), Y10
 	VMOVUPS    Y10, 224(AX)
 	VADDPS     Y10, Y7, Y7
+	PREFETCHT0 256(CX)(DX*8)
 	VMASKMOVPS 256(CX), Y9, Y10
 	VMOVUPS    Y10, 256(AX)
 	VADDPS     Y10, Y8, Y8
@@ -5345,7 +5374,7 @@ next:
 	RET
 
 // func packSummed10F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed10F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -5367,30 +5396,35 @@ TEXT ·packSummed10F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y9, Y9, Y9
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y11
 	VMOVUPS    Y11, (AX)
 	VADDPS     Y11, Y0, Y0
 	VMOVUPS    32(CX), Y11
 	VMOVUPS    Y11, 32(AX)
 	VADDPS     Y11, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y11
 	VMOVUPS    Y11, 64(AX)
 	VADDPS     Y11, Y2, Y2
 	VMOVUPS    96(CX), Y11
 	VMOVUPS    Y11, 96(AX)
 	VADDPS     Y11, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMOVUPS    128(CX), Y11
 	VMOVUPS    Y11, 128(AX)
 	VADDPS     Y11, Y4, Y4
 	VMOVUPS    160(CX), Y11
 	VMOVUPS    Y11, 160(AX)
 	VADDPS     Y11, Y5, Y5
+	PREFETCHT0 192(CX)(DX*8)
 	VMOVUPS    192(CX), Y11
 	VMOVUPS    Y11, 192(AX)
 	VADDPS     Y11, Y6, Y6
 	VMOVUPS    224(CX), Y11
 	VMOVUPS    Y11, 224(AX)
 	VADDPS     Y11, Y7, Y7
+	PREFETCHT0 256(CX)(DX*8)
 	VMOVUPS    256(CX), Y11
 	VMOVUPS    Y11, 256(AX)
 	VADDPS     Y11, Y8, Y8
@@ -5579,7 +5613,7 @@ next:
 	RET
 
 // func packSummed11F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed11F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -5602,36 +5636,42 @@ TEXT ·packSummed11F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y10, Y10, Y10
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y12
 	VMOVUPS    Y12, (AX)
 	VADDPS     Y12, Y0, Y0
 	VMOVUPS    32(CX), Y12
 	VMOVUPS    Y12, 32(AX)
 	VADDPS     Y12, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y12
 	VMOVUPS    Y12, 64(AX)
 	VADDPS     Y12, Y2, Y2
 	VMOVUPS    96(CX), Y12
 	VMOVUPS    Y12, 96(AX)
 	VADDPS     Y12, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMOVUPS    128(CX), Y12
 	VMOVUPS    Y12, 128(AX)
 	VADDPS     Y12, Y4, Y4
 	VMOVUPS    160(CX), Y12
 	VMOVUPS    Y12, 160(AX)
 	VADDPS     Y12, Y5, Y5
+	PREFETCHT0 192(CX)(DX*8)
 	VMOVUPS    192(CX), Y12
 	VMOVUPS    Y12, 192(AX)
 	VADDPS     Y12, Y6, Y6
 	VMOVUPS    224(CX), Y12
 	VMOVUPS    Y12, 224(AX)
 	VADDPS     Y12, Y7, Y7
+	PREFETCHT0 256(CX)(DX*8)
 	VMOVUPS    256(CX), Y12
 	VMOVUPS    Y12, 256(AX)
 	VADDPS     Y12, Y8, Y8
 	VMOVUPS    288(CX), Y12
 	VMOVUPS    Y12, 288(AX)
 	VADDPS     Y12, Y9, Y9
+	PREFETCHT0 320(CX)(DX*8)
 	VMASKMOVPS 320(CX), Y11, Y12
 	VMOVUPS    Y12, 320(AX)
 	VADDPS     Y12, Y10, Y10
@@ -5827,7 +5867,7 @@ next:
 	RET
 
 // func packSummed12F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed12F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -5851,36 +5891,42 @@ TEXT ·packSummed12F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y11, Y11, Y11
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y13
 	VMOVUPS    Y13, (AX)
 	VADDPS     Y13, Y0, Y0
 	VMOVUPS    32(CX), Y13
 	VMOVUPS    Y13, 32(AX)
 	VADDPS     Y13, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y13
 	VMOVUPS    Y13, 64(AX)
 	VADDPS     Y13, Y2, Y2
 	VMOVUPS    96(CX), Y13
 	VMOVUPS    Y13, 96(AX)
 	VADDPS     Y13, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMOVUPS    128(CX), Y13
 	VMOVUPS    Y13, 128(AX)
 	VADDPS     Y13, Y4, Y4
 	VMOVUPS    160(CX), Y13
 	VMOVUPS    Y13, 160(AX)
 	VADDPS     Y13, Y5, Y5
+	PREFETCHT0 192(CX)(DX*8)
 	VMOVUPS    192(CX), Y13
 	VMOVUPS    Y13, 192(AX)
 	VADDPS     Y13, Y6, Y6
 	VMOVUPS    224(CX), Y13
 	VMOVUPS    Y13, 224(AX)
 	VADDPS     Y13, Y7, Y7
+	PREFETCHT0 256(CX)(DX*8)
 	VMOVUPS    256(CX), Y13
 	VMOVUPS    Y13, 256(AX)
 	VADDPS     Y13, Y8, Y8
 	VMOVUPS    288(CX), Y13
 	VMOVUPS    Y13, 288(AX)
 	VADDPS     Y13, Y9, Y9
+	PREFETCHT0 320(CX)(DX*8)
 	VMOVUPS    320(CX), Y13
 	VMOVUPS    Y13, 320(AX)
 	VADDPS     Y13, Y10, Y10
@@ -6089,7 +6135,7 @@ next:
 	RET
 
 // func packSummed13F32AVX2(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·packSummed13F32AVX2(SB), NOSPLIT, $0-40
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+8(FP), CX
@@ -6114,42 +6160,49 @@ TEXT ·packSummed13F32AVX2(SB), NOSPLIT, $0-40
 	VXORPS  Y12, Y12, Y12
 
 row:
+	PREFETCHT0 (CX)(DX*8)
 	VMOVUPS    (CX), Y14
 	VMOVUPS    Y14, (AX)
 	VADDPS     Y14, Y0, Y0
 	VMOVUPS    32(CX), Y14
 	VMOVUPS    Y14, 32(AX)
 	VADDPS     Y14, Y1, Y1
+	PREFETCHT0 64(CX)(DX*8)
 	VMOVUPS    64(CX), Y14
 	VMOVUPS    Y14, 64(AX)
 	VADDPS     Y14, Y2, Y2
 	VMOVUPS    96(CX), Y14
 	VMOVUPS    Y14, 96(AX)
 	VADDPS     Y14, Y3, Y3
+	PREFETCHT0 128(CX)(DX*8)
 	VMOVUPS    128(CX), Y14
 	VMOVUPS    Y14, 128(AX)
 	VADDPS     Y14, Y4, Y4
 	VMOVUPS    160(CX), Y14
 	VMOVUPS    Y14, 160(AX)
 	VADDPS     Y14, Y5, Y5
+	PREFETCHT0 192(CX)(DX*8)
 	VMOVUPS    192(CX), Y14
 	VMOVUPS    Y14, 192(AX)
 	VADDPS     Y14, Y6, Y6
 	VMOVUPS    224(CX), Y14
 	VMOVUPS    Y14, 224(AX)
 	VADDPS     Y14, Y7, Y7
+	PREFETCHT0 256(CX)(DX*8)
 	VMOVUPS    256(CX), Y14
 	VMOVUPS    Y14, 256(AX)
 	VADDPS     Y14, Y8, Y8
 	VMOVUPS    288(CX), Y14
 	VMOVUPS    Y14, 288(AX)
 	VADDPS     Y14, Y9, Y9
+	PREFETCHT0 320(CX)(DX*8)
 	VMOVUPS    320(CX), Y14
 	VMOVUPS    Y14, 320(AX)
 	VADDPS     Y14, Y10, Y10
 	VMOVUPS    352(CX), Y14
 	VMOVUPS    Y14, 352(AX)
 	VADDPS     Y14, Y11, Y11
+	PREFETCHT0 384(CX)(DX*8)
 	VMASKMOVPS 384(CX), Y13, Y14
 	VMOVUPS    Y14, 384(AX)
 	VADDPS     Y14, Y12, Y12

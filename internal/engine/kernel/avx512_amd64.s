@@ -3,7 +3,7 @@
 #include "textflag.h"
 
 // func pack1F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·pack1F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), AX
 	MOVQ  src+8(FP), CX
@@ -16,12 +16,13 @@ TEXT ·pack1F32AVX512(SB), NOSPLIT, $0-40
 	KMOVW DI, K1
 
 row:
-	VMOVUPS.Z (CX), K1, Z0
-	VMOVUPS   Z0, (AX)
-	ADDQ      DX, CX
-	ADDQ      $0x00000040, AX
-	DECQ      BX
-	JNZ       row
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS.Z  (CX), K1, Z0
+	VMOVUPS    Z0, (AX)
+	ADDQ       DX, CX
+	ADDQ       $0x00000040, AX
+	DECQ       BX
+	JNZ        row
 	VZEROUPPER
 	RET
 
@@ -860,7 +861,7 @@ next:
 	RET
 
 // func pack2F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·pack2F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), AX
 	MOVQ  src+8(FP), CX
@@ -873,14 +874,16 @@ TEXT ·pack2F32AVX512(SB), NOSPLIT, $0-40
 	KMOVW DI, K1
 
 row:
-	VMOVUPS   (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VMOVUPS.Z 64(CX), K1, Z0
-	VMOVUPS   Z0, 64(AX)
-	ADDQ      DX, CX
-	ADDQ      $0x00000080, AX
-	DECQ      BX
-	JNZ       row
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    Z0, (AX)
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS.Z  64(CX), K1, Z0
+	VMOVUPS    Z0, 64(AX)
+	ADDQ       DX, CX
+	ADDQ       $0x00000080, AX
+	DECQ       BX
+	JNZ        row
 	VZEROUPPER
 	RET
 
@@ -1945,7 +1948,7 @@ next:
 	RET
 
 // func pack3F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·pack3F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), AX
 	MOVQ  src+8(FP), CX
@@ -1958,16 +1961,19 @@ TEXT ·pack3F32AVX512(SB), NOSPLIT, $0-40
 	KMOVW DI, K1
 
 row:
-	VMOVUPS   (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   64(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VMOVUPS.Z 128(CX), K1, Z0
-	VMOVUPS   Z0, 128(AX)
-	ADDQ      DX, CX
-	ADDQ      $0x000000c0, AX
-	DECQ      BX
-	JNZ       row
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    Z0, (AX)
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS    64(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPS.Z  128(CX), K1, Z0
+	VMOVUPS    Z0, 128(AX)
+	ADDQ       DX, CX
+	ADDQ       $0x000000c0, AX
+	DECQ       BX
+	JNZ        row
 	VZEROUPPER
 	RET
 
@@ -3258,7 +3264,7 @@ next:
 	RET
 
 // func pack4F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·pack4F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), AX
 	MOVQ  src+8(FP), CX
@@ -3271,18 +3277,22 @@ TEXT ·pack4F32AVX512(SB), NOSPLIT, $0-40
 	KMOVW DI, K1
 
 row:
-	VMOVUPS   (CX), Z0
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   64(CX), Z0
-	VMOVUPS   Z0, 64(AX)
-	VMOVUPS   128(CX), Z0
-	VMOVUPS   Z0, 128(AX)
-	VMOVUPS.Z 192(CX), K1, Z0
-	VMOVUPS   Z0, 192(AX)
-	ADDQ      DX, CX
-	ADDQ      $0x00000100, AX
-	DECQ      BX
-	JNZ       row
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z0
+	VMOVUPS    Z0, (AX)
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS    64(CX), Z0
+	VMOVUPS    Z0, 64(AX)
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPS    128(CX), Z0
+	VMOVUPS    Z0, 128(AX)
+	PREFETCHT0 192(CX)(DX*8)
+	VMOVUPS.Z  192(CX), K1, Z0
+	VMOVUPS    Z0, 192(AX)
+	ADDQ       DX, CX
+	ADDQ       $0x00000100, AX
+	DECQ       BX
+	JNZ        row
 	VZEROUPPER
 	RET
 
@@ -4799,7 +4809,7 @@ next:
 	RET
 
 // func pack1F64AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·pack1F64AVX512(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), AX
 	MOVQ  src+8(FP), CX
@@ -4812,12 +4822,13 @@ TEXT ·pack1F64AVX512(SB), NOSPLIT, $0-40
 	KMOVW DI, K1
 
 row:
-	VMOVUPD.Z (CX), K1, Z0
-	VMOVUPD   Z0, (AX)
-	ADDQ      DX, CX
-	ADDQ      $0x00000040, AX
-	DECQ      BX
-	JNZ       row
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPD.Z  (CX), K1, Z0
+	VMOVUPD    Z0, (AX)
+	ADDQ       DX, CX
+	ADDQ       $0x00000040, AX
+	DECQ       BX
+	JNZ        row
 	VZEROUPPER
 	RET
 
@@ -5656,7 +5667,7 @@ next:
 	RET
 
 // func pack2F64AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·pack2F64AVX512(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), AX
 	MOVQ  src+8(FP), CX
@@ -5669,14 +5680,16 @@ TEXT ·pack2F64AVX512(SB), NOSPLIT, $0-40
 	KMOVW DI, K1
 
 row:
-	VMOVUPD   (CX), Z0
-	VMOVUPD   Z0, (AX)
-	VMOVUPD.Z 64(CX), K1, Z0
-	VMOVUPD   Z0, 64(AX)
-	ADDQ      DX, CX
-	ADDQ      $0x00000080, AX
-	DECQ      BX
-	JNZ       row
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPD    (CX), Z0
+	VMOVUPD    Z0, (AX)
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPD.Z  64(CX), K1, Z0
+	VMOVUPD    Z0, 64(AX)
+	ADDQ       DX, CX
+	ADDQ       $0x00000080, AX
+	DECQ       BX
+	JNZ        row
 	VZEROUPPER
 	RET
 
@@ -6741,7 +6754,7 @@ next:
 	RET
 
 // func pack3F64AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·pack3F64AVX512(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), AX
 	MOVQ  src+8(FP), CX
@@ -6754,16 +6767,19 @@ TEXT ·pack3F64AVX512(SB), NOSPLIT, $0-40
 	KMOVW DI, K1
 
 row:
-	VMOVUPD   (CX), Z0
-	VMOVUPD   Z0, (AX)
-	VMOVUPD   64(CX), Z0
-	VMOVUPD   Z0, 64(AX)
-	VMOVUPD.Z 128(CX), K1, Z0
-	VMOVUPD   Z0, 128(AX)
-	ADDQ      DX, CX
-	ADDQ      $0x000000c0, AX
-	DECQ      BX
-	JNZ       row
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPD    (CX), Z0
+	VMOVUPD    Z0, (AX)
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPD    64(CX), Z0
+	VMOVUPD    Z0, 64(AX)
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPD.Z  128(CX), K1, Z0
+	VMOVUPD    Z0, 128(AX)
+	ADDQ       DX, CX
+	ADDQ       $0x000000c0, AX
+	DECQ       BX
+	JNZ        row
 	VZEROUPPER
 	RET
 
@@ -8054,7 +8070,7 @@ next:
 	RET
 
 // func pack4F64AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·pack4F64AVX512(SB), NOSPLIT, $0-40
 	MOVQ  dst+0(FP), AX
 	MOVQ  src+8(FP), CX
@@ -8067,18 +8083,22 @@ TEXT ·pack4F64AVX512(SB), NOSPLIT, $0-40
 	KMOVW DI, K1
 
 row:
-	VMOVUPD   (CX), Z0
-	VMOVUPD   Z0, (AX)
-	VMOVUPD   64(CX), Z0
-	VMOVUPD   Z0, 64(AX)
-	VMOVUPD   128(CX), Z0
-	VMOVUPD   Z0, 128(AX)
-	VMOVUPD.Z 192(CX), K1, Z0
-	VMOVUPD   Z0, 192(AX)
-	ADDQ      DX, CX
-	ADDQ      $0x00000100, AX
-	DECQ      BX
-	JNZ       row
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPD    (CX), Z0
+	VMOVUPD    Z0, (AX)
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPD    64(CX), Z0
+	VMOVUPD    Z0, 64(AX)
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPD    128(CX), Z0
+	VMOVUPD    Z0, 128(AX)
+	PREFETCHT0 192(CX)(DX*8)
+	VMOVUPD.Z  192(CX), K1, Z0
+	VMOVUPD    Z0, 192(AX)
+	ADDQ       DX, CX
+	ADDQ       $0x00000100, AX
+	DECQ       BX
+	JNZ        row
 	VZEROUPPER
 	RET
 
@@ -9595,7 +9615,7 @@ next:
 	RET
 
 // func packSummed1F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·packSummed1F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+8(FP), CX
@@ -9609,14 +9629,15 @@ TEXT ·packSummed1F32AVX512(SB), NOSPLIT, $0-40
 	VPXORD Z0, Z0, Z0
 
 row:
-	VMOVUPS.Z (CX), K1, Z1
-	VMOVUPS   Z1, (AX)
-	VADDPS    Z1, Z0, Z0
-	ADDQ      DX, CX
-	ADDQ      $0x00000040, AX
-	DECQ      BX
-	JNZ       row
-	VMOVUPS   Z0, (AX)
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS.Z  (CX), K1, Z1
+	VMOVUPS    Z1, (AX)
+	VADDPS     Z1, Z0, Z0
+	ADDQ       DX, CX
+	ADDQ       $0x00000040, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Z0, (AX)
 	VZEROUPPER
 	RET
 
@@ -9705,7 +9726,7 @@ next:
 	RET
 
 // func packSummed2F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·packSummed2F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+8(FP), CX
@@ -9720,18 +9741,20 @@ TEXT ·packSummed2F32AVX512(SB), NOSPLIT, $0-40
 	VPXORD Z1, Z1, Z1
 
 row:
-	VMOVUPS   (CX), Z2
-	VMOVUPS   Z2, (AX)
-	VADDPS    Z2, Z0, Z0
-	VMOVUPS.Z 64(CX), K1, Z2
-	VMOVUPS   Z2, 64(AX)
-	VADDPS    Z2, Z1, Z1
-	ADDQ      DX, CX
-	ADDQ      $0x00000080, AX
-	DECQ      BX
-	JNZ       row
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z2
+	VMOVUPS    Z2, (AX)
+	VADDPS     Z2, Z0, Z0
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS.Z  64(CX), K1, Z2
+	VMOVUPS    Z2, 64(AX)
+	VADDPS     Z2, Z1, Z1
+	ADDQ       DX, CX
+	ADDQ       $0x00000080, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -9829,7 +9852,7 @@ next:
 	RET
 
 // func packSummed3F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·packSummed3F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+8(FP), CX
@@ -9845,22 +9868,25 @@ TEXT ·packSummed3F32AVX512(SB), NOSPLIT, $0-40
 	VPXORD Z2, Z2, Z2
 
 row:
-	VMOVUPS   (CX), Z3
-	VMOVUPS   Z3, (AX)
-	VADDPS    Z3, Z0, Z0
-	VMOVUPS   64(CX), Z3
-	VMOVUPS   Z3, 64(AX)
-	VADDPS    Z3, Z1, Z1
-	VMOVUPS.Z 128(CX), K1, Z3
-	VMOVUPS   Z3, 128(AX)
-	VADDPS    Z3, Z2, Z2
-	ADDQ      DX, CX
-	ADDQ      $0x000000c0, AX
-	DECQ      BX
-	JNZ       row
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    Z3, (AX)
+	VADDPS     Z3, Z0, Z0
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS    64(CX), Z3
+	VMOVUPS    Z3, 64(AX)
+	VADDPS     Z3, Z1, Z1
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPS.Z  128(CX), K1, Z3
+	VMOVUPS    Z3, 128(AX)
+	VADDPS     Z3, Z2, Z2
+	ADDQ       DX, CX
+	ADDQ       $0x000000c0, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
 	VZEROUPPER
 	RET
 
@@ -9967,7 +9993,7 @@ next:
 	RET
 
 // func packSummed4F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·packSummed4F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+8(FP), CX
@@ -9984,26 +10010,30 @@ TEXT ·packSummed4F32AVX512(SB), NOSPLIT, $0-40
 	VPXORD Z3, Z3, Z3
 
 row:
-	VMOVUPS   (CX), Z4
-	VMOVUPS   Z4, (AX)
-	VADDPS    Z4, Z0, Z0
-	VMOVUPS   64(CX), Z4
-	VMOVUPS   Z4, 64(AX)
-	VADDPS    Z4, Z1, Z1
-	VMOVUPS   128(CX), Z4
-	VMOVUPS   Z4, 128(AX)
-	VADDPS    Z4, Z2, Z2
-	VMOVUPS.Z 192(CX), K1, Z4
-	VMOVUPS   Z4, 192(AX)
-	VADDPS    Z4, Z3, Z3
-	ADDQ      DX, CX
-	ADDQ      $0x00000100, AX
-	DECQ      BX
-	JNZ       row
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z4
+	VMOVUPS    Z4, (AX)
+	VADDPS     Z4, Z0, Z0
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS    64(CX), Z4
+	VMOVUPS    Z4, 64(AX)
+	VADDPS     Z4, Z1, Z1
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPS    128(CX), Z4
+	VMOVUPS    Z4, 128(AX)
+	VADDPS     Z4, Z2, Z2
+	PREFETCHT0 192(CX)(DX*8)
+	VMOVUPS.Z  192(CX), K1, Z4
+	VMOVUPS    Z4, 192(AX)
+	VADDPS     Z4, Z3, Z3
+	ADDQ       DX, CX
+	ADDQ       $0x00000100, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
 	VZEROUPPER
 	RET
 
@@ -10119,7 +10149,7 @@ next:
 	RET
 
 // func packSummed5F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·packSummed5F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+8(FP), CX
@@ -10137,30 +10167,35 @@ TEXT ·packSummed5F32AVX512(SB), NOSPLIT, $0-40
 	VPXORD Z4, Z4, Z4
 
 row:
-	VMOVUPS   (CX), Z5
-	VMOVUPS   Z5, (AX)
-	VADDPS    Z5, Z0, Z0
-	VMOVUPS   64(CX), Z5
-	VMOVUPS   Z5, 64(AX)
-	VADDPS    Z5, Z1, Z1
-	VMOVUPS   128(CX), Z5
-	VMOVUPS   Z5, 128(AX)
-	VADDPS    Z5, Z2, Z2
-	VMOVUPS   192(CX), Z5
-	VMOVUPS   Z5, 192(AX)
-	VADDPS    Z5, Z3, Z3
-	VMOVUPS.Z 256(CX), K1, Z5
-	VMOVUPS   Z5, 256(AX)
-	VADDPS    Z5, Z4, Z4
-	ADDQ      DX, CX
-	ADDQ      $0x00000140, AX
-	DECQ      BX
-	JNZ       row
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	VMOVUPS   Z4, 256(AX)
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z5
+	VMOVUPS    Z5, (AX)
+	VADDPS     Z5, Z0, Z0
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS    64(CX), Z5
+	VMOVUPS    Z5, 64(AX)
+	VADDPS     Z5, Z1, Z1
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPS    128(CX), Z5
+	VMOVUPS    Z5, 128(AX)
+	VADDPS     Z5, Z2, Z2
+	PREFETCHT0 192(CX)(DX*8)
+	VMOVUPS    192(CX), Z5
+	VMOVUPS    Z5, 192(AX)
+	VADDPS     Z5, Z3, Z3
+	PREFETCHT0 256(CX)(DX*8)
+	VMOVUPS.Z  256(CX), K1, Z5
+	VMOVUPS    Z5, 256(AX)
+	VADDPS     Z5, Z4, Z4
+	ADDQ       DX, CX
+	ADDQ       $0x00000140, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	VMOVUPS    Z4, 256(AX)
 	VZEROUPPER
 	RET
 
@@ -10285,7 +10320,7 @@ next:
 	RET
 
 // func packSummed6F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·packSummed6F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+8(FP), CX
@@ -10304,34 +10339,40 @@ TEXT ·packSummed6F32AVX512(SB), NOSPLIT, $0-40
 	VPXORD Z5, Z5, Z5
 
 row:
-	VMOVUPS   (CX), Z6
-	VMOVUPS   Z6, (AX)
-	VADDPS    Z6, Z0, Z0
-	VMOVUPS   64(CX), Z6
-	VMOVUPS   Z6, 64(AX)
-	VADDPS    Z6, Z1, Z1
-	VMOVUPS   128(CX), Z6
-	VMOVUPS   Z6, 128(AX)
-	VADDPS    Z6, Z2, Z2
-	VMOVUPS   192(CX), Z6
-	VMOVUPS   Z6, 192(AX)
-	VADDPS    Z6, Z3, Z3
-	VMOVUPS   256(CX), Z6
-	VMOVUPS   Z6, 256(AX)
-	VADDPS    Z6, Z4, Z4
-	VMOVUPS.Z 320(CX), K1, Z6
-	VMOVUPS   Z6, 320(AX)
-	VADDPS    Z6, Z5, Z5
-	ADDQ      DX, CX
-	ADDQ      $0x00000180, AX
-	DECQ      BX
-	JNZ       row
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	VMOVUPS   Z4, 256(AX)
-	VMOVUPS   Z5, 320(AX)
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z6
+	VMOVUPS    Z6, (AX)
+	VADDPS     Z6, Z0, Z0
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS    64(CX), Z6
+	VMOVUPS    Z6, 64(AX)
+	VADDPS     Z6, Z1, Z1
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPS    128(CX), Z6
+	VMOVUPS    Z6, 128(AX)
+	VADDPS     Z6, Z2, Z2
+	PREFETCHT0 192(CX)(DX*8)
+	VMOVUPS    192(CX), Z6
+	VMOVUPS    Z6, 192(AX)
+	VADDPS     Z6, Z3, Z3
+	PREFETCHT0 256(CX)(DX*8)
+	VMOVUPS    256(CX), Z6
+	VMOVUPS    Z6, 256(AX)
+	VADDPS     Z6, Z4, Z4
+	PREFETCHT0 320(CX)(DX*8)
+	VMOVUPS.Z  320(CX), K1, Z6
+	VMOVUPS    Z6, 320(AX)
+	VADDPS     Z6, Z5, Z5
+	ADDQ       DX, CX
+	ADDQ       $0x00000180, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	VMOVUPS    Z4, 256(AX)
+	VMOVUPS    Z5, 320(AX)
 	VZEROUPPER
 	RET
 
@@ -10465,7 +10506,7 @@ next:
 	RET
 
 // func packSummed7F32AVX512(dst *byte, src *byte, stride int, k int, last int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·packSummed7F32AVX512(SB), NOSPLIT, $0-40
 	MOVQ   dst+0(FP), AX
 	MOVQ   src+8(FP), CX
@@ -10485,38 +10526,45 @@ TEXT ·packSummed7F32AVX512(SB), NOSPLIT, $0-40
 	VPXORD Z6, Z6, Z6
 
 row:
-	VMOVUPS   (CX), Z7
-	VMOVUPS   Z7, (AX)
-	VADDPS    Z7, Z0, Z0
-	VMOVUPS   64(CX), Z7
-	VMOVUPS   Z7, 64(AX)
-	VADDPS    Z7, Z1, Z1
-	VMOVUPS   128(CX), Z7
-	VMOVUPS   Z7, 128(AX)
-	VADDPS    Z7, Z2, Z2
-	VMOVUPS   192(CX), Z7
-	VMOVUPS   Z7, 192(AX)
-	VADDPS    Z7, Z3, Z3
-	VMOVUPS   256(CX), Z7
-	VMOVUPS   Z7, 256(AX)
-	VADDPS    Z7, Z4, Z4
-	VMOVUPS   320(CX), Z7
-	VMOVUPS   Z7, 320(AX)
-	VADDPS    Z7, Z5, Z5
-	VMOVUPS.Z 384(CX), K1, Z7
-	VMOVUPS   Z7, 384(AX)
-	VADDPS    Z7, Z6, Z6
-	ADDQ      DX, CX
-	ADDQ      $0x000001c0, AX
-	DECQ      BX
-	JNZ       row
-	VMOVUPS   Z0, (AX)
-	VMOVUPS   Z1, 64(AX)
-	VMOVUPS   Z2, 128(AX)
-	VMOVUPS   Z3, 192(AX)
-	VMOVUPS   Z4, 256(AX)
-	VMOVUPS   Z5, 320(AX)
-	VMOVUPS   Z6, 384(AX)
+	PREFETCHT0 (CX)(DX*8)
+	VMOVUPS    (CX), Z7
+	VMOVUPS    Z7, (AX)
+	VADDPS     Z7, Z0, Z0
+	PREFETCHT0 64(CX)(DX*8)
+	VMOVUPS    64(CX), Z7
+	VMOVUPS    Z7, 64(AX)
+	VADDPS     Z7, Z1, Z1
+	PREFETCHT0 128(CX)(DX*8)
+	VMOVUPS    128(CX), Z7
+	VMOVUPS    Z7, 128(AX)
+	VADDPS     Z7, Z2, Z2
+	PREFETCHT0 192(CX)(DX*8)
+	VMOVUPS    192(CX), Z7
+	VMOVUPS    Z7, 192(AX)
+	VADDPS     Z7, Z3, Z3
+	PREFETCHT0 256(CX)(DX*8)
+	VMOVUPS    256(CX), Z7
+	VMOVUPS    Z7, 256(AX)
+	VADDPS     Z7, Z4, Z4
+	PREFETCHT0 320(CX)(DX*8)
+	VMOVUPS    320(CX), Z7
+	VMOVUPS    Z7, 320(AX)
+	VADDPS     Z7, Z5, Z5
+	PREFETCHT0 384(CX)(DX*8)
+	VMOVUPS.Z  384(CX), K1, Z7
+	VMOVUPS    Z7, 384(AX)
+	VADDPS     Z7, Z6, Z6
+	ADDQ       DX, CX
+	ADDQ       $0x000001c0, AX
+	DECQ       BX
+	JNZ        row
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	VMOVUPS    Z4, 256(AX)
+	VMOVUPS    Z5, 320(AX)
+	VMOVUPS    Z6, 384(AX)
 	VZEROUPPER
 	RET
 
@@ -10677,7 +10725,7 @@ DATA counting<>+60(SB)/4, $0x0000000f
 GLOBL counting<>(SB), RODATA|NOPTR, $64
 
 // func listAVX512(values *float32, places *uint8, counts *uint8, a *float32, stride int, rows int, cols int, shifts *float32, closing int)
-// Requires: AVX, AVX512F, POPCNT
+// Requires: AVX, AVX512F, MMX+, POPCNT
 TEXT ·listAVX512(SB), NOSPLIT, $0-72
 	MOVQ         values+0(FP), AX
 	MOVQ         places+8(FP), CX
@@ -10700,10 +10748,13 @@ row:
 	XORQ         BX, BX
 	XORQ         DI, DI
 	VMOVDQA32    Z0, Z3
+	MOVQ         stride+32(FP), R8
+	LEAQ         (DX)(R8*8), R8
 	TESTQ        SI, SI
 	JZ           rest
 
 sixteen:
+	PREFETCHT0  (R8)(DI*4)
 	VMOVUPS     (DX)(DI*4), Z4
 	VCMPPS      $0x04, Z2, Z4, K2
 	VSUBPS      Z2, Z4, Z4
@@ -10713,9 +10764,9 @@ sixteen:
 	VPCOMPRESSD Z4, K2, Z4
 	VPMOVDB     Z4, X4
 	VMOVDQU     X4, (CX)(BX*1)
-	KMOVW       K2, R8
-	POPCNTQ     R8, R8
-	ADDQ        R8, BX
+	KMOVW       K2, R9
+	POPCNTQ     R9, R9
+	ADDQ        R9, BX
 	VPADDD      Z1, Z3, Z3
 	ADDQ        $0x10, DI
 	CMPQ        DI, SI

@@ -53,6 +53,7 @@ type Product[T Float] struct {
 	Bias       []T  // added to every row
 	Accumulate bool // add to what C holds, in place of a bias
 	ReLU       bool
+	left       int // the number of its first term, if it is one block of a longer sum
 }
 
 // Slice returns the part of the product that makes rows i0 … i1−1 and columns
@@ -74,6 +75,24 @@ const (
 	rowBlock   = 22 * tileRows
 	colBlock   = 256
 )
+
+// Blocks returns the number of blocks in which a sum of so many terms is taken.
+func Blocks(depth int) int { return (depth + depthBlock - 1) / depthBlock }
+
+// Block returns the product that adds one block of the sums to C. Running all of them in order is
+// running the whole. Each block's sums start from 0, so they may also be made elsewhere and added later.
+func (p Product[T]) Block(i int) Product[T] {
+	depth, blocks := p.B.Rows, Blocks(p.B.Rows)
+	from, to := depth*i/blocks, depth*(i+1)/blocks
+	p.left += from
+	p.A.cols = p.A.cols[from:to]
+	p.B = p.B.Slice(from, to, 0, p.B.Cols)
+	if i > 0 {
+		p.Bias, p.Accumulate = nil, true
+	}
+	p.ReLU = p.ReLU && i == blocks-1
+	return p
+}
 
 // A Multiplier holds the working memory of products on one goroutine. The zero
 // value is ready.
@@ -114,16 +133,9 @@ func (m *Multiplier[T]) Run(p *Product[T]) {
 	if m.packed == nil {
 		m.packed = Aligned[T](depthBlock * colBlock)
 	}
-	depth := p.B.Rows
-	blocks := (depth + depthBlock - 1) / depthBlock
 	for j := 0; j < p.C.Cols; j += colBlock {
-		for block := range blocks {
-			from, to := depth*block/blocks, depth*(block+1)/blocks
-			part := p.Slice(0, p.C.Rows, j, min(j+colBlock, p.C.Cols))
-			part.A.cols = p.A.cols[from:to]
-			part.B = part.B.Slice(from, to, 0, part.B.Cols)
-			part.Accumulate = p.Accumulate || block > 0
-			part.ReLU = p.ReLU && block == blocks-1
+		for block := range Blocks(p.B.Rows) {
+			part := p.Slice(0, p.C.Rows, j, min(j+colBlock, p.C.Cols)).Block(block)
 			if tiles := tilesFor[T](); tiles != nil {
 				part.tiled(tiles, m.packed)
 			} else {

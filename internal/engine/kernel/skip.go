@@ -1,5 +1,7 @@
 package kernel
 
+import "slices"
+
 // These are the block sizes of a product that skips zeros. A panel of B with skipDepth rows stays in
 // the L1 cache while it is multiplied by skipRows rows of A. Images have so few terms in such a panel
 // that carrying their sums to the next costs more than reading a deeper one.
@@ -43,7 +45,7 @@ func (m *Multiplier[T]) RunSkipping(p *Product[T], a Matrix[T], top int, cache *
 	if p.C.Rows == 0 || p.C.Cols == 0 {
 		return
 	}
-	rows := a.Slice(top, top+p.C.Rows, 0, a.Cols)
+	rows := a.Slice(top, top+p.C.Rows, p.left, p.left+p.B.Rows)
 	listed := cache != nil && cache.blocks != nil
 	shifted := !listed && m.findShifts(a, top, rows.Rows)
 	if !listed && !shifted && (rows.Rows < 8 || density(rows) > active.maxDensity) {
@@ -54,32 +56,39 @@ func (m *Multiplier[T]) RunSkipping(p *Product[T], a Matrix[T], top int, cache *
 	if m.panel == nil {
 		m.panel, m.totals = Aligned[T]((imageDepth+1)*skipCols), Aligned[T](skipRows*skipCols)
 	}
-	depth, panelDepth := p.B.Rows, skipDepth
+	panelDepth := skipDepth
 	if shifted && a.ColStride == 1 {
 		panelDepth = imageDepth
 	}
-	blocks, bands := (depth+depthBlock-1)/depthBlock, (p.C.Rows+skipRows-1)/skipRows
-	if cache != nil && !listed {
-		cache.blocks = make([]blockLists[T], bands*blocks)
-	}
+	blocks, bands := Blocks(p.B.Rows), (p.C.Rows+skipRows-1)/skipRows
 	for band := range bands {
 		i0, i1 := p.C.Rows*band/bands, p.C.Rows*(band+1)/bands
 		for block := range blocks {
-			from, to := depth*block/blocks, depth*(block+1)/blocks
-			lists := &m.lists
+			part := p.Slice(i0, i1, 0, p.C.Cols).Block(block)
+			if listed {
+				m.block(&part, cache.blocks[band*blocks+block])
+				continue
+			}
+			m.lists.set(a.Slice(top+i0, top+i1, part.left, part.left+part.B.Rows), m.shifts[i0:i1], panelDepth)
+			m.block(&part, m.lists)
 			if cache != nil {
-				lists = &cache.blocks[band*blocks+block]
+				cache.blocks = append(cache.blocks, m.lists.compact())
 			}
-			if !listed {
-				lists.set(rows.Slice(i0, i1, from, to), m.shifts[i0:i1], panelDepth)
-			}
-			part := p.Slice(i0, i1, 0, p.C.Cols)
-			part.B = p.B.Slice(from, to, 0, p.B.Cols)
-			part.Accumulate = p.Accumulate || block > 0
-			part.ReLU = p.ReLU && block == blocks-1
-			m.block(&part, *lists)
 		}
 	}
+}
+
+// compact returns a copy that has no spare room.
+func (l blockLists[T]) compact() blockLists[T] {
+	copies := make(blockLists[T], len(l))
+	for i, s := range l {
+		n := 0
+		for _, count := range s.counts {
+			n += int(count)
+		}
+		copies[i] = Sparse[T]{values: slices.Clone(s.values[:n]), places: slices.Clone(s.places[:n]), counts: slices.Clone(s.counts), cols: s.cols}
+	}
+	return copies
 }
 
 func (l *blockLists[T]) set(a Matrix[T], shifts []T, panelDepth int) {
@@ -120,11 +129,11 @@ func background[T Float](image []T) T {
 		if image[uint64((k+1)*0x9E3779B9)*uint64(len(image))>>32] == image[0] {
 			found++
 		}
+		if found == minFound {
+			return image[0]
+		}
 	}
-	if found < minFound {
-		return 0
-	}
-	return image[0]
+	return 0
 }
 
 // block computes a product that is at most depthBlock deep. Its sums are carried from

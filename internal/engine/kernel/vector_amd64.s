@@ -667,7 +667,7 @@ DATA setBits<>+2040(SB)/8, $0x0706050403020100
 GLOBL setBits<>(SB), RODATA|NOPTR, $2048
 
 // func listAVX2(values *float32, places *uint8, counts *uint8, a *float32, stride int, rows int, cols int, shifts *float32, closing int)
-// Requires: AVX, AVX2, POPCNT
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·listAVX2(SB), NOSPLIT, $0-72
 	MOVQ    values+0(FP), AX
 	MOVQ    places+8(FP), CX
@@ -688,26 +688,29 @@ row:
 	XORQ         SI, SI
 	XORQ         R9, R9
 	XORQ         R10, R10
+	MOVQ         stride+32(FP), R11
+	LEAQ         (DX)(R11*8), R11
 	TESTQ        R8, R8
 	JZ           rest
 
 eight:
-	VMOVUPS   (DX)(R9*4), Y2
-	VCMPPS    $0x04, Y1, Y2, Y3
-	VMOVMSKPS Y3, R11
-	VPMOVZXBD (BX)(R11*8), Y3
-	VSUBPS    Y1, Y2, Y2
-	VPERMPS   Y2, Y3, Y3
-	VMOVUPS   Y3, (AX)(SI*4)
-	MOVQ      (BX)(R11*8), R12
-	ADDQ      R10, R12
-	MOVQ      R12, (CX)(SI*1)
-	POPCNTQ   R11, R11
-	ADDQ      R11, SI
-	ADDQ      DI, R10
-	ADDQ      $0x08, R9
-	CMPQ      R9, R8
-	JL        eight
+	PREFETCHT0 (R11)(R9*4)
+	VMOVUPS    (DX)(R9*4), Y2
+	VCMPPS     $0x04, Y1, Y2, Y3
+	VMOVMSKPS  Y3, R12
+	VPMOVZXBD  (BX)(R12*8), Y3
+	VSUBPS     Y1, Y2, Y2
+	VPERMPS    Y2, Y3, Y3
+	VMOVUPS    Y3, (AX)(SI*4)
+	MOVQ       (BX)(R12*8), R13
+	ADDQ       R10, R13
+	MOVQ       R13, (CX)(SI*1)
+	POPCNTQ    R12, R12
+	ADDQ       R12, SI
+	ADDQ       DI, R10
+	ADDQ       $0x08, R9
+	CMPQ       R9, R8
+	JL         eight
 
 rest:
 	CMPQ       R8, cols+48(FP)

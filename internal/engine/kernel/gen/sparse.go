@@ -103,10 +103,12 @@ func writeList() {
 		POPCNTQ(set, set)
 		ADDQ(set, n)
 	}
+	ahead := rowAhead(a)
 	x, source := YMM(), Mem{Base: a, Index: col, Scale: 4}
 	TESTQ(whole, whole)
 	JZ(LabelRef("rest"))
 	Label("eight")
+	PREFETCHT0(Mem{Base: ahead, Index: col, Scale: 4})
 	VMOVUPS(source, x)
 	keep(x, compare(x, unequal, shift))
 	ADDQ(eights, first)
@@ -148,6 +150,7 @@ func writeWideList() {
 	XORQ(n, n)
 	XORQ(col, col)
 	VMOVDQA32(counting, at)
+	ahead := rowAhead(a)
 	x, source, wanted := ZMM(), Mem{Base: a, Index: col, Scale: 4}, K()
 	keep := func() {
 		set, order := GP64(), ZMM()
@@ -165,6 +168,7 @@ func writeWideList() {
 	TESTQ(whole, whole)
 	JZ(LabelRef("rest"))
 	Label("sixteen")
+	PREFETCHT0(Mem{Base: ahead, Index: col, Scale: 4})
 	VMOVUPS(source, x)
 	VCMPPS(U8(unequal), shift, x, wanted)
 	keep()
@@ -180,6 +184,14 @@ func writeWideList() {
 	VCMPPS(U8(unequal), shift, x, tail, wanted)
 	keep()
 	closeRow(values, places, a, n, shift)
+}
+
+// rowAhead returns the address of a later row, to be prefetched. The rows are too short for the
+// processor to see a stream in them, and may be in another core's cache.
+func rowAhead(a Register) Register {
+	ahead := param("stride")
+	LEAQ(Mem{Base: a, Index: ahead, Scale: 8}, ahead)
+	return ahead
 }
 
 // closeRow ends a list of n entries with the shift, and goes on to the next row or returns.

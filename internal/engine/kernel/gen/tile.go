@@ -197,6 +197,9 @@ func writePack(s isa, vectors int, summed bool) string {
 	Label("row")
 	for j := range vectors {
 		v, from := s.vector(), Mem{Base: src, Disp: j * s.bytes()}
+		if from.Disp%64 == 0 {
+			PREFETCHT0(Mem{Base: src, Index: stride, Scale: 8, Disp: from.Disp})
+		}
 		if j == vectors-1 {
 			s.loadMasked(from, mask, v)
 		} else {
