@@ -47,17 +47,21 @@ type trial struct {
 	Products     float64 // one on a part of the rows counts as that part
 }
 
-// A counting view adds up the Hessian's products.
+// A counting view adds up the Hessian's products, and keeps the first vector.
 type counting struct {
 	measures.View
 	rows     int
-	products *float64
+	products float64
+	first    []float32
 }
 
-func (c counting) Hessian(ctx context.Context, rows measures.Rows) (measures.Operator, error) {
+func (c *counting) Hessian(ctx context.Context, rows measures.Rows) (measures.Operator, error) {
 	product, err := c.View.Hessian(ctx, rows)
 	return func(ctx context.Context, dst, x []float32) error {
-		*c.products += float64(rows.Len()) / float64(c.rows)
+		if c.first == nil {
+			c.first = slices.Clone(x)
+		}
+		c.products += float64(rows.Len()) / float64(c.rows)
 		return product(ctx, dst, x)
 	}, err
 }
@@ -98,7 +102,7 @@ func (o options) compare(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if err := trained.Inspect(func(v measures.View) error { return o.writeProblem(v, dir) }); err != nil {
+	if err := trained.Inspect(func(v measures.View) error { return o.writeProblem(ctx, v, dir) }); err != nil {
 		return err
 	}
 	var ours, theirs []trial
@@ -128,7 +132,7 @@ func (o options) compare(ctx context.Context) (err error) {
 }
 
 // writeProblem gives PyTorch the weights, the rows and gengap's first vector.
-func (o options) writeProblem(v measures.View, dir string) error {
+func (o options) writeProblem(ctx context.Context, v measures.View, dir string) error {
 	rows, features := v.Sample(o.rows), v.Setup().Data.Features()
 	inputs, labels := make([]float32, rows.Len()*features), make([]int, rows.Len())
 	for i := range labels {
@@ -139,13 +143,13 @@ func (o options) writeProblem(v measures.View, dir string) error {
 	for _, t := range v.Weights() {
 		shapes = append(shapes, t.Value.Shape())
 	}
-	start, random := make([]float32, v.Setup().Params), v.Random("hessian/top")
-	for i := range start {
-		start[i] = float32(random.NormFloat64())
+	counted := &counting{View: v, rows: rows.Len()}
+	if _, _, err := flatness.HessianTop(ctx, counted, rows, tolerance); err != nil {
+		return err
 	}
 	problem, err := json.Marshal(map[string]any{"labels": labels, "shapes": shapes, "tolerance": tolerance})
 	for name, content := range map[string][]byte{
-		"problem.json": problem, "inputs": npy.Bytes(inputs), "theta": npy.Bytes(measures.Flatten(v.Weights())), "start": npy.Bytes(start),
+		"problem.json": problem, "inputs": npy.Bytes(inputs), "theta": npy.Bytes(measures.Flatten(v.Weights())), "start": npy.Bytes(counted.first),
 	} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o666))
 	}
@@ -157,7 +161,10 @@ func (o options) timeOurs(ctx context.Context, trained *gengap.Result, threads i
 	trained.Config.Threads = threads
 	t, began := trial{Setting: fmt.Sprint("threads: ", threads)}, time.Now()
 	err := trained.Inspect(func(v measures.View) (err error) {
-		t.Top, _, err = flatness.HessianTop(ctx, counting{v, v.Sample(o.rows).Len(), &t.Products}, v.Sample(o.rows), tolerance)
+		rows := v.Sample(o.rows)
+		counted := &counting{View: v, rows: rows.Len()}
+		t.Top, _, err = flatness.HessianTop(ctx, counted, rows, tolerance)
+		t.Products = counted.products
 		return err
 	})
 	t.Seconds = time.Since(began).Seconds()

@@ -61,6 +61,9 @@ func (e *Evaluator) BatchHessian(ctx context.Context, source backend.Source, bat
 
 // Product writes the Hessian times x to dst, both in PyTorch's order.
 func (d *Directional) Product(ctx context.Context, dst, x []float32) error {
+	if len(d.batches) == 1 { // there is nothing to add up
+		return d.each(ctx, x, func(_ int, result []float32) { d.network.Params.CopyToTorch(dst, result) })
+	}
 	if d.sum == nil {
 		d.sum = make([]float64, len(dst))
 	}
@@ -92,15 +95,14 @@ func (e *Evaluator) Slopes(ctx context.Context, source backend.Source, index []i
 }
 
 func (d *Directional) each(ctx context.Context, direction []float32, take func(batch int, result []float32)) error {
-	theta, result := d.host[:d.direction.Len()], d.host[:d.result.Len()]
+	theta := d.host[:d.direction.Len()]
 	d.network.Params.CopyFromTorch(theta, direction)
 	d.direction.Write(theta)
 	for i, program := range d.batches {
 		if err := errors.Join(ctx.Err(), program.Run()); err != nil {
 			return err
 		}
-		d.result.Read(result)
-		take(i, result)
+		take(i, Peek(d.result))
 	}
 	return d.device.Err()
 }
@@ -126,21 +128,14 @@ func (n *Network) directionalGraph(form batchForm) (g directionalGraph, err erro
 	}
 	err = ops.Build(func() error {
 		g.rowWeights = ops.InputLike(g.Losses, "row weights")
-		var slope *ops.Node
-		for i, gradient := range ops.VJP(g.Losses, g.rowWeights, g.Params...) {
-			g.directions = append(g.directions, ops.InputLike(g.Params[i], fmt.Sprint("direction:", i)))
-			terms := ops.Reshape(ops.Mul(gradient, g.directions[i]), 1, n.Params[i].Size())
-			if term := ops.SumAxes(terms, 1, 2); slope == nil {
-				slope = term
-			} else {
-				slope = ops.Add(slope, term)
-			}
+		for i, param := range g.Params {
+			g.directions = append(g.directions, ops.InputLike(param, fmt.Sprint("direction:", i)))
 		}
+		by := []*ops.Node{g.rowWeights}
 		if form.hessian {
-			g.results = ops.Grad(slope, g.Params...)
-		} else {
-			g.results = ops.Grad(slope, g.rowWeights)
+			by = g.Params
 		}
+		g.results = ops.JointVJP(ops.VJP(g.Losses, g.rowWeights, g.Params...), g.directions, by...)
 		return nil
 	})
 	return g, err
@@ -193,8 +188,11 @@ func (e *Evaluator) newDirectional(rows, results int) (*Directional, error) {
 	if err := errors.Join(err, err2); err != nil {
 		return nil, err
 	}
-	return &Directional{Evaluator: e, count: rows, direction: direction, result: result, host: make([]float32, max(size, results))}, nil
+	return &Directional{Evaluator: e, count: rows, direction: direction, result: result, host: make([]float32, size)}, nil
 }
+
+// listsPerValue is about the largest size of a kept value's lists of nonzero elements, by rows and by columns, over its own.
+const listsPerValue = 2
 
 // add compiles batches of one form, and takes what they keep off the budget.
 func (d *Directional) add(ctx context.Context, form batchForm, source backend.Source, batches [][]int, budget *int64) error {
@@ -216,6 +214,9 @@ func (d *Directional) add(ctx context.Context, form batchForm, source backend.So
 	for _, n := range c.fixed {
 		bytes += 4 * int64(ops.Size(n.Shape()))
 	}
+	if c.listed = int64(len(batches))*bytes*(1+listsPerValue) <= *budget; c.listed {
+		bytes *= 1 + listsPerValue
+	}
 	for _, rows := range batches {
 		*budget -= bytes
 		program, err := c.compile(rows, *budget >= 0)
@@ -235,6 +236,7 @@ type batchCompiler struct {
 	source             backend.Source
 	inputs, outputs    []Binding
 	fixed              []*ops.Node
+	listed             bool // whether the device may also keep its work on the fixed nodes
 	once, every, whole plan.Scratch[float32]
 }
 
@@ -268,6 +270,11 @@ func (c *batchCompiler) compile(index []int, keep bool) (backend.Program, error)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if c.listed {
+		for i := range kept {
+			kept[i].Version = new(int)
+		}
 	}
 	return plan.Program(c.every.Rewind(), nil, append(values, kept...), c.outputs)
 }

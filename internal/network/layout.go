@@ -119,13 +119,13 @@ func RowsToTorch(dst, src []float32, shape []int) {
 	}
 }
 
-// rowsFromTorch returns a copy of rows with their channels last.
+// rowsFromTorch returns rows with their channels last. That is src itself if nothing has to move.
 func rowsFromTorch(src []float32, shape []int) []float32 {
-	dst := make([]float32, len(src))
-	if len(shape) == 3 {
-		shape = []int{shape[1] * shape[2], shape[0], 1} // the same transposition, the other way
+	if len(shape) != 3 || shape[0] == 1 {
+		return src
 	}
-	RowsToTorch(dst, src, shape)
+	dst := make([]float32, len(src))
+	RowsToTorch(dst, src, []int{shape[1] * shape[2], shape[0], 1}) // the same transposition, the other way
 	return dst
 }
 

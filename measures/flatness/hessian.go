@@ -118,7 +118,7 @@ func (h Hessian) describe(ctx context.Context, v measures.View, loss meanLoss, p
 
 	var eigenvector []float64
 	if top.Undefined == "" {
-		if eigenvector, err = found.iteration.eigenvector(ctx, found.start()); err != nil {
+		if eigenvector, err = found.iteration.eigenvector(ctx, found.start); err != nil {
 			return nil, spectrum, err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -18,8 +19,8 @@ import (
 // the loss as trained, over the rows' [Batches].
 //
 // Under cross-entropy, a row that the network is sure of has almost no curvature. So HessianTop first runs Lanczos on
-// the rows that the network is least sure of, if they are few. If one product with all the rows then shows that the
-// others cannot change which eigenvalue is on top, Lanczos continues on all rows from the hard rows' eigenvector.
+// the rows that the network is least sure of, if they are few. If one product with the other rows then shows that
+// those cannot change which eigenvalue is on top, Lanczos continues on all rows from the hard rows' eigenvector.
 // Otherwise it is [TopEigenvalue].
 func HessianTop(ctx context.Context, v measures.View, rows measures.Rows, tolerance float64) (top, residual float64, err error) {
 	found, err := hessianTop(ctx, v, lossAsTrained(v, rows), tolerance)
@@ -29,61 +30,89 @@ func HessianTop(ctx context.Context, v measures.View, rows measures.Rows, tolera
 // A topSearch is what the search for the top eigenvalue leaves for further use.
 type topSearch struct {
 	top, residual float64
-	iteration     *lanczos         // nil if the Hessian could not be had
-	start         func() []float64 // makes the iteration's first vector again
+	iteration     *lanczos  // nil if the Hessian could not be had
+	start         []float64 // the iteration's first vector
 }
 
 func hessianTop(ctx context.Context, v measures.View, loss meanLoss, tolerance float64) (s topSearch, err error) {
 	if !(tolerance >= 0) {
 		return s, fault.Inputf("the tolerance cannot be %v", tolerance)
 	}
-	s.start = func() []float64 { return draw(v.Setup().Params, v.Random("hessian/top").NormFloat64) }
+	start := normals(v.Setup().Params, v.Random("hessian/top").Uint64())
 	var hard *hardPart
 	if loss.batches == nil { // within a batch no row's curvature stands alone
-		hard, err = hardPartOf(ctx, v, loss.rows, s.start(), tolerance)
+		hard, err = hardPartOf(ctx, v, loss.rows, start, tolerance)
 	}
 	if err != nil && !errors.Is(err, measures.ErrUndefined) {
 		return s, err
+	}
+	if hard != nil {
+		loss = meanLoss{rows: hard.others}
 	}
 	h, err := loss.hessian(ctx, v)
 	if err != nil {
 		return s, err
 	}
-	s.iteration = newLanczos(h, s.start())
 	fewest := fewestSteps
 	if hard != nil {
-		if err := s.iteration.step(ctx); err != nil {
+		decides, err := hard.decides(ctx, h)
+		if err != nil {
 			return s, err
 		}
-		if vector := hard.vector; hard.decides(s.iteration.product) {
-			s.start = func() []float64 { return slices.Clone(vector) }
-			s.iteration, fewest = newLanczos(h, s.start()), 1
+		if h = hard.plus(h); decides {
+			start, fewest = hard.vector, 1
 		}
 	}
+	s.start, s.iteration = start, newLanczos(h, slices.Clone(start))
 	s.top, s.residual, err = s.iteration.top(ctx, tolerance, fewest, mostSteps)
 	return s, err
 }
 
+// normals returns draws from the standard normal distribution. The kernels make them ten times as fast as a rand.Rand.
+func normals(size int, seed uint64) []float64 {
+	x, words := make([]float32, size), make([]uint32, 2*size)
+	kernel.Words(words, random.New(seed, "normals"), 0, 0)
+	kernel.AddGaussian(x, words[:size], words[size:], 1)
+	wide, _ := kernel.Widen(nil, x)
+	return wide
+}
+
 // A hardPart is the part P of a Hessian H that comes from the rows that the network is least sure of.
 type hardPart struct {
-	vector []float64 // P's top eigenvector
-	gap    float64   // between P's two highest eigenvalues
-	first  []float64 // P times the random start, of norm 1
+	hessian  measures.Operator // of the hard rows' mean loss
+	fraction float64           // of the rows that are hard, so that P is fraction·hessian
+	others   measures.Rows
+	first    []float32 // the random start, of norm 1
+	vector   []float64 // P's top eigenvector
+	gap      float64   // between P's two highest eigenvalues
 }
 
 // caution is the factor by which the estimate of ‖H − P‖ must be below the gap between P's top two eigenvalues.
 const caution = 50
 
-// decides reports, given H times the same start, whether H's top eigenvalue is the one
+// decides reports, given the Hessian of the other rows, whether H's top eigenvalue is the one
 // near P's. By Weyl's inequality it is, unless ‖H − P‖₂ is of the size of the gap. For a
 // Gaussian g, ‖(H − P)g‖ is about ‖H − P‖_F, and below ‖H − P‖₂/caution with a
 // probability of at most 0.8/caution.
-func (p *hardPart) decides(whole []float32) bool {
-	squares := 0.0
-	for i, y := range whole {
-		squares += (float64(y) - p.first[i]) * (float64(y) - p.first[i])
+func (p *hardPart) decides(ctx context.Context, others measures.Operator) (bool, error) {
+	product := make([]float32, len(p.first))
+	err := others(ctx, product, p.first)
+	norm := (1 - p.fraction) * math.Sqrt(kernel.SumSquares(product)*float64(len(product))) // g's norm is about the root of its length
+	return caution*norm < p.gap, err
+}
+
+// plus returns H, given the Hessian of the other rows.
+func (p *hardPart) plus(others measures.Operator) measures.Operator {
+	hard, fraction, rest := p.hessian, p.fraction, make([]float32, len(p.first))
+	return func(ctx context.Context, dst, x []float32) error {
+		if err := cmp.Or(hard(ctx, dst, x), others(ctx, rest, x)); err != nil {
+			return err
+		}
+		for i, y := range rest {
+			dst[i] = float32(fraction*float64(dst[i]) + (1-fraction)*float64(y))
+		}
+		return nil
 	}
-	return caution*math.Sqrt(squares*float64(len(whole))) < p.gap // g's norm is about the root of its length
 }
 
 // mostHardSteps bounds the vectors that are kept to make the hard rows' eigenvector.
@@ -97,7 +126,7 @@ func hardBasisBytes(s measures.Setup) float64 {
 	return 0
 }
 
-// hardPartOf runs Lanczos on the hard rows alone. It returns nil if that would save nothing. It overwrites start.
+// hardPartOf runs Lanczos on the hard rows alone. It returns nil if that would save nothing.
 func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start []float64, tolerance float64) (*hardPart, error) {
 	if hardBasisBytes(v.Setup()) == 0 {
 		return nil, nil
@@ -106,29 +135,23 @@ func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start 
 	if doubts == nil {
 		return nil, err
 	}
-	hard := measures.Rows{From: rows.From}
-	for _, i := range heaviest(doubts, tolerance) {
-		hard.Index = append(hard.Index, rows.At(i))
-	}
-	if hard.Index == nil || 2*hard.Len() > rows.Len() {
+	easy, hard := splitByWeight(doubts, tolerance)
+	if len(hard) == 0 || len(hard) > len(easy) {
 		return nil, nil
 	}
-	h, err := v.Hessian(ctx, hard)
-	if err != nil {
+	p := &hardPart{fraction: float64(len(hard)) / float64(rows.Len()), others: pick(rows, easy), vector: make([]float64, len(start))}
+	if p.hessian, err = v.Hessian(ctx, pick(rows, hard)); err != nil {
 		return nil, err
 	}
-	p := &hardPart{vector: make([]float64, len(start))}
-	fraction := float64(hard.Len()) / float64(rows.Len())
 	var basis [][]float32
 	l := newLanczos(func(ctx context.Context, dst, x []float32) error {
 		basis = append(basis, slices.Clone(x))
-		return h(ctx, dst, x)
-	}, start)
+		return p.hessian(ctx, dst, x)
+	}, slices.Clone(start))
 	if err := l.step(ctx); err != nil || l.exhausted() {
 		return nil, err
 	}
-	p.first, _ = kernel.Widen(nil, l.product)
-	floats.Scale(fraction, p.first)
+	p.first = basis[0]
 	if _, _, err := l.top(ctx, tolerance/2, fewestSteps, mostHardSteps); err != nil {
 		return nil, err
 	}
@@ -137,7 +160,7 @@ func hardPartOf(ctx context.Context, v measures.View, rows measures.Rows, start 
 		return nil, err
 	}
 	last := len(values) - 1
-	p.gap = fraction * (values[last] - values[last-1])
+	p.gap = p.fraction * (values[last] - values[last-1])
 	for k, x := range basis {
 		weight := vectors.At(k, last)
 		for i := range x {
@@ -173,15 +196,25 @@ func doubtsOf(ctx context.Context, v measures.View, rows measures.Rows) ([]float
 	return doubts, nil
 }
 
-// heaviest returns the fewest indices whose weights make up all but a given fraction of the sum.
-func heaviest(weights []float64, fraction float64) []int {
+// splitByWeight returns the fewest indices whose weights make up all but a given fraction of the sum, and the others.
+func splitByWeight(weights []float64, fraction float64) (light, heavy []int) {
 	order := make([]int, len(weights))
 	for i := range order {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[a], weights[b]) })
-	for spare := fraction * floats.Sum(weights); len(order) > 0 && weights[order[0]] <= spare; order = order[1:] {
-		spare -= weights[order[0]]
+	n := 0
+	for spare := fraction * floats.Sum(weights); n < len(order) && weights[order[n]] <= spare; n++ {
+		spare -= weights[order[n]]
 	}
-	return order
+	return order[:n], order[n:]
+}
+
+// pick returns the rows at some places.
+func pick(rows measures.Rows, places []int) measures.Rows {
+	picked := measures.Rows{From: rows.From}
+	for _, i := range places {
+		picked.Index = append(picked.Index, rows.At(i))
+	}
+	return picked
 }

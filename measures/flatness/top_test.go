@@ -18,18 +18,18 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-// A countingView counts the products with the Hessian of all the rows.
+// A countingView counts the products with the Hessian that was last asked for: that of the rows that are not hard.
 type countingView struct {
 	measures.View
-	products int
+	products *int
 }
 
 func (v *countingView) Hessian(ctx context.Context, rows measures.Rows) (measures.Operator, error) {
 	h, err := v.View.Hessian(ctx, rows)
+	count := new(int)
+	v.products = count
 	return func(ctx context.Context, dst, x []float32) error {
-		if rows.Len() == rows.From.Len() {
-			v.products++
-		}
+		*count++
 		return h(ctx, dst, x)
 	}, err
 }
@@ -56,7 +56,7 @@ func checkTop(t *testing.T, v measures.View) bool {
 	if want := eigen.Values(nil)[size-1]; err != nil || !(testutil.Near(top, want, residual+rounding*want) && residual <= 1e-3*top) {
 		t.Errorf("the top is %v ± %v, want %v; error %v", top, residual, want, err)
 	}
-	return counted.products < 8
+	return *counted.products < 8
 }
 
 func TestAStartFromHardRowsFindsTheTop(t *testing.T) {

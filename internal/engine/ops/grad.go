@@ -13,8 +13,11 @@ func Grad(cost *Node, by ...*Node) []*Node { return VJP(cost, Filled(cost, 1), b
 
 // VJP returns the vector-Jacobian products seedᵀ·∂out/∂by, by reverse-mode differentiation. They are
 // the gradients of ⟨seed, out⟩ with the seed held constant.
-func VJP(out, seed *Node, by ...*Node) []*Node {
-	order := Ancestry(out)
+func VJP(out, seed *Node, by ...*Node) []*Node { return JointVJP([]*Node{out}, []*Node{seed}, by...) }
+
+// JointVJP is VJP for several outputs: it returns the gradients of Σ ⟨seeds[i], outs[i]⟩.
+func JointVJP(outs, seeds []*Node, by ...*Node) []*Node {
+	order := Ancestry(outs...)
 	varies := map[*Node]bool{}
 	for _, n := range by {
 		varies[n] = true
@@ -23,7 +26,16 @@ func VJP(out, seed *Node, by ...*Node) []*Node {
 		varies[n] = varies[n] || slices.ContainsFunc(Children(n), func(c *Node) bool { return varies[c] })
 	}
 
-	grads := map[*Node]*Node{out: seed}
+	grads := map[*Node]*Node{}
+	add := func(n, part *Node) {
+		if part = Reshape(part, n.Shape()...); grads[n] != nil {
+			part = Add(grads[n], part)
+		}
+		grads[n] = part
+	}
+	for i, out := range outs {
+		add(out, seeds[i])
+	}
 	for _, n := range slices.Backward(order) {
 		children := Children(n)
 		if grads[n] == nil || !slices.ContainsFunc(children, func(c *Node) bool { return varies[c] }) {
@@ -31,11 +43,7 @@ func VJP(out, seed *Node, by ...*Node) []*Node {
 		}
 		for i, part := range partials(n, children, grads[n]) {
 			if child := children[i]; part != nil && varies[child] {
-				part = Reshape(part, child.Shape()...)
-				if grads[child] != nil {
-					part = Add(grads[child], part)
-				}
-				grads[child] = part
+				add(child, part)
 			}
 		}
 	}
