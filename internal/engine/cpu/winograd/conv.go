@@ -17,12 +17,7 @@ type Conv struct {
 func NewConv(f ops.Filters, relu bool) *Conv {
 	down, across := ceil(f.OH, tileSize), ceil(f.OW, tileSize)
 	c := &Conv{Strips: f.N * down}
-	// Each group reads all the filters, so it is larger if they do not stay in the cache.
-	tiles := 16
-	if f.C*f.F > 64*64 {
-		tiles = 96
-	}
-	c.Group = stripsInGroup(c.Strips, across, tiles)
+	c.Group = stripsInGroup(f, c.Strips, across)
 	v, u, m := kernel.NewBlocked(points, c.Group*across, f.C), kernel.NewBlocked(points, f.C, f.F), kernel.NewBlocked(points, c.Group*across, f.F)
 	v.Stride = max(v.Stride, m.Stride)
 	m.Stride = v.Stride

@@ -18,12 +18,7 @@ type Gradient struct {
 func NewGradient(f ops.Filters) *Gradient {
 	down, across := ceil(f.OH, tileSize), ceil(f.OW, tileSize)
 	g := &Gradient{Strips: f.N * down, Across: across}
-	// Each group adds to all the sums, so it is larger if they do not stay in the cache.
-	tiles := 32
-	if f.C*f.F > 64*64 {
-		tiles = 96
-	}
-	g.group = stripsInGroup(g.Strips, across, tiles)
+	g.group = stripsInGroup(f, g.Strips, across)
 	v, m, u := kernel.NewBlocked(points, g.group*across, f.C), kernel.NewBlocked(points, g.group*across, f.F), kernel.NewBlocked(points, f.C, f.F)
 	g.in = newTiling(images(f.H, f.W, f.C, f.Pad, down, across), v, kernel.FromInput, kernel.FromInput)
 	g.out = newTiling(images(f.OH, f.OW, f.F, 0, down, across), m, kernel.FromOutput, kernel.FromOutput)

@@ -29,9 +29,13 @@ func Reversed(f ops.Filters) ops.Filters {
 
 func ceil(a, b int) int { return (a + b - 1) / b }
 
-// stripsInGroup returns how many of so many strips go into one batch of products. A group should have at
-// least some tiles, and their number should leave little padding.
-func stripsInGroup(strips, across, tiles int) int {
+// stripsInGroup returns how many of so many strips go into one batch of products. Each group goes through all the
+// filters, so it is larger if they do not stay in the cache. Its number of tiles should leave little padding.
+func stripsInGroup(f ops.Filters, strips, across int) int {
+	tiles := 32
+	if f.C*f.F > 128*128 {
+		tiles = 64
+	}
 	used := func(n int) float64 { return float64(n*across) / float64(ceil(n*across, kernel.MaxBlockLanes)) }
 	least := max(1, tiles/across)
 	best := least
