@@ -47,6 +47,11 @@ type Config struct {
 	// A batch normalisation that is named as a whole uses its running statistics, and leaves them as they are.
 	Freeze []string
 
+	// Average, if set, makes the run's network an average of its iterates, with batch statistics estimated anew.
+	// From its first iterate on, that is what hooks see, what is evaluated and measured, and what the run ends
+	// with. The iterates are those of the same run without it, which is the one to take measures of the trajectory of.
+	Average optim.Average
+
 	// Init says where the weights start.
 	Init Init
 	// Augment changes the training rows at random.
@@ -123,6 +128,7 @@ func (c Config) training(n *network.Network) trainer.Options {
 		Clip: c.Clip, Noise: c.Noise, Augment: c.Augment, Seed: c.Seed, KeepLastBatch: c.LastBatch == KeepLastBatch,
 	}
 	o.Groups, o.SAM = c.Groups, c.SAM
+	o.Average, o.Validation = c.Average, c.Data.Validation()
 	if _, elementwise := trainer.RuleOf(c.Optimizer, 1, 1); c.Frozen && !elementwise {
 		o.Optimizer = optim.SGD{} // any other might move the weights even at a rate of 0
 	}

@@ -29,6 +29,8 @@ func (c Config) check() error {
 		return errors.New("a run at a rate of 0 moves no weight, so it takes no groups; to train only some layers, freeze the others")
 	case c.Memory < 0:
 		return errors.New("the memory budget cannot be negative")
+	case c.KeepTrajectory && c.Average != nil:
+		return errors.New("a run that averages its weights keeps no trajectory; the same run without the average has the same iterates")
 	case c.KeepTrajectory && c.Dir == "":
 		return errors.New("keeping the trajectory needs a folder for the run")
 	}

@@ -3,6 +3,7 @@ package gengap
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
@@ -88,7 +89,15 @@ func (c Config) with(length store.Length) Config {
 
 // spanning writes the run's length into each setting that takes it by default.
 func (c Config) spanning() Config {
-	c.Schedule = builtin.Spanning(c.Schedule, c.training(nil).Steps)
+	steps := c.training(nil).Steps
+	c.Schedule = builtin.Spanning(c.Schedule, steps)
+	c.Average = builtin.SpanningAverage(c.Average, steps)
+	c.Groups = slices.Clone(c.Groups)
+	for i, g := range c.Groups {
+		if g.Epochs == 0 {
+			c.Groups[i].Schedule = builtin.Spanning(g.Schedule, steps)
+		}
+	}
 	return c
 }
 
@@ -106,12 +115,13 @@ func (c Config) continues(shorter Config) (note string, err error) {
 	stretched := before
 	stretched.Steps = now.Steps
 	fixed := !now.Continues(stretched, now.Steps)
-	switch factor := now.Schedule.Factor(before.Steps, now.Length()); {
+	switch factor := now.Factor(before.Steps, nil); {
 	case factor == 0 || fixed && factor < spentFactor:
 		return "", fault.Inputf("the schedule of the run in %s brings the rate to nothing by step %d, so more steps would not move the weights; %s",
 			c.Dir, before.Steps, advice)
 	case fixed:
-		note = fmt.Sprintf("What spanned the whole run still spans its first %d steps, so it differs from a run that was this long from the start.", before.Steps)
+		note = fmt.Sprintf("Settings that depend on the length stay as they were for the first %d steps, "+
+			"so the result is not that of a run that was this long from the start.", before.Steps)
 	}
 	return note, nil
 }

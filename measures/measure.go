@@ -57,6 +57,9 @@ func PlanOf(m Measure, s Setup) (Plan, error) {
 			return Plan{}, err
 		}
 	}
+	if s.Averaged && len(plan.Windows) > 0 {
+		return Plan{}, NotApplicable("%v", ErrAveraged)
+	}
 	if plan.Keys == nil {
 		plan.Keys = []string{m.Name()}
 	}

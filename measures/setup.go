@@ -41,14 +41,25 @@ type Setup struct {
 	// Watched lists the keys by which hooks decide when the run ends, or with which
 	// weights. It holds "?" for a hook that does so and names no key.
 	Watched []string
+	// RateFollows is the key that an on-plateau schedule watches, or "".
+	RateFollows string
+	// Averaged says that the run shows an average of its iterates, which no trajectory
+	// leads to. What needs one fails with ErrAveraged.
+	Averaged bool
 }
 
 // ErrImported is the reason that an imported run gives for lacking a past. It matches ErrUndefined.
 var ErrImported = Undefined("the weights were imported, so the run has no θ₀ and no trajectory")
 
-// StoppedOn says why a split of the data may have had a say in when the run ended,
-// or returns "" if it had none. A measure's key is taken to depend on every split.
+// ErrAveraged is the reason that a run which averages its weights gives for showing no trajectory. It matches ErrUndefined.
+var ErrAveraged = Undefined("the weights are averaged, so no trajectory leads to them; the same run without averaging has the same iterates")
+
+// StoppedOn says why a split of the data may have had a say in when the run ended, or in its
+// rate, or returns "" if it had none. A measure's key is taken to depend on every split.
 func (s Setup) StoppedOn(split *data.Rows) string {
+	if s.RateFollows != "" && (split == s.Data.Train() || split == s.Data.Validation() && strings.HasPrefix(s.RateFollows, "validation_")) {
+		return "the learning rate was decided by " + s.RateFollows
+	}
 	for _, key := range s.Watched {
 		depends := true
 		switch of, _, _ := strings.Cut(strings.TrimPrefix(key, "clean_"), "_"); {

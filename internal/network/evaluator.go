@@ -28,6 +28,7 @@ type Evaluator struct {
 	passes  map[string]*pass
 	marker  *pass // turns outputs into 0-1 losses
 	differentiator
+	statisticsPasses cache[derivativeKey, *statisticsPass]
 
 	// The rows that the batch holds, which need not be gathered again.
 	heldSource backend.Source

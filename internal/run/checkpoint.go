@@ -41,6 +41,12 @@ func (l *Loop) checkpoint() error {
 	for _, moment := range state.Moments {
 		c.Moments = append(c.Moments, store.Tensors(n.Params, moment))
 	}
+	if state.Average != nil {
+		c.Average = store.Tensors(n.Params, state.Average)
+	}
+	if l.Training.RateFollows() != "" {
+		c.Plateau = (*store.Plateau)(&state.Plateau)
+	}
 	if l.best != nil {
 		c.Kept = store.NewSnapshot(n, l.best.step, l.best.values)
 		c.KeptStates = l.best.states

@@ -30,6 +30,9 @@ func (l *Loop) end(ctx, hookCtx context.Context, err error) (*Result, error) {
 	} else if err == nil {
 		err = fault.Guard(func() error { return l.conclude(hookCtx) })
 	}
+	if !errors.Is(err, trainer.ErrDiverged) { // also an unfinished run's result is a whole network
+		err = cmp.Or(err, fault.Guard(func() error { return l.snapshot.Estimate(context.WithoutCancel(ctx)) }))
+	}
 	final := l.snapshot.Now()
 	err = cmp.Or(l.device.Err(), err)
 	if ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Canceled)) {
@@ -97,6 +100,8 @@ func (l *Loop) conclude(ctx context.Context) error {
 		l.registry.SetStates(best.states)
 		l.note("The result has the best weights, from step %d of %d.", best.step, l.trainer.StepsTaken())
 	}
+	l.noteAverage(l.snapshot.Step())
+	l.noteCuts()
 	l.recorder.LastStep = l.snapshot.Step // from here on, windows end at the result's step
 	if l.MayConverge() {
 		step := l.snapshot.Step()

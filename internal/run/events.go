@@ -9,6 +9,7 @@ import (
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run/observe"
 	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
@@ -32,7 +33,7 @@ var errWeightsDiverged = fmt.Errorf("%w: a weight is not finite", trainer.ErrDiv
 
 // syncView points the hooks' View at the current weights. It returns ErrDiverged if one is NaN or infinite.
 func (l *Loop) syncView() error {
-	l.snapshot.ShowLive(l.trainer.StepsTaken(), l.trainer.Storage())
+	l.snapshot.ShowTrainer(l.trainer)
 	finite, err := l.trainer.Finite()
 	if err == nil && !finite {
 		return errWeightsDiverged
@@ -51,6 +52,9 @@ func (l *Loop) fire(ctx context.Context, kind hooks.Kind) error {
 		return err
 	}
 	if evaluate {
+		if err := l.snapshot.Estimate(ctx); err != nil { // here it can be interrupted
+			return err
+		}
 		if err := l.registry.Evaluate(ctx); err != nil {
 			return err
 		}
@@ -102,7 +106,7 @@ type event struct {
 	hook   *plannedHook
 	kind   hooks.Kind
 	reason hooks.Reason
-	err    error // of Record, which cannot return one
+	err    error // of Record and KeepWeights, which cannot return one
 }
 
 func (e *event) Kind() hooks.Kind     { return e.kind }
@@ -153,8 +157,13 @@ func (e *event) KeepWeights() {
 	}
 	e.decide()
 	l := e.loop
+	shown, err := l.snapshot.Values(context.Background())
+	if err != nil {
+		e.err = errors.Join(e.err, err)
+		return
+	}
 	l.best = &bestWeights{
-		step: e.Step(), values: l.trainer.Storage().Read(),
+		step: e.Step(), values: network.Values{Weights: slices.Clone(shown.Weights), Statistics: slices.Clone(shown.Statistics)},
 		states: l.registry.States(), checkpoints: l.recorder.Past.Checkpoints,
 	}
 }

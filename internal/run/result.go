@@ -46,19 +46,21 @@ func Load(o Options) (*Result, error) {
 	if end.Network != nil && o.KeepTrajectory && end.Trajectory == 0 {
 		stored.Notes = append(stored.Notes, "The run finished without keeping its trajectory; 'gengap export' can still replay it.")
 	}
-	if end.Network == nil {
-		end.Network = store.NewSnapshot(o.network(), 0, past.Initial.Values)
-		if latest, _ := o.Folder.Before(stored.Steps); latest != nil {
-			end.Network = &latest.Network
-		}
+	past.Cuts = end.Cuts
+	step, values := 0, past.Initial.Values
+	if end.Network != nil {
+		step = end.Network.Step
+		values, err = end.Network.Values(o.network())
+	} else if latest, _ := o.Folder.Before(stored.Steps); latest != nil {
+		step = latest.Network.Step
+		values, err = shownAt(o, past, latest)
 	}
-	values, err := end.Network.Values(o.network())
 	if err != nil {
 		return nil, err
 	}
-	past.Kept = store.Trajectory{Count: end.Trajectory, Last: end.Network.Step, Sums: end.TrajectorySums}
+	past.Kept = store.Trajectory{Count: end.Trajectory, Last: step, Sums: end.TrajectorySums}
 	return &Result{
-		Reason: stored.Reason, Steps: stored.Steps, Step: end.Network.Step, Notes: stored.Notes, Log: stored.Log,
+		Reason: stored.Reason, Steps: stored.Steps, Step: step, Notes: stored.Notes, Log: stored.Log,
 		values: &values, states: end.States, past: past,
 	}, nil
 }
@@ -72,6 +74,7 @@ func (r *Result) save(cause error) error {
 	if r.Reason.Finished() {
 		end.Network = store.NewSnapshot(r.Network(), r.Step, *r.values)
 		end.States = r.states
+		end.Cuts = r.past.Cuts
 		end.Trajectory = r.past.Kept.Count
 		end.TrajectorySums = r.past.Kept.Sums
 	}

@@ -59,6 +59,7 @@ func TestTheCommandGivesTheSameHeader(t *testing.T) {
 		"model=s4d:skip=0,max_step=0.5 width=2 states=1 mixing=mlp activation=tanh batch-norm=true", "model=ode width=2 no-bias=true solver=euler",
 		"model=mlp:3 optim=rmsprop momentum=0.5 rmsprop-alpha=0.9 schedule=cosine:floor=0.1 warm-up=5 clip=1 eval-every=7",
 		"schedule=milestones:steps=2/5,gamma=0.5", "schedule=one-cycle:rise=0.2,linear", "schedule=linear warm-up=2",
+		"schedule=plateau:patience=2 average=swa:every-epochs=1", "average=ema:decay=0.9",
 		"momentum=0.9 nesterov=true schedule=step:epochs=2,gamma=0.5 noise=gaussian:sigma=1e-9 noise=stable:alpha=1.7,sigma=0,fc1=1.5",
 		"until=train_accuracy=0.9@5 until=plateau:change=0.1 until=gap>=0.5 then-steps=3 steps=50 label-noise=0.2 train-rows=100",
 		"validation=0.2 patience=3:key=validation_error,burn-in=2@9 measure=ph_dim:window=250,metric=loss,rows=all,as=short@500 measure=default",

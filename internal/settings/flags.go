@@ -103,6 +103,7 @@ func (r *Run) flags() []Flag {
 		in(Table, tableFlags(&r.Data.Table)),
 		in(Model, r.modelFlags()),
 		in(Training, r.updateFlags()),
+		in(Training, []Flag{r.averageFlag()}),
 		in(Training, r.trainingFlags()),
 		in(Stopping, r.stoppingFlags()),
 		in(Measuring, r.measuringFlags()),

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gengap/gengap/internal/settings/builtin"
 	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/optim"
@@ -26,6 +27,7 @@ var schedules = menu[scheduleForm]{
 	{"linear", scheduleOf(linearOptions)},
 	{"one-cycle", scheduleOf(oneCycleOptions)},
 	{"milestones", scheduleOf(milestoneOptions).withOneUnit("milestones:epochs=80/120,gamma=0.1")},
+	{"plateau", scheduleOf(onPlateauOptions)},
 }
 
 // scheduleOf returns the form of a schedule whose options are bound by a function.
@@ -83,6 +85,14 @@ func milestoneOptions(m *optim.Milestones) options {
 	return options{{"epochs", milestones(&m.Epochs)}, {"steps", milestones(&m.Steps)}, {"gamma", number(&m.Gamma, positive)}}
 }
 
+func onPlateauOptions(p *optim.Plateau) options {
+	return options{
+		{"key", scalar(&p.Key, parseName)}, {"patience", whole(&p.Patience, 1)}, {"gamma", number(&p.Gamma, inside01)},
+		{"threshold", number(&p.Threshold, inside01)}, {"cooldown", whole(&p.Cooldown, 0)}, {"floor", number(&p.Floor, belowOne)},
+		{"steps", whole(&p.Steps, 1)},
+	}
+}
+
 // milestones binds rising whole numbers, written as 80/120.
 func milestones(field *[]int) binding {
 	parse := func(text string) (list []int, err error) {
@@ -119,7 +129,8 @@ func (r *Run) scheduleFlag() Flag {
 	return withOwn(Flag{Name: "schedule", Arg: "NAME", Default: schedules[0].name, value: binding{r.setSchedule, r.takeSchedule}, Words: schedules.names(),
 		canonical: r.canonicalSchedule, aliases: "scheduler",
 		Help: "how the learning rate changes: constant, step:epochs=N[,gamma=0.1], milestones:epochs=N/N[,gamma=0.1] (both also with steps=), " +
-			"cosine[:steps=N,floor=0], linear[:steps=N,floor=0] or one-cycle[:steps=N,rise=0.3,start=0.04,floor=X,linear]"},
+			"cosine[:steps=N,floor=0], linear[:steps=N,floor=0], one-cycle[:steps=N,rise=0.3,start=0.04,floor=X,linear] " +
+			"or plateau[:key=validation_loss,patience=10,gamma=0.1,threshold=1e-4,cooldown=0,floor=0,steps=N]"},
 		&r.Config.Schedule, r.extras.ownSchedules)
 }
 
@@ -171,6 +182,9 @@ func (r *Run) canonicalSchedule(s measures.Setup) {
 
 // explicitSchedule fills in the defaults of a ready schedule.
 func explicitSchedule(s optim.Schedule, steps int) optim.Schedule {
+	if _, warm := s.(optim.WarmUp); !warm {
+		s = builtin.Spanning(s, steps)
+	}
 	switch s := s.(type) {
 	case optim.StepDecay:
 		s.Gamma = cmp.Or(s.Gamma, defaults.StepGamma)
@@ -178,17 +192,15 @@ func explicitSchedule(s optim.Schedule, steps int) optim.Schedule {
 	case optim.Milestones:
 		s.Gamma = cmp.Or(s.Gamma, defaults.StepGamma)
 		return s
-	case optim.Cosine:
-		s.Steps = cmp.Or(s.Steps, steps)
-		return s
-	case optim.Linear:
-		s.Steps = cmp.Or(s.Steps, steps)
-		return s
 	case optim.OneCycle:
-		s.Steps = cmp.Or(s.Steps, steps)
 		s.Rise = cmp.Or(s.Rise, defaults.OneCycleRise)
 		s.Start = cmp.Or(s.Start, defaults.OneCycleStart)
 		s.Floor = cmp.Or(s.Floor, s.Start/defaults.OneCycleFall)
+		return s
+	case optim.Plateau:
+		s.Patience = cmp.Or(s.Patience, defaults.PlateauPatience)
+		s.Gamma = cmp.Or(s.Gamma, defaults.StepGamma)
+		s.Threshold = cmp.Or(s.Threshold, defaults.PlateauThreshold)
 		return s
 	case optim.WarmUp:
 		s.Then = explicitSchedule(s.Then, 0) // what follows a warm-up is shorter than the run

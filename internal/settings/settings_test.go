@@ -136,9 +136,14 @@ var effects = map[string]func(u *understood){
 	"optim=rmsprop rmsprop-alpha=0.5 momentum=0.4 weight-decay=0.3": func(u *understood) {
 		u.Optimizer = optim.RMSProp{LR: 0.01, Alpha: 0.5, Epsilon: 1e-8, Momentum: 0.4, WeightDecay: 0.3}
 	},
-	"schedule=step:epochs=3,gamma=0.5": func(u *understood) { u.Schedule = optim.StepDecay{Epochs: 3, Gamma: 0.5} },
-	"schedule=step:steps=3":            func(u *understood) { u.Schedule = optim.StepDecay{Steps: 3} },
-	"schedule=linear:floor=0.1":        func(u *understood) { u.Schedule = optim.Linear{Floor: 0.1} },
+	"schedule=step:epochs=3,gamma=0.5":       func(u *understood) { u.Schedule = optim.StepDecay{Epochs: 3, Gamma: 0.5} },
+	"schedule=step:steps=3":                  func(u *understood) { u.Schedule = optim.StepDecay{Steps: 3} },
+	"average=swa:from-epoch=2,every-steps=3": func(u *understood) { u.Average = optim.SWA{FromEpoch: 2, EverySteps: 3} },
+	"average=ema:decay=0.9,from-step=4":      func(u *understood) { u.Average = optim.EMA{Decay: 0.9, FromStep: 4} },
+	"schedule=plateau:key=train_loss,patience=2,gamma=0.5,threshold=0.1,cooldown=1,floor=0.01,steps=7": func(u *understood) {
+		u.Schedule = optim.Plateau{Key: "train_loss", Patience: 2, Gamma: 0.5, Threshold: 0.1, Cooldown: 1, Floor: 0.01, Steps: 7}
+	},
+	"schedule=linear:floor=0.1": func(u *understood) { u.Schedule = optim.Linear{Floor: 0.1} },
 	"schedule=one-cycle:rise=0.2,start=0.1,floor=0.01,linear": func(u *understood) {
 		u.Schedule = optim.OneCycle{Rise: 0.2, Start: 0.1, Floor: 0.01, Linear: true}
 	},

@@ -58,7 +58,7 @@ func (d *Disk) add(t *trial, need Need) {
 	if need == Measure {
 		return
 	}
-	weights, copies := 4*int64(t.setup.Params), int64(trainer.Options{Optimizer: t.config.Optimizer, Groups: t.config.Groups}.StateCopies())
+	weights, copies := 4*int64(t.setup.Params), int64(trainer.Options{Optimizer: t.config.Optimizer, Groups: t.config.Groups, Average: t.config.Average}.StateCopies())
 	if len(t.settings.Stoppers()) > 0 {
 		copies++ // the best weights so far
 	}

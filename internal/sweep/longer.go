@@ -64,7 +64,8 @@ type shorterRun struct {
 // shorter returns the longest stored run whose steps are the trial's first, or nil.
 func (t *trial) shorter(f Folder, sources []source) (best *shorterRun) {
 	c := t.config
-	course := trainer.Options{Source: c.Data.Train(), Batch: min(c.Batch, c.Data.Train().Len()), Schedule: c.Schedule, Steps: t.setup.Steps}
+	course := trainer.Options{Source: c.Data.Train(), Batch: min(c.Batch, c.Data.Train().Len()), Steps: t.setup.Steps}
+	course.Schedule, course.Groups, course.Average = c.Schedule, c.Groups, c.Average
 	for _, s := range sources {
 		limit := run.Limit(s.Length, course.StepsPerEpoch())
 		former := course

@@ -26,13 +26,18 @@ until = 'train_loss=1e-9'
 then-steps = 5
 [[runs]]
 until = 'train_loss=9'
+[[runs]]
+average = 'swa'
+[[runs]]
+average = 'swa:from-step=6'
+schedule = 'plateau:patience=1,threshold=0.1'
 `
 
 func longer(text string) string { return strings.Replace(small, "steps = 12", "steps = 30", 1) + text }
 
 func TestALongerSweepCarriesItsRunsOnWhereThatChangesNothing(t *testing.T) {
-	const needs = "lengthen train train lengthen lengthen lengthen"
-	dir := t.TempDir()
+	const needs = "lengthen train train lengthen lengthen lengthen train lengthen"
+	anew, dir := strings.ReplaceAll(needs, "lengthen", "train"), t.TempDir()
 	f, afresh := Folder(filepath.Join(dir, "sweep")), Folder(t.TempDir())
 	run := func(p *Plan, err error) func(needs string) *Table {
 		if err != nil {
@@ -47,8 +52,8 @@ func TestALongerSweepCarriesItsRunsOnWhereThatChangesNothing(t *testing.T) {
 		}
 	}
 	defer func() { onCall = func(int) {} }()
-	run(Prepare(t.Context(), parse(t, longer(grown)), afresh, program()))("train train train train train train")
-	do(t, plan(t, f, grown), "train train train train train train")
+	run(Prepare(t.Context(), parse(t, longer(grown)), afresh, program()))(anew)
+	do(t, plan(t, f, grown), anew)
 	before := columns(t, f)
 
 	for _, prepare := range []func() (*Plan, error){
@@ -61,7 +66,7 @@ func TestALongerSweepCarriesItsRunsOnWhereThatChangesNothing(t *testing.T) {
 		firstCalls.Store(0)
 		p, err := prepare()
 		table := run(p, err)(needs)
-		if diff := cmp.Diff(columns(t, afresh), columns(t, p.Folder)); diff != "" || firstCalls.Load() != 2 {
+		if diff := cmp.Diff(columns(t, afresh), columns(t, p.Folder)); diff != "" || firstCalls.Load() != 3 {
 			t.Errorf("%d runs began anew, and against training afresh:\n%s", firstCalls.Load(), diff)
 		}
 

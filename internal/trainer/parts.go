@@ -69,6 +69,10 @@ func (o Options) Moments() (most int) {
 
 // StateCopies estimates the size of a State, in copies of θ. A user's optimiser is taken to keep as much as Adam.
 func (o Options) StateCopies() int {
+	if o.Average != nil {
+		o.Average = nil
+		return 1 + o.StateCopies()
+	}
 	for _, g := range o.groups() {
 		if _, ready := moments(g.Optimizer); !ready {
 			return 3 + o.Moments()

@@ -32,7 +32,10 @@ type Options struct {
 	Augment   data.Augment
 	Black     []float32 // a black pixel's channels, for data.BlackPadding
 	Seed      uint64
-	Phase     string // a prefix for the names of the random streams, which gives pre-training its own
+	Phase     string        // a prefix for the names of the random streams, which gives pre-training its own
+	Average   optim.Average // nil if the iterates are not averaged
+	// Validation is read only by an on-plateau schedule.
+	Validation backend.Source
 	// KeepLastBatch leaves the last batch of an epoch as short as it comes, as PyTorch does.
 	KeepLastBatch bool
 }
@@ -67,7 +70,7 @@ func (o Options) Length() optim.Length {
 
 // Check refuses a schedule, a noise or groups that do not suit the run.
 func (o Options) Check() error {
-	return cmp.Or(o.Schedule.Check(o.Length()), o.checkNoise(), o.checkParts())
+	return cmp.Or(o.Schedule.Check(o.Length()), o.checkNoise(), o.checkPlateau(), o.checkParts(), o.checkAverage())
 }
 
 func (o Options) stream(purpose string) random.Stream { return random.New(o.Seed, o.Phase+purpose) }
@@ -78,6 +81,8 @@ type State struct {
 	network.Values
 	Moments [][]float32            // the optimiser's state; nil means zeros
 	Saved   []map[string][]float32 // that of users' optimisers, for each part; nil means none
+	Average []float32              // of the iterates; nil until one has been taken
+	Plateau Plateau
 }
 
 // A Trainer holds a State on a device, with the compiled programs that advance it by a step.
@@ -95,7 +100,10 @@ type Trainer struct {
 	noise      *noise
 	mixup      *mixup // nil without mixup
 	check      finiteCheck
-	passes     map[int]*pass // by the size of their batch
+	average    *average // nil if the run has none
+	watch      Plateau
+	evaluator  *network.Evaluator // of the live weights, for an on-plateau schedule; nil until first used
+	passes     map[int]*pass      // by the size of their batch
 	// All passes work in the same memory: scratch for their inputs and outputs, and temporaries for the rest.
 	scratch, temporaries plan.Scratch[float32]
 
@@ -126,6 +134,11 @@ func New(device network.Device, o Options) (*Trainer, error) {
 	}
 	if t.check, err = newFiniteCheck(device, t.storage); err != nil {
 		return nil, err
+	}
+	if o.Average != nil {
+		if t.average, err = newAverage(t); err != nil {
+			return nil, err
+		}
 	}
 	return t, t.compileFor(1)
 }
@@ -177,6 +190,8 @@ func (t *Trainer) Load(s State) {
 	t.step = s.Step
 	t.latest = nil
 	t.storage.Write(s.Values)
+	t.loadAverage(s)
+	t.watch = s.Plateau
 	clear(t.saved)
 	copy(t.saved, cloneSaved(s.Saved))
 	for i, moment := range t.moments {
@@ -196,12 +211,15 @@ func (t *Trainer) Peek() State { return t.state(network.Peek) }
 
 // Release frees all that only further steps would need. The step and the Storage stay.
 func (t *Trainer) Release() {
-	*t = Trainer{Options: t.Options, device: t.device, storage: t.storage, check: t.check, step: t.step}
+	*t = Trainer{Options: t.Options, device: t.device, storage: t.storage, check: t.check, step: t.step, average: t.average, watch: t.watch}
 }
 
 func (t *Trainer) state(read func(network.Buffer) []float32) State {
 	s := State{Step: t.step, Values: network.Values{Weights: read(t.storage.Weights), Statistics: read(t.storage.Statistics)}}
-	s.Saved = cloneSaved(t.saved)
+	s.Saved, s.Plateau = cloneSaved(t.saved), t.watch
+	if average, ok := t.Averaged(); ok {
+		s.Average = read(average.Weights)
+	}
 	for _, moment := range t.moments {
 		s.Moments = append(s.Moments, read(moment))
 	}
@@ -217,7 +235,7 @@ func (t *Trainer) Storage() network.Storage { return t.storage }
 // Step makes one update, and returns the minibatch's mean loss before it. It writes the batch's row
 // numbers, the step and the optimiser's coefficients to the device, and runs the compiled pass.
 //
-// It allocates nothing, except for stock ops, Noise.AlphaAt and users' optimisers, and when a group ends.
+// It allocates nothing, except for stock ops, Noise.AlphaAt and users' optimisers, when a group ends, and when a plateau is checked for.
 // A step that fails is not counted, and no step may follow it.
 func (t *Trainer) Step() (loss float64, err error) {
 	step := t.step + 1
@@ -237,7 +255,7 @@ func (t *Trainer) Step() (loss float64, err error) {
 	p.index = t.order[start:][:size]
 	p.rows.Write(p.index)
 
-	factor := t.Schedule.Factor(t.step, t.Length())
+	factor := t.Factor(t.step, t.watch.Cuts)
 	t.hostStep = [2]uint32{uint32(step), uint32(uint64(step) >> 32)}
 	t.deviceStep.Write(t.hostStep[:])
 	t.mixup.prepare(step)
@@ -260,7 +278,8 @@ func (t *Trainer) Step() (loss float64, err error) {
 	}
 	t.step = step
 	t.latest = p
-	return Mean(p.lossValues), nil
+	loss = Mean(p.lossValues)
+	return loss, cmp.Or(t.addToAverage(), t.watchPlateau(loss))
 }
 
 // Mean returns the mean of losses, summed in float64.

@@ -90,6 +90,9 @@ func same(a, b trainer.State) bool {
 func TestAStepAllocatesNothing(t *testing.T) {
 	for name, o := range elaborate(t) {
 		for _, threads := range []int{1, 2} {
+			if threads == 2 {
+				o.Average = optim.SWA{FromStep: 1}
+			}
 			tr := start(t, threads, o)
 			if count := testing.AllocsPerRun(4, func() { advance(t, tr, o.StepsPerEpoch()) }); count != 0 {
 				t.Errorf("the %s on %d threads allocates %v times in an epoch", name, threads, count)

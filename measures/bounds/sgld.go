@@ -26,6 +26,9 @@ func (b SGLD) Plan(s measures.Setup) (measures.Plan, error) {
 	if o := s.Optimizer; err == nil && !s.Imported && (!o.SGD || o.Langevin == 0 && o.Rate > 0) {
 		err = measures.NotApplicable("it needs SGD with Gaussian noise")
 	}
+	if err == nil && s.RateFollows != "" {
+		err = measures.NotApplicable("it needs rates that do not depend on the data, and these follow %s", s.RateFollows)
+	}
 	return measures.Plan{Keys: partKeys(b, "energy"), Options: SGLD{delta}}, err
 }
 

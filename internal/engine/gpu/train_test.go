@@ -174,6 +174,14 @@ func interrupted(t *testing.T, first, second gengap.Config) *gengap.Result {
 	return must(gengap.Train(t.Context(), second, hook))
 }
 
+func TestAnAverageAndAPlateauAgreeWithTheCPU(t *testing.T) {
+	useGPU(t)
+	c := busy(models.CNN([]int{4}, 12))
+	c.Average, c.Schedule = optim.SWA{FromStep: 10}, optim.Plateau{Key: "train_loss", Patience: 1, Threshold: 0.5, Gamma: 0.5}
+	want := weightsOf(t, must(gengap.Train(t.Context(), c)))
+	agree(t, weightsOf(t, interrupted(t, onGPU(c), onGPU(c))), want, 1e-4)
+}
+
 func TestTheBitsRepeat(t *testing.T) {
 	useGPU(t)
 	c := onGPU(busy(models.CNN([]int{4}, 12)))

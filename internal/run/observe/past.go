@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 
 	"gonum.org/v1/gonum/mat"
@@ -38,6 +39,14 @@ func (v View) Initial() measures.View {
 
 // checkPast returns an error if no trajectory leads to the snapshot.
 func (s *Snapshot) checkPast() error {
+	if s.Recorder.Past.Training.Average != nil {
+		return cmp.Or(s.checkTrained(), measures.ErrAveraged)
+	}
+	return s.checkTrained()
+}
+
+// checkTrained returns an error if the run's training did not give the snapshot.
+func (s *Snapshot) checkTrained() error {
 	if s.Recorder.Past.Imported {
 		return measures.ErrImported
 	}

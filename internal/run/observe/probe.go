@@ -63,7 +63,7 @@ var errOtherWeights = errors.New("weights given by a measure have no trajectory"
 
 func (v View) With(theta []float32) (measures.View, error) {
 	params := v.snapshot.network().Params
-	if err := cmp.Or(v.snapshot.noWeights, sized("θ", theta, params.Size())); err != nil {
+	if err := cmp.Or(v.snapshot.noWeights, sized("θ", theta, params.Size()), v.snapshot.Estimate(context.Background())); err != nil {
 		return nil, err
 	}
 	s := v.snapshot.siblingIn(&v.snapshot.scratch)

@@ -27,13 +27,13 @@ func (v View) Retrain(ctx context.Context, r measures.Retraining) (measures.View
 		return nil, err
 	}
 	s := v.snapshot.sibling(&replay.Recorder{Past: past, Data: from.Data, Device: from.Device, Threads: from.Threads, Memory: from.Memory})
-	s.Show(steps, end.Values)
+	s.ShowState(end)
 	return s.For(v.owner), nil
 }
 
 // otherPast returns the options and the start of a retraining.
 func (v View) otherPast(r measures.Retraining) (_ *replay.Past, err error) {
-	if err := v.snapshot.checkPast(); err != nil {
+	if err := v.snapshot.checkTrained(); err != nil {
 		return nil, err
 	}
 	if r.Steps < 0 {
@@ -88,7 +88,7 @@ func (v View) Updates(ctx context.Context, visit func(measures.Update) error) er
 		pass := t.Minibatch()
 		pass.Gradients.Read(gradient)
 		return visit(measures.Update{
-			Step: t.StepsTaken(), Optimizer: optimiser(t.Options, t.StepsTaken()), Rows: len(pass.Rows), GradientNorm: math.Sqrt(kernel.SumSquares(gradient)),
+			Step: t.StepsTaken(), Optimizer: optimiser(t.Options, t.StepsTaken(), t.Cuts()), Rows: len(pass.Rows), GradientNorm: math.Sqrt(kernel.SumSquares(gradient)),
 		})
 	})
 	if err == nil && !slices.Equal(end.Weights, v.snapshot.Now().Weights) {

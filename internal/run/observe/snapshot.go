@@ -3,6 +3,8 @@
 package observe
 
 import (
+	"context"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/gengap/gengap/internal/network"
@@ -20,6 +22,8 @@ type Snapshot struct {
 
 	now  trainer.State    // without its values, while they are live and nobody has asked for them
 	live *network.Storage // the values shown, if they came from ShowLive
+	// unestimated says that they are an average whose statistics are not valid until Estimate is called.
+	unestimated bool
 
 	liveEvaluator *network.Evaluator // on the latest live values
 	evaluator     *network.Evaluator // on a copy of any others
@@ -59,6 +63,7 @@ func (s *Snapshot) Show(step int, v network.Values) {
 	s.now = trainer.State{Step: step, Values: v}
 	s.live = nil
 	s.loaded = false
+	s.unestimated = false
 	clear(s.distances)
 }
 
@@ -96,7 +101,15 @@ func (s *Snapshot) Step() int { return s.now.Step }
 func (s *Snapshot) network() *network.Network { return s.Recorder.Past.Training.Network }
 
 // Evaluator returns an evaluator that holds the values shown.
-func (s *Snapshot) Evaluator() (_ *network.Evaluator, err error) {
+func (s *Snapshot) Evaluator() (*network.Evaluator, error) {
+	if err := s.Estimate(context.Background()); err != nil {
+		return nil, err
+	}
+	return s.load()
+}
+
+// load is Evaluator, but estimates no statistics.
+func (s *Snapshot) load() (_ *network.Evaluator, err error) {
 	if s.noWeights != nil {
 		return nil, s.noWeights
 	}

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -36,12 +37,13 @@ func (v View) Setup() measures.Setup {
 	setup := measures.Setup{
 		Data: v.snapshot.reads.set, Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
 		Multiplications: n.Multiplications * float64(n.ViewCount()), Views: n.ViewCount(),
-		Optimizer: optimiser(r.Past.Training, 1), Imported: r.Past.Imported, Watched: slices.Clone(v.snapshot.States.Watched),
+		Optimizer: optimiser(r.Past.Training, 1, nil), Imported: r.Past.Imported, Watched: slices.Clone(v.snapshot.States.Watched),
 		StartSawData: v.snapshot.Start.SawData, AdversarialStart: v.snapshot.Start.Adversarial, WhitenedStart: v.snapshot.Start.Whitened,
 	}
 	if r.Past.Training.Steps > 0 || r.LastStep() <= v.Step() {
 		setup.Steps = r.LastStep()
 	}
+	setup.Averaged, setup.RateFollows = r.Past.Training.Average != nil, r.Past.Training.RateFollows()
 	if setup.Imported {
 		setup.StartSawData, setup.AdversarialStart = "the weights were imported", false
 	}
@@ -78,15 +80,19 @@ func (v View) Weights() []measures.Tensor {
 }
 
 func (v View) Statistics() []measures.Tensor {
-	return Tensors(v.snapshot.network().Statistics, v.snapshot.Now().Statistics)
+	values, err := v.snapshot.Values(context.Background())
+	if err != nil {
+		panic(err) // the run recovers, and gives it as the error of the hook or the measure
+	}
+	return Tensors(v.snapshot.network().Statistics, values.Statistics)
 }
 
 func (v View) Optimizer() measures.Optimizer {
-	return optimiser(v.snapshot.Recorder.Past.Training, max(1, v.Step()))
+	return optimiser(v.snapshot.Recorder.Past.Training, max(1, v.Step()), v.snapshot.Recorder.Past.Cuts)
 }
 
-func optimiser(o trainer.Options, step int) measures.Optimizer {
-	factor := o.Schedule.Factor(step-1, o.Length())
+func optimiser(o trainer.Options, step int, cuts []int) measures.Optimizer {
+	factor := o.Factor(step-1, cuts)
 	rule, ready := trainer.RuleOf(o.Optimizer, step, factor)
 	plain := ready && len(o.Groups) == 0 && o.SAM == 0
 	described := measures.Optimizer{

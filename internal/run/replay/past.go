@@ -29,6 +29,8 @@ type Past struct {
 	Redraw      func() network.Values
 	Checkpoints []trainer.State // those held in memory, besides the folder's
 	Kept        store.Trajectory
+	// Cuts are the steps after which an on-plateau schedule has cut the rate.
+	Cuts []int
 	// Imported says that the weights were trained elsewhere. The run then has no
 	// iterates, and Initial is empty.
 	Imported bool
@@ -81,6 +83,12 @@ func (p *Past) StateOf(c *store.Checkpoint) (s trainer.State, err error) {
 	}
 	s.Step, s.Saved = c.Network.Step, c.Saved
 	s.Values, err = c.Network.Values(n)
+	if c.Plateau != nil {
+		s.Plateau = trainer.Plateau(*c.Plateau)
+	}
+	if c.Average != nil && err == nil {
+		s.Average, err = store.Flat(n.Params, c.Average)
+	}
 	for _, tensors := range c.Moments {
 		moment, failure := store.Flat(n.Params, tensors)
 		s.Moments = append(s.Moments, moment)

@@ -117,6 +117,19 @@ type Checkpoint struct {
 	LogSize    int64      `msgpack:"log_size"` // in bytes
 	// Saved is the state of users' optimisers.
 	Saved []map[string][]float32 `msgpack:"saved,omitempty"`
+	// Average is that of the iterates, once it has begun.
+	Average []Tensor `msgpack:"average,omitempty"`
+	Plateau *Plateau `msgpack:"plateau,omitempty"`
+}
+
+// A Plateau is the state of an on-plateau schedule, with the fields of trainer.Plateau.
+type Plateau struct {
+	Cuts     []int   `msgpack:"cuts"`
+	Improved bool    `msgpack:"improved"`
+	Best     float64 `msgpack:"best"`
+	Waited   int     `msgpack:"waited"`
+	Cooldown int     `msgpack:"cooldown"`
+	LossSum  float64 `msgpack:"loss_sum"`
 }
 
 // An End says how a run ended. A resume removes it.
@@ -131,6 +144,8 @@ type End struct {
 	Network *Snapshot `msgpack:"network"`
 	// States are those of its measures.
 	States States `msgpack:"states"`
+	// Cuts are the steps after which an on-plateau schedule cut the rate.
+	Cuts []int `msgpack:"cuts,omitempty"`
 	// Trajectory is the number of iterates kept, up to Network's.
 	Trajectory int `msgpack:"trajectory"`
 	// TrajectorySums has the CRC-32 of each, over its weights and then its statistics.

@@ -3,6 +3,8 @@
 package builtin
 
 import (
+	"slices"
+
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -30,7 +32,10 @@ var Activations = []Named[nn.Layer]{
 var Losses = []Named[nn.Loss]{{"cross-entropy", nn.CrossEntropy{}}, {"squared-error", nn.SquaredError{}}, {"hinge", nn.Hinge{}}}
 
 // schedules has a value of each rate schedule.
-var schedules = []any{optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.Linear{}, optim.OneCycle{}, optim.Milestones{}, optim.WarmUp{}}
+var schedules = []any{optim.Constant{}, optim.StepDecay{}, optim.Cosine{}, optim.Linear{}, optim.OneCycle{}, optim.Milestones{}, optim.Plateau{}, optim.WarmUp{}}
+
+// averages has a value of each average of iterates.
+var averages = []any{optim.SWA{}, optim.EMA{}}
 
 // Types returns a value of each type in the lists.
 func Types() (types []any) {
@@ -46,5 +51,5 @@ func Types() (types []any) {
 	for _, m := range Methods {
 		types = append(types, m.Value.Optimizer)
 	}
-	return append(types, schedules...)
+	return slices.Concat(types, schedules, averages)
 }

@@ -27,3 +27,12 @@ func Spanning(s optim.Schedule, steps int) optim.Schedule {
 	}
 	return s
 }
+
+// SpanningAverage is Spanning for an average, which may be nil.
+func SpanningAverage(a optim.Average, steps int) optim.Average {
+	if swa, ok := a.(optim.SWA); ok && swa.FromEpoch == 0 {
+		swa.FromStep = swa.First(optim.Length{Steps: steps})
+		return swa
+	}
+	return a
+}

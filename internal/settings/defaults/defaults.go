@@ -65,11 +65,14 @@ const (
 
 // The defaults of layers, schedules and hooks.
 const (
-	LeakySlope     = 0.01
-	StepGamma      = 0.1
-	OneCycleRise   = 0.3
-	OneCycleStart  = 0.04
-	OneCycleFall   = 1e4 // how many times lower than its start a cycle ends
-	PlateauChange  = 0.005
-	PatienceChecks = 5
+	LeakySlope       = 0.01
+	EMADecay         = 0.99
+	PlateauPatience  = 10
+	PlateauThreshold = 1e-4
+	StepGamma        = 0.1
+	OneCycleRise     = 0.3
+	OneCycleStart    = 0.04
+	OneCycleFall     = 1e4 // how many times lower than its start a cycle ends
+	PlateauChange    = 0.005
+	PatienceChecks   = 5
 )
