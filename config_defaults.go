@@ -70,10 +70,15 @@ func (c Config) withHookDefaults(n *network.Network, plainTable, stops, converge
 	}
 	c.Optimizer = builtin.With(c.Optimizer, builtin.LR, defaults.NarrowTableRate(n.Params.WidestFanIn()))
 	if !c.openEnded() {
-		c.Schedule = optim.Cosine{Steps: (c.limit() + 1) / 2, Floor: defaults.TableFloor}
+		c.Schedule = c.tableSchedule()
 	}
 	if !converges { // decay could keep a run from ever meeting its condition
 		c.Optimizer = builtin.With(c.Optimizer, builtin.WeightDecay, defaults.TableDecay(rows))
 	}
 	return c
+}
+
+// tableSchedule returns the schedule of a plain table, which falls over the first half of the run.
+func (c Config) tableSchedule() optim.Schedule {
+	return optim.Cosine{Steps: (c.limit() + 1) / 2, Floor: defaults.TableFloor}
 }

@@ -30,6 +30,8 @@ func Lengthen(ctx context.Context, c Config, hs ...hooks.Hook) (*Result, error) 
 	switch {
 	case longer.openEnded() || longer.limit() == shorter.limit():
 		return Train(ctx, shorter, hs...)
+	case longer.limit() < shorter.limit() && shorter.openEnded():
+		return nil, fault.Inputf("the run in %s has no set length: it goes on until its rule for stopping ends it, for up to %d steps", c.Dir, shorter.limit())
 	case longer.limit() < shorter.limit():
 		return nil, fault.Inputf("the run in %s is set to take up to %d steps, so it cannot be lengthened to %d", c.Dir, shorter.limit(), longer.limit())
 	}
@@ -114,7 +116,7 @@ func (c Config) continues(shorter Config) (note string, err error) {
 	}
 	stretched := before
 	stretched.Steps = now.Steps
-	fixed := !now.Continues(stretched, now.Steps)
+	fixed := !now.Continues(stretched, now.Steps) || c.Data.IsTable() && c.Schedule == shorter.tableSchedule()
 	switch factor := now.Factor(before.Steps, nil); {
 	case factor == 0 || fixed && factor < spentFactor:
 		return "", fault.Inputf("the schedule of the run in %s brings the rate to nothing by step %d, so more steps would not move the weights; %s",

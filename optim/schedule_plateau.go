@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Plateau multiplies the rate by Gamma whenever a key has stopped falling, as PyTorch's ReduceLROnPlateau does.
@@ -33,7 +34,7 @@ func (Plateau) Factor(int, Length) float64 { return math.NaN() }
 func (p Plateau) Check(Length) error {
 	keys := []string{"validation_loss", "validation_error", "train_loss", "train_error", "batch_loss"}
 	if p.Key != "" && !slices.Contains(keys, p.Key) {
-		return fmt.Errorf("a plateau schedule watches one of %v, not %q", keys, p.Key)
+		return fmt.Errorf("a plateau schedule watches one of %s, not %q", strings.Join(keys, ", "), p.Key)
 	}
 	if min(p.Patience, p.Cooldown, p.Steps) < 0 {
 		return errors.New("a plateau schedule's patience, cooldown and steps cannot be negative")

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/testutil"
@@ -96,12 +97,14 @@ func TestAScheduleThatSpannedTheRunKeepsItsSpan(t *testing.T) {
 	} {
 		c := small()
 		c.Dir, c.Steps, c.Schedule = t.TempDir(), 20, s.given
+		c.Groups = []optim.Group{{Params: []string{"fc1"}, Schedule: s.given}, {Params: []string{"bn"}, Schedule: optim.Linear{}, Epochs: 8}}
 		train(t, c)
 		lengthen(t, c, 30)
 		got := lengthen(t, c, 60)
 		same(t, "the schedule", got.Config.Schedule, s.want)
 		sameRun(t, lengthen(t, c, 60), got)
 		c.Dir, c.Steps, c.Schedule = "", 60, s.want
+		c.Groups[0].Schedule = s.want
 		want := train(t, c)
 		sameRun(t, got, want)
 		window := trajectory.WorstGap{Window: 61}
@@ -109,6 +112,19 @@ func TestAScheduleThatSpannedTheRunKeepsItsSpan(t *testing.T) {
 		if !hasNote(got, "first 20 steps") {
 			t.Errorf("the notes are %q", got.Notes)
 		}
+	}
+}
+
+func TestATableKeepsTheDefaultScheduleOfItsFirstLength(t *testing.T) {
+	rows := regression(50, func(r *rand.Rand) (x, y float64) { return r.Float64(), r.Float64() })
+	c := inFolder(t, gengap.Config{Data: must(data.FromSlices(rows, data.Options{})), Epochs: 4, Threads: 1})
+	first := train(t, c)
+	for c.Epochs = 6; c.Epochs <= 8; c.Epochs += 2 {
+		got := must(gengap.Lengthen(t.Context(), c))
+		want := first.Config
+		want.Dir, want.Epochs = "", c.Epochs
+		sameRun(t, got, train(t, want))
+		same(t, "a note", hasNote(got, "stay as they were"), true)
 	}
 }
 

@@ -128,6 +128,12 @@ func addDefaults(t *testing.T, now map[string]string, known []any) {
 			Rule(int, float64) backend.Rule
 		}:
 			now["the rule of "+name] = strings.Trim(fmt.Sprint(v.Rule(3, 1).Coefficients()), "[]")
+		case optim.Average:
+			length := optim.Length{StepsPerEpoch: 3, Steps: 8}
+			now["some weights of "+name] = fmt.Sprint(v.Weight(1, length), v.Weight(6, length), v.Weight(8, length))
+		case optim.Plateau:
+			_, rates := ratesOf(t, gengap.Config{Data: images, Optimizer: optim.SGD{LR: 1e-9}, Schedule: v, Steps: 13, Threads: 1})
+			now["some rates under "+name] = fmt.Sprint(rates[11], rates[12])
 		case optim.Schedule:
 			if length := (optim.Length{StepsPerEpoch: 3, Steps: 10}); v.Check(length) == nil {
 				now["a factor of "+name] = fmt.Sprint(v.Factor(5, length))
