@@ -64,7 +64,9 @@ func (b *Backend[T]) Floats(n int) (backend.Buffer[T], error) {
 		}
 		limit.Reclaim(n * int(unsafe.Sizeof(T(0))))
 	}
-	return buffer[T](kernel.Aligned[T](n)), nil
+	numbers := kernel.Aligned[T](n)
+	adviseHugePages(numbers)
+	return buffer[T](numbers), nil
 }
 
 // Words implements backend.Backend.
