@@ -51,8 +51,8 @@ type FusedCentredSums struct {
 // Running its links one after another is right. So is running all of them on one slab
 // of rows, and then all on the next, which keeps each slab in the cache.
 //
-// A link is an elementwise op, a normalisation, a Repeat, max-pooling or its gradient, or a Sum over rows.
-// No link reads a Sum's result, which is complete only when the chain ends.
+// A link is an elementwise op, a normalisation, a Repeat, a slice, a pooling or the gradient of either,
+// or a Sum over rows. No link reads a Sum's result, which is complete only when the chain ends.
 //
 // The instruction's In holds the inputs of each link in turn, and Out[i] is the output of link i.
 type Chain struct{ Links []Link }

@@ -100,6 +100,10 @@ func leadingAxis[T kernel.Float](link backend.Instruction[T]) (rows int, withRow
 		return resizable(&op, &op.N)
 	case ops.Sum:
 		return resizable(&op, &op.Outer)
+	case ops.SliceOp:
+		return resizable(&op, &op.Outer)
+	case ops.Pad:
+		return resizable(&op, &op.Outer)
 	case ops.PoolMax:
 		return resizable(&op, &op.N)
 	case ops.PoolIndex:
@@ -107,6 +111,10 @@ func leadingAxis[T kernel.Float](link backend.Instruction[T]) (rows int, withRow
 	case ops.PoolGather:
 		return resizable(&op, &op.N)
 	case ops.PoolScatter:
+		return resizable(&op, &op.N)
+	case ops.PoolSum:
+		return resizable(&op, &op.N)
+	case ops.PoolBroadcast:
 		return resizable(&op, &op.N)
 	}
 	return 1, same

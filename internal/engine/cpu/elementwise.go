@@ -38,11 +38,22 @@ func (c call[T]) elementwise(f kernel.Func, k [8]T, operands ...[]T) func() {
 			return func() { kernel.Map(f, block) }
 		})
 	}
-	return c.split(len(c.out)/cols, 1, len(c.out), func(_, from, to int) func() {
-		block := &kernel.Block[T]{Rows: to - from, Cols: cols, K: k, X: [4]kernel.Operand[T]{
-			rowsOf(c.out[from*cols:], cols), rowsOf(operands[1][from*cols:], cols), rowsOf(operands[2], 0),
-		}}
-		return func() { kernel.Map(f, block) }
+	w := widen(cols)
+	return c.split(len(c.out), w.cols(), len(c.out), func(_, from, to int) func() {
+		repeated := repeater[T]{wideRows: w}
+		row := rowsOf(repeated.add(operands[2]), 0)
+		var blocks []*kernel.Block[T]
+		for _, p := range w.cut(from, to) {
+			blocks = append(blocks, &kernel.Block[T]{Rows: p.rows, Cols: p.cols, K: k, X: [4]kernel.Operand[T]{
+				rowsOf(c.out[p.from:], p.cols), rowsOf(operands[1][p.from:], p.cols), row,
+			}})
+		}
+		return func() {
+			repeated.refresh()
+			for _, block := range blocks {
+				kernel.Map(f, block)
+			}
+		}
 	})
 }
 
@@ -66,27 +77,36 @@ func (c call[T]) repeat(s ops.Span) func() {
 			}
 		}
 	}
-	return c.split(s.N, 1, len(c.out), func(_, from, to int) func() {
+	return c.split(s.Outer*s.N, 1, len(c.out), func(_, from, to int) func() {
 		return func() {
-			for i := range s.Outer {
-				copies := rowsOf(c.out[(i*s.N+from)*s.Inner:], s.Inner)
-				mapRows(kernel.Copy, 0, to-from, s.Inner, copies, rowsOf(c.in[0][i*s.Inner:], 0))
+			for i := from / s.N; i*s.N < to; i++ {
+				first, end := max(from, i*s.N), min(to, (i+1)*s.N)
+				mapRows(kernel.Copy, 0, end-first, s.Inner, rowsOf(c.out[first*s.Inner:], s.Inner), rowsOf(c.in[0][i*s.Inner:], 0))
 			}
 		}
 	})
 }
 
 func (c call[T]) slice(op ops.SliceOp) func() {
-	part, whole := rowsOf(c.out, op.Len*op.Inner), rowsOf(c.in[0][op.From*op.Inner:], op.N*op.Inner)
-	return func() { mapRows(kernel.Copy, 0, op.Outer, part.Stride, part, whole) }
+	return c.split(op.Outer, 1, len(c.out), func(_, from, to int) func() {
+		part, whole := sliceRows(op, from, c.out, c.in[0])
+		return func() { mapRows(kernel.Copy, 0, to-from, part.Stride, part, whole) }
+	})
 }
 
 func (c call[T]) pad(op ops.Pad) func() {
-	part, whole := rowsOf(c.in[0], op.Len*op.Inner), rowsOf(c.out[op.From*op.Inner:], op.N*op.Inner)
-	return func() {
-		clear(c.out)
-		mapRows(kernel.Copy, 0, op.Outer, part.Stride, whole, part)
-	}
+	return c.split(op.Outer, 1, len(c.out), func(_, from, to int) func() {
+		part, whole := sliceRows(ops.SliceOp(op), from, c.in[0], c.out)
+		return func() {
+			clear(c.out[from*whole.Stride : to*whole.Stride])
+			mapRows(kernel.Copy, 0, to-from, part.Stride, whole, part)
+		}
+	})
+}
+
+// sliceRows returns a slice's rows from the first on: on their own, and within the whole tensor.
+func sliceRows[T kernel.Float](op ops.SliceOp, first int, part, whole []T) (_, _ kernel.Operand[T]) {
+	return rowsOf(part[first*op.Len*op.Inner:], op.Len*op.Inner), rowsOf(whole[(first*op.N+op.From)*op.Inner:], op.N*op.Inner)
 }
 
 func (c call[T]) logSoftmax(cols int) func() {

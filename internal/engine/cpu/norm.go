@@ -29,19 +29,17 @@ func (c call[T]) normalise(op backend.FusedNormalise) func() {
 	})
 }
 
-// cutBlock returns elements from … to−1 of a block's tensors as whole wide rows, and then any shorter one.
+// cutBlock returns elements from … to−1 of a block's tensors, with a block for each piece.
 func cutBlock[T kernel.Float](w wideRows, from, to int, whole kernel.NormBlock[T]) (blocks []kernel.NormBlock[T]) {
-	for from < to {
+	for _, p := range w.cut(from, to) {
 		b := whole
-		b.Cols = min(w.cols(), to-from)
-		b.Rows = (to - from) / b.Cols
+		b.Rows, b.Cols = p.rows, p.cols
 		for _, tensor := range []*[]T{&b.Out, &b.X, &b.G, &b.Addend, &b.Y} {
 			if *tensor != nil {
-				*tensor = (*tensor)[from:to]
+				*tensor = (*tensor)[p.from:to]
 			}
 		}
 		blocks = append(blocks, b)
-		from += b.Rows * b.Cols
 	}
 	return blocks
 }

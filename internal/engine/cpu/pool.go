@@ -5,11 +5,12 @@ import (
 	"github.com/gengap/gengap/internal/engine/ops"
 )
 
-// A strip is one row of an image's patches. Pooling handles it one tap at a time, as a block of OW
-// rows of C channels.
+// A strip is one row of an image's patches or, if an image has a single patch, those of several images.
+// Pooling handles it one tap at a time, as a block with a row of C channels for each patch.
 type strip[T kernel.Float] struct {
 	*ops.Window
-	image, row int
+	image, row    int
+	patches, step int // how many, and how many elements apart in the input
 }
 
 // pooled returns the strip's part of a tensor of the output's shape.
@@ -19,24 +20,29 @@ func (s strip[T]) pooled(x []T) kernel.Operand[T] {
 
 // tap returns one tap of each patch, in a tensor of the input's shape.
 func (s strip[T]) tap(x []T, tap int) kernel.Operand[T] {
-	return rowsOf(x[((s.image*s.H+s.row*s.Stride+tap/s.KW)*s.W+tap%s.KW)*s.C:], s.Stride*s.C)
+	return rowsOf(x[((s.image*s.H+s.row*s.Stride+tap/s.KW)*s.W+tap%s.KW)*s.C:], s.step)
 }
 
 func (s strip[T]) apply(f kernel.Func, tap int, x ...kernel.Operand[T]) {
-	mapRows(f, T(tap), s.OW, s.C, x...)
+	mapRows(f, T(tap), s.patches, s.C, x...)
 }
 
 // strips visits every strip. If begin is not nil, it first gets each image of the result.
 func (c call[T]) strips(w ops.Window, begin func(image []T), visit func(s strip[T])) func() {
-	size := len(c.out) / w.N
+	size, images, step := len(c.out)/w.N, 1, w.Stride*w.C
+	if w.OH*w.OW == 1 {
+		step = w.H * w.W * w.C
+		images = max(1, slabSize/step)
+	}
 	return c.split(w.N, 1, w.N*w.H*w.W*w.C, func(_, from, to int) func() {
 		return func() {
-			for image := from; image < to; image++ {
-				if begin != nil {
+			for first := from; first < to; first += images {
+				end := min(first+images, to)
+				for image := first; begin != nil && image < end; image++ {
 					begin(c.out[image*size:][:size])
 				}
 				for row := range w.OH {
-					visit(strip[T]{&w, image, row})
+					visit(strip[T]{&w, first, row, (end - first) * w.OW, step})
 				}
 			}
 		}
@@ -58,15 +64,23 @@ func is2x2[T kernel.Float](w ops.Window) bool {
 }
 
 // squares runs a 2×2 pooling kernel, which reads the images once and not once for each tap.
-func (c call[T]) squares(f kernel.SquareFunc, w ops.Window, begin func(image []T), pooled, other, whole []T) func() {
-	return c.strips(w, begin, func(s strip[T]) {
-		kernel.Squares(f, w.OW, w.C, s.pooled(pooled).Data, s.pooled(other).Data, s.tap(whole, 0).Data, w.W*w.C)
+func (c call[T]) squares(f kernel.SquareFunc, w ops.Window, pooled, other, whole []T) func() {
+	small, large := w.OH*w.OW*w.C, w.H*w.W*w.C
+	return c.split(w.N, 1, len(whole), func(_, from, to int) func() {
+		return func() {
+			for i := from; i < to; i++ {
+				kernel.Squares(f, w.H, w.W, w.C, pooled[i*small:], other[i*small:], whole[i*large:])
+				if f == kernel.SquareScatter {
+					zeroMargins(w, whole[i*large:][:large])
+				}
+			}
+		}
 	})
 }
 
 func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
 	if is2x2[T](w) && combine == kernel.Max {
-		return c.squares(kernel.SquareMax, w, nil, c.out, c.out, c.in[0])
+		return c.squares(kernel.SquareMax, w, c.out, c.out, c.in[0])
 	}
 	return c.strips(w, nil, func(s strip[T]) {
 		out, sofar := s.pooled(c.out), s.tap(c.in[0], 0)
@@ -82,7 +96,7 @@ func (c call[T]) poolReduce(w ops.Window, combine kernel.Func) func() {
 
 func (c call[T]) poolIndex(w ops.Window) func() {
 	if is2x2[T](w) {
-		return c.squares(kernel.SquareFind, w, nil, c.out, c.in[1], c.in[0])
+		return c.squares(kernel.SquareFind, w, c.out, c.in[1], c.in[0])
 	}
 	return c.strips(w, zero[T], func(s strip[T]) {
 		for tap := w.Taps() - 1; tap >= 0; tap-- { // Going backwards leaves the first match.
@@ -93,7 +107,7 @@ func (c call[T]) poolIndex(w ops.Window) func() {
 
 func (c call[T]) poolGather(w ops.Window) func() {
 	if is2x2[T](w) {
-		return c.squares(kernel.SquareGather, w, nil, c.out, c.in[1], c.in[0])
+		return c.squares(kernel.SquareGather, w, c.out, c.in[1], c.in[0])
 	}
 	return c.strips(w, zero[T], func(s strip[T]) {
 		for tap := range w.Taps() {
@@ -103,13 +117,13 @@ func (c call[T]) poolGather(w ops.Window) func() {
 }
 
 func (c call[T]) poolScatter(w ops.Window) func() {
+	if is2x2[T](w) {
+		return c.squares(kernel.SquareScatter, w, c.in[0], c.in[1], c.out)
+	}
 	// Patches that lie side by side write each of their pixels once, so only the others need zeros.
 	once, begin := w.KH == w.Stride && w.KW == w.Stride, zero[T]
 	if once {
 		begin = func(image []T) { zeroMargins(w, image) }
-	}
-	if is2x2[T](w) {
-		return c.squares(kernel.SquareScatter, w, begin, c.in[0], c.in[1], c.out)
 	}
 	zeros := rowsOf(make([]T, w.C), 0)
 	return c.strips(w, begin, func(s strip[T]) {

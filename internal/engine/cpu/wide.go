@@ -9,8 +9,8 @@ type wideRows struct {
 	copies   int // of each channel in a wide row; a power of two
 }
 
-// minWidth is eight of the widest vectors, which hides the delay of a sum that is kept in memory.
-const minWidth = 8 * cacheLine
+// minWidth is sixteen of the widest vectors, which hides the delay of a sum that is kept in memory.
+const minWidth = 16 * cacheLine
 
 func widen(channels int) wideRows {
 	w := wideRows{channels, 1}
@@ -21,6 +21,19 @@ func widen(channels int) wideRows {
 }
 
 func (w wideRows) cols() int { return w.channels * w.copies }
+
+// A piece is some rows of a tensor, which begin at element from.
+type piece struct{ from, rows, cols int }
+
+// cut returns elements from … to−1 of a tensor as whole wide rows, and then any shorter one.
+func (w wideRows) cut(from, to int) (pieces []piece) {
+	for from < to {
+		cols := min(w.cols(), to-from)
+		pieces = append(pieces, piece{from, (to - from) / cols, cols})
+		from = to - (to-from)%cols
+	}
+	return pieces
+}
 
 // repeatAcross fills a wide row with copies of its first channels.
 func repeatAcross[T kernel.Float](w wideRows, row []T) {

@@ -178,16 +178,16 @@ func stableAVX2(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 func keepAVX2(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
-func squareMaxAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareMaxAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareFindAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareFindAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareGatherAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareGatherAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareScatterAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareScatterAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
 func normaliseNoActivation0AVX2(x [11]*float32, stride [11]int, rows, cols int, k [8]float32)
@@ -316,16 +316,16 @@ func stableAVX512(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 func keepAVX512(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
-func squareMaxAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareMaxAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareFindAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareFindAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareGatherAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareGatherAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareScatterAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareScatterAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
 func normaliseNoActivation0AVX512(x [11]*float32, stride [11]int, rows, cols int, k [8]float32)

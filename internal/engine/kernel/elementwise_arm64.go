@@ -128,16 +128,16 @@ func stableNEON(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 func keepNEON(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
-func squareMaxNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareMaxNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareFindNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareFindNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareGatherNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareGatherNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
-func squareScatterNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+func squareScatterNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 //go:noescape
 func normaliseNoActivation0NEON(x [11]*float32, stride [11]int, rows, cols int, k [8]float32)

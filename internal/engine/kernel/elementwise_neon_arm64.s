@@ -6,10 +6,11 @@ TEXT ·mapFillNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVWU k_0+80(FP), R14
 	VDUP R14, V0.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -35,9 +36,10 @@ TEXT ·mapCopyNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -67,10 +69,11 @@ TEXT ·mapAddNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -106,10 +109,11 @@ TEXT ·mapSubNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -145,10 +149,11 @@ TEXT ·mapMulNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -184,10 +189,11 @@ TEXT ·mapDivNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -223,13 +229,14 @@ TEXT ·mapAffineNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVWU k_0+80(FP), R14
 	VDUP R14, V0.S4
 	MOVWU k_1+84(FP), R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -265,7 +272,6 @@ TEXT ·mapBlendNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -273,6 +279,8 @@ TEXT ·mapBlendNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V0.S4
 	MOVWU k_1+84(FP), R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -310,7 +318,6 @@ TEXT ·mapGateNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -318,6 +325,8 @@ TEXT ·mapGateNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -359,10 +368,11 @@ TEXT ·mapMaxNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -402,12 +412,13 @@ TEXT ·mapMarkNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
 	MOVWU k_0+80(FP), R14
 	VDUP R14, V0.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -447,7 +458,6 @@ TEXT ·mapRouteNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -456,6 +466,8 @@ TEXT ·mapRouteNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -499,7 +511,6 @@ TEXT ·mapExpNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD $0xc2d20000, R14
@@ -528,6 +539,8 @@ TEXT ·mapExpNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V11.S4
 	MOVD $0x0000007f, R14
 	VDUP R14, V12.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -627,7 +640,6 @@ TEXT ·mapSigmoidNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD $0x3f800000, R14
@@ -658,6 +670,8 @@ TEXT ·mapSigmoidNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V12.S4
 	MOVD $0x0000007f, R14
 	VDUP R14, V13.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -763,7 +777,6 @@ TEXT ·mapTanhNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD $0x7fffffff, R14
@@ -810,6 +823,8 @@ TEXT ·mapTanhNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V20.S4
 	MOVD $0x80000000, R14
 	VDUP R14, V21.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -959,7 +974,6 @@ TEXT ·mapNormalCDFNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD $0x7fffffff, R14
@@ -1006,6 +1020,8 @@ TEXT ·mapNormalCDFNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V20.S4
 	MOVD $0x0000007f, R14
 	VDUP R14, V21.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -1155,7 +1171,6 @@ TEXT ·mapGELUNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD $0x7fffffff, R14
@@ -1194,6 +1209,8 @@ TEXT ·mapGELUNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V16.S4
 	MOVD $0xc2000000, R14
 	VDUP R14, V17.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -1323,7 +1340,6 @@ TEXT ·mapGELUGradNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -1365,6 +1381,8 @@ TEXT ·mapGELUGradNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V17.S4
 	MOVD $0xc2000000, R14
 	VDUP R14, V18.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -1501,7 +1519,6 @@ TEXT ·mapDescendNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVWU k_2+88(FP), R14
@@ -1512,6 +1529,8 @@ TEXT ·mapDescendNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V2.S4
 	MOVD $0x80000000, R14
 	VDUP R14, V3.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -1555,7 +1574,6 @@ TEXT ·mapMomentumNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -1573,6 +1591,8 @@ TEXT ·mapMomentumNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V5.S4
 	MOVD $0x80000000, R14
 	VDUP R14, V6.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -1632,7 +1652,6 @@ TEXT ·mapAdamNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -1655,6 +1674,8 @@ TEXT ·mapAdamNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V7.S4
 	MOVD $0x80000000, R14
 	VDUP R14, V8.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -1732,7 +1753,6 @@ TEXT ·mapRMSPropNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -1751,6 +1771,8 @@ TEXT ·mapRMSPropNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V5.S4
 	MOVD $0x80000000, R14
 	VDUP R14, V6.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -1817,7 +1839,6 @@ TEXT ·gaussianNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -1863,6 +1884,8 @@ TEXT ·gaussianNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V19.S4
 	MOVD $0x80000000, R14
 	VDUP R14, V20.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2014,7 +2037,6 @@ TEXT ·stableNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -2066,6 +2088,8 @@ TEXT ·stableNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V22.S4
 	MOVWU k_5+100(FP), R14
 	VDUP R14, V23.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2507,7 +2531,6 @@ TEXT ·keepNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+64(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVWU k_0+80(FP), R14
@@ -2516,6 +2539,8 @@ TEXT ·keepNEON(SB), NOSPLIT, $0-112
 	VDUP R14, V1.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V2.S4
+block:
+	MOVD rows+64(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2551,16 +2576,17 @@ next:
 	CBNZ R13, row
 	RET
 
-TEXT ·squareMaxNEON(SB), NOSPLIT, $0-144
+TEXT ·squareMaxNEON(SB), NOSPLIT, $0-200
 	MOVD cols+104(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+96(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_2+16(FP), R1
 	MOVD x_3+24(FP), R2
 	MOVD x_4+32(FP), R3
 	MOVD x_5+40(FP), R4
+block:
+	MOVD rows+96(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2614,13 +2640,26 @@ next:
 	ADD R14, R4
 	SUB $1, R13
 	CBNZ R13, row
+	MOVD gap_0+152(FP), R14
+	ADD R14, R0
+	MOVD gap_2+168(FP), R14
+	ADD R14, R1
+	MOVD gap_3+176(FP), R14
+	ADD R14, R2
+	MOVD gap_4+184(FP), R14
+	ADD R14, R3
+	MOVD gap_5+192(FP), R14
+	ADD R14, R4
+	MOVD blocks+144(FP), R14
+	SUB $1, R14
+	MOVD R14, blocks+144(FP)
+	CBNZ R14, block
 	RET
 
-TEXT ·squareFindNEON(SB), NOSPLIT, $0-144
+TEXT ·squareFindNEON(SB), NOSPLIT, $0-200
 	MOVD cols+104(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+96(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -2635,6 +2674,8 @@ TEXT ·squareFindNEON(SB), NOSPLIT, $0-144
 	VDUP R14, V2.S4
 	MOVD $0x3f800000, R14
 	VDUP R14, V3.S4
+block:
+	MOVD rows+96(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2692,13 +2733,28 @@ next:
 	ADD R14, R5
 	SUB $1, R13
 	CBNZ R13, row
+	MOVD gap_0+152(FP), R14
+	ADD R14, R0
+	MOVD gap_1+160(FP), R14
+	ADD R14, R1
+	MOVD gap_2+168(FP), R14
+	ADD R14, R2
+	MOVD gap_3+176(FP), R14
+	ADD R14, R3
+	MOVD gap_4+184(FP), R14
+	ADD R14, R4
+	MOVD gap_5+192(FP), R14
+	ADD R14, R5
+	MOVD blocks+144(FP), R14
+	SUB $1, R14
+	MOVD R14, blocks+144(FP)
+	CBNZ R14, block
 	RET
 
-TEXT ·squareGatherNEON(SB), NOSPLIT, $0-144
+TEXT ·squareGatherNEON(SB), NOSPLIT, $0-200
 	MOVD cols+104(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+96(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -2711,6 +2767,8 @@ TEXT ·squareGatherNEON(SB), NOSPLIT, $0-144
 	VDUP R14, V1.S4
 	MOVD $0x40400000, R14
 	VDUP R14, V2.S4
+block:
+	MOVD rows+96(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2762,13 +2820,28 @@ next:
 	ADD R14, R5
 	SUB $1, R13
 	CBNZ R13, row
+	MOVD gap_0+152(FP), R14
+	ADD R14, R0
+	MOVD gap_1+160(FP), R14
+	ADD R14, R1
+	MOVD gap_2+168(FP), R14
+	ADD R14, R2
+	MOVD gap_3+176(FP), R14
+	ADD R14, R3
+	MOVD gap_4+184(FP), R14
+	ADD R14, R4
+	MOVD gap_5+192(FP), R14
+	ADD R14, R5
+	MOVD blocks+144(FP), R14
+	SUB $1, R14
+	MOVD R14, blocks+144(FP)
+	CBNZ R14, block
 	RET
 
-TEXT ·squareScatterNEON(SB), NOSPLIT, $0-144
+TEXT ·squareScatterNEON(SB), NOSPLIT, $0-200
 	MOVD cols+104(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+96(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -2783,6 +2856,8 @@ TEXT ·squareScatterNEON(SB), NOSPLIT, $0-144
 	VDUP R14, V2.S4
 	MOVD $0x40400000, R14
 	VDUP R14, V3.S4
+block:
+	MOVD rows+96(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2846,18 +2921,35 @@ next:
 	ADD R14, R5
 	SUB $1, R13
 	CBNZ R13, row
+	MOVD gap_0+152(FP), R14
+	ADD R14, R0
+	MOVD gap_1+160(FP), R14
+	ADD R14, R1
+	MOVD gap_2+168(FP), R14
+	ADD R14, R2
+	MOVD gap_3+176(FP), R14
+	ADD R14, R3
+	MOVD gap_4+184(FP), R14
+	ADD R14, R4
+	MOVD gap_5+192(FP), R14
+	ADD R14, R5
+	MOVD blocks+144(FP), R14
+	SUB $1, R14
+	MOVD R14, blocks+144(FP)
+	CBNZ R14, block
 	RET
 
 TEXT ·normaliseNoActivation0NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_5+40(FP), R2
 	MOVD x_6+48(FP), R3
 	MOVD x_7+56(FP), R4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2903,13 +2995,14 @@ TEXT ·normaliseNoActivation1NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_3+24(FP), R2
 	MOVD x_5+40(FP), R3
 	MOVD x_6+48(FP), R4
 	MOVD x_7+56(FP), R5
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -2961,7 +3054,6 @@ TEXT ·normaliseNoActivation2NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_3+24(FP), R2
@@ -2969,6 +3061,8 @@ TEXT ·normaliseNoActivation2NEON(SB), NOSPLIT, $0-224
 	MOVD x_6+48(FP), R4
 	MOVD x_7+56(FP), R5
 	MOVD x_8+64(FP), R6
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3026,7 +3120,6 @@ TEXT ·normaliseReLUActivation0NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_5+40(FP), R2
@@ -3036,6 +3129,8 @@ TEXT ·normaliseReLUActivation0NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3089,7 +3184,6 @@ TEXT ·normaliseReLUActivation1NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_3+24(FP), R2
@@ -3100,6 +3194,8 @@ TEXT ·normaliseReLUActivation1NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3159,7 +3255,6 @@ TEXT ·normaliseReLUActivation2NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_3+24(FP), R2
@@ -3171,6 +3266,8 @@ TEXT ·normaliseReLUActivation2NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3236,7 +3333,6 @@ TEXT ·normaliseGELUActivation0NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_5+40(FP), R2
@@ -3278,6 +3374,8 @@ TEXT ·normaliseGELUActivation0NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V16.S4
 	MOVD $0xc2000000, R14
 	VDUP R14, V17.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3423,7 +3521,6 @@ TEXT ·normaliseGELUActivation1NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_3+24(FP), R2
@@ -3466,6 +3563,8 @@ TEXT ·normaliseGELUActivation1NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V16.S4
 	MOVD $0xc2000000, R14
 	VDUP R14, V17.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3617,7 +3716,6 @@ TEXT ·normaliseGELUActivation2NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_3+24(FP), R2
@@ -3661,6 +3759,8 @@ TEXT ·normaliseGELUActivation2NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V16.S4
 	MOVD $0xc2000000, R14
 	VDUP R14, V17.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3818,11 +3918,12 @@ TEXT ·deviationsNEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_1+8(FP), R0
 	MOVD x_5+40(FP), R1
 	MOVD x_9+72(FP), R2
 	MOVD x_10+80(FP), R3
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3870,12 +3971,13 @@ TEXT ·centredSumsNEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_1+8(FP), R0
 	MOVD x_2+16(FP), R1
 	MOVD x_5+40(FP), R2
 	MOVD x_9+72(FP), R3
 	MOVD x_10+80(FP), R4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -3927,7 +4029,6 @@ TEXT ·sumsReLUActivation0NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -3940,6 +4041,8 @@ TEXT ·sumsReLUActivation0NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -4013,7 +4116,6 @@ TEXT ·sumsReLUActivation1NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -4027,6 +4129,8 @@ TEXT ·sumsReLUActivation1NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -4106,7 +4210,6 @@ TEXT ·sumsGELUActivation0NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -4153,6 +4256,8 @@ TEXT ·sumsGELUActivation0NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V17.S4
 	MOVD $0xc2000000, R14
 	VDUP R14, V18.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -4318,7 +4423,6 @@ TEXT ·sumsGELUActivation1NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -4366,6 +4470,8 @@ TEXT ·sumsGELUActivation1NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V17.S4
 	MOVD $0xc2000000, R14
 	VDUP R14, V18.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -4537,7 +4643,6 @@ TEXT ·sumsReLUByOutput0NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -4549,6 +4654,8 @@ TEXT ·sumsReLUByOutput0NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest
@@ -4616,7 +4723,6 @@ TEXT ·sumsReLUByOutput1NEON(SB), NOSPLIT, $0-224
 	MOVD cols+184(FP), R12
 	LSL $2, R12
 	AND $-16, R12, R11
-	MOVD rows+176(FP), R13
 	MOVD x_0+0(FP), R0
 	MOVD x_1+8(FP), R1
 	MOVD x_2+16(FP), R2
@@ -4629,6 +4735,8 @@ TEXT ·sumsReLUByOutput1NEON(SB), NOSPLIT, $0-224
 	VDUP R14, V0.S4
 	MOVD $0x00000000, R14
 	VDUP R14, V1.S4
+block:
+	MOVD rows+176(FP), R13
 row:
 	MOVD $0, R10
 	CBZ R11, rest

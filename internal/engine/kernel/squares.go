@@ -1,7 +1,7 @@
 package kernel
 
-// A SquareFunc pools squares of 2×2 pixels in one pass. It works on a row of squares, and on two rows
-// with one pixel for each square, pooled and other.
+// A SquareFunc pools squares of 2×2 pixels in one pass. It works on an image, and on two smaller ones
+// with a pixel for each square, pooled and other.
 type SquareFunc uint8
 
 // The functions on squares, whose pixels are numbered from 0 in row-major order.
@@ -14,17 +14,18 @@ const (
 )
 
 // A squareFunc is a SquareFunc in assembly. Its operands are pooled, other and the four pixels.
-type squareFunc func(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+type squareFunc func(x [6]*float32, stride [6]int, rows, cols int, k [8]float32, blocks int, gap [6]int)
 
 // HasSquares reports whether Squares may be called. Max, Mark and Route do the same, one pixel at a time.
 func HasSquares[T Float]() bool { return active.squares[0] != nil && sizeOf[T]() == 4 }
 
-// Squares applies a function to count squares, side by side at the start of an image whose lines have
-// so many elements.
-func Squares[T Float](f SquareFunc, count, channels int, pooled, other, image []T, line int) {
-	_, _, _ = pooled[count*channels-1], other[count*channels-1], image[line+2*count*channels-1]
+// Squares applies a function to an image of at least 2×2 pixels. An odd last line or column is left alone.
+func Squares[T Float](f SquareFunc, height, width, channels int, pooled, other, image []T) {
+	down, across, line := height/2, width/2, width*channels
+	_, _, _ = pooled[down*across*channels-1], other[down*across*channels-1], image[height*line-1]
 	at, pixel := address[float32, T], 4*channels
+	step, gap := 2*pixel, 2*(width-across)*pixel
 	active.squares[f](
 		[6]*float32{at(pooled), at(other), at(image), at(image[channels:]), at(image[line:]), at(image[line+channels:])},
-		[6]int{pixel, pixel, 2 * pixel, 2 * pixel, 2 * pixel, 2 * pixel}, count, channels, [8]float32{})
+		[6]int{pixel, pixel, step, step, step, step}, across, channels, [8]float32{}, down, [6]int{0, 0, gap, gap, gap, gap})
 }

@@ -11,40 +11,45 @@ import (
 // operations. It may replace several operations by one, which lists as its outputs all their nodes that
 // are still read. A rule sees only the graph, so the bits do not depend on the threads.
 func (v values) fuse(operations []operation) []operation {
-	operations = v.fuseNormalisations(placePooling(operations))
+	operations = reduceEarly(operations)
+	operations = v.fuseNormalisations(operations)
+	operations = scatterLate(operations)
 	operations = v.foldReLU(operations)
 	operations = v.reuseLeftFactors(operations)
 	operations = skipPooledZeros(operations)
 	return chain(operations)
 }
 
-// placePooling keeps the large side of a max-pooling in use for as short a time as it can. What the
-// gradient needs from the pooling's input is taken in the forward pass, while that is in the cache, and
-// often the input is then free. The gradient is scattered only just before it is read.
-func placePooling(operations []operation) []operation {
-	var early []operation
+// reduceEarly moves the ops that make something small of a large tensor up to where their inputs are ready,
+// and still in the cache. So what the gradient of a max-pooling needs is taken in the forward pass, after
+// which the pooling's input is often free.
+func reduceEarly(operations []operation) (moved []operation) {
 	for _, s := range operations {
-		at := len(early)
+		at := len(moved)
 		switch s.op.(type) {
-		case ops.PoolIndex, ops.PoolGather:
-			for at > 0 && !s.reads(early[at-1]) {
+		case ops.PoolIndex, ops.PoolGather, ops.Sum:
+			for at > 0 && !s.reads(moved[at-1]) {
 				at--
 			}
 		}
-		early = slices.Insert(early, at, s)
+		moved = slices.Insert(moved, at, s)
 	}
-	var late []operation
-	for _, s := range slices.Backward(early) {
-		at := len(late)
+	return moved
+}
+
+// scatterLate moves the gradient of a max-pooling, which is larger than its inputs, down to its first reader.
+func scatterLate(operations []operation) (moved []operation) {
+	for _, s := range slices.Backward(operations) {
+		at := len(moved)
 		if _, scatter := s.op.(ops.PoolScatter); scatter {
-			for at > 0 && !late[at-1].reads(s) {
+			for at > 0 && !moved[at-1].reads(s) {
 				at--
 			}
 		}
-		late = slices.Insert(late, at, s)
+		moved = slices.Insert(moved, at, s)
 	}
-	slices.Reverse(late)
-	return late
+	slices.Reverse(moved)
+	return moved
 }
 
 // reads reports whether the operation reads a result of another.
@@ -155,7 +160,7 @@ func chain(operations []operation) (fused []operation) {
 // rowwise reports whether an op may be a link of a backend.Chain.
 func rowwise(op any) bool {
 	switch op := op.(type) {
-	case ops.PoolMax, ops.PoolIndex, ops.PoolGather, ops.PoolScatter:
+	case ops.PoolMax, ops.PoolIndex, ops.PoolGather, ops.PoolScatter, ops.PoolSum, ops.PoolBroadcast, ops.SliceOp, ops.Pad:
 		return true
 	case ops.Repeat:
 		return op.Outer == 1

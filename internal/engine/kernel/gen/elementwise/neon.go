@@ -41,16 +41,18 @@ func (s *neon) text() string { return s.String() }
 
 func (s *neon) write(k kernel) {
 	p := compile(k, neonSpare)
-	fmt.Fprintf(s, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", k.name, k.argumentBytes())
+	_, size := k.arguments()
+	fmt.Fprintf(s, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", k.name, size)
 	if k.flush {
 		s.do("MRS FPCR, R15; ORR $0x1000000, R15, R14; MSR R14, FPCR")
 	}
-	s.do("MOVD %s, R12; LSL $2, R12; AND $-16, R12, R11; MOVD %s, R13", k.cols(), k.rows())
+	s.do("MOVD %s, R12; LSL $2, R12; AND $-16, R12, R11", k.cols())
 	for i, operand := range p.operands {
 		s.do("MOVD %s, R%d", k.pointer(operand), i)
 	}
 	s.instructions(k, p, p.prologue, false)
 
+	s.do("block:; MOVD %s, R13", k.rows())
 	s.do("row:; MOVD $0, R10; CBZ R11, rest; whole:")
 	s.instructions(k, p, p.body, false)
 	s.do("ADD $16, R10; CMP R11, R10; BLT whole")
@@ -61,6 +63,12 @@ func (s *neon) write(k kernel) {
 		s.do("MOVD %s, R14; ADD R14, R%d", k.stride(operand), i)
 	}
 	s.do("SUB $1, R13; CBNZ R13, row")
+	if k.stacked {
+		for i, operand := range p.operands {
+			s.do("MOVD %s, R14; ADD R14, R%d", k.gap(operand), i)
+		}
+		s.do("MOVD %s, R14; SUB $1, R14; MOVD R14, %[1]s; CBNZ R14, block", k.blocks())
+	}
 	if k.flush {
 		s.do("MSR R15, FPCR")
 	}

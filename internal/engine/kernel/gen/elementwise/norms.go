@@ -33,8 +33,9 @@ var (
 
 // describeNorms adds the kernels whose formulas stand beside kernel.Normalise and kernel.CentredSums.
 func describeNorms() {
+	tensors := []int{normOut, normX, normG, normAddend, normY}
 	norm := func(name, entry string, body func()) {
-		kernels = append(kernels, kernel{name: name, entry: entry, operands: normOperands, body: body})
+		kernels = append(kernels, kernel{name: name, entry: entry, operands: normOperands, streams: tensors, body: body})
 	}
 	centred := func() vec { return sub(x(normX), x(normCentre)) }
 	normalised := func(centred vec) vec { return fma(centred, x(normGain), x(normShift)) }

@@ -4,7 +4,10 @@ package main
 func describeSquares() {
 	const pooled, other, corner = 0, 1, 2 // the operands; there are four corners
 	square := func(name string, body func()) kernel {
-		return kernel{name: "square" + name, entry: "squares[Square" + name + "]", operands: 6, body: body}
+		return kernel{
+			name: "square" + name, entry: "squares[Square" + name + "]", body: body,
+			operands: 6, stacked: true, streams: []int{pooled, other, corner, corner + 1, corner + 2, corner + 3},
+		}
 	}
 	kernels = append(kernels,
 		square("Max", func() { set(pooled, maximum(maximum(maximum(x(corner), x(corner+1)), x(corner+2)), x(corner+3))) }),

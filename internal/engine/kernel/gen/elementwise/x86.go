@@ -17,6 +17,9 @@ type x86 struct {
 	constants map[int]bool
 }
 
+// ahead is how many bytes before its use a stream is fetched.
+const ahead = 2048
+
 var x86Pointers = []string{"SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "DX"}
 
 // x86Names has the instructions that take their arguments in reverse, and then the result.
@@ -61,19 +64,25 @@ func (s *x86) write(k kernel) {
 	if k.flush {
 		frame = 8
 	}
-	fmt.Fprintf(s, "\nTEXT ·%s(SB), NOSPLIT, $%d-%d\n", k.name, frame, k.argumentBytes())
+	_, size := k.arguments()
+	fmt.Fprintf(s, "\nTEXT ·%s(SB), NOSPLIT, $%d-%d\n", k.name, frame, size)
 	if k.flush {
 		s.do("VSTMXCSR (SP); MOVL (SP), AX; ORL $0x8040, AX; MOVL AX, 4(SP); VLDMXCSR 4(SP)")
 	}
 	s.do("MOVQ %s, BX; MOVQ BX, CX; ANDQ $-%d, BX; ANDQ $%d, CX", k.cols(), lanes, lanes-1)
 	s.do("%s", either(s, "NEGQ CX; LEAQ onesThenZeros<>(SB), AX; VMOVDQU 32(AX)(CX*4), Y14", "MOVL $1, AX; SHLL CX, AX; DECL AX; KMOVW AX, K1"))
-	s.do("MOVQ %s, CX", k.rows())
 	for i, operand := range p.operands {
 		s.do("MOVQ %s, %s", k.pointer(operand), x86Pointers[i])
 	}
 	s.instructions(k, p, p.prologue, false)
 
+	s.do("block:; MOVQ %s, CX", k.rows())
 	s.do("row:; XORL AX, AX; TESTQ BX, BX; JZ rest; whole:")
+	for i, operand := range p.operands {
+		if slices.Contains(k.streams, operand) {
+			s.do("PREFETCHT0 %d(%s)(AX*4)", ahead, x86Pointers[i])
+		}
+	}
 	s.instructions(k, p, p.body, false)
 	s.do("ADDQ $%d, AX; CMPQ AX, BX; JL whole", lanes)
 	s.do("rest:; CMPQ AX, %s; JEQ next", k.cols())
@@ -82,7 +91,14 @@ func (s *x86) write(k kernel) {
 	for i, operand := range p.operands {
 		s.do("ADDQ %s, %s", k.stride(operand), x86Pointers[i])
 	}
-	s.do("DECQ CX; JNZ row; VZEROUPPER")
+	s.do("DECQ CX; JNZ row")
+	if k.stacked {
+		for i, operand := range p.operands {
+			s.do("ADDQ %s, %s", k.gap(operand), x86Pointers[i])
+		}
+		s.do("DECQ %s; JNZ block", k.blocks())
+	}
+	s.do("VZEROUPPER")
 	if k.flush {
 		s.do("VLDMXCSR (SP)")
 	}
