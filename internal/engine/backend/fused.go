@@ -61,6 +61,9 @@ type Chain struct{ Links []Link }
 type Link struct {
 	Op     any
 	Inputs int // how many it has
+	// Lasts, unless it is 0, says that only so many of the next links may read the output, and nothing
+	// after them. A back end may then keep the output elsewhere than in its buffer.
+	Lasts int
 }
 
 // Links returns the links of an instruction whose op is a Chain, as instructions.

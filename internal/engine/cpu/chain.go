@@ -9,14 +9,15 @@ import (
 )
 
 const (
-	slabSize       = 1 << 14 // elements of each tensor; a few slabs fit in a core's cache
-	partsPerThread = 4       // the fewest that keep the threads about equally busy
+	slabSize       = 1 << 14      // elements of each tensor; a few slabs fit in a core's cache
+	maxKept        = 4 * slabSize // the largest slab that is kept in a place of its own
+	partsPerThread = 4            // the fewest that keep the threads about equally busy
 )
 
 // chain runs the links of a backend.Chain a slab of rows at a time, which changes no bit.
 // Links that share slabs must all divide into the same number of equal parts. So the chain
 // is broken wherever that would leave too few parts for the threads.
-func (c call[T]) chain(links []backend.Instruction[T]) func() {
+func (c call[T]) chain(links []backend.Instruction[T], about []backend.Link) func() {
 	var steps []func()
 	totals := postponeTotals(links)
 	for len(links) > 0 {
@@ -27,9 +28,9 @@ func (c call[T]) chain(links []backend.Instruction[T]) func() {
 		if n == 1 {
 			steps = append(steps, c.compile(links[0], c.failure))
 		} else {
-			steps = append(steps, c.inSlabs(links[:n], parts))
+			steps = append(steps, c.inSlabs(links[:n], about[:n], parts))
 		}
-		links = links[n:]
+		links, about = links[n:], about[n:]
 	}
 	return inOrder(append(steps, totals...)...)
 }
@@ -49,19 +50,51 @@ func postponeTotals[T kernel.Float](links []backend.Instruction[T]) (totals []fu
 }
 
 // inSlabs gives each thread a range of the parts, through which it goes one slab at a time.
-func (c call[T]) inSlabs(links []backend.Instruction[T], parts int) func() {
+func (c call[T]) inSlabs(links []backend.Instruction[T], about []backend.Link, parts int) func() {
 	size := max(links[0].In[0].Len(), links[0].Out[0].Len())
 	height := max(1, slabSize/max(1, size/parts))
-	return c.split(parts, 1, size, func(_, first, end int) func() {
+	return c.split(parts, 1, size, func(thread, first, end int) func() {
 		oneThread := New[T](1)
 		var steps []func()
 		for from := first; from < end; from += height {
-			for _, link := range links {
-				steps = append(steps, oneThread.compile(slab(link, from, min(from+height, end), parts), c.failure))
+			slabs := make([]backend.Instruction[T], len(links))
+			for i, link := range links {
+				slabs[i] = slab(link, from, min(from+height, end), parts)
+			}
+			c.keepInCache(slabs, about, thread)
+			for _, link := range slabs {
+				steps = append(steps, oneThread.compile(link, c.failure))
 			}
 		}
 		return inOrder(steps...)
 	})
+}
+
+// keepInCache moves the outputs that only these links read to places of the thread's own. Every slab
+// uses the same places, so those values never go to memory.
+func (c call[T]) keepInCache(slabs []backend.Instruction[T], about []backend.Link, thread int) {
+	var busyUntil []int // for each place, the last link that reads it
+	for i, link := range slabs {
+		out, last := link.Out[0].(buffer[T]), i+about[i].Lasts
+		if last == i || last >= len(slabs) || len(out) > maxKept {
+			continue
+		}
+		k := slices.IndexFunc(busyUntil, func(until int) bool { return until < i })
+		if k < 0 {
+			k, busyUntil = len(busyUntil), append(busyUntil, 0)
+		}
+		if busyUntil[k] = last; k == len(c.slabs[thread]) {
+			c.slabs[thread] = append(c.slabs[thread], kernel.Aligned[T](maxKept))
+		}
+		link.Out[0] = c.slabs[thread][k][:len(out)]
+		for _, reader := range slabs[i+1 : last+1] {
+			for j, in := range reader.In {
+				if &in.(buffer[T])[0] == &out[0] {
+					reader.In[j] = link.Out[0]
+				}
+			}
+		}
+	}
 }
 
 // slab returns the instruction for parts from … to−1 of a link that is divided into equal parts.

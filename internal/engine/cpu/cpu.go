@@ -26,12 +26,13 @@ type Backend[T kernel.Float] struct {
 	multipliers []kernel.Multiplier[T] // one for each thread
 	unchecked   atomic.Int64           // numbers allocated since the memory was last checked
 	workspaces[T]
+	slabs [][]buffer[T] // for each thread, the places of values that last only within a chain
 }
 
 // New starts a back end. Its results do not depend on the number of threads.
 func New[T kernel.Float](threads int) *Backend[T] {
 	pool := parallel.NewPool(threads)
-	b := &Backend[T]{pool: pool, multipliers: make([]kernel.Multiplier[T], pool.Threads())}
+	b := &Backend[T]{pool: pool, multipliers: make([]kernel.Multiplier[T], pool.Threads()), slabs: make([][]buffer[T], pool.Threads())}
 	b.work = make([]workspace[T], pool.Threads())
 	return b
 }

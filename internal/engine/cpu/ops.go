@@ -90,7 +90,7 @@ func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error)
 	case ops.PoolBroadcast:
 		return c.poolBroadcast(op.Window)
 	case backend.Chain:
-		return c.chain(backend.Links(instruction))
+		return c.chain(backend.Links(instruction), op.Links)
 	case backend.GatherInputs:
 		return c.gatherInputs(op)
 	case backend.GatherTargets:

@@ -14,7 +14,7 @@ import (
 func allocate[T kernel.Float](device backend.Backend[T], buffers map[*ops.Node]backend.Buffer[T], operations []operation) ([]backend.Instruction[T], error) {
 	a := allocator{
 		bound:   func(n *ops.Node) bool { return buffers[n] != nil },
-		readers: map[*ops.Node]int{}, spans: map[*ops.Node]span{},
+		readers: map[*ops.Node]int{}, spans: map[*ops.Node]span{}, lasts: map[*ops.Node]int{},
 	}
 	a.countReaders(operations)
 	for _, s := range operations {
@@ -34,16 +34,16 @@ func allocate[T kernel.Float](device backend.Backend[T], buffers map[*ops.Node]b
 	}
 	code := make([]backend.Instruction[T], len(operations))
 	for i, s := range operations {
-		code[i] = instructionOf(s, buffers)
+		code[i] = instructionOf(s, buffers, a.lasts)
 	}
 	return code, nil
 }
 
-func instructionOf[T kernel.Float](s operation, buffers map[*ops.Node]backend.Buffer[T]) backend.Instruction[T] {
+func instructionOf[T kernel.Float](s operation, buffers map[*ops.Node]backend.Buffer[T], lasts map[*ops.Node]int) backend.Instruction[T] {
 	if s.links != nil {
 		var op backend.Chain
 		for _, link := range s.links {
-			op.Links = append(op.Links, backend.Link{Op: link.op, Inputs: len(link.in)})
+			op.Links = append(op.Links, backend.Link{Op: link.op, Inputs: len(link.in), Lasts: lasts[link.out[0]]})
 			s.in = append(s.in, link.in...)
 			s.out = append(s.out, link.out...)
 		}
@@ -71,7 +71,8 @@ type allocator struct {
 	bound   func(*ops.Node) bool // whether a node has a buffer of its own
 	readers map[*ops.Node]int    // how many reads of each node are still to be placed
 	spans   map[*ops.Node]span
-	length  int // of the arena
+	length  int               // of the arena
+	lasts   map[*ops.Node]int // the Lasts of a backend.Link
 
 	used []span // in rising order
 	// released are the used spans that the instruction being placed reads for the last time. That
@@ -107,7 +108,7 @@ func (a *allocator) place(s operation) {
 // into equal slabs. But a broadcast input is read again for every slab, so it is kept to the end.
 func (a *allocator) placeChain(links []operation) {
 	var kept []*ops.Node
-	for _, link := range links {
+	for i, link := range links {
 		for _, in := range link.in {
 			if link.broadcasts(in) {
 				a.readers[in]++
@@ -115,6 +116,11 @@ func (a *allocator) placeChain(links []operation) {
 			}
 		}
 		a.place(link)
+		for j, earlier := range links[:i] {
+			if out := earlier.out[0]; link.reads(earlier) && a.readers[out] == 0 && !a.bound(out) {
+				a.lasts[out] = i - j
+			}
+		}
 	}
 	a.release(kept)
 }
@@ -152,9 +158,10 @@ func (a *allocator) indexOf(s span) int {
 	return i
 }
 
-// release counts one read of each node, and notes the spans that will not be read again.
+// release counts one read of each node, and notes the spans that will not be read again. The
+// first node comes last, so an op writes over its first input if it can.
 func (a *allocator) release(nodes []*ops.Node) {
-	for _, n := range nodes {
+	for _, n := range slices.Backward(nodes) {
 		a.readers[n]--
 		if a.readers[n] == 0 && !a.bound(n) {
 			a.released = append(a.released, a.spans[n])

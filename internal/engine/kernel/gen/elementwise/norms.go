@@ -33,7 +33,7 @@ var (
 
 // describeNorms adds the kernels whose formulas stand beside kernel.Normalise and kernel.CentredSums.
 func describeNorms() {
-	tensors := []int{normOut, normX, normG, normAddend, normY}
+	tensors := []int{normX, normG, normAddend, normY}
 	norm := func(name, entry string, body func()) {
 		kernels = append(kernels, kernel{name: name, entry: entry, operands: normOperands, streams: tensors, body: body})
 	}
