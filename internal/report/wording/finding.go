@@ -58,6 +58,15 @@ func (r Run) Finding() Finding {
 		toBeat = baseline
 	}
 	_, high := r.TestInterval()
+	fresh := r.freshMean()
+	if weighted := r.Value("weighted_test_error"); weighted.Undefined == "" && test >= baseline {
+		// The run was asked for a low weighted error, at the cost of the plain one.
+		test, baseline = weighted.Number, r.number("baseline_weighted_error")
+		toBeat, high = baseline, test+2*weighted.StdErr
+		if !math.IsNaN(fresh) { // the weighted error counts copies of training rows too, so it proves nothing
+			fresh, high = math.NaN(), math.Inf(1)
+		}
+	}
 	switch unfitted, _ := r.Unfitted(); {
 	case unfitted:
 		return Unfitted
@@ -65,7 +74,7 @@ func (r Run) Finding() Finding {
 		return Constant
 	case math.IsNaN(test) || math.IsNaN(baseline):
 		return ""
-	case test >= baseline || r.freshMean() >= toBeat:
+	case test >= baseline || fresh >= toBeat:
 		return NoBetter
 	case high >= toBeat || r.Classes == 0 && r.independentTestRows() < 2:
 		return Unsure
@@ -170,6 +179,10 @@ func (r Run) againstBaseline() string {
 	if r.Classes == 0 {
 		text = fmt.Sprintf("its test RMSE is %s, and the baseline's %s", Figure(r.Score("test_rmse")), Figure(r.Score("baseline_rmse")))
 		write = Figure
+	}
+	if weighted := r.Value("weighted_test_error"); weighted.Undefined == "" {
+		weighted.StdErr = 0
+		text += fmt.Sprintf(" (weighted by class, %s and %s)", Percent(weighted), Percent(r.Value("baseline_weighted_error")))
 	}
 	if fresh := r.Score("test_" + r.Scored()); !math.IsNaN(r.freshMean()) {
 		fresh.Number = r.freshMean()

@@ -50,6 +50,9 @@ func (r *Registry) EvaluateInDetail(ctx context.Context) error {
 	if err := r.baseline(ctx); err != nil {
 		return err
 	}
+	if err := r.weightedErrors(ctx); err != nil {
+		return err
+	}
 	set := r.snapshot.Recorder.Data
 	if err := r.attachDetails(ctx, "train", set.Train(), set.Test().Len() == 0); err != nil {
 		return err

@@ -98,7 +98,8 @@ func (r *Registry) Register(m measures.Measure) (*Entry, error) {
 // reserved reports whether a key is the run's own, so that no measure or hook may use it.
 func (r *Registry) reserved(key string) bool {
 	return key == store.BatchLoss || key == store.Converged || strings.HasPrefix(key, "adversarial_") ||
-		slices.Contains(r.basics, key) || (store.IsOwn(key) && strings.HasPrefix(key, "baseline_"))
+		slices.Contains(r.basics, key) || (store.IsOwn(key) && strings.HasPrefix(key, "baseline_")) ||
+		(store.IsOwn(key) && strings.HasPrefix(key, "weighted_") && r.snapshot.network().ClassWeights != nil)
 }
 
 // declaring returns the entry whose plan has a key, or nil.

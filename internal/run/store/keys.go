@@ -13,6 +13,7 @@ var OwnKeys = []string{
 	Converged, "gap", "loss_gap", "train_error", "test_error", "validation_error", "clean_train_error", "noisy_test_error",
 	"train_loss", "test_loss", "validation_loss", "noisy_test_loss", "test_rmse", "test_r2",
 	"baseline_error", "baseline_loss", "baseline_rmse", "baseline_r2", "baseline_train_error", "baseline_train_loss",
+	"weighted_train_error", "weighted_test_error", "baseline_weighted_error", "baseline_weighted_train_error",
 	"adversarial_fitted", "adversarial_error", "adversarial_steps", BatchLoss,
 }
 
@@ -27,6 +28,10 @@ const fittedBelow = 0.9
 func Unfitted(number func(key string) float64) bool {
 	// Under heavy label noise even the true classifier misses most training labels.
 	if number("clean_train_error") <= fittedBelow*number("baseline_error") {
+		return false
+	}
+	// Class weights trade errors on common classes for those on rare ones.
+	if number("weighted_train_error") <= fittedBelow*number("baseline_weighted_train_error") {
 		return false
 	}
 	if train := number("train_error"); train >= 0 {

@@ -24,6 +24,10 @@ import (
 // encoder has no version, which then reads new rows by version 1 of the rules.
 const Format = 2
 
+// extendedFormat is written in its place if the settings have more than a model and a loss. Readers
+// of format 2 would skip test views or class weights, and give other numbers without a word.
+const extendedFormat = 3
+
 const (
 	formatKey   = "gengap_format"
 	settingsKey = "settings"
@@ -38,7 +42,7 @@ var blankSum = strings.Repeat("0", 2*sha256.Size)
 
 // A File is a model as plain data.
 type File struct {
-	Settings any // the model and the loss, as package spec describes them
+	Settings any // the model, the loss, and any test views and class weights, as package spec describes them
 	Encoder  json.RawMessage
 	Tensors  []store.Tensor // in any order
 	Rows     string         // that it was trained on, as package seen writes them
@@ -60,8 +64,12 @@ func (f File) Write(w io.Writer) error {
 			return err
 		}
 	}
+	format := Format
+	if fields, _ := f.Settings.(map[string]any); len(fields) > 2 {
+		format = extendedFormat
+	}
 	content, err := safetensors.Serialize(views, map[string]string{
-		"format": "pt", formatKey: strconv.Itoa(Format), settingsKey: string(settings), EncoderKey: string(f.Encoder),
+		"format": "pt", formatKey: strconv.Itoa(format), settingsKey: string(settings), EncoderKey: string(f.Encoder),
 		seen.Key: f.Rows, sumKey: blankSum,
 	})
 	if err != nil {
@@ -134,12 +142,12 @@ func open(r io.Reader) (*weightfile.Header, error) {
 		return nil, err
 	}
 	switch format := file.Texts[formatKey]; format {
-	case "1", strconv.Itoa(Format):
+	case "1", strconv.Itoa(Format), strconv.Itoa(extendedFormat):
 		return file, nil
 	case "":
 		return nil, fmt.Errorf("%w, but tensors alone; 'gengap import' makes a run of weights", errNotModel)
 	default:
-		return nil, fmt.Errorf("it has format %.20q, and this gengap reads up to %d: use a newer one", format, Format)
+		return nil, fmt.Errorf("it has format %.20q, and this gengap reads up to %d: use a newer one", format, extendedFormat)
 	}
 }
 
