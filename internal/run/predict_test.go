@@ -180,7 +180,7 @@ func TestADamagedModelFileIsRefused(t *testing.T) {
 	header := `{"__metadata__":{"gengap_format":"1"},"w":{"dtype":"F32","shape":[1000000000],"data_offsets":[0,4000000000]}}`
 	for words, r := range map[string]io.Reader{
 		"not a model file":       strings.NewReader("x,y\n1,2\n3,4\n"),
-		"use a newer one":        bytes.NewReader(bytes.Replace(file, []byte(`"gengap_format":"2"`), []byte(`"gengap_format":"3"`), 1)),
+		"use a newer one":        bytes.NewReader(bytes.Replace(file, []byte(`"gengap_format":"2"`), []byte(`"gengap_format":"9"`), 1)),
 		"but tensors alone":      bytes.NewReader(bytes.Replace(file, []byte("gengap_format"), []byte("anothe_format"), 1)),
 		"promises 4000000000":    bytes.NewReader(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header...)),
 		"do not fit the model":   rewritten(func(f *modelfile.File) { model(f)["widths"] = []any{10_000_000} }),

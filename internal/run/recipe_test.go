@@ -104,7 +104,7 @@ func TestEveryPredictorHasTheRunsViewsAndLoss(t *testing.T) {
 }
 
 func TestDerivativesAreThoseOfTheLossThatIsLogged(t *testing.T) {
-	const h = 0.02
+	const h = 0.005
 	res := train(t, withEveryLoss())
 	check(t, res.Inspect(func(v measures.View) error {
 		rows, theta, random := v.Sample(measures.All), measures.Flatten(v.Weights()), v.Random("direction")

@@ -181,7 +181,6 @@ func (r Run) againstBaseline() string {
 		write = Figure
 	}
 	if weighted := r.Value("weighted_test_error"); weighted.Undefined == "" {
-		weighted.StdErr = 0
 		text += fmt.Sprintf(" (weighted by class, %s and %s)", Percent(weighted), Percent(r.Value("baseline_weighted_error")))
 	}
 	if fresh := r.Score("test_" + r.Scored()); !math.IsNaN(r.freshMean()) {
