@@ -44,6 +44,14 @@ func TestNamedMeasuresAreListedInFullBeforeTheVerdict(t *testing.T) {
 	}
 }
 
+func TestTheSummaryAndTheReportStateTheViewsAndTheLoss(t *testing.T) {
+	t.Chdir(t.TempDir())
+	text := succeed(t, "train --train-rows 200 --steps 60 --measure none --label-smoothing 0.1 --class-weights 3=2 --test-views mirror --out run").stdout
+	for _, told := range []string{strings.Join(strings.Fields(text), " "), contentOf(t, "run/report.html")} {
+		wantText(t, told, "averaged over 2 views", "smoothed by 0.1, weighted by class", "(weighted by class, ")
+	}
+}
+
 func TestARunThatLearntNothingSaysSo(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const line = "train --lr 1e-7 --steps 20 --out run"

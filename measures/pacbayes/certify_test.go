@@ -207,6 +207,7 @@ func TestRefusals(t *testing.T) {
 		"at least 8 rows":   {Data: digits(data.Options{Reserved: 0.02})},
 		"never saw":         {Data: digits(data.Options{Reserved: 0.001})},
 		"from a file":       {Data: free, Init: gengap.Init{File: "trained.safetensors"}},
+		"no test views":     {Data: free, TestViews: gengap.MirrorViews},
 		"adversarial":       {Data: free, Init: gengap.Init{Adversarial: &gengap.Adversarial{}}},
 		"stock ops":         {Data: free, Model: nn.Sequential{nn.Dense{}, stock{}}},
 		"at many steps":     {Data: free, Model: nn.Sequential{nn.Dense{}, nn.ODE{}}},
