@@ -8,7 +8,7 @@ runs.safetensors, the data and the results. The twins train in float64.
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -223,7 +223,7 @@ class Run:
     by_epoch: bool = False  # when the schedule moves
     batch: int = 6
     clip: float = 0
-    augment: Augment = Augment()
+    augment: Augment = field(default_factory=Augment)
     weights: Tensor | None = None  # of the classes, which the loss has too
     views: int = 1
 
