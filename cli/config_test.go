@@ -41,7 +41,7 @@ func TestASweepVariesReadySettings(t *testing.T) {
 func TestARunsFolderGivesItsModel(t *testing.T) {
 	t.Chdir(t.TempDir())
 	succeed(t, "train --model cnn:5x5x2/4,padding=valid --activation tanh --steps 2 --measure none --out first")
-	wantText(t, succeed(t, "train --init first --binary 0-4 --dropout 0.1 --steps 2 --measure none --out second").stdout, "fc2 is a new head")
+	wantText(t, succeed(t, "train --init first --binary 0-4 --dropout 0.1 --steps 2 --measure none --out second").stderr, "fc2 is a new head")
 	wantText(t, contentOf(t, "second/report.html"), "cnn:5x5x2/4,padding=valid", "--activation tanh", "--dropout 0.1")
 	write(t, "grid.toml", "init = \"first\"\nsteps = 1\nmeasure = \"none\"\n[grid]\nnew-head = [false, true]\n")
 	if plan := decode[planned](t, succeed(t, "sweep grid.toml --dry-run --json")); plan.Runs != 2 {
