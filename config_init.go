@@ -40,6 +40,8 @@ type Init struct {
 	NewHead bool
 	// Adversarial, if set, goes on from there to fit random labels.
 	Adversarial *Adversarial
+
+	reopened bool // the Config was read from its own run's folder
 }
 
 // Adversarial pre-trains on random labels until they are fitted. Its zero value

@@ -64,9 +64,12 @@ func (c Config) limit() int {
 // options returns a prepared config as the loop takes it.
 func (c Config) options(n *network.Network) run.Options {
 	o := run.Options{
-		Data:      c.Data,
-		Training:  c.training(n),
-		Init:      run.Init{Start: c.Init.start(), File: c.Init.File, Order: c.Init.Order, NewHead: c.Init.NewHead, Seen: sync.OnceValues(c.seenBefore)},
+		Data:     c.Data,
+		Training: c.training(n),
+		Init: run.Init{
+			Start: c.Init.start(), File: c.Init.File, Order: c.Init.Order, NewHead: c.Init.NewHead,
+			Reopened: c.Init.reopened, Seen: sync.OnceValues(c.seenBefore),
+		},
 		Limit:     c.limit(),
 		ThenSteps: c.ThenSteps,
 		Evaluate:  c.Evaluate,

@@ -89,7 +89,7 @@ var writers = map[string][][]string{
 // readers has a call of each other command. It is made in a sweep's folder, and must leave no trace there.
 var readers = map[string]string{
 	"analyze": "analyze . --resamples 100 --keep-unfitted", "cloud": "cloud flats.csv --measure persistence", "data": "data flats.csv",
-	"doctor": "doctor", "measures": "measures", "version": "version", "slurm": "slurm", "help": "help",
+	"summary": "summary", "doctor": "doctor", "measures": "measures", "version": "version", "slurm": "slurm", "help": "help",
 }
 
 func TestEveryCommandHasACaseOfClashingNames(t *testing.T) {

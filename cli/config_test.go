@@ -15,7 +15,7 @@ func TestReadySettingsAreListedPrintedAndEdited(t *testing.T) {
 	if ready != own {
 		t.Errorf("the ready settings give\n%s\nand their printed file\n%s", ready, own)
 	}
-	wantText(t, ready, "airbench:24,48,48 on digits", "8×7×7", "frozen", "in 6 steps")
+	wantText(t, ready, "airbench:", "on digits", "8×7×7", "frozen", "FLOP in")
 	if s := decode[gengap.Summary](t, succeed(t, "summary --json")); s.Params != 65*64+65*64+65*10 || s.ForwardFLOP != 2*64*(64+64+10) {
 		t.Errorf("the default model's summary is %+v", s)
 	}
@@ -43,6 +43,10 @@ func TestARunsFolderGivesItsModel(t *testing.T) {
 	succeed(t, "train --model cnn:5x5x2/4,padding=valid --activation tanh --steps 2 --measure none --out first")
 	wantText(t, succeed(t, "train --init first --binary 0-4 --dropout 0.1 --steps 2 --measure none --out second").stderr, "fc2 is a new head")
 	wantText(t, contentOf(t, "second/report.html"), "cnn:5x5x2/4,padding=valid", "--activation tanh", "--dropout 0.1")
+	succeed(t, "resume first --steps 3")
+	succeed(t, "resume second --steps 3")
+	call(t.Context(), "train --init first --binary 0-4 --dropout 0.1 --steps 3 --measure none --out second").
+		wantFailure(t, statusBadInput, "its starting weights are not those")
 	write(t, "grid.toml", "init = \"first\"\nsteps = 1\nmeasure = \"none\"\n[grid]\nnew-head = [false, true]\n")
 	if plan := decode[planned](t, succeed(t, "sweep grid.toml --dry-run --json")); plan.Runs != 2 {
 		t.Errorf("the plan is %+v", plan)

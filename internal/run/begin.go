@@ -24,7 +24,7 @@ func (l *Loop) begin(ctx context.Context) (*Result, error) {
 		}
 		header := l.header()
 		if startErr == nil && l.Init.File != "" {
-			header.InitHash = hashOf(l.network(), start)
+			header.InitHash, startErr = l.hashOfGiven(start)
 		}
 		for _, h := range l.hooks {
 			header.Hooks = append(header.Hooks, describeHook(h.hook))

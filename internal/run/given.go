@@ -50,6 +50,9 @@ func readGiven(path string) (tensors weightfile.File, encoder string, err error)
 	for _, t := range slices.Concat(end.Network.Weights, end.Network.Statistics) {
 		tensors[t.Name] = weightfile.Tensor{Shape: t.Shape, Type: safetensors.F32, Data: t.Data}
 	}
+	if header.Imported != nil && header.Imported.DataFile != "" { // such rows came prepared, with numbers for their classes
+		return tensors, "", nil
+	}
 	return tensors, header.Encoder, nil
 }
 
@@ -79,6 +82,16 @@ func GivenModel(dir string, known []any) (model nn.Layer, err error) {
 		return nil, fault.Inputf("cannot start from %s: %w", dir, err)
 	}
 	return model, nil
+}
+
+// hashOfGiven returns the hash of the starting weights for the run's header. An earlier run may have been
+// trained further since this one began from it. To a resume it has then gone, and the error says so.
+func (l *Loop) hashOfGiven(start network.Values) (string, error) {
+	hash := hashOf(l.network(), start)
+	if stored, err := l.Folder.Header(); err == nil && l.Init.Reopened && IsFolder(l.Init.File) && stored.InitHash != hash {
+		return "", fault.Inputf("cannot start from %s again: its weights have changed", l.Init.File)
+	}
+	return hash, nil
 }
 
 // decodeEncoder returns an encoder without outputs if the text describes none.

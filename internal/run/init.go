@@ -18,6 +18,8 @@ type Init struct {
 	File    string
 	Order   string
 	NewHead bool
+	// Reopened says that the options are those stored in the run's folder, and not a user's new call.
+	Reopened bool
 	// Seen gives the rows that the weights of File were trained on.
 	Seen func() (Seen, error)
 	// Pretraining is set for an adversarial start. It returns the training on random labels,

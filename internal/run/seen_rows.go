@@ -43,6 +43,9 @@ func SeenBy(path string, set *data.Set, load func(store.Header) (*data.Set, erro
 	if err != nil {
 		return s, fault.Inputf("cannot start from %s: %w", path, err)
 	}
+	if i := header.Imported; i != nil && i.DataFile != "" && header.DataHash != set.Hash() {
+		s.Doubt = "The rows that the starting weights were trained on came in a file of tensors, where scaling may hide which they are."
+	}
 	if s.Rows, err = seen.Before(folder); err != nil || header.Imported != nil && s.String() != "" {
 		return s, err
 	}
