@@ -1,9 +1,9 @@
-// Command bench times training steps, evaluation and start-up in gengap and in PyTorch, side by side.
+// Command bench times whole runs, training steps, evaluation and start-up in gengap and in PyTorch, side by side.
 //
-//	go run ./bench -python PATH [-compile] [-cuda]
+//	go run ./bench -python PATH [-only REGEXP] [-compile] [-cuda]
 //
-// The two take turns for some rounds, at each thread count and each of PyTorch's
-// settings. Each is then given its best median.
+// Short trials find each side's fastest thread counts, and PyTorch's fastest layouts and settings.
+// The two then take turns with those for some rounds, and each is given its best median.
 package main
 
 import (
@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gengap/gengap/cli"
 	"github.com/gengap/gengap/cuda"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/kernel"
@@ -25,7 +26,10 @@ import (
 var (
 	python   = flag.String("python", "python3", "a Python that has PyTorch")
 	rounds   = flag.Int("rounds", 5, "how often to time each setting")
-	only     = flag.String("only", "", "time only the rows whose description matches this regular expression")
+	only     = flag.String("only", "", "time only the rows whose description matches this regular expression, such as 'run of|resnet20'")
+	recipe = flag.String("recipe", "cifar10-quick", "the ready settings to run from start to finish")
+	turns = flag.Int("turns", 1, "how often to take each whole run")
+	with = flag.String("with", "", "more flags for the whole runs of both sides, such as '--epochs=1 --train-rows=1000'")
 	verbose  = flag.Bool("v", false, "print every timing to standard error")
 	compiled = flag.Bool("compile", false, "also time torch.compile, which needs a C++ compiler")
 	onGPU    = flag.Bool("cuda", false, "run both on the first GPU")
@@ -52,32 +56,49 @@ func (t timings) print(who string) {
 }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == asGengap {
+		os.Args = os.Args[1:]
+		cli.Main()
+		return
+	}
 	flag.Parse()
 	log.SetFlags(0)
-	run := printTable
+	task := printTables
 	if *oneStep {
-		run = takeOneStep
+		task = takeOneStep
 	}
-	if err := run(context.Background()); err != nil {
+	if err := task(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func printTable(ctx context.Context) error {
+func printTables(ctx context.Context) error {
 	wanted, err := regexp.Compile(*only)
 	if err != nil {
 		return err
 	}
+	peers, err := writePeers()
+	defer func() { _ = os.RemoveAll(peers) }() // the system clears what is left
+	if err != nil {
+		return err
+	}
 	fmt.Printf("%d CPUs, %s kernels\n\n", runtime.NumCPU(), kernel.Active())
+	if err := printRuns(ctx, wanted, peers); err != nil {
+		return err
+	}
+	return printSteps(ctx, wanted, peers)
+}
+
+func printSteps(ctx context.Context, wanted *regexp.Regexp, peers string) error {
 	fmt.Println("| work | gengap, ms | PyTorch, ms | ratio | compiled, ms | ratio | gengap's GFLOP/s, as if dense |\n|---|---|---|---|---|---|---|")
 	for _, w := range works {
-		if !wanted.MatchString(w.String()) {
+		if !wanted.MatchString(w.String()) || w.onlyGPU && !*onGPU {
 			continue
 		}
 		if *onGPU {
 			w.device, w.repeats = cuda.Device{}, max(w.repeats, min(20*w.repeats, 800))
 		}
-		ours, theirs, flop, err := compare(ctx, w)
+		ours, theirs, flop, err := compare(ctx, w, peers)
 		if err != nil {
 			return fmt.Errorf("%s: %w", w, err)
 		}
@@ -85,7 +106,7 @@ func printTable(ctx context.Context) error {
 	}
 	const startUp = "start-up: a process that loads mnist and takes a step"
 	if wanted.MatchString(startUp) && !*onGPU {
-		ours, theirs, err := compareStartUp(ctx)
+		ours, theirs, err := compareStartUp(ctx, peers)
 		if err != nil {
 			return err
 		}
@@ -113,34 +134,3 @@ func printRow(title string, ours, theirs timings, flop float64) {
 	}
 }
 
-// compare also returns the operations in the work's matrix products, as PyTorch counts them.
-func compare(ctx context.Context, w work) (ours, theirs timings, flop float64, err error) {
-	set, err := data.Load(ctx, w.data, data.Options{})
-	if err != nil {
-		return nil, nil, 0, err
-	}
-	torch, err := startPeer(ctx, w, set)
-	if err != nil {
-		return nil, nil, 0, err
-	}
-	defer torch.stop()
-	ours, theirs = timings{}, timings{}
-	for range max(1, *rounds) {
-		for threads := 1; threads <= runtime.NumCPU() && (w.device == nil || threads == 1); threads *= 2 {
-			label := fmt.Sprint("threads: ", threads)
-			turn, err := torch.turn(threads)
-			if err != nil {
-				return nil, nil, 0, err
-			}
-			for name, ms := range turn.Milliseconds {
-				theirs[label+", "+name] = append(theirs[label+", "+name], ms)
-			}
-			ms, err := w.time(ctx, set, threads)
-			if err != nil {
-				return nil, nil, 0, err
-			}
-			ours[label], flop = append(ours[label], ms), turn.Flop
-		}
-	}
-	return ours, theirs, flop, nil
-}

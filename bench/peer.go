@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,8 +14,17 @@ import (
 	"github.com/gengap/gengap/data"
 )
 
-//go:embed torch_step.py
-var torchStep string
+//go:embed peer/*.py peer/*.toml
+var peerFiles embed.FS
+
+// writePeers writes PyTorch's side to a new temporary folder, which the caller removes.
+func writePeers() (folder string, err error) {
+	if folder, err = os.MkdirTemp("", "gengap-bench"); err != nil {
+		return "", err
+	}
+	files, _ := fs.Sub(peerFiles, "peer") // it is embedded
+	return folder, os.CopyFS(folder, files)
+}
 
 // A peer is PyTorch, waiting for its turns at one work. It lives on between them, so that it compiles once.
 type peer struct {
@@ -24,12 +33,12 @@ type peer struct {
 	answers *json.Decoder
 }
 
-func startPeer(ctx context.Context, w work, set *data.Set) (*peer, error) {
-	args := []string{"-c", torchStep, "--model", w.model, "--variant", w.variant, "--shape"}
+func startPeer(ctx context.Context, w work, set *data.Set, peers string) (*peer, error) {
+	args := []string{filepath.Join(peers, "step.py"), "--model", w.model, "--variant", w.variant, "--shape"}
 	for _, n := range set.Shape() {
 		args = append(args, fmt.Sprint(n))
 	}
-	args = append(args, fmt.Sprint("--classes=", set.Classes()), fmt.Sprint("--batch=", w.batch), fmt.Sprint("--repeats=", w.repeats))
+	args = append(args, fmt.Sprint("--classes=", set.Classes()), fmt.Sprint("--batch=", w.batch))
 	if w.device != nil {
 		args = append(args, "--device=cuda")
 	}
@@ -46,14 +55,20 @@ func startPeer(ctx context.Context, w work, set *data.Set) (*peer, error) {
 	return &peer{command, orders, json.NewDecoder(answers)}, nil
 }
 
-// A turn holds the time under each of PyTorch's settings.
+// An order says how to time a work. An empty Setting stands for each of PyTorch's in turn.
+type order struct {
+	Threads, Repeats int
+	Setting string
+}
+
+// A turn holds the time under each setting of an order.
 type turn struct {
 	Milliseconds map[string]float64
 	Flop         float64
 }
 
-func (p *peer) turn(threads int) (t turn, err error) {
-	if _, err = fmt.Fprintln(p.orders, threads); err == nil {
+func (p *peer) turn(o order) (t turn, err error) {
+	if err = json.NewEncoder(p.orders).Encode(o); err == nil {
 		err = p.answers.Decode(&t)
 	}
 	if err != nil {

@@ -20,16 +20,17 @@ func takeOneStep(ctx context.Context) error {
 	return train(ctx, works[0].config(set, 0), 1, func(context.Context, hooks.Event) error { return errTimed })
 }
 
+// dataFolder returns where gengap keeps the named sets.
+func dataFolder() string {
+	cache, _ := os.UserCacheDir() // without one, loading fails and says so
+	return cmp.Or(os.Getenv("GENGAP_DATA"), filepath.Join(cache, "gengap"))
+}
+
 // compareStartUp times whole processes.
-func compareStartUp(ctx context.Context) (ours, theirs timings, err error) {
+func compareStartUp(ctx context.Context, peers string) (ours, theirs timings, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, nil, err
-	}
-	cache, _ := os.UserCacheDir() // without one, loading fails and says so
-	folder := os.Getenv("GENGAP_DATA")
-	if folder == "" {
-		folder = filepath.Join(cache, "gengap")
 	}
 	ours, theirs = timings{}, timings{}
 	for range max(1, *rounds) {
@@ -38,7 +39,7 @@ func compareStartUp(ctx context.Context) (ours, theirs timings, err error) {
 			command *exec.Cmd
 		}{
 			{ours, exec.CommandContext(ctx, self, "-one-step")},
-			{theirs, exec.CommandContext(ctx, *python, "-c", torchStep, "--one-step", filepath.Join(folder, "mnist"))},
+			{theirs, exec.CommandContext(ctx, *python, filepath.Join(peers, "step.py"), "--one-step", filepath.Join(dataFolder(), "mnist"))},
 		} {
 			start := time.Now()
 			if output, err := side.command.CombinedOutput(); err != nil {

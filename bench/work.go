@@ -18,12 +18,14 @@ import (
 type work struct {
 	model, data, variant string
 	batch, repeats       int
+	onlyGPU bool // a step takes seconds on a CPU
 	device               gengap.Device // nil for the CPU
 }
 
-// The models and variants, by the names that torch_step.py knows too.
+// The models and variants, by the names that peer/step.py knows too.
 const (
 	fcn5, cnn = "fcn5", "cnn:32,64/128"
+	resnet20, narrowAirbench, airbench = "resnet20", "airbench:24,48,48", "airbench"
 
 	batchNorm, adam, stableNoise, evaluation = "batch norm", "Adam", "stable noise", "evaluation"
 )
@@ -34,6 +36,10 @@ var works = []work{
 	{model: cnn, data: "mnist", batch: 64, repeats: 24},
 	{model: cnn, data: "cifar10", batch: 64, repeats: 24},
 	{model: cnn, data: "cifar10", variant: batchNorm, batch: 64, repeats: 16},
+	{model: resnet20, data: "cifar10", batch: 128, repeats: 8},
+	{model: narrowAirbench, data: "cifar10", batch: 250, repeats: 8},
+	{model: resnet20, data: "cifar10", batch: 2000, repeats: 4, onlyGPU: true},
+	{model: airbench, data: "cifar10", batch: 2000, repeats: 4, onlyGPU: true},
 	{model: fcn5, data: "california", batch: 32, repeats: 1000},
 	{model: fcn5, data: "mnist", variant: adam, batch: 32, repeats: 400},
 	{model: fcn5, data: "mnist", variant: stableNoise, batch: 32, repeats: 100},
@@ -52,10 +58,10 @@ func (w work) String() string {
 }
 
 func (w work) config(set *data.Set, threads int) gengap.Config {
-	model := models.FCN5()
-	if w.model == cnn {
-		model = models.CNN([]int{32, 64}, 128)
-	}
+	model := map[string]models.Model{
+		fcn5: models.FCN5(), cnn: models.CNN([]int{32, 64}, 128),
+		resnet20: models.CIFARResNet(20), narrowAirbench: models.Airbench(24, 48, 48), airbench: models.Airbench(),
+	}[w.model]
 	c := gengap.Config{
 		Data: set, Model: model.With(models.Options{BatchNorm: w.variant == batchNorm}), Optimizer: optim.SGD{LR: 0.01}, Batch: w.batch,
 		Evaluate: hooks.AtEnd(), Threads: threads, Device: w.device,

@@ -108,7 +108,7 @@ func launch(ctx context.Context, program string, args ...string) (outcome, error
 		return outcome{}, fmt.Errorf("%s: %w", child, err)
 	}
 	state := child.ProcessState
-	return outcome{output.String(), time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), peakMemory(state)}, nil
+	return outcome{output.String(), time.Since(start).Seconds(), (state.UserTime() + state.SystemTime()).Seconds(), process.PeakMemory(state)}, nil
 }
 
 func (o outcome) print(name string, peer outcome) {

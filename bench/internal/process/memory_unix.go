@@ -1,6 +1,6 @@
 //go:build unix
 
-package main
+package process
 
 import (
 	"os"
@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// peakMemory returns the most bytes that a finished process had resident.
-func peakMemory(process *os.ProcessState) float64 {
+// PeakMemory returns the most bytes that a finished process had resident.
+func PeakMemory(process *os.ProcessState) float64 {
 	peak := float64(process.SysUsage().(*syscall.Rusage).Maxrss)
 	if runtime.GOOS == "darwin" {
 		return peak

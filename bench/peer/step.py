@@ -1,4 +1,6 @@
-"""Time a work in PyTorch under each setting, once for each thread count on standard input.
+"""Time a work in PyTorch, once for each order on standard input.
+
+An order is a line of JSON, with Threads, Repeats and a Setting, or none for all of them.
 
 The batches are ready in memory, so unlike gengap's step this one gathers nothing. On a GPU
 it does not wait for the loss either, and cuDNN tunes itself and may use TF32.
@@ -13,6 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import networks
 import torch
 from torch import Tensor, nn
 
@@ -21,6 +24,8 @@ Work = Callable[[int], None]
 
 
 def build(args: argparse.Namespace) -> nn.Sequential:
+    if args.model.startswith(("resnet", "airbench")):
+        return networks.build(args.model)
     normed, features = args.variant == "batch norm", math.prod(args.shape)
     layers: list[nn.Module] = []
     if args.model != "fcn5":
@@ -119,13 +124,14 @@ def serve(args: argparse.Namespace) -> None:
     with FlopCounterMode(display=False) as counter:
         prepare(args, settings(args)[0])(0)
     for line in sys.stdin:
-        torch.set_num_threads(int(line))
-        times = {}
-        for setting in settings(args):
+        order = json.loads(line)
+        torch.set_num_threads(order["Threads"])
+        times, repeats = {}, order["Repeats"]
+        for setting in [order["Setting"]] if order["Setting"] else settings(args):
             torch.compiler.reset()  # after 8 recompilations it would fall back to eager
             work = prepare(args, setting)  # afresh, as fitted noise makes denormals
-            milliseconds(work, max(3, args.repeats // 4), args.device)
-            times[setting] = milliseconds(work, args.repeats, args.device)
+            milliseconds(work, max(3 if "compiled" in setting else 2, repeats // 4), args.device)
+            times[setting] = milliseconds(work, repeats, args.device)
         answer = {"Milliseconds": times, "Flop": counter.get_total_flops()}
         print(json.dumps(answer), flush=True)
 
@@ -150,7 +156,6 @@ def main() -> None:
     parser.add_argument("--shape", type=int, nargs="+", default=[784])
     parser.add_argument("--classes", type=int, default=10)
     parser.add_argument("--batch", type=int)
-    parser.add_argument("--repeats", type=int)
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--compile", action="store_true")
     parser.add_argument("--one-step", type=Path, help="the folder of MNIST")

@@ -1,0 +1,2 @@
+// Package process reads what a finished process used.
+package process
