@@ -39,7 +39,9 @@ func contenders(trials map[order]float64) (orders []order) {
 	return orders
 }
 
-func (o order) String() string { return strings.TrimSpace(fmt.Sprintf("threads: %d %s", o.Threads, o.Setting)) }
+func (o order) String() string {
+	return strings.TrimSpace(fmt.Sprintf("threads: %d %s", o.Threads, o.Setting))
+}
 
 // compare also returns the operations in the work's matrix products, as PyTorch counts them.
 func compare(ctx context.Context, w work, peers string) (ours, theirs timings, flop float64, err error) {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log"
 	"maps"
+	"os"
 	"regexp"
 	"runtime"
 	"slices"
@@ -19,7 +20,6 @@ import (
 
 	"github.com/gengap/gengap/cli"
 	"github.com/gengap/gengap/cuda"
-	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/kernel"
 )
 
@@ -27,9 +27,9 @@ var (
 	python   = flag.String("python", "python3", "a Python that has PyTorch")
 	rounds   = flag.Int("rounds", 5, "how often to time each setting")
 	only     = flag.String("only", "", "time only the rows whose description matches this regular expression, such as 'run of|resnet20'")
-	recipe = flag.String("recipe", "cifar10-quick", "the ready settings to run from start to finish")
-	turns = flag.Int("turns", 1, "how often to take each whole run")
-	with = flag.String("with", "", "more flags for the whole runs of both sides, such as '--epochs=1 --train-rows=1000'")
+	recipe   = flag.String("recipe", "cifar10-quick", "the ready settings to run from start to finish")
+	turns    = flag.Int("turns", 1, "how often to take each whole run")
+	with     = flag.String("with", "", "more flags for the whole runs of both sides, such as '--epochs=1 --train-rows=1000'")
 	verbose  = flag.Bool("v", false, "print every timing to standard error")
 	compiled = flag.Bool("compile", false, "also time torch.compile, which needs a C++ compiler")
 	onGPU    = flag.Bool("cuda", false, "run both on the first GPU")
@@ -133,4 +133,3 @@ func printRow(title string, ours, theirs timings, flop float64) {
 		theirs.print("PyTorch")
 	}
 }
-

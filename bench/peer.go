@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/gengap/gengap/data"
@@ -58,7 +60,7 @@ func startPeer(ctx context.Context, w work, set *data.Set, peers string) (*peer,
 // An order says how to time a work. An empty Setting stands for each of PyTorch's in turn.
 type order struct {
 	Threads, Repeats int
-	Setting string
+	Setting          string
 }
 
 // A turn holds the time under each setting of an order.

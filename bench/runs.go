@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -22,11 +23,11 @@ const asGengap = "gengap"
 // A run is what one process took, from its start to its end, and what it printed.
 type run struct {
 	seconds, peak float64
-	importing float64 // the seconds until Python had imported PyTorch
+	importing     float64 // the seconds until Python had imported PyTorch
 
-	Values        map[string]float64
-	Imported float64 // in seconds since 1970
-	Best          []string // the arguments that PyTorch's trial chose
+	Values   map[string]float64
+	Imported float64  // in seconds since 1970
+	Best     []string // the arguments that PyTorch's trial chose
 }
 
 // launch runs a process that prints JSON. Its peak is at least that of this process, which Linux hands

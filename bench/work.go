@@ -18,13 +18,13 @@ import (
 type work struct {
 	model, data, variant string
 	batch, repeats       int
-	onlyGPU bool // a step takes seconds on a CPU
+	onlyGPU              bool          // a step takes seconds on a CPU
 	device               gengap.Device // nil for the CPU
 }
 
 // The models and variants, by the names that peer/step.py knows too.
 const (
-	fcn5, cnn = "fcn5", "cnn:32,64/128"
+	fcn5, cnn                          = "fcn5", "cnn:32,64/128"
 	resnet20, narrowAirbench, airbench = "resnet20", "airbench:24,48,48", "airbench"
 
 	batchNorm, adam, stableNoise, evaluation = "batch norm", "Adam", "stable noise", "evaluation"

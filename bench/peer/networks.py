@@ -110,6 +110,7 @@ def whiten(weight: Tensor, images: Tensor) -> None:
 def start_as_identity(network: nn.Module) -> None:
     """Make the first filters of each 3×3 convolution that does not narrow copy its input."""
     for layer in network.modules():
-        if isinstance(layer, nn.Conv2d) and layer.kernel_size == (3, 3):
-            if layer.out_channels >= layer.in_channels:
-                nn.init.dirac_(layer.weight.data[: layer.in_channels])
+        if not isinstance(layer, nn.Conv2d) or layer.kernel_size != (3, 3):
+            continue
+        if layer.out_channels >= layer.in_channels:
+            nn.init.dirac_(layer.weight.data[: layer.in_channels])

@@ -10,11 +10,11 @@ import itertools
 import json
 import math
 import time
-import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import networks
+import tomllib
 import torch
 from optimisers import Settings, groups_of, refuse_rest
 from torch import Tensor, nn

@@ -130,7 +130,9 @@ def serve(args: argparse.Namespace) -> None:
         for setting in [order["Setting"]] if order["Setting"] else settings(args):
             torch.compiler.reset()  # after 8 recompilations it would fall back to eager
             work = prepare(args, setting)  # afresh, as fitted noise makes denormals
-            milliseconds(work, max(3 if "compiled" in setting else 2, repeats // 4), args.device)
+            milliseconds(
+                work, max(3 if "compiled" in setting else 2, repeats // 4), args.device
+            )
             times[setting] = milliseconds(work, repeats, args.device)
         answer = {"Milliseconds": times, "Flop": counter.get_total_flops()}
         print(json.dumps(answer), flush=True)

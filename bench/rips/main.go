@@ -23,6 +23,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/gengap/gengap/bench/internal/process"
 )
 
 var (

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/bits"
 	"runtime"
 	"slices"
 	"unsafe"
@@ -134,10 +135,11 @@ const (
 )
 
 // scratchFor returns room for n numbers, with any contents. All instructions use the same room, since
-// they run one at a time.
+// they run one at a time. Room that has been outgrown stays in use by earlier instructions, so it grows
+// by powers of two: all of it together is then less than twice the last.
 func (b *Backend) scratchFor(role scratchRole, n int) (*buffer[float32], error) {
 	if b.scratch[role] == nil || b.scratch[role].n < n {
-		larger, err := allocate[float32](b, n)
+		larger, err := allocate[float32](b, 1<<bits.Len(uint(max(n, 1)-1)))
 		if err != nil {
 			return nil, err
 		}

@@ -1,0 +1,31 @@
+package doctor
+
+import "github.com/gengap/gengap/internal/engine/ops"
+
+// cifarConvolutions has the shapes of ResNet-20 and airbench that a GPU treats in another way than the small
+// CNN's. cuBLAS picks its kernels by shape, and the number of channels decides how patches are moved.
+func (m *generator) cifarConvolutions() (all []opCase) {
+	for _, c := range []struct {
+		name                                               string
+		images, side, channels, filters, size, stride, pad int
+	}{
+		{"ResNet's first", 8, 32, 3, 16, 3, 1, 1},
+		{"ResNet's narrow", 8, 32, 16, 16, 3, 1, 1},
+		{"ResNet's strided", 8, 32, 16, 32, 3, 2, 1},
+		{"airbench's whitening", 8, 32, 3, 24, 2, 1, 0},
+		{"airbench's odd-sided", 2, 31, 24, 64, 3, 1, 1},
+		{"airbench's wide", 8, 3, 256, 256, 3, 1, 1},
+	} {
+		out := (c.side+2*c.pad-c.size)/c.stride + 1
+		f := ops.Filters{F: c.filters, Window: ops.Window{
+			N: c.images, H: c.side, W: c.side, C: c.channels, KH: c.size, KW: c.size, Stride: c.stride, Pad: c.pad, OH: out, OW: out,
+		}}
+		images, weights, maps := m.signed(f.N*f.H*f.W*f.C), m.signed(f.Taps()*f.C*f.F), m.signed(f.N*out*out*f.F)
+		all = append(all,
+			m.newCase(c.name+" convolution", ops.Conv{Filters: f}, len(maps), images, weights),
+			m.newCase(c.name+", input's gradient", ops.ConvGradInput{Filters: f}, len(images), maps, weights),
+			m.newCase(c.name+", weight's gradient", ops.ConvGradWeight{Filters: f}, len(weights), images, maps),
+		)
+	}
+	return all
+}
