@@ -90,11 +90,14 @@ func printTables(ctx context.Context) error {
 }
 
 func printSteps(ctx context.Context, wanted *regexp.Regexp, peers string) error {
+	const startUp = "start-up: a process that loads mnist and takes a step"
+	chosen := slices.DeleteFunc(slices.Clone(works), func(w work) bool { return !wanted.MatchString(w.String()) || w.onlyGPU && !*onGPU })
+	withStartUp := wanted.MatchString(startUp) && !*onGPU
+	if len(chosen) == 0 && !withStartUp {
+		return nil
+	}
 	fmt.Println("| work | gengap, ms | PyTorch, ms | ratio | compiled, ms | ratio | gengap's GFLOP/s, as if dense |\n|---|---|---|---|---|---|---|")
-	for _, w := range works {
-		if !wanted.MatchString(w.String()) || w.onlyGPU && !*onGPU {
-			continue
-		}
+	for _, w := range chosen {
 		if *onGPU {
 			w.device, w.repeats = cuda.Device{}, max(w.repeats, min(20*w.repeats, 800))
 		}
@@ -104,8 +107,7 @@ func printSteps(ctx context.Context, wanted *regexp.Regexp, peers string) error 
 		}
 		printRow(w.String(), ours, theirs, flop)
 	}
-	const startUp = "start-up: a process that loads mnist and takes a step"
-	if wanted.MatchString(startUp) && !*onGPU {
+	if withStartUp {
 		ours, theirs, err := compareStartUp(ctx, peers)
 		if err != nil {
 			return err

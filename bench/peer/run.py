@@ -16,6 +16,7 @@ from pathlib import Path
 import networks
 import tomllib
 import torch
+import torch._dynamo  # every optimiser imports it; here its time counts as importing
 from optimisers import Settings, groups_of, refuse_rest
 from torch import Tensor, nn
 
@@ -168,7 +169,7 @@ class Run:
 
     def train(self, at_once: int) -> dict[str, float]:
         """Return the last scores. Like gengap, it evaluates all training and test rows."""
-        values = {}
+        values: dict[str, float] = {}
         for done in range(self.steps):
             self.step(done)
             if (done + 1) % self.evaluate_every == 0 or done + 1 == self.steps:

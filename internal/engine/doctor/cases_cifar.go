@@ -5,6 +5,14 @@ import "github.com/gengap/gengap/internal/engine/ops"
 // cifarConvolutions has the shapes of ResNet-20 and airbench that a GPU treats in another way than the small
 // CNN's. cuBLAS picks its kernels by shape, and the number of channels decides how patches are moved.
 func (m *generator) cifarConvolutions() (all []opCase) {
+	// Sums of small whole numbers are exact in any order, so that rounding in the long ones cannot fail a sound GPU.
+	whole := func(n int) []float32 {
+		x := m.integers(n, 7)
+		for i := range x {
+			x[i] -= 3
+		}
+		return x
+	}
 	for _, c := range []struct {
 		name                                               string
 		images, side, channels, filters, size, stride, pad int
@@ -20,7 +28,7 @@ func (m *generator) cifarConvolutions() (all []opCase) {
 		f := ops.Filters{F: c.filters, Window: ops.Window{
 			N: c.images, H: c.side, W: c.side, C: c.channels, KH: c.size, KW: c.size, Stride: c.stride, Pad: c.pad, OH: out, OW: out,
 		}}
-		images, weights, maps := m.signed(f.N*f.H*f.W*f.C), m.signed(f.Taps()*f.C*f.F), m.signed(f.N*out*out*f.F)
+		images, weights, maps := whole(f.N*f.H*f.W*f.C), whole(f.Taps()*f.C*f.F), whole(f.N*out*out*f.F)
 		all = append(all,
 			m.newCase(c.name+" convolution", ops.Conv{Filters: f}, len(maps), images, weights),
 			m.newCase(c.name+", input's gradient", ops.ConvGradInput{Filters: f}, len(images), maps, weights),
