@@ -110,8 +110,9 @@ type waiter struct {
 	wake   chan struct{}
 }
 
-// spinsBeforeSleep lasts about a tenth of a millisecond.
-const spinsBeforeSleep = 1 << 17
+// spinsBeforeSleep lasts about a third of a millisecond. That outlasts the usual wait for the slower
+// half of a large product, and a pass of one thread over a small network's weights.
+const spinsBeforeSleep = 1 << 20
 
 // waitWhile returns once state no longer has a value. Whoever changes the state must call notify.
 func (w *waiter) waitWhile(state *atomic.Int32, value int32) {
