@@ -8,7 +8,6 @@ import (
 // A Pool runs tasks of a few microseconds on all threads, without allocating.
 // One goroutine at a time may use it.
 type Pool struct {
-	task     func(part, parts int)
 	slots    []slot // slots[i] holds part i+1; the caller does part 0
 	caller   waiter
 	workers  sync.WaitGroup
@@ -23,10 +22,12 @@ const (
 	closed
 )
 
+// A slot has all that passes between the caller and one worker, so that one cache line carries it.
 type slot struct {
 	state  atomic.Int32
+	task   func(part, parts int)
 	worker waiter
-	_      [112]byte // keeps slots on cache lines of their own
+	_      [96]byte // keeps slots on cache lines of their own
 }
 
 // NewPool starts threads − 1 workers, which run until Close.
@@ -48,9 +49,8 @@ func (p *Pool) Threads() int { return len(p.slots) + 1 }
 // has not begun, so a busy machine does not stall it. A panic in a task is raised again on the
 // caller's goroutine.
 func (p *Pool) Run(task func(part, parts int)) {
-	p.task = task
-	p.setAll(offered)
-	p.do(0)
+	p.setAll(offered, task)
+	p.do(task, 0)
 	for i := range p.slots {
 		p.claim(i)
 	}
@@ -63,19 +63,20 @@ func (p *Pool) Run(task func(part, parts int)) {
 	}
 }
 
-func (p *Pool) do(part int) {
+func (p *Pool) do(task func(part, parts int), part int) {
 	defer keepPanic(&p.panicked)
-	p.task(part, p.Threads())
+	task(part, p.Threads())
 }
 
 // Close ends the workers.
 func (p *Pool) Close() {
-	p.setAll(closed)
+	p.setAll(closed, nil)
 	p.workers.Wait()
 }
 
-func (p *Pool) setAll(state int32) {
+func (p *Pool) setAll(state int32, task func(part, parts int)) {
 	for i := range p.slots {
+		p.slots[i].task = task
 		p.slots[i].state.Store(state)
 		p.slots[i].worker.notify()
 	}
@@ -84,7 +85,7 @@ func (p *Pool) setAll(state int32) {
 // claim runs the part in slot i, unless another thread has taken it.
 func (p *Pool) claim(i int) {
 	if s := &p.slots[i]; s.state.Load() == offered && s.state.CompareAndSwap(offered, taken) {
-		p.do(i + 1)
+		p.do(s.task, i+1)
 		s.state.CompareAndSwap(taken, idle)
 		p.caller.notify()
 	}
