@@ -127,7 +127,7 @@ func TestWrongUsesOfOwnOptimisersAndOfGroupsAreRefused(t *testing.T) {
 		"--group fc1:lr=1 --lr 0":                   "takes no groups",
 		"--optim muon:steps=1000":                   "from 1 to 100",
 	} {
-		call(t.Context(), smallRun+flags, ownTraining...).wantFailure(t, statusBadInput, want)
+		wantText(t, call(t.Context(), smallRun+flags, ownTraining...).must(t, statusBadInput).stderr, want)
 	}
 	for want, extra := range map[string]Extra{
 		"is a ready one": Optimizer("mine", optim.Adam{}), "is taken": Optimizer("sgd", signum{}), "it is nil": Loss("mine", nil),
@@ -147,7 +147,7 @@ func TestAProgramWithoutARunsOptimiserDoesAllButTakeItsSteps(t *testing.T) {
 	}
 	wantText(t, succeed(t, "measure run --measure param_norm").stdout, "param_norm")
 	succeed(t, "report run")
-	for _, line := range []string{"resume run --steps 300", "measure run --measure ph_dim:window=250", "export run trajectory --out path.npy"} {
+	for _, line := range []string{"resume run --steps 300", "measure run --measure ph_dim:window=250", "export run trajectory path.npy"} {
 		call(t.Context(), line).wantFailure(t, statusBadInput, "cli.signum is not known to this program")
 	}
 	wantText(t, succeed(t, "measure run --measure ph_dim:window=250", ownTraining...).stdout, "ph_dim")
@@ -155,6 +155,20 @@ func TestAProgramWithoutARunsOptimiserDoesAllButTakeItsSteps(t *testing.T) {
 	succeed(t, "resume run --steps 300", ownTraining...)
 	succeed(t, smallRun+"--steps 300 --optim signum --out long", ownTraining...)
 	if weightsIn(t, "run") != weightsIn(t, "long") {
+		t.Error("the lengthened run ends elsewhere than one that was as long from the start")
+	}
+}
+
+func TestARunIsLengthenedOnlyIfItsGroupsKeepTheirRates(t *testing.T) {
+	t.Chdir(t.TempDir())
+	succeed(t, smallRun+"--steps 9 --group fc1:schedule=linear --out spanning")
+	call(t.Context(), "resume spanning --steps 12").wantFailure(t, statusBadInput, "depends on its length")
+
+	const ending = "--optim muon --sam 0.1 --group fc1:schedule=linear,epochs=2 "
+	succeed(t, smallRun+ending+"--steps 6 --out short")
+	succeed(t, "resume short --steps 12")
+	succeed(t, smallRun+ending+"--steps 12 --out long")
+	if weightsIn(t, "short") != weightsIn(t, "long") {
 		t.Error("the lengthened run ends elsewhere than one that was as long from the start")
 	}
 }

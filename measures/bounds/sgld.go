@@ -24,7 +24,7 @@ func (b SGLD) Plan(s measures.Setup) (measures.Plan, error) {
 	delta, err := filledDelta(b.Delta, s)
 	// At a rate of 0 nothing pushes the walk, so it needs no noise.
 	if o := s.Optimizer; err == nil && !s.Imported && (!o.SGD || o.Langevin == 0 && o.Rate > 0) {
-		err = measures.NotApplicable("it needs SGD with Gaussian noise")
+		err = measures.NotApplicable("it needs SGD with Gaussian noise, and without SAM or groups of parameters")
 	}
 	if err == nil && s.RateFollows != "" {
 		err = measures.NotApplicable("it needs rates that do not depend on the data, and these follow %s", s.RateFollows)

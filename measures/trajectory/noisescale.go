@@ -65,7 +65,7 @@ func sdeScale(v measures.View) measures.Value {
 	case v.Step() == 0:
 		return measures.Value{Undefined: "no step has been taken"}
 	case !o.SGD || o.Momentum >= 1:
-		return measures.Value{Undefined: "the formula is for SGD, with a momentum below 1"}
+		return measures.Value{Undefined: "the formula is for SGD, with a momentum below 1 and without SAM or groups of parameters"}
 	}
 	return measures.Value{
 		Number: o.Rate * (float64(rows)/float64(min(o.Batch, rows)) - 1) / (1 - o.Momentum),

@@ -26,7 +26,7 @@ func (o extragradient) Update(s *optim.Step) error {
 
 func TestMuonSAMGroupsAndAUsersOptimiserAgreeWithTheCPU(t *testing.T) {
 	useGPU(t)
-	c := config(models.CNN([]int{4, 6}, 12).With(models.Options{Activation: nn.Tanh{}, Dropout: 0.2}))
+	c := config(models.CNN([]int{2, 3}, 6).With(models.Options{Activation: nn.Tanh{}, Dropout: 0.2}))
 	c.Optimizer, c.SAM, c.Clip, c.Freeze = optim.Muon{LR: 0.005, Steps: 3, Rescale: true}, 0.05, 1, []string{"conv1.weight"}
 	c.Groups = []optim.Group{
 		{Params: []string{"conv1"}, Optimizer: optim.SGD{Momentum: 0.5}, Epochs: 2},
