@@ -162,7 +162,7 @@ func TestAProgramWithoutARunsOptimiserDoesAllButTakeItsSteps(t *testing.T) {
 func TestARunIsLengthenedOnlyIfItsGroupsKeepTheirRates(t *testing.T) {
 	t.Chdir(t.TempDir())
 	succeed(t, smallRun+"--steps 9 --group fc1:schedule=linear --out spanning")
-	call(t.Context(), "resume spanning --steps 12").wantFailure(t, statusBadInput, "depends on its length")
+	wantText(t, call(t.Context(), "resume spanning --steps 12").must(t, statusBadInput).stderr, "depends on its length")
 
 	const ending = "--optim muon --sam 0.1 --group fc1:schedule=linear,epochs=2 "
 	succeed(t, smallRun+ending+"--steps 6 --out short")
