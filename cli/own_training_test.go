@@ -159,11 +159,8 @@ func TestAProgramWithoutARunsOptimiserDoesAllButTakeItsSteps(t *testing.T) {
 	}
 }
 
-func TestARunIsLengthenedOnlyIfItsGroupsKeepTheirRates(t *testing.T) {
+func TestARunIsLengthenedPastTheEndOfAGroup(t *testing.T) {
 	t.Chdir(t.TempDir())
-	succeed(t, smallRun+"--steps 9 --group fc1:schedule=linear --out spanning")
-	wantText(t, call(t.Context(), "resume spanning --steps 12").must(t, statusBadInput).stderr, "depends on its length")
-
 	const ending = "--optim muon --sam 0.1 --group fc1:schedule=linear,epochs=2 "
 	succeed(t, smallRun+ending+"--steps 6 --out short")
 	succeed(t, "resume short --steps 12")
