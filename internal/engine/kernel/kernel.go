@@ -1,8 +1,8 @@
 // Package kernel holds the arithmetic loops of the CPU back end. Each runs on one thread.
 //
-// Every kernel has a plain twin in Go, which is the portable fallback and also runs in float64. The
-// matrix product and the elementwise kernels have AVX-512, AVX2 and NEON forms, and the others an AVX2
-// form. The form is chosen at run time. AVX-512 and AVX2 sum in the same order, and so give the same bits.
+// Every kernel has a plain twin in Go, which is the portable fallback and also runs in float64. Most
+// have AVX-512, AVX2 and NEON forms, of which one is chosen at run time; only x86-64 has those that skip
+// zeros. AVX-512 and AVX2 sum in the same order, and so give the same bits.
 package kernel
 
 import (

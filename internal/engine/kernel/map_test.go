@@ -96,3 +96,25 @@ func TestEveryFuncHasANameAndATwin(t *testing.T) {
 		t.Errorf("an unknown function gives the error %v", err)
 	}
 }
+
+func TestMapsHaveTheSameBitsInEveryAssembly(t *testing.T) {
+	for _, f := range Funcs() {
+		var first []float32
+		for _, isa := range Supported()[1:] {
+			source := random.New(1, "test").At(0)
+			b := Block[float32]{Rows: 1, Cols: 999, K: [8]float32{0.25, 0.5, 0.125, 0.9, 0.1, 0.01, 0.7, 1.3}}
+			for i := range b.X {
+				b.X[i].Data = normals[float32](&source, b.Cols)
+			}
+			restore := Use(isa)
+			Map(f, &b)
+			restore()
+			if first == nil {
+				first = b.X[0].Data
+			}
+			if !slices.EqualFunc(b.X[0].Data, first, func(x, y float32) bool { return near(float64(x), float64(y), 0) }) {
+				t.Errorf("%v differs on %s", f, isa)
+			}
+		}
+	}
+}
