@@ -9,19 +9,13 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-// Arithmetic on eight float32 lanes. Each function emits instructions, and
-// returns a new register that holds the result.
+// Arithmetic on eight float32 lanes, for kernels that move numbers between lanes; package elementwise has
+// the others. Each function emits instructions, and returns a new register that holds the result.
 
 type vec = VecVirtual
 
-// Predicates of VCMPPS; all but unordered and unequal are false for NaN.
-const (
-	equal     = 0x00
-	unordered = 0x03
-	unequal   = 0x04
-	less      = 0x11
-	atMost    = 0x12
-)
+// unequal is a predicate of VCMPPS, which is true for NaN.
+const unequal = 0x04
 
 var constants = map[uint32]Mem{}
 
@@ -51,22 +45,15 @@ func binary(instruction func(...Op)) func(a, b vec) vec {
 }
 
 var (
-	add, sub, mul, div = binary(VADDPS), binary(VSUBPS), binary(VMULPS), binary(VDIVPS)
-	and, or, xor       = binary(VANDPS), binary(VORPS), binary(VXORPS)
-	addInt, subInt     = binary(VPADDD), binary(VPSUBD)
-	// These return b where either is NaN.
-	smaller, larger = binary(VMINPS), binary(VMAXPS)
+	add, sub, div = binary(VADDPS), binary(VSUBPS), binary(VDIVPS)
+	and, xor      = binary(VANDPS), binary(VXORPS)
 )
 
-func unary(instruction func(...Op)) func(a vec) vec {
-	return func(a vec) vec {
-		v := YMM()
-		instruction(a, v)
-		return v
-	}
+func toFloat(a vec) vec {
+	v := YMM()
+	VCVTDQ2PS(a, v)
+	return v
 }
-
-var sqrt, toFloat, toNearestInt = unary(VSQRTPS), unary(VCVTDQ2PS), unary(VCVTPS2DQ)
 
 func shift(instruction func(...Op), a vec, by uint8) vec {
 	v := YMM()
@@ -74,27 +61,9 @@ func shift(instruction func(...Op), a vec, by uint8) vec {
 	return v
 }
 
-// fma returns a·b + c.
-func fma(a, b, c vec) vec {
-	v := YMM()
-	VMOVAPS(c, v)
-	VFMADD231PS(a, b, v)
-	return v
-}
-
-func abs(a vec) vec  { return and(a, bits(1<<31-1)) }
-func sign(a vec) vec { return and(a, bits(1<<31)) }
-
 func compare(a vec, predicate uint8, b vec) vec {
 	v := YMM()
 	VCMPPS(U8(predicate), b, a, v)
-	return v
-}
-
-// choose returns yes where the condition's sign bit is set, else no.
-func choose(condition, yes, no vec) vec {
-	v := YMM()
-	VBLENDVPS(condition, yes, no, v)
 	return v
 }
 

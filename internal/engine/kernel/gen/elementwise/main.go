@@ -55,6 +55,12 @@ var kernels []kernel
 // An assembler collects the text of one instruction set's kernels.
 type assembler struct{ strings.Builder }
 
+// begin starts a kernel that has so many bytes of local variables.
+func (a *assembler) begin(k kernel, frame int) {
+	_, size := k.arguments()
+	fmt.Fprintf(&a.Builder, "\nTEXT ·%s(SB), NOSPLIT, $%d-%d\n", k.name, frame, size)
+}
+
 // do writes instructions and labels, which semicolons part.
 func (a *assembler) do(format string, args ...any) {
 	for instruction := range strings.SplitSeq(fmt.Sprintf(format, args...), "; ") {

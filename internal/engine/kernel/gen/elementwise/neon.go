@@ -41,8 +41,7 @@ func (s *neon) text() string { return s.String() }
 
 func (s *neon) write(k kernel) {
 	p := compile(k, neonSpare)
-	_, size := k.arguments()
-	fmt.Fprintf(s, "\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", k.name, size)
+	s.begin(k, 0)
 	if k.flush {
 		s.do("MRS FPCR, R15; ORR $0x1000000, R15, R14; MSR R14, FPCR")
 	}

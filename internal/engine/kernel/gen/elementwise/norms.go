@@ -28,10 +28,10 @@ type activation struct {
 var (
 	identity = activation{"NoActivation", func(z vec) vec { return z }, nil}
 	relu     = activation{"ReLUActivation", func(z vec) vec { return gate(z, z, k(0)) }, func(g, z vec) vec { return gate(g, z, k(0)) }}
-	gaussian = activation{"GELUActivation", gelu, func(g, z vec) vec { return mul(g, geluSlope(z)) }}
+	smooth   = activation{"GELUActivation", gelu, func(g, z vec) vec { return mul(g, geluSlope(z)) }}
 )
 
-// describeNorms adds the kernels whose formulas stand beside kernel.Normalise and kernel.CentredSums.
+// describeNorms adds the kernels whose formulas are in package kernel's norm.go.
 func describeNorms() {
 	tensors := []int{normX, normG, normAddend, normY}
 	norm := func(name, entry string, body func()) {
@@ -44,7 +44,7 @@ func describeNorms() {
 		set(normDot, fma(g, centred, x(normDot)))
 	}
 
-	for _, f := range []activation{identity, relu, gaussian} {
+	for _, f := range []activation{identity, relu, smooth} {
 		for addends := range 3 {
 			norm(fmt.Sprint("normalise", f.name, addends), fmt.Sprintf("normalise[%s][%d]", f.name, addends), func() {
 				z := normalised(centred())
@@ -65,7 +65,7 @@ func describeNorms() {
 	})
 	norm("centredSums", "centredSums[NoActivation][0]", func() { accumulate(x(normG), centred()) })
 	byOutput := activation{name: "ReLUByOutput", back: relu.back}
-	for _, f := range []activation{relu, gaussian, byOutput} {
+	for _, f := range []activation{relu, smooth, byOutput} {
 		for addends := range 2 {
 			norm(fmt.Sprint("sums", f.name, addends), fmt.Sprintf("centredSums[%s][%d]", f.name, addends), func() {
 				d, g := centred(), x(normG)

@@ -64,8 +64,7 @@ func (s *x86) write(k kernel) {
 	if k.flush {
 		frame = 8
 	}
-	_, size := k.arguments()
-	fmt.Fprintf(s, "\nTEXT ·%s(SB), NOSPLIT, $%d-%d\n", k.name, frame, size)
+	s.begin(k, frame)
 	if k.flush {
 		s.do("VSTMXCSR (SP); MOVL (SP), AX; ORL $0x8040, AX; MOVL AX, 4(SP); VLDMXCSR 4(SP)")
 	}
