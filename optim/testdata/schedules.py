@@ -29,17 +29,32 @@ cases = {
     "linear": rates(lambda o: lr.LinearLR(o, 1.0, 0.0, STEPS)),
     "linear to a floor": rates(lambda o: lr.LinearLR(o, 1.0, 0.2, 21)),
     "linear after a warm-up": rates(
-        lambda o: lr.SequentialLR(o, [lr.LinearLR(o, 0.2, 1.0, 4), lr.LinearLR(o, 1.0, 0.0, STEPS - 5)], [5])
+        lambda o: lr.SequentialLR(
+            o, [lr.LinearLR(o, 0.2, 1.0, 4), lr.LinearLR(o, 1.0, 0.0, STEPS - 5)], [5]
+        )
     ),
     "one cycle": rates(lambda o: lr.OneCycleLR(o, 1.0, STEPS, cycle_momentum=False)),
     "one straight cycle": rates(
         lambda o: lr.OneCycleLR(
-            o, 1.0, STEPS, pct_start=0.23, anneal_strategy="linear", cycle_momentum=False, div_factor=5, final_div_factor=4
+            o,
+            1.0,
+            STEPS,
+            pct_start=0.23,
+            anneal_strategy="linear",
+            cycle_momentum=False,
+            div_factor=5,
+            final_div_factor=4,
         )
     ),
-    "one cycle that hardly rises": rates(lambda o: lr.OneCycleLR(o, 1.0, STEPS, pct_start=0.01, cycle_momentum=False)),
+    "one cycle that hardly rises": rates(
+        lambda o: lr.OneCycleLR(o, 1.0, STEPS, pct_start=0.01, cycle_momentum=False)
+    ),
     "milestones in steps": rates(lambda o: lr.MultiStepLR(o, [1, 7, 7, 20], 0.5)),
-    "milestones in epochs": rates(lambda o: lr.MultiStepLR(o, [2, 5]), every=STEPS_PER_EPOCH),
+    "milestones in epochs": rates(
+        lambda o: lr.MultiStepLR(o, [2, 5]), every=STEPS_PER_EPOCH
+    ),
 }
-lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(values)}" for name, values in cases.items())
+lines = ",\n".join(
+    f"{json.dumps(name)}: {json.dumps(values)}" for name, values in cases.items()
+)
 Path(__file__).with_suffix(".json").write_text("{\n" + lines + "\n}\n")

@@ -16,14 +16,23 @@ STEPS = 30
 torch.manual_seed(0)
 x, y = torch.randn(26, 4), torch.arange(26) % 3
 layers = OrderedDict[str, nn.Module](
-    fc1=nn.Linear(4, 5), bn1=nn.BatchNorm1d(5), tanh1=nn.Tanh(), fc2=nn.Linear(5, 3), bn2=nn.BatchNorm1d(3), tanh2=nn.Tanh(), fc3=nn.Linear(3, 3)
+    fc1=nn.Linear(4, 5),
+    bn1=nn.BatchNorm1d(5),
+    tanh1=nn.Tanh(),
+    fc2=nn.Linear(5, 3),
+    bn2=nn.BatchNorm1d(3),
+    tanh2=nn.Tanh(),
+    fc3=nn.Linear(3, 3),
 )
 start = nn.Sequential(layers)
 
 
 def numbers(model: nn.Module) -> list[float]:
     """Returns the weights, and then the statistics."""
-    tensors = [*model.parameters(), *(b for b in model.buffers() if b.is_floating_point())]
+    tensors = [
+        *model.parameters(),
+        *(b for b in model.buffers() if b.is_floating_point()),
+    ]
     return [round(value, 8) for t in tensors for value in t.flatten().tolist()]
 
 
@@ -40,7 +49,9 @@ def averaged(steps: range, decay: float | None = None) -> list[float]:
     """Returns the average of the iterates after some steps, with its statistics estimated anew."""
     model = copy.deepcopy(start)
     optimiser = SGD(model.parameters(), lr=0.2, momentum=0.5)
-    average = swa_utils.AveragedModel(model, multi_avg_fn=swa_utils.get_ema_multi_avg_fn(decay) if decay else None)
+    average = swa_utils.AveragedModel(
+        model, multi_avg_fn=swa_utils.get_ema_multi_avg_fn(decay) if decay else None
+    )
     for step in range(1, STEPS + 1):
         update(model, optimiser)
         if step in steps:
@@ -60,12 +71,23 @@ def plateau(key: str, cooldown: int, floor: float) -> list[float]:
     """Returns the rate of each step, and then the last network."""
     model = copy.deepcopy(start)
     optimiser = SGD(model.parameters(), lr=0.2, momentum=0.5)
-    scheduler = ReduceLROnPlateau(optimiser, factor=0.7, patience=2, threshold=0.04, cooldown=cooldown, min_lr=0.2 * floor)
+    scheduler = ReduceLROnPlateau(
+        optimiser,
+        factor=0.7,
+        patience=2,
+        threshold=0.04,
+        cooldown=cooldown,
+        min_lr=0.2 * floor,
+    )
     rates = []
     for _ in range(STEPS):
         rates.append(optimiser.param_groups[0]["lr"])
         loss = update(model, optimiser)
-        scheduler.step(loss if key == "batch_loss" else nn.functional.cross_entropy(model.eval()(x), y).item())
+        scheduler.step(
+            loss
+            if key == "batch_loss"
+            else nn.functional.cross_entropy(model.eval()(x), y).item()
+        )
     return rates + numbers(model)
 
 
@@ -81,5 +103,7 @@ cases = {
 }
 here = Path(__file__)
 save_file(start.state_dict(), here.with_suffix(".safetensors"))
-lines = ",\n".join(f"{json.dumps(name)}: {json.dumps(values)}" for name, values in cases.items())
+lines = ",\n".join(
+    f"{json.dumps(name)}: {json.dumps(values)}" for name, values in cases.items()
+)
 here.with_suffix(".json").write_text("{\n" + lines + "\n}\n")
