@@ -50,11 +50,16 @@ gengap resume runs/first --threads 2 --data /new/place/iris.csv`,
 		if err != nil {
 			return err
 		}
-		train := gengap.Train
+		train, again := gengap.Train, s.moved()
 		if asked := s.asked.Config; asked.Epochs > 0 || asked.Steps > 0 {
 			train, c.Epochs, c.Steps = gengap.Lengthen, asked.Epochs, asked.Steps
 		}
-		return a.trainAndShow(cmd.Context(), train, s.adjust(c), hs, dataNotes(c.Data), s.moved()...)
+		for _, f := range lengthFlags { // a failure may come before the new length is stored
+			if s.asked.Has(f.Name) {
+				again = append(again, "--"+f.Name, given.Cell(f.Name))
+			}
+		}
+		return a.trainAndShow(cmd.Context(), train, s.adjust(c), hs, dataNotes(c.Data), again...)
 	}
 	return cmd
 }
