@@ -1,7 +1,6 @@
 package kernel
 
 import (
-	"math"
 	"testing"
 
 	"github.com/gengap/gengap/internal/random"
@@ -15,7 +14,7 @@ func TestWinogradMatricesCorrelate(t *testing.T) {
 		for p := range 6 {
 			sum += aT[i][p] * g[p][k] * bT[p][j]
 		}
-		if want := float64(oneIf(j == i+k)); math.Abs(sum-want) > 1e-14 {
+		if want := float64(oneIf(j == i+k)); !near(sum, want, 1e-14) {
 			t.Errorf("output %d, tap %d, input %d: got %v, want %v", i, k, j, sum, want)
 		}
 	}
