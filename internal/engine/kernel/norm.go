@@ -73,7 +73,7 @@ func Normalise[T Float](b *NormBlock[T]) {
 			i := row*b.Cols + j
 			z := b.normalised(i, j)
 			if b.AddendGain != nil {
-				z += T(b.Addend[i] * b.AddendGain[j]) // The conversion forbids a fused multiply-add.
+				z += T(b.Addend[i] * b.AddendGain[j]) //nolint:unconvert // the conversion forbids a fused multiply-add
 			} else if b.Addend != nil {
 				z += b.Addend[i]
 			}
@@ -110,7 +110,7 @@ func CentredSums[T Float](b *NormBlock[T]) {
 			case ReLUByOutput:
 				h = gate(h, b.Y[i], b.Slope)
 			case GELUActivation:
-				h = T(h * geluSlope(b.normalised(i, j)))
+				h = T(h * geluSlope(b.normalised(i, j))) //nolint:unconvert // as in Normalise
 			}
 			if b.Activation != NoActivation {
 				b.Out[i] = h
