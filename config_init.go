@@ -41,7 +41,8 @@ type Init struct {
 	// Adversarial, if set, goes on from there to fit random labels.
 	Adversarial *Adversarial
 
-	reopened bool // the Config was read from its own run's folder
+	// Reopened is set by [Opener.Settings]. It lets the run go on even if the run in File has been trained further.
+	Reopened bool `spec:"-"`
 }
 
 // Adversarial pre-trains on random labels until they are fitted. Its zero value

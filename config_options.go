@@ -68,7 +68,7 @@ func (c Config) options(n *network.Network) run.Options {
 		Training: c.training(n),
 		Init: run.Init{
 			Start: c.Init.start(), File: c.Init.File, Order: c.Init.Order, NewHead: c.Init.NewHead,
-			Reopened: c.Init.reopened, Seen: sync.OnceValues(c.seenBefore),
+			Reopened: c.Init.Reopened, Seen: sync.OnceValues(c.seenBefore),
 		},
 		Limit:     c.limit(),
 		ThenSteps: c.ThenSteps,

@@ -73,7 +73,7 @@ func (o Opener) Settings(ctx context.Context, dir string) (Config, []hooks.Hook,
 		return Config{}, nil, err
 	}
 	c, err := o.config(ctx, dir, header)
-	c.Init.reopened = c.Init.File != ""
+	c.Init.Reopened = c.Init.File != ""
 	return c, hs, err
 }
 

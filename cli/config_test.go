@@ -45,8 +45,8 @@ func TestARunsFolderGivesItsModel(t *testing.T) {
 	wantText(t, contentOf(t, "second/report.html"), "cnn:5x5x2/4,padding=valid", "--activation tanh", "--dropout 0.1")
 	succeed(t, "resume first --steps 3")
 	succeed(t, "resume second --steps 3")
-	call(t.Context(), "train --init first --binary 0-4 --dropout 0.1 --steps 3 --measure none --out second").
-		wantFailure(t, statusBadInput, "its starting weights are not those")
+	again := call(t.Context(), "train --init first --binary 0-4 --dropout 0.1 --steps 3 --measure none --out second")
+	wantText(t, again.must(t, statusBadInput).stderr, "its starting weights are not those")
 	write(t, "grid.toml", "init = \"first\"\nsteps = 1\nmeasure = \"none\"\n[grid]\nnew-head = [false, true]\n")
 	if plan := decode[planned](t, succeed(t, "sweep grid.toml --dry-run --json")); plan.Runs != 2 {
 		t.Errorf("the plan is %+v", plan)
