@@ -114,11 +114,35 @@ func (l *Loop) conclude(ctx context.Context) error {
 	if err := l.registry.EvaluateInDetail(ctx); err != nil {
 		return err
 	}
-	l.trainer.Release()
-	if err := l.takeMeasures(ctx, hooks.End); err != nil || !l.KeepTrajectory {
+	if err := l.takeFinalMeasures(ctx); err != nil || !l.KeepTrajectory {
 		return err
 	}
 	return l.storeTrajectory(ctx)
+}
+
+// takeFinalMeasures logs the measures that are due at the end. They get the memory of the
+// trainer, and that of the windows once nothing is left that reads one.
+func (l *Loop) takeFinalMeasures(ctx context.Context) error {
+	l.trainer.Release()
+	var entries []*observe.Entry
+	hooksRead := false
+	for _, h := range l.hooks {
+		if h.When.End {
+			entries = append(entries, h.entries...)
+			hooksRead = hooksRead || len(h.Windows) > 0 || len(h.Watch) > 0
+		}
+	}
+	for i, e := range entries {
+		if !hooksRead && !slices.ContainsFunc(entries[i:], func(e *observe.Entry) bool { return len(e.Windows) > 0 }) {
+			if err := l.recorder.Close(); err != nil {
+				return err
+			}
+		}
+		if err := l.registry.Take(ctx, e); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // noteData notes what a reader of the scores should know about the data.

@@ -88,6 +88,14 @@ func Reclaim(bytes int) {
 	}
 }
 
+// ReclaimGarbage is Reclaim once some tens of megabytes have been allocated since the last collection. Without
+// it, the small leavings of a long run would pile up to the size of its data and activations.
+func ReclaimGarbage() {
+	if fresh := metric("/memory/classes/heap/objects:bytes") - metric("/gc/heap/live:bytes"); fresh >= 2*largeArray {
+		Reclaim(int(fresh))
+	}
+}
+
 // Make returns n zeros, after Reclaim.
 func Make[T float32 | float64](n int) []T {
 	Reclaim(n * int(unsafe.Sizeof(T(0))))

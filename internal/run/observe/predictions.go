@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/gengap/gengap/data"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/measures"
@@ -38,6 +39,7 @@ func (r *Registry) scoresOf(ctx context.Context, split string, rows *data.Rows) 
 		s.outputs = values[1]
 	}
 	r.scores[split] = s
+	limit.ReclaimGarbage()
 	return s, nil
 }
 
