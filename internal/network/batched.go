@@ -36,6 +36,6 @@ func (e *Evaluator) newBatchPass(source backend.Source, size int) (*batchPass, e
 	if err != nil {
 		return nil, err
 	}
-	program, rows, err := e.network.Compile(e.device, g, e.Storage, source, losses)
+	program, rows, err := e.network.Compile(e.shared.Rewind(), g, e.Storage, source, losses)
 	return &batchPass{program, rows, losses[0].Buffer}, err
 }

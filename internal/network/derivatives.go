@@ -101,7 +101,7 @@ func (e *Evaluator) differentiate(key derivativeKey) (*derivative, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, rows, err := n.Compile(e.device, g, e.Storage, key.source, n.Params.Bind(gradients, e.gradient), inputs...)
+	program, rows, err := n.Compile(e.shared.Rewind(), g, e.Storage, key.source, n.Params.Bind(gradients, e.gradient), inputs...)
 	return &derivative{program, rows, inputs[0].Buffer, inputs[1].Buffer}, err
 }
 

@@ -26,7 +26,8 @@ type Evaluator struct {
 	rows    backend.Buffer[uint32]
 	gathers map[backend.Source]backend.Program
 	passes  map[string]*pass
-	marker  *pass // turns outputs into 0-1 losses
+	marker  *pass                 // turns outputs into 0-1 losses
+	shared  plan.Scratch[float32] // the memory of the programs that gather a batch of their own
 	differentiator
 	statisticsPasses cache[derivativeKey, *statisticsPass]
 
@@ -73,6 +74,9 @@ func (n *Network) NewEvaluatorFor(device Device, storage Storage, rows int) (*Ev
 // largestBatch keeps a layer's output within the processor's cache.
 func (n *Network) largestBatch() int { return max((1<<21)/n.Widest, smallestBatch) }
 
+// GradientBatch returns the most rows that a measure's backward pass should take, since it keeps every layer's output.
+func (n *Network) GradientBatch() int { return min(max(n.largestBatch()/2, smallestBatch), 256) }
+
 // batchOn is largestBatch for a device. An accelerator needs much work at once.
 func (n *Network) batchOn(device Device) int {
 	if _, ok := device.(backend.Accelerator); ok {
@@ -94,7 +98,7 @@ func (n *Network) newEvaluator(device Device, storage Storage, batch int) (*Eval
 	inputs[0].Version = new(int)
 	return &Evaluator{
 		Storage: storage, network: n, device: device, graph: graph, inputs: inputs, rows: rows,
-		gathers: map[backend.Source]backend.Program{}, passes: map[string]*pass{},
+		shared: plan.Scratch[float32]{Backend: device}, gathers: map[backend.Source]backend.Program{}, passes: map[string]*pass{},
 	}, nil
 }
 

@@ -63,7 +63,7 @@ func (e *Evaluator) newStatisticsPass(source backend.Source, size int) (*statist
 		p.values = append(p.values, value[0])
 	}
 	if len(p.values) > 0 {
-		p.program, p.rows, err = e.network.Compile(e.device, g, e.Storage, source, p.values)
+		p.program, p.rows, err = e.network.Compile(e.shared.Rewind(), g, e.Storage, source, p.values)
 	}
 	return p, err
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// gradientBatch is the most rows in one backward pass.
-const gradientBatch = 256
-
 func sized(what string, x []float32, want int) error {
 	if len(x) != want {
 		return fmt.Errorf("%s has %d numbers, and should have %d", what, len(x), want)
@@ -36,7 +33,7 @@ func (v View) LossGradient(ctx context.Context, rows measures.Rows, dst []float3
 	if err := v.checkRows(rows); err != nil {
 		return err
 	}
-	batches := slices.Collect(slices.Chunk(indexOf(rows), gradientBatch))
+	batches := slices.Collect(slices.Chunk(indexOf(rows), v.snapshot.network().GradientBatch()))
 	return v.meanGradient(ctx, network.GradientRequest{Source: rows.From}, batches, dst)
 }
 

@@ -210,11 +210,6 @@ func (r *Recorder) Distances(ctx context.Context, w measures.Window, now trainer
 	if err != nil {
 		return nil, err
 	}
-	if now.Step >= r.LastStep() {
-		for _, t := range r.tracks {
-			t.evaluator = nil // no iterate is to come, and the measures can use the memory
-		}
-	}
 	between := window.MeanAbsolute
 	if w.Metric == measures.Euclidean {
 		between = window.Euclidean
@@ -263,7 +258,7 @@ func (r *Recorder) Close() (err error) {
 
 func (t *track) close() error {
 	ring := t.ring
-	t.ring = nil
+	t.ring, t.evaluator = nil, nil
 	if ring == nil {
 		return nil
 	}
