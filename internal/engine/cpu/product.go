@@ -38,15 +38,15 @@ func (c call[T]) matMul(op backend.FusedMatMul) func() {
 	})
 }
 
-// mostBlocks bounds the memory of byBlocks.
-const mostBlocks = 16
+// These bound the memory of byBlocks: its blocks, and the numbers in all their sums.
+const mostBlocks, mostBlockSums = 16, 1 << 20
 
 // worthDividingSums reports whether a product is for byBlocks: whether the sums of all its blocks are at
 // most half as many numbers as its factors, so that less passes between the cores.
 func (b *Backend[T]) worthDividingSums(p ops.MatMulOp) bool {
 	blocks, shared := kernel.Blocks(p.K), b.pool.Threads() > 1 && p.M*p.N*p.K/multiplyAddsPerWork >= 2*minWork
 	return shared && 1 < blocks && blocks <= mostBlocks && 2*blocks*p.M*p.N <= p.K*(p.M+p.N) &&
-		blocks*p.M >= manyRows*b.pool.Threads()
+		blocks*p.M >= manyRows*b.pool.Threads() && blocks*p.M*p.N <= mostBlockSums
 }
 
 // byBlocks divides the blocks of a product's sums among threads, and then adds them in their order, which
