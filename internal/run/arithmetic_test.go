@@ -19,11 +19,13 @@ func TestTheBitsChangeOnlyWithTheVersionOfTheArithmetic(t *testing.T) {
 	if runtime.GOARCH != "amd64" || kernel.Active() == kernel.Portable {
 		t.Skip("this processor rounds in another way")
 	}
-	digests := map[int]string{1: "70fca1600c28ba49"}
+	digests := map[int]string{2: "f154754ff14f75d3"}
 	digest := sha256.New()
 	convolutional := small()
 	convolutional.Model = models.Model{Family: "resnet", Channels: []int{4, 8}}.With(models.Options{BatchNorm: true})
-	for _, c := range []gengap.Config{small(), plain(), convolutional} {
+	wide := small()
+	wide.Model = models.CNN([]int{16, 16}) // Its second layer is by Winograd's algorithm.
+	for _, c := range []gengap.Config{small(), plain(), convolutional, wide} {
 		c.LastBatch = gengap.KeepLastBatch
 		digest.Write(fmt.Append(nil, bitsOf(t, train(t, c))))
 	}
@@ -32,13 +34,20 @@ func TestTheBitsChangeOnlyWithTheVersionOfTheArithmetic(t *testing.T) {
 	}
 }
 
-func TestARunOfAnotherArithmeticIsNotReplayed(t *testing.T) {
+func TestARunOfAnotherArithmeticIsReplayedOnlyIfItsBitsAreTheSame(t *testing.T) {
+	if kernel.Active() == kernel.Portable {
+		t.Skip("this processor has one way of rounding")
+	}
 	dimension := trajectory.PHDim{Window: 40}
-	replayed, kept := inFolder(t, small()), inFolder(t, small())
+	alike, replayed, kept := inFolder(t, small()), inFolder(t, small()), inFolder(t, small())
 	kept.KeepTrajectory = true
+	wantAlike := defined(t, train(t, small(), hooks.Measure(hooks.AtEnd(), dimension)), "ph_dim/euclidean")
+	train(t, alike)
+	restore := kernel.Use(kernel.Portable)
 	train(t, replayed)
 	want := defined(t, train(t, kept, hooks.Measure(hooks.AtEnd(), dimension)), "ph_dim/euclidean")
-	for _, f := range []store.Folder{store.Folder(replayed.Dir), store.Folder(kept.Dir)} {
+	restore()
+	for _, f := range []store.Folder{store.Folder(alike.Dir), store.Folder(replayed.Dir), store.Folder(kept.Dir)} {
 		header := must(f.Header())
 		header.Arithmetic = store.Arithmetic + 1
 		check(t, f.WriteHeader(header))
@@ -48,5 +57,7 @@ func TestARunOfAnotherArithmeticIsNotReplayed(t *testing.T) {
 	_, err := res.Measure(t.Context(), dimension)
 	wantError(t, err, nil, fmt.Sprintf("version %d of the arithmetic", store.Arithmetic+1))
 	defined(t, res, "test_error")
+	same(t, "by replay", must(must(gengap.Open(t.Context(), alike.Dir)).Measure(t.Context(), dimension))[0].Number, wantAlike)
+	defer kernel.Use(kernel.Portable)() // The distances round differently too.
 	same(t, "from stored iterates", must(must(gengap.Open(t.Context(), kept.Dir)).Measure(t.Context(), dimension))[0].Number, want)
 }

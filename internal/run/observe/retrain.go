@@ -80,7 +80,7 @@ func (v View) train(ctx context.Context, past *replay.Past, steps int, after fun
 }
 
 func (v View) Updates(ctx context.Context, visit func(measures.Update) error) error {
-	if err := cmp.Or(v.snapshot.checkPast(), v.snapshot.Recorder.Past.Replayable()); err != nil {
+	if err := cmp.Or(v.snapshot.checkPast(), v.snapshot.Recorder.Past.Training.Runnable()); err != nil {
 		return err
 	}
 	gradient := make([]float32, v.snapshot.network().Params.Size())
@@ -92,7 +92,7 @@ func (v View) Updates(ctx context.Context, visit func(measures.Update) error) er
 		})
 	})
 	if err == nil && !slices.Equal(end.Weights, v.snapshot.Now().Weights) {
-		return replay.ErrReplay
+		return v.snapshot.Recorder.Past.Missed()
 	}
 	return err
 }

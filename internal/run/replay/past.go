@@ -46,19 +46,18 @@ func (p *Past) Start() trainer.State {
 	return p.Initial
 }
 
-// Replayable refuses a run whose steps this build would round in another way, with an error that
-// matches ErrReplay, and one whose optimiser this program lacks.
-func (p *Past) Replayable() error {
+// Missed returns the error of a replay that has not arrived at the stored weights. It matches ErrReplay.
+func (p *Past) Missed() error {
 	if p.Arithmetic != 0 && p.Arithmetic != store.Arithmetic {
 		return otherArithmetic(p.Arithmetic)
 	}
-	return p.Training.Runnable()
+	return ErrReplay
 }
 
 type otherArithmetic int
 
 func (v otherArithmetic) Error() string {
-	return fmt.Sprintf("the run was trained under version %d of the arithmetic, and this gengap has version %d, so it cannot be replayed; "+
+	return fmt.Sprintf("the run was trained under version %d of the arithmetic, and version %d rounds its steps in another way, so it cannot be replayed; "+
 		"measure it with the release that trained it, or train it again", int(v), store.Arithmetic)
 }
 
@@ -144,7 +143,7 @@ func (r *Recorder) walk(ctx context.Context, first int, last trainer.State, visi
 	return walk(ctx, first, last.Step, func(step int, s network.Storage) error {
 		if step == last.Step {
 			if v := s.Read(); !slices.Equal(v.Weights, last.Weights) || !slices.Equal(v.Statistics, last.Statistics) {
-				return cmp.Or(r.Device.Err(), ErrReplay)
+				return cmp.Or(r.Device.Err(), r.Past.Missed())
 			}
 		}
 		return visit(step, s)
@@ -174,7 +173,7 @@ func (r *Recorder) readKept(ctx context.Context, first, last int, visit liveVisi
 
 func (r *Recorder) replay(ctx context.Context, first, last int, visit liveVisitor) error {
 	start, err := r.Past.before(first)
-	if err = cmp.Or(r.Past.Replayable(), err); err != nil {
+	if err = cmp.Or(r.Past.Training.Runnable(), err); err != nil {
 		return err
 	}
 	t, err := trainer.New(r.Device, r.Past.Training)

@@ -8,8 +8,8 @@ import "github.com/gengap/gengap/internal/run/locate"
 const Format = 2
 
 // Arithmetic is the version of the bits that training gives. It is raised whenever a kernel, the order
-// of a sum or a random stream changes any, and a run of another version is not replayed.
-const Arithmetic = 1
+// of a sum or a random stream changes any. It explains a replay that misses the stored weights.
+const Arithmetic = 2
 
 // A Header says which run a folder holds. A resume may change its Data, Files and Running.
 type Header struct {
