@@ -25,7 +25,7 @@ type work struct {
 // The models and variants, by the names that peer/step.py knows too.
 const (
 	fcn5, cnn                          = "fcn5", "cnn:32,64/128"
-	resnet20, narrowAirbench, airbench = "resnet20", "airbench:24,48,48", "airbench"
+	resnet20, narrowAirbench, airbench = "resnet20", "airbench:16,48,64", "airbench"
 
 	batchNorm, adam, stableNoise, evaluation = "batch norm", "Adam", "stable noise", "evaluation"
 )
@@ -60,7 +60,7 @@ func (w work) String() string {
 func (w work) config(set *data.Set, threads int) gengap.Config {
 	model := map[string]models.Model{
 		fcn5: models.FCN5(), cnn: models.CNN([]int{32, 64}, 128),
-		resnet20: models.CIFARResNet(20), narrowAirbench: models.Airbench(24, 48, 48), airbench: models.Airbench(),
+		resnet20: models.CIFARResNet(20), narrowAirbench: models.Airbench(16, 48, 64), airbench: models.Airbench(),
 	}[w.model]
 	c := gengap.Config{
 		Data: set, Model: model.With(models.Options{BatchNorm: w.variant == batchNorm}), Optimizer: optim.SGD{LR: 0.01}, Batch: w.batch,
