@@ -61,7 +61,10 @@ func TestTheDefaultPresetKeepsToItsBudget(t *testing.T) {
 		"fcn5":                  {config: gengap.Config{Data: mnist, Model: models.FCN5(), Steps: 299}},
 		"a large CNN, for long": {config: gengap.Config{Data: mnist, Model: models.CNN([]int{64, 128}, 64), Steps: 20_000}},
 		"a large CNN, briefly": {gengap.Config{Data: mnist, Model: models.CNN([]int{64, 128}, 64), Steps: 500}, map[string]string{
-			"ph_dim/loss": "multiplications", "sharpness": headline, "tangent_sensitivity": headline,
+			"ph_dim/loss": "multiplications", "sharpness": headline, "tangent_sensitivity": "multiplications",
+		}},
+		"a smaller one": {gengap.Config{Data: mnist, Model: models.CNN([]int{32, 64}, 256), Steps: 500}, map[string]string{
+			"tangent_sensitivity": headline,
 		}},
 		"a larger one": {gengap.Config{Data: mnist, Model: models.CNN([]int{128, 256}, 16), Steps: 500}, map[string]string{
 			"ph_dim/loss": "multiplications", "sharpness": "multiplications", "tangent_sensitivity": "multiplications",
@@ -87,6 +90,35 @@ func TestTheDefaultPresetKeepsToItsBudget(t *testing.T) {
 		if !maps.EqualFunc(cut, c.cut, strings.Contains) {
 			t.Errorf("%s: it cuts %q, want %q", name, cut, slices.Sorted(maps.Keys(c.cut)))
 		}
+	}
+}
+
+// The network and the length are those of the ready settings cifar10-quick.
+func TestTheDefaultPresetAddsLittleToAShortRunOnCIFAR(t *testing.T) {
+	const rows, pixels = 2000, 3 * 32 * 32
+	x, labels := make([]float32, rows*pixels), make([]int, rows)
+	for i := range labels {
+		x[i*pixels+i], labels[i] = 1, i%10
+	}
+	set, err := data.FromSlices(data.Slices{Shape: []int{3, 32, 32}, TrainX: x, TrainLabels: labels}, data.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := setupOf(t, gengap.Config{Data: set, Model: models.Airbench(24, 48, 48), Batch: 250, Steps: 600, TestViews: gengap.MirrorViews})
+	members, _ := Preset("default")
+	var work float64
+	var taken []string
+	for _, m := range members {
+		if plan, err := measures.PlanOf(m, s); err != nil {
+			t.Fatal(err)
+		} else if plan.Skip == "" {
+			work += plan.Work
+			taken = append(taken, plan.Keys[0])
+		}
+	}
+	want := []string{"ph_dim/euclidean", "step_length/euclidean", "neural_persistence", "init_distance", "margin", "sharpness"}
+	if share := work / (3 * 600 * 250 * s.Multiplications / 2); !(share <= 0.05) || !slices.Equal(taken, want) {
+		t.Errorf("it takes %v, for %.3f of the training's work", taken, share)
 	}
 }
 

@@ -76,10 +76,14 @@ func (s Sensitivity) work(setup measures.Setup) float64 {
 	return productsWork(setup, products)
 }
 
-// productsWork counts the multiplications of some second derivatives. Each is five passes of
-// a single row, which run at half the speed of a batch's and so count twice.
+// productsWork counts the multiplications of some second derivatives, as if at a batch's speed. Each is five passes
+// of a single row. Those run at half that speed, and at a fifth through convolutions, whose filters each pass prepares anew.
 func productsWork(setup measures.Setup, products float64) float64 {
-	return products * (10*setup.Multiplications + 30*float64(setup.Params))
+	slowness := 2.0
+	if layers.Of(setup).Any(layers.Layer.Convolution) {
+		slowness = 5
+	}
+	return products * (5*slowness*setup.Multiplications + 30*float64(setup.Params))
 }
 
 // afterFirstDense counts the weights of the dense layers but the first, whose Jacobian needs no product.
