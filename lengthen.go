@@ -117,9 +117,15 @@ func (c Config) continues(shorter Config) (note string, err error) {
 	stretched := before
 	stretched.Steps = now.Steps
 	fixed := !now.Continues(stretched, now.Steps) || c.Data.IsTable() && c.Schedule == shorter.tableSchedule()
-	switch factor := now.Factor(before.Steps, nil); {
+	factor := now.Factor(before.Steps, nil)
+	for _, g := range now.Groups {
+		if g.Schedule != nil && g.Epochs == 0 { // a group with Epochs is meant to end
+			factor = min(factor, g.Schedule.Factor(before.Steps, now.Length()))
+		}
+	}
+	switch {
 	case factor == 0 || fixed && factor < spentFactor:
-		return "", fault.Inputf("the schedule of the run in %s brings the rate to nothing by step %d, so more steps would not move the weights; %s",
+		return "", fault.Inputf("a schedule of the run in %s brings the rate to nothing by step %d, so more steps would not move the weights; %s",
 			c.Dir, before.Steps, advice)
 	case fixed:
 		note = fmt.Sprintf("Settings that depend on the length stay as they were for the first %d steps, "+

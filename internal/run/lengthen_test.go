@@ -195,3 +195,26 @@ func TestALengtheningThatWasCutShortIsCarriedOn(t *testing.T) {
 		sameRun(t, got, want)
 	}
 }
+
+func TestAGroupsOwnScheduleIsHeldToTheRulesOfTheRuns(t *testing.T) {
+	c := plain()
+	c.Steps = 20
+	for want, schedule := range map[string]optim.Schedule{
+		"the run ends inside it":   optim.WarmUp{Steps: 21, Then: optim.Constant{}},
+		"rate of 0 after 19 steps": optim.Cosine{Steps: 19},
+	} {
+		c.Groups = []optim.Group{{Params: []string{"fc1"}, Schedule: schedule}}
+		_, err := gengap.Check(c)
+		wantError(t, err, gengap.ErrInput, want)
+	}
+	c.Groups = []optim.Group{{Params: []string{"fc1"}, Schedule: optim.Cosine{Steps: 19}, Epochs: 1}}
+	must(gengap.Check(c)) // the group ends before its rate does
+
+	for _, schedule := range []optim.Schedule{optim.Cosine{}, optim.OneCycle{}} {
+		c.Dir, c.Steps, c.Groups = t.TempDir(), 20, []optim.Group{{Params: []string{"fc1"}, Schedule: schedule}}
+		train(t, c)
+		c.Steps = 40
+		_, err := gengap.Lengthen(t.Context(), c)
+		wantError(t, err, gengap.ErrInput, "rate to nothing by step 20")
+	}
+}

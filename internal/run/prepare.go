@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
@@ -104,7 +105,14 @@ func (l *Loop) checkTraining() error {
 	if err := l.Training.Check(); err != nil || !migrate.RulesOf(l.Data.Recipe().Options.Version).RefuseIdleSchedules {
 		return err
 	}
-	return checkSchedule(l.Training.Schedule, l.Training.StepsPerEpoch(), l.lastStep())
+	perEpoch := l.Training.StepsPerEpoch()
+	for _, g := range l.Training.Groups {
+		steps := Limit(store.Length{Epochs: g.Epochs, Steps: l.lastStep()}, perEpoch)
+		if err := checkSchedule(g.Schedule, perEpoch, steps); err != nil {
+			return fmt.Errorf("the group %q: %w", strings.Join(g.Params, "+"), err)
+		}
+	}
+	return checkSchedule(l.Training.Schedule, perEpoch, l.lastStep())
 }
 
 // registerMeasures checks the hooks' measures and the keys that they watch, and returns the windows that they read.
