@@ -83,6 +83,14 @@ func TestAShortRunDoesNotHideTheComplexity(t *testing.T) {
 	}
 }
 
+// A fit is longer than the run, and would go on after the last group had ended.
+func TestAFitThatWouldTrainNothingIsUndefined(t *testing.T) {
+	c := gengap.Config{Data: digits(64), Epochs: 2, Groups: []optim.Group{{Params: []string{"fc"}, Epochs: 2}}}
+	if got := measured(t, c, RademacherFit{}).Value("rademacher_fit"); !strings.Contains(got.Undefined, "every group ends by step 4") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestSeedsThatChangeNothingGiveNoDisagreement(t *testing.T) {
 	c := gengap.Config{Data: digits(20), Model: models.Linear(), Init: gengap.Init{Scheme: "zeros"}, Frozen: true, Steps: 1}
 	if got := measured(t, c, Disagreement{}).Value("disagreement"); !strings.Contains(got.Undefined, "the same weights") {

@@ -49,10 +49,13 @@ func (v View) otherPast(r measures.Retraining) (_ *replay.Past, err error) {
 	}
 	o.Seed += r.Seed
 	o.Steps = cmp.Or(r.Steps, o.Steps)
+	if err := o.Check(); err != nil {
+		return nil, measures.Undefined("the run's settings do not suit this retraining: %v", err)
+	}
 	if start := v.snapshot.Start; start.Draw != nil && (r.Seed != 0 || start.Whitened && r.Rows != nil) {
 		past.Initial.Values, err = start.Draw(o.Seed, o.Source)
 	}
-	return past, cmp.Or(err, o.Schedule.Check(o.Length()))
+	return past, err
 }
 
 // train takes steps from a past's start, and calls after when each is done.
