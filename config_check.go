@@ -27,6 +27,8 @@ func (c Config) check() error {
 		return errors.New("a frozen run takes no rate")
 	case c.Frozen && len(c.Groups) > 0:
 		return errors.New("a run at a rate of 0 moves no weight, so it takes no groups; to train only some layers, freeze the others")
+	case c.Augment.Mixup > 0 && c.batch() == 1:
+		return errors.New("mixup needs batches of at least 2 rows")
 	case c.Memory < 0:
 		return errors.New("the memory budget cannot be negative")
 	case c.KeepTrajectory && c.Average != nil:

@@ -210,6 +210,7 @@ func TestBadLossesAugmentationsAndViewsAreRefused(t *testing.T) {
 	for want, c := range map[string]gengap.Config{
 		"smoothing must be":       {Loss: nn.CrossEntropy{Smoothing: 1}},
 		"α must be":               {Augment: data.Augment{Mixup: math.NaN()}},
+		"mixup needs batches":     {Augment: data.Augment{Mixup: 1}, Batch: 1},
 		"padding must be":         {Augment: data.Augment{Crop: 1, Padding: "edge"}},
 		"padding is for a crop":   {Augment: data.Augment{Padding: data.BlackPadding}},
 		"unless Flip":             {Augment: data.Augment{AlternateFlips: true}},
