@@ -11,7 +11,7 @@ import (
 type Setup struct {
 	Data   *data.Set
 	Layers []Layer // each comes after those that it reads, and the last gives the output
-	Params int     // the number of trainable parameters
+	Params int     // the number of parameters, frozen or not
 	Memory int64   // the run's budget, in bytes
 	// Multiplications is a count of those in one row's forward pass, over all its views.
 	Multiplications float64

@@ -17,7 +17,7 @@ var normEntries = []Entry{
 		Measure: norms.Params{},
 		Family:  "norms",
 		Kind:    measures.Plain,
-		Summary: "the number of trainable parameters",
+		Summary: "the number of parameters, frozen or not",
 		Formula: "The count of θ, with biases and the scales and shifts of batch normalisation.",
 		Cost:    "None.",
 		Paper:   "Jiang 2020, Fantastic Generalization Measures and Where to Find Them",

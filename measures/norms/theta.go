@@ -8,7 +8,7 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// Params is the number of trainable parameters.
+// Params is the number of parameters, frozen or not.
 type Params struct{}
 
 // Name returns params.
@@ -22,7 +22,7 @@ func (p Params) Measure(_ context.Context, v measures.View) ([]measures.Value, e
 	return labelled(planOf(p), exact(float64(v.Setup().Params))), nil
 }
 
-// ParamNorm is ‖θ‖₂, over every trainable parameter as it is stored.
+// ParamNorm is ‖θ‖₂, over every parameter as it is stored.
 type ParamNorm struct{}
 
 // Name returns param_norm.
@@ -36,7 +36,7 @@ func (p ParamNorm) Measure(_ context.Context, v measures.View) ([]measures.Value
 	return labelled(planOf(p), exact(math.Sqrt(kernel.SumSquares(measures.Flatten(v.Weights()))))), nil
 }
 
-// InitDistance is ‖θ − θ₀‖₂, over every trainable parameter as it is stored.
+// InitDistance is ‖θ − θ₀‖₂, over every parameter as it is stored.
 type InitDistance struct{}
 
 // Name returns init_distance.
