@@ -19,6 +19,8 @@ type Layer struct {
 	Slope  float64 // below zero, for LeakyReLU
 	// Epsilon is what BatchNorm adds to the variance.
 	Epsilon float64
+	// FrozenStatistics says that a BatchNorm uses its running statistics in training too.
+	FrozenStatistics bool
 	// Size, Stride and Pad describe the window of Conv, MaxPool and AvgPool.
 	Size, Stride, Pad int
 	// Options is the layer's value from package nn, such as an nn.LRU. It is nil for a user's own ops.

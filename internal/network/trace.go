@@ -48,8 +48,11 @@ func (t *Trace) Training() bool { return t.training }
 // BatchStatistics reports whether a batch normalisation is to use the batch's own mean and variance. One that
 // is frozen as a whole never does.
 func (t *Trace) BatchStatistics(layer string) bool {
-	return (t.training || t.batched) && !Entry{Name: layer}.NamedBy(t.network.Frozen...)
+	return (t.training || t.batched) && !t.network.Freezes(layer)
 }
+
+// Freezes reports whether a layer is frozen as a whole.
+func (n *Network) Freezes(layer string) bool { return Entry{Name: layer}.NamedBy(n.Frozen...) }
 
 // Outputs returns how many numbers the data need for each row.
 func (t *Trace) Outputs() int { return t.network.Outputs }

@@ -25,7 +25,9 @@ func hasBatchNorm(s measures.Setup) bool { return layers.Of(s).Any(layers.Layer.
 
 // hasTwoLosses reports whether the loss as trained is known, and differs from the frozen one.
 // An import does not say in what batches it was trained.
-func hasTwoLosses(s measures.Setup) bool { return hasBatchNorm(s) && !s.Imported }
+func hasTwoLosses(s measures.Setup) bool {
+	return !s.Imported && layers.Of(s).Any(func(l layers.Layer) bool { return l.IsNormalisation() && !l.FrozenStatistics })
+}
 
 // lossAsTrained returns the loss that training minimises, on the given rows.
 func lossAsTrained(v measures.View, rows measures.Rows) meanLoss {

@@ -3,6 +3,7 @@ package flatness_test
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -148,4 +149,18 @@ func TestTheHessiansErrorsCoverTheChoiceOfRows(t *testing.T) {
 		}
 		return nil
 	}))
+}
+
+func TestFrozenNormsLeaveOneLoss(t *testing.T) {
+	model := models.MLP(4, 4)
+	model.BatchNorm = true
+	for frozen, want := range map[string]string{"bn": "frozen, as in evaluation", "bn1": "as trained", "bn.weight": "as trained"} {
+		atStart(t, gengap.Config{Data: data.Digits(), Model: model, Freeze: []string{frozen}}, func(v measures.View) {
+			values := must(flatness.Sharpness{Rows: 32, Steps: 1}.Measure(t.Context(), v))
+			two := values[len(values)-1].Key == "sharpness/frozen"
+			if !strings.Contains(values[0].Note, want) || two != (frozen != "bn") {
+				t.Errorf("with %s frozen, got %+v", frozen, values)
+			}
+		})
+	}
 }

@@ -51,6 +51,7 @@ func (v View) Setup() measures.Setup {
 		setup.Layers = append(setup.Layers, measures.Layer{
 			Name: l.Name, Kind: measures.LayerKind(l.Kind), Inputs: slices.Clone(l.Inputs), Shape: slices.Clone(l.Shape),
 			Slope: l.Slope, Epsilon: l.Epsilon, Size: l.Size, Stride: l.Stride, Pad: l.Pad, Options: l.Options,
+			FrozenStatistics: measures.LayerKind(l.Kind) == measures.BatchNorm && n.Freezes(l.Name),
 		})
 	}
 	return setup
