@@ -21,7 +21,7 @@ func (c Config) architecture() architecture {
 	return architecture{c.Model, c.Loss, c.ClassWeights, c.TestViews}
 }
 
-func (a architecture) trace(input []int, outputs int, classify bool, rows int) (*network.Network, error) {
+func (a architecture) trace(input []int, tokens, outputs int, classify bool, rows int) (*network.Network, error) {
 	views, known := viewsOf[a.TestViews]
 	switch {
 	case !known:
@@ -35,7 +35,7 @@ func (a architecture) trace(input []int, outputs int, classify bool, rows int) (
 		Loss: func(t *network.Trace, output, target *ops.Node) (*ops.Node, error) {
 			return a.Loss.Rows((*nn.Builder)(t), output, target)
 		},
-		Input: input, Outputs: outputs, Classify: classify, Rows: rows,
+		Input: input, Tokens: tokens, Outputs: outputs, Classify: classify, Rows: rows,
 		Views: views, ClassWeights: a.ClassWeights.Scaled, Smoothing: entropy.Smoothing,
 	})
 }

@@ -29,6 +29,8 @@ func (c Config) check() error {
 		return errors.New("a run at a rate of 0 moves no weight, so it takes no groups; to train only some layers, freeze the others")
 	case c.Augment.Mixup > 0 && c.batch() == 1:
 		return errors.New("mixup needs batches of at least 2 rows")
+	case c.Augment.Mixup > 0 && c.Data.Tokens() > 0:
+		return errors.New("mixup blends inputs, and a blend of tokens is no token")
 	case c.Memory < 0:
 		return errors.New("the memory budget cannot be negative")
 	case c.KeepTrajectory && c.Average != nil:

@@ -34,7 +34,7 @@ func (c Config) prepare() (Config, *network.Network, error) {
 		return c, nil, fault.Inputf("%w", err)
 	}
 	rows := max(c.Data.Train().Len(), c.Data.Validation().Len(), c.Data.Test().Len())
-	n, err := c.architecture().trace(c.Data.Shape(), c.Data.Outputs(), c.Data.Classes() > 0, rows)
+	n, err := c.architecture().trace(c.Data.Shape(), c.Data.Tokens(), c.Data.Outputs(), c.Data.Classes() > 0, rows)
 	if err != nil {
 		return c, nil, fault.Inputf("cannot build the network for %s: %w", c.Data.Name(), err)
 	}

@@ -121,7 +121,7 @@ func rebuildPredictor(file modelfile.File, known []any) (*Predictor, error) {
 	if p.design.Model == nil || p.design.Loss == nil {
 		return nil, errors.New("it names no model, or no loss")
 	}
-	if p.network, err = p.design.trace(p.encoder.Shape(), p.encoder.Outputs(), len(p.encoder.ClassNames()) > 0, 0); err != nil {
+	if p.network, err = p.design.trace(p.encoder.Shape(), p.encoder.Tokens(), p.encoder.Outputs(), len(p.encoder.ClassNames()) > 0, 0); err != nil {
 		return nil, err
 	}
 	stored := store.Snapshot{Weights: inOrder(p.network.Params, file.Tensors), Statistics: inOrder(p.network.Statistics, file.Tensors)}

@@ -14,6 +14,7 @@ type corpus struct {
 	shape  []int
 	inputs inputs
 	white  float64 // the brightest value, where inputs are pixels
+	tokens int     // how many there are, where the source itself says that inputs are tokens
 	layout layout  // the options that its reader followed
 	drawn  bool    // it was read from PNG and JPEG files
 

@@ -21,6 +21,7 @@ type encoding struct {
 	Version int `json:"version"` // of the rules, as in Options
 
 	Shape   []int    `json:"shape"`
+	Tokens  int      `json:"tokens,omitempty"`
 	Outputs int      `json:"outputs"`
 	Classes []string `json:"classes,omitempty"`
 	// After a binary relabelling: the source's classes, and the class that each became.
@@ -70,6 +71,7 @@ func (s *Set) Encoder() *Encoder {
 		e.Labels, e.Sides = s.read.classes, c.sides
 	}
 	e.Shape = c.shape
+	e.Tokens = s.Tokens()
 	e.Outputs = s.Outputs()
 	e.Classes = c.classes
 	e.Named = nil
@@ -148,6 +150,8 @@ func (e *encoding) check() error {
 		return errors.New("the scaling of its targets does not fit them")
 	case e.Version < 1 || e.Version > Version:
 		return fmt.Errorf("it follows version %d of the rules, and this gengap knows up to %d", e.Version, Version)
+	case e.Tokens < 0 || e.Tokens > mostTokens || e.Tokens > 0 && len(e.Shape) != 1:
+		return fmt.Errorf("inputs of the shape %v cannot be %d tokens", e.Shape, e.Tokens)
 	case e.White < 0 || e.White > 255 && !e.isDeep():
 		return fmt.Errorf("white cannot be %v", e.White)
 	case e.Figure != nil && (e.Ground == "" || len(e.Shape) != 3 || e.Shape[0] != 1 || !e.Figure.fits(e.Shape[2], e.Shape[1])):
@@ -213,6 +217,11 @@ func (e *Encoder) numbered(rows int) *Encoded {
 
 // encode takes raw inputs through the steps.
 func (e *Encoder) encode(raw inputs) (*Encoded, error) {
+	if tokens := e.encoding.Tokens; tokens > 0 {
+		if err := checkTokens(raw, tokens); err != nil {
+			return nil, err
+		}
+	}
 	shape, n := e.encoding.Shape, e.numbered(raw.len())
 	for _, s := range e.encoding.Steps {
 		switch {

@@ -56,7 +56,9 @@ func (e *Encoder) Read(ctx context.Context, o ReadOptions, sources ...string) (*
 	return n, nil
 }
 
-func isNamed(source string) bool { return slices.Contains(Names(), source) || simulated(source) }
+func isNamed(source string) bool {
+	return slices.Contains(Names(), source) || simulated(source) || isModular(source)
+}
 
 // only refuses the options that a kind of source has no use for.
 func (o ReadOptions) only(kind string) error {

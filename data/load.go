@@ -39,6 +39,9 @@ func (l Loader) Load(ctx context.Context, source string, o Options) (*Set, error
 	if source == digitsName {
 		return Digits().with(ctx, o)
 	}
+	if isModular(source) {
+		return modular(ctx, source, o)
+	}
 	if simulated(source) {
 		return simulate(ctx, source, o)
 	}

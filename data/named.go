@@ -21,7 +21,7 @@ func Names() []string {
 	for _, set := range namedSets {
 		names = append(names, set.name)
 	}
-	return append(names, systemNames()...)
+	return slices.Concat(names, systemNames(), []string{modularName})
 }
 
 // MNIST loads 70,000 handwritten digits of 1×28×28 pixels.

@@ -104,6 +104,10 @@ type Options struct {
 	// Unscaled turns standardisation off, of inputs and of targets. Images from files still lie in [0, 1].
 	Unscaled bool
 
+	// Tokens, if set, says that each input is a token: a whole number from 0 to Tokens − 1. Any other input is
+	// an error. Tokens are not standardised, and measures that move or differentiate the input decline them.
+	Tokens int `json:",omitzero"`
+
 	// Reserved is the fraction of the training rows that no preprocessing is fitted
 	// on, as a certificate needs. They are drawn at random, and come last. At 1,
 	// inputs are unscaled, a missing cell is 0, and a table's text is left out.
@@ -158,6 +162,8 @@ func (o Options) check() error {
 		return fault.Inputf("the unit of the target must be above 0 and within float32, not %v", o.TargetUnit)
 	case o.Version < 0 || o.Version > Version:
 		return fault.Inputf("the rules for preparing data have versions 1 to %d, not %d", Version, o.Version)
+	case o.Tokens < 0 || o.Tokens > mostTokens:
+		return fault.Inputf("there can be 1 to %d tokens, not %d", mostTokens, o.Tokens)
 	case o.TrainRows < 0:
 		return fault.Inputf("the number of training rows cannot be negative: %d", o.TrainRows)
 	case o.TestRows < 0:

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -28,7 +29,7 @@ func prepare(from origin, read *corpus, recipe Recipe) (*Set, error) {
 		return nil, err
 	}
 	o := recipe.Options
-	if err := o.layout().suits(c); err != nil {
+	if err := cmp.Or(o.layout().suits(c), c.checkTokens(o)); err != nil {
 		return nil, err
 	}
 	if c.task() == Classify && len(c.classes) < 2 {
@@ -138,6 +139,8 @@ func (s *Set) noteChanges() {
 		s.notef("The pixels of each image are shuffled by a permutation of its own.")
 	}
 	switch {
+	case s.Tokens() > 0:
+		s.notef("Inputs are tokens from 0 to %d, and are not standardised. A transformer embeds them; other models take them as numbers.", s.Tokens()-1)
 	case o.Unscaled || s.Reserved() == s.train.Len():
 		s.notef("Inputs are not standardised.")
 	case len(s.corpus.shape) == 1:

@@ -133,6 +133,8 @@ func fitScaling(c *corpus, train inputs, o Options) *scaling {
 	for _, m := range all {
 		a := affine{Fill: m.mean, Spread: cmp.Or(c.white, 1)}
 		switch {
+		case c.tokensUnder(o) > 0:
+			a = affine{Spread: 1}
 		case o.Unscaled:
 		case c.white == 0:
 			a = m.standardisation(single, o.version1())

@@ -93,7 +93,7 @@ func (s Slices) fillEarlier(c *corpus) error {
 		if len(c.classes) > s.From.Classes() || c.task() == Regress && (s.From.Classes() > 0 || len(c.targets[0]) != s.From.Outputs()) {
 			return fault.Inputf("From has other classes or targets than these rows")
 		}
-		earlier, c.classes = s.From.Encoder().encoding, s.From.ClassNames()
+		earlier, c.classes, c.tokens = s.From.Encoder().encoding, s.From.ClassNames(), s.From.Tokens()
 	}
 	if len(s.Mean)+len(s.Deviation) > 0 {
 		earlier.Steps = append(earlier.Steps, step{Mean: slices.Clone(s.Mean), Deviation: slices.Clone(s.Deviation)})

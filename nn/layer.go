@@ -18,8 +18,8 @@ import (
 )
 
 // A Layer adds its ops to a graph. Build is called once for each batch size,
-// mode and test view. A layer of your own may use other layers, and gorgonia's stock ops, which
-// run on the CPU and give first derivatives only.
+// mode and test view. A layer of your own may use other layers, and the operations of package op.
+// gorgonia's stock ops work too, but they run on the CPU and give first derivatives only.
 type Layer interface {
 	Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error)
 }

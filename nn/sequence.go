@@ -29,14 +29,6 @@ func (b *Builder) sequential(prefix string, options Layer, x *gorgonia.Node, bui
 	})
 }
 
-// eachStep multiplies the last axis of x by a matrix, and adds a bias, which may be nil.
-func eachStep(x, weight, bias *gorgonia.Node) *gorgonia.Node {
-	shape, last := x.Shape(), x.Dims()-1
-	y := ops.MatMul(ops.Reshape(x, ops.Size(shape[:last]), shape[last]), weight, bias)
-	shape[last] = weight.Shape()[1]
-	return ops.Reshape(y, shape...)
-}
-
 // Unroll reads its input as a sequence, [steps, features]. An image gives a step for each
 // of its rows, which holds pixel after pixel with all their channels. A flat row gives a
 // step for each number.
@@ -66,7 +58,7 @@ func (d StepDense) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 	return b.sequential("stepfc", d, x, func(name string) (*gorgonia.Node, error) {
 		in := x.Shape()[2]
 		out := cmp.Or(d.Out, in)
-		return eachStep(x, b.Weight(name+".weight", in, out), b.bias(name, in, out, d.NoBias)), nil
+		return ops.Linear(x, b.Weight(name+".weight", in, out), b.bias(name, in, out, d.NoBias)), nil
 	})
 }
 
@@ -77,7 +69,7 @@ type GLU struct{}
 func (g GLU) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 	return b.sequential("glu", g, x, func(name string) (*gorgonia.Node, error) {
 		width := x.Shape()[2]
-		return ops.Mul(x, ops.Sigmoid(eachStep(x, b.Weight(name+".weight", width, width), nil))), nil
+		return ops.Mul(x, ops.Sigmoid(ops.Linear(x, b.Weight(name+".weight", width, width), nil))), nil
 	})
 }
 

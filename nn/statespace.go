@@ -151,9 +151,9 @@ func (b *Builder) coupled(name string, u *gorgonia.Node, poles, in complexNode) 
 	states := poles.re.Shape()[0]
 	out := b.complexWeight(name+".C", states, width)
 	direct := b.system(name, width, poles, in, out)
-	drive := eachStep(u, ops.Concat(1, in.re, in.im), nil)
+	drive := ops.Linear(u, ops.Concat(1, in.re, in.im), nil)
 	x := ops.Recur(ops.Reshape(drive, rows, steps, 2, states), poles.stacked())
-	return ops.Add(eachStep(ops.Reshape(x, drive.Shape()...), out.realPart(), nil), ops.Mul(u, direct))
+	return ops.Add(ops.Linear(ops.Reshape(x, drive.Shape()...), out.realPart(), nil), ops.Mul(u, direct))
 }
 
 // system declares D, and shows measures the discrete system that the layer runs.

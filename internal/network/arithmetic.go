@@ -52,7 +52,7 @@ func (n *Network) Arithmetic(trained func(Entry) bool) (a Arithmetic, err error)
 			}
 		}
 		switch ops.Of(node).(type) {
-		case ops.MatMulOp, ops.Conv:
+		case ops.MatMulOp, ops.BatchMatMulOp, ops.Conv:
 			if d.onInput {
 				flop := 2 * float64(ops.Size(node.Shape())) * float64(terms(node)) / rows
 				l.Forward += flop

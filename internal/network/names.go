@@ -6,11 +6,17 @@ import (
 )
 
 // NamedBy reports whether the entry has one of some names. The names of bn2.bias are
-// that, bn2, bn.bias, bn and bias.
+// that, bn2, bn.bias, bn and bias. A parameter of a layer's part, such as attn1.out_proj.bias or
+// attn1.in_proj_bias, also has those of attn1.bias.
 func (e Entry) NamedBy(names ...string) bool {
-	layer := e.Layer()
-	kind, suffix := strings.TrimRight(layer, "0123456789"), e.Name[len(layer):]
-	own := []string{e.Name, layer, kind + suffix, kind, strings.TrimPrefix(suffix, ".")}
+	whole, _, _ := strings.Cut(e.Name, ".")
+	part := e.Name[len(e.Layer()):]
+	var own []string
+	for _, name := range [][2]string{{e.Layer(), part}, {whole, strings.Replace(part, ".in_proj_", ".", 1)}} {
+		layer, suffix := name[0], name[1]
+		kind := strings.TrimRight(layer, "0123456789")
+		own = append(own, layer+suffix, layer, kind+suffix, kind, strings.TrimPrefix(suffix, "."))
+	}
 	return slices.ContainsFunc(names, func(name string) bool { return name != "" && slices.Contains(own, name) })
 }
 

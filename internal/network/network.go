@@ -18,6 +18,7 @@ type Spec struct {
 	// Loss returns each row's loss.
 	Loss     func(t *Trace, output, target *ops.Node) (*ops.Node, error)
 	Input    []int // [features] or [channels, height, width]
+	Tokens   int   // if it is not 0, each input is a whole number below it
 	Outputs  int
 	Classify bool
 	Rows     int // in the largest split of the data, or 0 if that is not known
@@ -38,7 +39,7 @@ type Network struct {
 	Params     Layout  // θ
 	Statistics Layout  // what is kept but not trained
 	Layers     []Layer // in evaluation mode, without their nodes
-	Widest     int     // the most numbers that a layer, or a scan within it, has for one row
+	Widest     int     // the most numbers that a layer, or a scan or softmax within it, has for one row
 	// Multiplications counts those of one row's forward pass on one view, and one for each other number that it makes.
 	Multiplications float64
 	// NeedsPairs says that a training batch of one row cannot be normalised.
@@ -81,7 +82,8 @@ func New(spec Spec) (*Network, error) {
 	}
 	for _, node := range ops.Ancestry(evaluated.Losses) {
 		n.FirstOrderOnly = n.FirstOrderOnly || ops.Stock(node)
-		if _, scan := ops.Of(node).(ops.Scan); scan {
+		switch ops.Of(node).(type) {
+		case ops.Scan, ops.SoftmaxOp:
 			n.Widest = max(n.Widest, ops.Size(node.Shape()[1:]))
 		}
 	}

@@ -51,6 +51,8 @@ func terms(node *ops.Node) int {
 	switch op := ops.Of(node).(type) {
 	case ops.MatMulOp:
 		return op.K
+	case ops.BatchMatMulOp:
+		return op.Each.K
 	case ops.Conv:
 		return op.KH * op.KW * op.C
 	}

@@ -57,6 +57,12 @@ func (n *Network) Freezes(layer string) bool { return Entry{Name: layer}.NamedBy
 // Outputs returns how many numbers the data need for each row.
 func (t *Trace) Outputs() int { return t.network.Outputs }
 
+// Tokens returns how many tokens there are, or 0 if the inputs are not tokens.
+func (t *Trace) Tokens() int { return t.network.Tokens }
+
+// IsInput reports whether a node is the network's input, as the first layer reads it.
+func (t *Trace) IsInput(x *ops.Node) bool { return t.names[x] == InputName }
+
 // Classify reports whether the targets are classes.
 func (t *Trace) Classify() bool { return t.network.Classify }
 

@@ -158,6 +158,8 @@ func (r *Run) dataFlags() []Flag {
 			Help: "permute the pixels: shuffled (one permutation for all images), random (another for each image) or none"},
 		{Name: "unscaled", value: boolean(&o.Unscaled),
 			Help: "do not standardise the inputs or the targets"},
+		{Name: "tokens", Arg: "N", value: whole(&o.Tokens, 0),
+			Help: "each input is a token, a whole number from 0 to N − 1, as --model transformer needs"},
 		{Name: "data-seed", Arg: "N", Default: "0", value: seed(&o.Seed),
 			Help: "the seed for splits, subsets, label noise and permuted pixels"},
 		{Name: "data-version", Arg: "N", value: whole(&o.Version, 1), implied: textOf(data.Version),

@@ -44,11 +44,13 @@ func (r *Run) modelFlags() []Flag {
 
 		// These stand for options in --model's phrase, so that a sweep can vary one alone.
 		{Name: "width", Arg: "N", value: r.modelOption("width"),
-			Help: "the features at each time step, for lru, s4d, s5 and ode (default 32)"},
+			Help: "the features at each time step, for lru, s4d, s5 and ode (default 32), vit and transformer (64)"},
 		{Name: "states", Arg: "N", value: r.modelOption("states"),
 			Help: "the size of the state, for lru and s5 (default 32), s4d (8 for each feature) and lpv (8)"},
 		{Name: "blocks", Arg: "N", value: r.modelOption("blocks"),
-			Help: "the number of state-space blocks, for lru, s4d and s5 (default 2)"},
+			Help: "the number of blocks, for lru, s4d, s5 and transformer (default 2) and vit (4)"},
+		{Name: "heads", Arg: "N", value: r.modelOption("heads"),
+			Help: "the heads of attention, for vit and transformer (default 4)"},
 		{Name: "mixing", Arg: "NAME", value: r.modelOption("mixing"), Words: []string{string(models.GLUMixing), string(models.MLPMixing)},
 			Help: "the nonlinear part of a block, for lru, s4d and s5: glu or mlp (default glu)"},
 		{Name: "solver", Arg: "NAME", value: r.modelOption("solver"), Words: []string{string(nn.RK4), string(nn.Euler)},

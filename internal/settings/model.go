@@ -329,6 +329,8 @@ func checkLayerOption(layer nn.Layer, flag string, on bool) error {
 		return errors.New("cannot vary this model, whose layers are your own")
 	case on && isSSM && ssm.Mixing != models.MLPMixing && (flag == "activation" || flag == "no-bias"):
 		return errors.New("is for --mixing mlp; a GLU has its own activations, and no bias")
+	case on && flag == "batch-norm" && (sameType(layer, models.ViT{}) || sameType(layer, models.Transformer{})):
+		return errors.New("is not for a transformer, which has layer norm")
 	case on && static && flag != "no-bias" && len(m.Channels)+len(m.Widths) == 0:
 		return errors.New("is for hidden layers, and a linear model has none")
 	case !on && flag == "batch-norm" && strings.HasSuffix(m.Family, "resnet"):
@@ -348,6 +350,10 @@ func optionsOf(layer nn.Layer) models.Options {
 		return m.Options
 	case models.NeuralODE:
 		return m.Options
+	case models.ViT:
+		return m.Options
+	case models.Transformer:
+		return m.Options
 	}
 	return models.Options{}
 }
@@ -361,6 +367,12 @@ func withOptions(layer nn.Layer, o models.Options) (_ nn.Layer, ok bool) {
 		m.Options = o
 		return m, true
 	case models.NeuralODE:
+		m.Options = o
+		return m, true
+	case models.ViT:
+		m.Options = o
+		return m, true
+	case models.Transformer:
 		m.Options = o
 		return m, true
 	}

@@ -111,7 +111,7 @@ func (j *job) build() (err error) {
 		Loss: func(t *network.Trace, output, target *ops.Node) (*ops.Node, error) {
 			return nn.CrossEntropy{}.Rows((*nn.Builder)(t), output, target)
 		},
-		Input: j.Data.Shape(), Outputs: j.Data.Outputs(), Classify: true,
+		Input: j.Data.Shape(), Tokens: j.Data.Tokens(), Outputs: j.Data.Outputs(), Classify: true,
 	})
 	switch {
 	case err != nil:

@@ -59,6 +59,22 @@ func (b *Backend[T]) compile(instruction backend.Instruction[T], failure *error)
 		return c.pad(op)
 	case ops.LogSoftmaxOp:
 		return c.logSoftmax(op.Cols)
+	case ops.SoftmaxOp:
+		return c.softmax(op)
+	case ops.SoftmaxGrad:
+		return c.softmaxGrad(op)
+	case ops.StandardiseOp:
+		return c.standardise(op)
+	case ops.StandardiseGrad:
+		return c.standardiseGrad(op)
+	case ops.Swap:
+		return c.swap(op)
+	case ops.BatchMatMulOp:
+		return c.batchMatMul(op)
+	case ops.LookupOp:
+		return c.lookup(op)
+	case ops.LookupGrad:
+		return c.lookupGrad(op)
 	case ops.Scan:
 		return c.scan(op)
 	case ops.MatMulOp:

@@ -17,7 +17,7 @@ import (
 func newGenerator() *generator { return &generator{random.New(0, "doctor").At(0)} }
 
 func (m *generator) cases() []opCase {
-	return slices.Concat(m.elementwise(), m.axes(), m.products(), m.cifarConvolutions(), m.pools(), m.norms(), m.updates(), m.draws(), m.scans())
+	return slices.Concat(m.elementwise(), m.axes(), m.products(), m.cifarConvolutions(), m.pools(), m.norms(), m.attention(), m.updates(), m.draws(), m.scans())
 }
 
 func trials(threads int) (all []trial) {

@@ -69,6 +69,22 @@ func (s *script) add(in instruction) {
 		c.each("shift", x, op.N*op.Inner, op.Len*op.Inner, -op.From*op.Inner)
 	case ops.LogSoftmaxOp:
 		s.launch("log_softmax", x.n/op.Cols, c.out, x, op.Cols)
+	case ops.SoftmaxOp:
+		s.launch("softmax", x.n/op.Cols, c.out, x, op.Cols, float32(op.Scale))
+	case ops.SoftmaxGrad:
+		s.launch("softmax_grad", x.n/op.Cols, c.out, x, y, op.Cols, float32(op.Scale))
+	case ops.StandardiseOp:
+		s.launch("standardise", x.n/op.Cols, c.out, x, op.Cols, float32(op.Epsilon))
+	case ops.StandardiseGrad:
+		s.launch("standardise_grad", x.n/op.Cols, c.out, x, y, op.Cols, float32(op.Epsilon))
+	case ops.Swap:
+		c.each("swap_axes", x, op.A, op.B, op.Inner)
+	case ops.BatchMatMulOp:
+		s.multiply(product{MatMulOp: op.Each, c: c.out, a: x, b: y, count: op.Count})
+	case ops.LookupOp:
+		c.each("lookup", x, y, op.Tokens, op.Width)
+	case ops.LookupGrad:
+		c.each("lookup_grad", x, y, y.n, op.Width)
 	case ops.Scan:
 		s.launch("scan", op.Rows*op.States, c.out, x, y, op.Steps, op.States, op.Adjoint)
 	case ops.MatMulOp:

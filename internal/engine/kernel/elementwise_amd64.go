@@ -49,6 +49,10 @@ func elementwiseAVX2() (e elementwise) {
 	e.centredSums[GELUActivation][1] = sumsGELUActivation1AVX2
 	e.centredSums[ReLUByOutput][0] = sumsReLUByOutput0AVX2
 	e.centredSums[ReLUByOutput][1] = sumsReLUByOutput1AVX2
+	e.rows[rowScale] = rowScaleAVX2
+	e.rows[rowExp] = rowExpAVX2
+	e.rows[rowWeigh] = rowWeighAVX2
+	e.rows[rowProject] = rowProjectAVX2
 	return e
 }
 
@@ -99,6 +103,10 @@ func elementwiseAVX512() (e elementwise) {
 	e.centredSums[GELUActivation][1] = sumsGELUActivation1AVX512
 	e.centredSums[ReLUByOutput][0] = sumsReLUByOutput0AVX512
 	e.centredSums[ReLUByOutput][1] = sumsReLUByOutput1AVX512
+	e.rows[rowScale] = rowScaleAVX512
+	e.rows[rowExp] = rowExpAVX512
+	e.rows[rowWeigh] = rowWeighAVX512
+	e.rows[rowProject] = rowProjectAVX512
 	return e
 }
 
@@ -241,6 +249,18 @@ func sumsReLUByOutput0AVX2(x [11]*float32, stride [11]int, rows, cols int, k [8]
 func sumsReLUByOutput1AVX2(x [11]*float32, stride [11]int, rows, cols int, k [8]float32)
 
 //go:noescape
+func rowScaleAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowExpAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowWeighAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowProjectAVX2(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
 func mapFillAVX512(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
@@ -377,3 +397,15 @@ func sumsReLUByOutput0AVX512(x [11]*float32, stride [11]int, rows, cols int, k [
 
 //go:noescape
 func sumsReLUByOutput1AVX512(x [11]*float32, stride [11]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowScaleAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowExpAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowWeighAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowProjectAVX512(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)

@@ -49,6 +49,10 @@ func elementwiseNEON() (e elementwise) {
 	e.centredSums[GELUActivation][1] = sumsGELUActivation1NEON
 	e.centredSums[ReLUByOutput][0] = sumsReLUByOutput0NEON
 	e.centredSums[ReLUByOutput][1] = sumsReLUByOutput1NEON
+	e.rows[rowScale] = rowScaleNEON
+	e.rows[rowExp] = rowExpNEON
+	e.rows[rowWeigh] = rowWeighNEON
+	e.rows[rowProject] = rowProjectNEON
 	return e
 }
 
@@ -189,3 +193,15 @@ func sumsReLUByOutput0NEON(x [11]*float32, stride [11]int, rows, cols int, k [8]
 
 //go:noescape
 func sumsReLUByOutput1NEON(x [11]*float32, stride [11]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowScaleNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowExpNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowWeighNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func rowProjectNEON(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)

@@ -51,6 +51,7 @@ type elementwise struct {
 	maps                   [funcCount]mapFunc
 	gaussian, stable, keep mapFunc
 	squares                [squareCount]squareFunc
+	rows                   [rowFuncCount]rowKernel
 
 	normalise   [activationCount][3]normFunc // by the number of Addend and AddendGain that are set
 	centredSums [activationCount][2]normFunc // without and with Addend

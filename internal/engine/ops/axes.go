@@ -24,7 +24,7 @@ type ReshapeOp struct{}
 
 // Reshape returns x in another shape.
 func Reshape(x *Node, shape ...int) *Node {
-	if Size(shape) != Size(x.Shape()) {
+	if Size(shape) != Size(x.Shape()) || slices.ContainsFunc(shape, func(n int) bool { return n < 1 }) {
 		fail("shape %v cannot become %v", x.Shape(), shape)
 	}
 	if slices.Equal(x.Shape(), shape) {
@@ -67,7 +67,9 @@ type Repeat struct{ Span }
 // Broadcast inserts an axis of n copies.
 func Broadcast(x *Node, axis, n int) *Node {
 	s := span(x.Shape(), axis, axis)
-	s.N = n
+	if s.N = n; n < 1 {
+		fail("an axis cannot have %d copies", n)
+	}
 	return apply(Repeat{s}, slices.Insert(x.Shape(), axis, n), x)
 }
 

@@ -41,3 +41,8 @@ func (s ScaleColumnsOp) eval(out []float64, in [][]float64) {
 }
 
 func (s ScaleColumnsOp) derive(_ int, _ []*Node, _, g *Node) *Node { return apply(s, g.Shape(), g) }
+
+// Constant returns a tensor of given values, in row-major order, in the graph of like.
+func Constant(like *Node, values []float64, shape ...int) *Node {
+	return Reshape(ScaleColumns(apply(Fill{1}, []int{len(values)}, like), values), shape...)
+}

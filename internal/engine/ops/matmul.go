@@ -12,6 +12,14 @@ type MatMulOp struct {
 // MatMul returns a·b + bias. The bias may be nil.
 func MatMul(a, b, bias *Node) *Node { return product(a, false, b, false, bias) }
 
+// Linear multiplies the last axis of x by a matrix, and adds a bias, which may be nil.
+func Linear(x, weight, bias *Node) *Node {
+	shape, last := x.Shape(), x.Dims()-1
+	y := MatMul(Reshape(x, Size(shape[:last]), shape[last]), weight, bias)
+	shape[last] = weight.Shape()[1]
+	return Reshape(y, shape...)
+}
+
 func product(a *Node, transA bool, b *Node, transB bool, bias *Node) *Node {
 	dims := func(x *Node, transposed bool) (rows, cols int) {
 		if x.Dims() != 2 {

@@ -31,6 +31,13 @@ func conv(stride, pad int) func(x nodes) *ops.Node {
 // scan keeps its poles inside the unit circle.
 func scan(x nodes) *ops.Node { return ops.Recur(x[0], ops.Scale(x[1], 0.45)) }
 
+// attend takes queries, keys and values, each [rows, steps, heads, features].
+func attend(x nodes) *ops.Node {
+	byHead := func(x *ops.Node) *ops.Node { return ops.Permute(x, 0, 2, 1, 3) }
+	weights := ops.Softmax(ops.BatchMatMul(byHead(x[0]), false, byHead(x[1]), true), 0.5)
+	return byHead(ops.BatchMatMul(weights, false, byHead(x[2]), false))
+}
+
 // norm is batch normalisation in training, of x[0] with the scale x[1] and the shift x[2].
 func norm(x nodes) *ops.Node {
 	mean, variance := ops.Moments(x[0])
@@ -75,11 +82,19 @@ var smallCases = map[string]opCase{
 	"shared weights": {shapes{{3, 4}, {4, 4}, {4}}, func(x nodes) *ops.Node {
 		return ops.MatMul(ops.ReLU(ops.MatMul(x[0], x[1], x[2]), 0), x[1], x[2])
 	}},
-	"sine":                 {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Sin(x[0]) }},
-	"cosine":               {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Cos(x[0]) }},
-	"transpose":            {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Transpose(x[0]) }},
-	"gram":                 {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Gram(x[0]) }},
-	"scan":                 {shapes{{2, 5, 2, 3}, {2, 3}}, scan},
+	"sine":           {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Sin(x[0]) }},
+	"cosine":         {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Cos(x[0]) }},
+	"transpose":      {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Transpose(x[0]) }},
+	"gram":           {shapes{{3, 5}}, func(x nodes) *ops.Node { return ops.Gram(x[0]) }},
+	"scan":           {shapes{{2, 5, 2, 3}, {2, 3}}, scan},
+	"permute":        {shapes{{2, 3, 4, 5}}, func(x nodes) *ops.Node { return ops.Permute(x[0], 3, 1, 0, 2) }},
+	"softmax":        {shapes{{3, 2, 7}}, func(x nodes) *ops.Node { return ops.Softmax(x[0], 0.7) }},
+	"softmax of one": {shapes{{3, 1}}, func(x nodes) *ops.Node { return ops.Softmax(x[0], 1) }},
+	"standardise":    {shapes{{3, 2, 6}}, func(x nodes) *ops.Node { return ops.Standardise(x[0], 0.1) }},
+	"attention":      {shapes{{2, 3, 2, 4}, {2, 5, 2, 4}, {2, 5, 2, 3}}, attend},
+	"lookup": {shapes{{4, 3}}, func(x nodes) *ops.Node {
+		return ops.Lookup(x[0], ops.Constant(x[0], []float64{3, 0, 3, 1, 1, 3}, 2, 3))
+	}},
 	"scan of one step":     {shapes{{2, 1, 2, 3}, {2, 3}}, scan},
 	"conv":                 {shapes{{2, 5, 4, 2}, {3, 3, 2, 3}, {3}}, conv(1, 1)},
 	"conv strided":         {shapes{{2, 7, 6, 2}, {3, 2, 2, 3}, {3}}, conv(2, 0)},
@@ -107,10 +122,11 @@ var smallCases = map[string]opCase{
 
 // largeCases are big enough to be split between threads, and into blocks.
 var largeCases = map[string]opCase{
-	"dense":     {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node { return ops.ReLU(ops.MatMul(x[0], x[1], x[2]), 0) }},
-	"views":     {shapes{{23, 20, 21, 3}}, func(x nodes) *ops.Node { return ops.Shifted(x[0], 1, 1, true) }},
-	"long scan": {shapes{{23, 6, 2, 99}, {2, 99}}, scan},
-	"rows":      {shapes{{700, 53}, {53}}, func(x nodes) *ops.Node { return ops.LogSoftmax(ops.Mul(ops.Tanh(x[0]), x[1])) }},
+	"dense":          {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node { return ops.ReLU(ops.MatMul(x[0], x[1], x[2]), 0) }},
+	"views":          {shapes{{23, 20, 21, 3}}, func(x nodes) *ops.Node { return ops.Shifted(x[0], 1, 1, true) }},
+	"long attention": {shapes{{9, 37, 3, 18}, {9, 37, 3, 18}, {9, 37, 3, 18}}, func(x nodes) *ops.Node { return ops.Standardise(attend(x), 0.1) }},
+	"long scan":      {shapes{{23, 6, 2, 99}, {2, 99}}, scan},
+	"rows":           {shapes{{700, 53}, {53}}, func(x nodes) *ops.Node { return ops.LogSoftmax(ops.Mul(ops.Tanh(x[0]), x[1])) }},
 	"sparse dense": {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node {
 		return ops.MatMul(ops.ReLU(ops.Affine(x[0], 1, -0.8), 0), x[1], x[2])
 	}},
@@ -152,7 +168,7 @@ func TestDerivativesAgreeWithFiniteDifferences(t *testing.T) {
 
 // The derivatives are ops too, whose own derivatives a third order exercises.
 func TestDerivativesOfGradients(t *testing.T) {
-	for _, name := range []string{"shared weights", "conv strided", "max pool overlapping", "avg pool", "slice", "scan", "gelu", "norm", "norm and pool"} {
+	for _, name := range []string{"shared weights", "conv strided", "max pool overlapping", "avg pool", "slice", "scan", "attention", "standardise", "lookup", "gelu", "norm", "norm and pool"} {
 		t.Run(name, func(t *testing.T) {
 			c := smallCases[name]
 			y, inputs, values := opCase{c.shapes, func(x nodes) *ops.Node {

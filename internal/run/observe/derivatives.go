@@ -72,7 +72,7 @@ func (v View) OutputGradient(ctx context.Context, from *data.Rows, row int, mix,
 }
 
 func (v View) TangentProduct(ctx context.Context, from *data.Rows, row int, mix, direction, dst []float32) error {
-	if err := sized("the direction", direction, v.snapshot.Recorder.Data.Features()); err != nil {
+	if err := cmp.Or(v.checkInputsMove(), sized("the direction", direction, v.snapshot.Recorder.Data.Features())); err != nil {
 		return err
 	}
 	return v.ofRow(ctx, network.GradientRequest{Quantity: network.MixedSlope, Mix: mix, Direction: direction}, from, row, dst)

@@ -5,10 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/measures"
 )
+
+// checkInputsMove declines a derivative by the input, or a change of it, if the inputs are tokens.
+func (v View) checkInputsMove() error {
+	if v.snapshot.Recorder.Data.Tokens() > 0 {
+		return measures.Undefined("it moves or differentiates the input, and the inputs are tokens")
+	}
+	return nil
+}
 
 // checkSource refuses a measure's own rows if the network cannot take them.
 func (v View) checkSource(source measures.Source) error {
@@ -22,6 +32,12 @@ func (v View) checkSource(source measures.Source) error {
 		return measures.Undefined("there are no rows to evaluate")
 	}
 	set := v.snapshot.Recorder.Data
+	input := make([]float32, set.Features())
+	for row := 0; row < source.Len() && set.Tokens() > 0; row++ {
+		if source.Input(row, input); slices.ContainsFunc(input, func(x float32) bool { return !ops.IsToken(x, set.Tokens()) }) {
+			return v.checkInputsMove()
+		}
+	}
 	target := make([]float32, set.Outputs())
 	for row := 0; row < source.Len() && set.Classes() > 0; row++ {
 		source.Target(row, target)
@@ -39,6 +55,9 @@ func (v View) Probe(ctx context.Context, p measures.Probe) (r measures.Response,
 	}
 	probe, names := network.Probe{Source: p.Rows, Layers: p.Layers, Mix: p.Mix}, append([]string{"", ""}, p.Layers...)
 	for _, s := range p.Shifts {
+		if err := v.checkInputsMove(); err != nil && s.Layer == measures.Input {
+			return r, err
+		}
 		if s.Layer != measures.Input && v.snapshot.network().ViewCount() > 1 {
 			return r, measures.Undefined("it shifts the output of %s, which has one for each test view", s.Layer)
 		}

@@ -20,6 +20,7 @@ var layers = []nn.Layer{
 	nn.Sequential{}, nn.Residual{}, nn.Dense{}, nn.Conv{}, nn.MaxPool{}, nn.AvgPool{}, nn.GlobalAvgPool{}, nn.Dropout{}, nn.BatchNorm{},
 	nn.GlobalMaxPool{}, nn.Subsample{},
 	nn.Unroll{}, nn.StepDense{}, nn.GLU{}, nn.StepMean{}, nn.Scale{}, nn.LRU{}, nn.S4D{}, nn.S5{}, nn.ODE{}, nn.LPV{},
+	nn.LayerNorm{}, nn.GroupNorm{}, nn.Embedding{}, nn.Positions{}, nn.Attention{}, models.ViT{}, models.Transformer{},
 	models.Model{}, models.SSM{}, models.NeuralODE{}, models.LPV{},
 }
 

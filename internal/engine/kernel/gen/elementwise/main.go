@@ -84,6 +84,7 @@ func main() {
 	describeNoise()
 	describeSquares()
 	describeNorms()
+	describeRows()
 	writeFiles("amd64", &x86{constants: map[int]bool{}}, &x86{constants: map[int]bool{}, wide: true})
 	writeFiles("arm64", &neon{})
 }

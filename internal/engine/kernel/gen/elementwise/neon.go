@@ -84,6 +84,8 @@ func (s *neon) instructions(k kernel, p program, code []instruction, oneLane boo
 			} else {
 				s.do("WORD $0x%08x // FMOVQ (R%d)(R10), F%d", 0x3CEA6800|pointer<<5|in.result, pointer, in.result)
 			}
+		case opLoadOfRow:
+			s.do("VLD1R (R%d), [V%d.S4]", pointer, in.result)
 		case opStore:
 			if oneLane {
 				s.do("FMOVS F%d, (R%d)(R10)", in.args[0], pointer)

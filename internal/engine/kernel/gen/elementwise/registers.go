@@ -43,7 +43,7 @@ func allocate(steps []vec, registers, kept int) (p program, ok bool) {
 			lastRead[arg] = i
 		}
 		switch s.op {
-		case opLoad, opStore:
+		case opLoad, opLoadOfRow, opStore:
 			operands[s.n] = true
 		case opConstant, opCoefficient:
 			if place := slices.IndexFunc(p.prologue, func(in instruction) bool { return in.op == s.op && in.n == s.n }); place >= 0 {

@@ -7,6 +7,7 @@ type opcode int
 
 const (
 	opLoad opcode = iota
+	opLoadOfRow
 	opStore
 	opConstant
 	opCoefficient
@@ -53,6 +54,9 @@ func emit(op opcode, n int, args ...vec) vec {
 func x(i int) vec      { return emit(opLoad, i) }
 func set(i int, v vec) { emit(opStore, i, v) }
 func k(i int) vec      { return emit(opCoefficient, i) }
+
+// ofRow loads into every lane the one number that operand i has for the row.
+func ofRow(i int) vec { return emit(opLoadOfRow, i) }
 
 // bits and num are constants.
 func bits(pattern uint32) vec { return emit(opConstant, int(pattern)) }

@@ -113,6 +113,8 @@ func (s *x86) instructions(k kernel, p program, code []instruction, masked bool)
 		switch in.op {
 		case opLoad, opStore:
 			s.move(in, "("+x86Pointers[slices.Index(p.operands, in.n)]+")(AX*4)", masked)
+		case opLoadOfRow:
+			s.do("VBROADCASTSS (%s), %s", x86Pointers[slices.Index(p.operands, in.n)], result)
 		case opConstant:
 			s.constants[in.n] = true
 			s.do("VBROADCASTSS bits%08x<>(SB), %s", in.n, result)
