@@ -14,6 +14,14 @@ import (
 
 const tooLarge = "the number is too large to represent"
 
+// finite returns a plain value, which is undefined if the number has overflowed.
+func finite(key string, number float64) measures.Value {
+	if kernel.Finite(number) {
+		return measures.Value{Key: key, Number: number}
+	}
+	return measures.Value{Key: key, Undefined: tooLarge}
+}
+
 // filledDelta checks the option delta and the task, and fills in the default.
 func filledDelta(delta float64, s measures.Setup) (float64, error) {
 	switch {

@@ -2,6 +2,7 @@ package bounds
 
 import (
 	"math"
+	"path"
 	"sort"
 	"strings"
 
@@ -29,12 +30,17 @@ func checkPiecewiseLinear(g layers.Graph) error {
 func growthOf(s measures.Setup, weights []measures.Tensor) (g growth) {
 	sizes := map[string]float64{}
 	for _, t := range weights {
-		layer, _, _ := strings.Cut(t.Name, ".")
-		sizes[layer] += float64(len(t.Floats()))
+		sizes[strings.TrimSuffix(t.Name, path.Ext(t.Name))] += float64(len(t.Floats()))
+	}
+	graph := graphOf(s)
+	for _, l := range graph {
+		if l.FixedScale() && !(l.IsNormalisation() && graph[l.Host].Trained()) {
+			sizes[l.Name] *= 2 // no weights can take up its gains, which come from the rows
+		}
 	}
 	var params, degree float64
-	for _, l := range layers.Of(s) {
-		switch units := float64(l.Units()); {
+	for _, l := range graph {
+		switch units := float64(l.Units() * max(1, s.Views)); {
 		case sizes[l.Name] > 0:
 			params += sizes[l.Name]
 			degree++

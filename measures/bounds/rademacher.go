@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
@@ -32,8 +31,8 @@ func (b Rademacher) keys() []string { return partKeys(b, "frobenius", "inf_norm"
 // Plan checks the options, and that some part applies.
 func (b Rademacher) Plan(s measures.Setup) (measures.Plan, error) {
 	delta, err := filledDelta(b.Delta, s)
-	if g := layers.Of(s); checkPiecewiseLinear(g) != nil {
-		err = cmp.Or(err, checkChain(g))
+	if g := graphOf(s); checkPiecewiseLinear(g) != nil {
+		err = cmp.Or(err, checkLipschitz(g))
 	}
 	return measures.Plan{Keys: b.keys(), Options: Rademacher{delta}, Memory: s.Copies(8)}, err
 }
@@ -41,7 +40,7 @@ func (b Rademacher) Plan(s measures.Setup) (measures.Plan, error) {
 // Measure evaluates every training row.
 func (b Rademacher) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
 	s, keys := v.Setup(), b.keys()
-	g := layers.Of(s)
+	g := graphOf(s)
 	n, a := float64(s.Data.Train().IndependentLen()), trainingAccount(b.Delta, s)
 	counted := measures.Value{Key: keys[3]}
 	if err := checkPiecewiseLinear(g); err != nil {
@@ -49,7 +48,7 @@ func (b Rademacher) Measure(ctx context.Context, v measures.View) ([]measures.Va
 	} else {
 		counted.Number = massart(growthOf(s, v.Weights()).logPatterns(n), n)
 	}
-	if err := checkChain(g); err != nil {
+	if err := checkLipschitz(g); err != nil {
 		why := err.Error()
 		return []measures.Value{a.undefined(keys[0], why), {Key: keys[1], Undefined: why}, {Key: keys[2], Undefined: why}, counted}, nil
 	}
@@ -70,7 +69,7 @@ func (b Rademacher) Measure(ctx context.Context, v measures.View) ([]measures.Va
 	balls := []ball{infBall(g, operators, squares, n)}
 	frobenius := measures.Value{Key: keys[1], Undefined: whyNotHomogeneous(g)}
 	if frobenius.Undefined == "" {
-		balls = append(balls, frobeniusBall(operators, squares, n))
+		balls = append(balls, frobeniusBall(operators, squares, n).times(viewStretch(s)))
 		frobenius = balls[1].value(keys[1])
 	}
 	return []measures.Value{normBound(keys[0], a, train, balls), frobenius, balls[0].value(keys[2]), counted}, nil
@@ -84,11 +83,11 @@ type ball struct {
 	complexity func(norms []float64) float64
 }
 
-func (b ball) value(key string) measures.Value {
-	if complexity := b.complexity(b.norms); kernel.Finite(complexity) {
-		return measures.Value{Key: key, Number: complexity}
-	}
-	return measures.Value{Key: key, Undefined: tooLarge}
+func (b ball) value(key string) measures.Value { return finite(key, b.complexity(b.norms)) }
+
+// times returns the ball for inputs that are larger by some factor.
+func (b ball) times(factor float64) ball {
+	return ball{b.name, b.norms, func(norms []float64) float64 { return factor * b.complexity(norms) }}
 }
 
 // normBound takes the best of the balls, which share δ.
@@ -117,12 +116,14 @@ func normBound(key string, a account, train sample, balls []ball) measures.Value
 func whyNotHomogeneous(g layers.Graph) string {
 	rectified := false
 	for _, l := range g {
-		switch {
+		switch stretch, _ := l.Lipschitz(); {
+		case !l.Chained():
+			return "its proof is for a chain of layers, and the network branches at " + l.Name
 		case l.IsLinear():
 			rectified = false
 		case l.Function.Rectifier() && l.Function.MaxSlope == 1 && !rectified:
 			rectified = true
-		case l.Identity, l.IsNormalisation(), l.Pool != nil && !l.Pool.Max:
+		case l.Identity, l.IsNormalisation(), l.Pool != nil && !l.Pool.Max && stretch <= 1:
 		default:
 			return "it allows only one rectifier and average pooling between weight layers, and so not " + l.Name
 		}
@@ -151,43 +152,58 @@ func frobeniusBall(operators []linear.Operator, squares []float64, n float64) ba
 	return ball{"Frobenius norms", norms, func(norms []float64) float64 { return scale * floats.Prod(norms) }}
 }
 
-// infBall peels one layer at a time, as Bartlett and Mendelson do. The graph must pass checkChain.
+// infBall peels one layer at a time, as Bartlett and Mendelson do. The graph must pass checkLipschitz.
 func infBall(g layers.Graph, operators []linear.Operator, squares []float64, n float64) ball {
-	norms := make([]float64, len(operators))
+	norms, biases := make([]float64, len(operators)), make([]float64, len(operators))
 	for l, o := range operators {
 		norms[l] = slices.Max(rowSums(o, math.Abs))
+		if hasBias(o) {
+			biases[l] = 1
+		}
 	}
+	none := func(layers.Layer) float64 { return 0 }
+	biases = g.PerLayer(biases, none)
 	ofInputs := math.Sqrt(2*slices.Max(squares)*math.Log(float64(2*len(squares)+1))) / n
 	return ball{"∞-norms", norms, func(norms []float64) float64 {
-		r := ofInputs // the complexity of the units so far, apart from their offsets
-		sides := 1.0  // 1 while the units come with their negatives, and else 2
-		offset := 0.0 // the largest constant that activations have added to a unit
-		next := 0
-		for _, l := range g {
+		norms = g.PerLayer(norms, none)
+		after := map[int]units{layers.Input: {r: ofInputs, sides: 1}}
+		for i, l := range g {
+			u := after[l.From[0]]
 			switch {
 			case l.IsLinear():
-				constants := 0.0 // each constant input of size 1 is worth 1/√n
-				if offset > 0 {
-					constants = max(1, offset)
+				constants := biases[i] // each constant input of size 1 is worth 1/√n
+				if u.offset > 0 {
+					constants += max(1, u.offset)
 				}
-				if hasBias(operators[next]) {
-					constants++
-				}
-				r = norms[next] * (sides*r + constants/math.Sqrt(n))
-				sides, offset = 2, 0
-				next++
+				u = units{r: norms[i] * (u.sides*u.r + constants/math.Sqrt(n)), sides: 2}
 			case l.IsMaxPool():
-				r *= float64(l.Window().Len())
-				sides = 2
+				u = units{u.r * float64(l.Window().Len()), 2, u.offset}
 			case l.IsActivation():
-				slope, _ := l.Lipschitz() // checkChain has asked for it
-				r *= slope
-				sides, offset = 2, l.Function.Bound(offset)
+				slope, _ := l.Lipschitz()
+				u = units{u.r * slope, 2, l.Function.Bound(u.offset)}
+			case l.Sum:
+				for _, from := range l.From[1:] {
+					u = u.plus(after[from])
+				}
 			case l.Identity, l.IsNormalisation(), l.Pool != nil: // a mean stays within the convex hull
 			default:
 				return math.NaN()
 			}
+			after[i] = u
 		}
-		return r
+		return after[len(g)-1].r
 	}}
+}
+
+// units describe the functions of the input that one of a layer's outputs can be. Each is a member of a class
+// that holds 0, plus one constant.
+type units struct {
+	r      float64 // limits the Rademacher complexity of the class
+	sides  float64 // 1 if the class holds its members' negatives, and else 2
+	offset float64 // limits the size of the constant, which activations have added
+}
+
+// plus describes the sums of a unit of each, as the supremum of a sum is at most the sum of the suprema.
+func (u units) plus(other units) units {
+	return units{u.r + other.r, max(u.sides, other.sides), u.offset + other.offset}
 }

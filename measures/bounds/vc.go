@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -23,7 +22,7 @@ func (VC) Name() string { return "vc_bound" }
 // Plan checks the options and the architecture.
 func (b VC) Plan(s measures.Setup) (measures.Plan, error) {
 	delta, err := filledDelta(b.Delta, s)
-	return measures.Plan{Keys: partKeys(b, "dimension"), Options: VC{delta}}, cmp.Or(err, checkPiecewiseLinear(layers.Of(s)))
+	return measures.Plan{Keys: partKeys(b, "dimension"), Options: VC{delta}}, cmp.Or(err, checkPiecewiseLinear(graphOf(s)))
 }
 
 // Measure evaluates every training row.

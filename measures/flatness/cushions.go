@@ -7,6 +7,7 @@ import (
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/network/layers"
+	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -52,9 +53,25 @@ func (r ratio) worst() measures.Value {
 	return v
 }
 
+// operatorsOf returns the map from each site's input to its output. A normalisation behind a pooling is no part of that.
+func operatorsOf(v measures.View, sites []site) ([]linear.Operator, error) {
+	g, weights, statistics := layers.Of(v.Setup()), v.Weights(), v.Statistics()
+	operators, err := g.Operators(weights, statistics)
+	if err != nil {
+		return nil, err
+	}
+	bare, err := g.Folded().Only(layers.Layer.IsLinear).Load(weights, statistics)
+	for i, l := range bare {
+		if !sites[i].folded {
+			operators[i] = l.Operator
+		}
+	}
+	return operators, err
+}
+
 // cushions returns the values in the order of ratiosOf.
 func cushions(ctx context.Context, v measures.View, rows measures.Rows, sites []site, progress *meter) ([]measures.Value, error) {
-	operators, err := layers.Of(v.Setup()).Operators(v.Weights(), v.Statistics())
+	operators, err := operatorsOf(v, sites)
 	if err != nil {
 		return nil, err
 	}

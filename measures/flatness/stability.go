@@ -30,6 +30,7 @@ type NoiseStability struct {
 // A site is a weight layer, with the layers around it.
 type site struct {
 	name       string
+	folded     bool   // output has a batch normalisation in it
 	before     string // what it reads
 	output     string // itself, or its batch normalisation
 	activation string // the one that follows at once, if any
@@ -37,7 +38,7 @@ type site struct {
 }
 
 func sitesOf(s measures.Setup) (sites []site, err error) {
-	g := layers.Of(s)
+	g := layers.Of(s).Folded()
 	names, err := g.OperatorNames()
 	if err != nil {
 		return nil, err
@@ -51,6 +52,7 @@ func sitesOf(s measures.Setup) (sites []site, err error) {
 		end := i
 		for feedsNext(end) && (g[end+1].IsNormalisation() || g[end+1].Identity) {
 			end++
+			at.folded = at.folded || g[end].IsNormalisation()
 		}
 		at.output = g[end].Name
 		if feedsNext(end) && g[end+1].IsActivation() {

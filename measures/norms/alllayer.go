@@ -40,11 +40,18 @@ func (a AllLayerMargin) Plan(s measures.Setup) (measures.Plan, error) {
 	if a.Rivals < 1 || a.Steps < fewestSearchSteps {
 		return measures.Plan{}, fault.Inputf("rivals must be at least 1 and steps at least %d, not %d and %d", fewestSearchSteps, a.Rivals, a.Steps)
 	}
-	err := cmp.Or(a.Rows.Fill(measures.DefaultRows), needClasses(s), needKnownLayers(s))
+	err := cmp.Or(a.Rows.Fill(measures.DefaultRows), needClasses(s), needOneView(s), needKnownLayers(layers.Of(s)))
 	if err == nil && len(blockEnds(layers.Of(s))) == 0 {
 		err = measures.NotApplicable("the network has no dense or convolutional layer")
 	}
 	return planOf(a, "p10", "median"), err
+}
+
+func needOneView(s measures.Setup) error {
+	if s.Views > 1 {
+		return measures.NotApplicable("it perturbs the layers of one pass, and with test_views the output is a mean of several")
+	}
+	return nil
 }
 
 // Measure returns the values in the order of the plan's keys.

@@ -1,10 +1,8 @@
 package norms
 
 import (
-	"cmp"
 	"context"
 	"math"
-	"strings"
 
 	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
@@ -21,10 +19,9 @@ func (FisherRao) Name() string { return "fisher_rao" }
 
 // Plan checks the options.
 func (f FisherRao) Plan(s measures.Setup) (measures.Plan, error) {
-	_, err := layers.Of(s).Folded()
 	// A few badly fitted rows make up most of the norm. A sample that misses them understates
 	// both the value and its error, so by default no row is left out.
-	err = cmp.Or(f.Rows.Fill(measures.All), err)
+	err := f.Rows.Fill(measures.All)
 	plan := planOf(f)
 	plan.Memory = s.Copies(8)
 	return plan, err
@@ -43,20 +40,48 @@ func (f FisherRao) Measure(ctx context.Context, v measures.View) ([]measures.Val
 	return labelled(plan, derived(squares.mean(), math.Sqrt)), nil
 }
 
-// squaredSlopes returns ⟨θ, ∇ℓᵢ⟩² for each row. Scaling a folded layer is the same as
-// scaling the batch normalisation that ends it, and nothing before that.
+// foldedTheta returns the direction, among the parameters as they are stored, in which every folded weight and bias
+// grows in proportion. To scale a folded layer is to scale the normalisation that ends it, and nothing before that.
+// If that has no scale, it is to scale the layer before it, and the offset shift − mean/(standard deviation).
+func foldedTheta(v measures.View) ([]float32, error) {
+	direction := v.Weights()
+	stored := map[string][]float32{}
+	for _, t := range direction {
+		stored[t.Name] = t.Floats()
+	}
+	g := layers.Of(v.Setup())
+	norms, err := g.Only(layers.Layer.IsNormalisation).Load(direction, v.Statistics())
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range norms {
+		if l.Norm.FixedScale {
+			for c, mean := range l.Norm.Mean {
+				stored[l.Name+".bias"][c] -= float32(mean / l.Norm.StdDev[c])
+			}
+		}
+	}
+	g = g.Folded()
+	for _, l := range g {
+		if !l.IsNormalisation() || l.FixedScale() {
+			continue
+		}
+		for before := l; before.Index != l.Host; {
+			before = g[before.From[0]]
+			clear(stored[before.Name+".weight"])
+			clear(stored[before.Name+".bias"])
+		}
+	}
+	return measures.Flatten(direction), nil
+}
+
+// squaredSlopes returns ⟨θ, ∇ℓᵢ⟩² for each row.
 func squaredSlopes(ctx context.Context, v measures.View, rows measures.Rows) (sample, error) {
-	absorbed, err := layers.Of(v.Setup()).Folded()
+	direction, err := foldedTheta(v)
 	if err != nil {
 		return sample{}, err
 	}
-	direction := v.Weights()
-	for _, t := range direction {
-		if layer, _, _ := strings.Cut(t.Name, "."); absorbed[layer] {
-			clear(t.Floats())
-		}
-	}
-	slopes, err := v.LossSlopes(ctx, rows, measures.Flatten(direction))
+	slopes, err := v.LossSlopes(ctx, rows, direction)
 	if err != nil {
 		return sample{}, err
 	}

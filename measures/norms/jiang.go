@@ -40,8 +40,7 @@ func (Jiang) Name() string { return "jiang" }
 
 // Plan checks the options, and declines regression and custom ops.
 func (j Jiang) Plan(s measures.Setup) (measures.Plan, error) {
-	fixed := layers.Of(s).Only(layers.Layer.IsLinear).Require(layers.Layer.Trained, "its measures count trained weights and layers, and %s is fixed")
-	err := cmp.Or(j.Rows.Fill(measures.DefaultRows), needClasses(s), needPaths(s), fixed)
+	err := cmp.Or(j.Rows.Fill(measures.DefaultRows), needClasses(s), needPaths(s))
 	if err == nil {
 		_, err = j.noise().Plan(s)
 	}
@@ -104,25 +103,27 @@ func plus(a, b float64) float64 { return a + b }
 func minus(a, b float64) float64 { return a - b }
 
 func (j Jiang) normsAndMargins(ctx context.Context, v measures.View, p parts) error {
-	operators, err := folded(v)
+	all, err := folded(v)
 	if err != nil {
 		return err
 	}
+	operators := onlyTrained(v.Setup(), all)
 	depth := float64(len(operators))
 	logMargin, err1 := j.ofOutputs(ctx, v, depth, p)
-	spec, err2 := eachLayer(ctx, v.Threads(), operators, spectral)
-	fro, err3 := eachLayer(ctx, v.Threads(), operators, frobenius)
+	spec, err2 := eachLayer(ctx, v.Threads(), all, spectral)
+	fro, err3 := eachLayer(ctx, v.Threads(), all, frobeniusOf(v.Setup()))
 	if err := cmp.Or(err1, err2, err3); err != nil {
 		return err
 	}
 	for name, factors := range map[string][]measures.Value{"spec": spec, "fro": fro} {
-		log := derived(logProduct(v.Setup(), factors), func(x float64) float64 { return 2 * x })
+		log := derived(logProduct(v.Setup(), factors, 2), func(x float64) float64 { return 2 * x })
 		for suffix, log := range map[string]measures.Value{"": log, "_over_margin": combined(log, logMargin, minus)} {
 			p["log_prod_of_"+name+suffix] = log
 			p["sum_of_"+name+suffix] = exponential(derived(log, func(x float64) float64 { return math.Log(depth) + x/depth }))
 		}
 	}
 
+	spec, fro = onlyTrained(v.Setup(), spec), onlyTrained(v.Setup(), fro)
 	weights := 0.0
 	for _, layer := range operators {
 		weights += float64(len(layer.Weight))
@@ -135,10 +136,21 @@ func (j Jiang) normsAndMargins(ctx context.Context, v measures.View, p parts) er
 		return err
 	}
 	p["path_norm"], p["path_norm_over_margin"] = exact(0), derived(logMargin, func(float64) float64 { return 0 })
-	if log := exact(2 * logPathNorm(v.Setup(), operators)); kernel.Finite(log.Number) {
+	if log := exact(2 * logPathNorm(v.Setup(), all)); kernel.Finite(log.Number) {
 		p["path_norm"], p["path_norm_over_margin"] = exponential(log), exponential(combined(log, logMargin, minus))
 	}
 	return nil
+}
+
+// onlyTrained takes something for each linear layer, and keeps those of the trained ones. A fixed layer
+// enters the products, and no count or sum.
+func onlyTrained[T any](s measures.Setup, ofLinear []T) (kept []T) {
+	for i, l := range layers.Of(s).Folded().Only(layers.Layer.IsLinear) {
+		if l.Trained() {
+			kept = append(kept, ofLinear[i])
+		}
+	}
+	return kept
 }
 
 // fromStart fills in the measures of W − W₀. Each is folded with its own statistics.
@@ -152,6 +164,7 @@ func fromStart(ctx context.Context, v measures.View, operators []linear.Operator
 	if err != nil {
 		return err
 	}
+	moves = onlyTrained(v.Setup(), moves)
 	for i, start := range moves {
 		moves[i] = operators[i].Minus(start)
 	}

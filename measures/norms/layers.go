@@ -16,6 +16,8 @@ import (
 // a convolution's filters count once. Like the other norms of layers, it leaves biases
 // out and folds batch normalisation in. Its parts are /log, the product's natural
 // logarithm, and each layer's norm, as in frobenius_norm/fc1.
+//
+// Where branches join, each of these products is summed over the paths from the input to the output.
 type Frobenius struct{}
 
 // Name returns frobenius_norm.
@@ -26,7 +28,7 @@ func (f Frobenius) Plan(s measures.Setup) (measures.Plan, error) { return layerP
 
 // Measure returns the values in the order of the plan's keys.
 func (f Frobenius) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
-	return multiplied(ctx, v, f, frobenius)
+	return multiplied(ctx, v, f, frobeniusOf(v.Setup()), 2)
 }
 
 // Spectral is the product over layers of the largest singular value. That of a
@@ -42,7 +44,7 @@ func (n Spectral) Plan(s measures.Setup) (measures.Plan, error) { return layerPl
 
 // Measure returns the values in the order of the plan's keys.
 func (n Spectral) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
-	return multiplied(ctx, v, n, spectral)
+	return multiplied(ctx, v, n, spectral, 2)
 }
 
 // Inf is the product over layers of the largest absolute row sum, a row being one
@@ -57,7 +59,8 @@ func (n Inf) Plan(s measures.Setup) (measures.Plan, error) { return layerPlan(n,
 
 // Measure returns the values in the order of the plan's keys.
 func (n Inf) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
-	return multiplied(ctx, v, n, func(_ context.Context, o linear.Operator) measures.Value { return exact(o.MaxRowSum()) })
+	rowSum := func(_ context.Context, o linear.Operator) measures.Value { return exact(o.MaxRowSum()) }
+	return multiplied(ctx, v, n, rowSum, math.Inf(1))
 }
 
 // StableRank is the sum over layers of ‖A‖_F²/‖A‖₂². For a convolution A is the whole
@@ -69,7 +72,11 @@ type StableRank struct{}
 func (StableRank) Name() string { return "stable_rank" }
 
 // Plan names a key for each weight layer.
-func (r StableRank) Plan(s measures.Setup) (measures.Plan, error) { return layerPlan(r, s) }
+func (r StableRank) Plan(s measures.Setup) (measures.Plan, error) {
+	names, err := layers.Of(s).OperatorNames()
+	skips := shortcuts(s)
+	return planOf(r, slices.DeleteFunc(names, func(name string) bool { return skips[name] })...), err
+}
 
 // Measure returns the values in the order of the plan's keys.
 func (r StableRank) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
@@ -77,7 +84,13 @@ func (r StableRank) Measure(ctx context.Context, v measures.View) ([]measures.Va
 	if err != nil {
 		return nil, err
 	}
-	ranks, err := eachFolded(ctx, v, func(ctx context.Context, o linear.Operator) measures.Value {
+	operators, err := folded(v)
+	if err != nil {
+		return nil, err
+	}
+	skips := shortcuts(v.Setup())
+	operators = slices.DeleteFunc(operators, func(o linear.Operator) bool { return skips[o.Name] })
+	ranks, err := eachLayer(ctx, v.Threads(), operators, func(ctx context.Context, o linear.Operator) measures.Value {
 		return squaredRatio(o.Name, o.Frobenius(), spectral(ctx, o))
 	})
 	if err != nil {
@@ -104,6 +117,28 @@ type layerValue func(context.Context, linear.Operator) measures.Value
 
 func frobenius(_ context.Context, o linear.Operator) measures.Value { return exact(o.WeightNorm()) }
 
+// frobeniusOf is frobenius for the layers of a network. A shortcut counts as a plain skip does, by its gain.
+func frobeniusOf(s measures.Setup) layerValue {
+	skips := shortcuts(s)
+	return func(ctx context.Context, o linear.Operator) measures.Value {
+		if skips[o.Name] {
+			return spectral(ctx, o)
+		}
+		return frobenius(ctx, o)
+	}
+}
+
+// shortcuts returns the set of linear layers without trained weights, in a network that branches.
+func shortcuts(s measures.Setup) map[string]bool {
+	names := map[string]bool{}
+	if g := layers.OneView(s).Folded(); !g.Chain() {
+		for _, l := range g {
+			names[l.Name] = l.IsLinear() && !l.Trained()
+		}
+	}
+	return names
+}
+
 func spectral(ctx context.Context, o linear.Operator) measures.Value {
 	norm, residual, _ := o.Spectral(ctx) // eachLayer reports a cancelled context
 	return measures.Value{Number: norm, StdErr: residual}
@@ -127,8 +162,9 @@ func eachLayer(ctx context.Context, threads int, operators []linear.Operator, of
 	return values, parallel.For(ctx, threads, len(operators), func(_, i int) { values[i] = of(ctx, operators[i]) })
 }
 
-// multiplied returns the product of a norm over the layers, its logarithm, and the factors.
-func multiplied(ctx context.Context, v measures.View, m measures.Planner, norm layerValue) ([]measures.Value, error) {
+// multiplied returns the product of a norm over the layers, its logarithm, and the factors. Distances
+// between activations are in the ℓp norm.
+func multiplied(ctx context.Context, v measures.View, m measures.Planner, norm layerValue, p float64) ([]measures.Value, error) {
 	plan, err := m.Plan(v.Setup())
 	if err != nil {
 		return nil, err
@@ -137,15 +173,13 @@ func multiplied(ctx context.Context, v measures.View, m measures.Planner, norm l
 	if err != nil {
 		return nil, err
 	}
-	log := logProduct(v.Setup(), factors)
+	log := logProduct(v.Setup(), factors, p)
 	product := exponential(log)
-	if slices.ContainsFunc(factors, isZero) {
+	if log.Undefined == zeroLayer {
 		product = exact(0)
 	}
 	return labelled(plan, append([]measures.Value{product, log}, factors...)...), nil
 }
-
-func isZero(v measures.Value) bool { return v.Number == 0 }
 
 func sum(terms []measures.Value) (total measures.Value) {
 	for _, term := range terms {
@@ -157,19 +191,38 @@ func sum(terms []measures.Value) (total measures.Value) {
 	return total
 }
 
-// logProduct returns the sum of the logarithms of the layers' norms.
-func logProduct(s measures.Setup, factors []measures.Value) measures.Value {
-	if slices.ContainsFunc(factors, isZero) {
-		return measures.Value{Undefined: "the norm of a layer is 0"}
+const zeroLayer = "the norm of a layer is 0"
+
+// logProduct returns the logarithm of the product of the linear layers' norms, joined as in [layers.Graph.LogGains].
+func logProduct(s measures.Setup, factors []measures.Value, p float64) (log measures.Value) {
+	norms := make([]float64, len(factors))
+	for i, factor := range factors {
+		if norms[i] = factor.Number; factor.Number > 0 {
+			log.StdErr += factor.StdErr / factor.Number
+		}
 	}
-	var log measures.Value
-	for _, factor := range factors {
-		log.Number, log.StdErr = log.Number+math.Log(factor.Number), log.StdErr+factor.StdErr/factor.Number
-	}
-	if layers.Of(s).Any(func(l layers.Layer) bool { return !l.Known() || !l.Chained() }) {
+	g := layers.OneView(s).Folded()
+	if g.Any(layers.Layer.Custom) {
 		log.Note = "the product over layers ignores skips and custom ops, so it does not bound the network's gain"
+		for _, norm := range norms {
+			log.Number += math.Log(norm)
+		}
+	} else {
+		log.Note = noteOnViews(s)
+		log.Number = g.LogGain(layers.Input, g.PerLayer(norms, func(layers.Layer) float64 { return 1 }), p)
+	}
+	if math.IsInf(log.Number, -1) {
+		return measures.Value{Undefined: zeroLayer}
 	}
 	return log
+}
+
+// noteOnViews is the note of a norm of the whole network.
+func noteOnViews(s measures.Setup) string {
+	if s.Views > 1 {
+		return "the norm is that of the network on one view, and not of the mean over test views"
+	}
+	return ""
 }
 
 // exponential returns e to a value, unless a float64 cannot hold that in full precision.
@@ -185,6 +238,6 @@ func exponential(log measures.Value) measures.Value {
 }
 
 // needKnownLayers declines a network of which a part has no properties.
-func needKnownLayers(s measures.Setup) error {
-	return layers.Of(s).Require(layers.Layer.Known, "the network has custom ops, or another layer that this measure does not know: %s")
+func needKnownLayers(g layers.Graph) error {
+	return g.Require(layers.Layer.Known, "the network has custom ops, or another layer that this measure does not know: %s")
 }

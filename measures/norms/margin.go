@@ -42,10 +42,13 @@ func (m Margin) Measure(ctx context.Context, v measures.View) ([]measures.Value,
 		return nil, err
 	}
 	norms, err := eachFolded(ctx, v, spectral)
-	log := logProduct(v.Setup(), norms)
-	if errors.Is(err, measures.ErrNotApplicable) {
+	var log measures.Value
+	switch {
+	case err == nil:
+		log = logProduct(v.Setup(), norms, 2)
+	case errors.Is(err, measures.ErrNotApplicable):
 		log.Undefined = err.Error()
-	} else if err != nil {
+	default:
 		return nil, err
 	}
 	product, low, median := exponential(log), s.quantile(marginPercentile), s.quantile(0.5)

@@ -29,10 +29,10 @@ func (p Path) Plan(s measures.Setup) (measures.Plan, error) {
 
 // needPaths declines a network that logPathNorm cannot follow.
 func needPaths(s measures.Setup) error {
-	g := layers.Of(s)
+	g := layers.OneView(s)
 	_, err := g.OperatorNames()
-	return cmp.Or(needKnownLayers(s), err, g.Require(func(l layers.Layer) bool {
-		return keepsPaths(l) || l.IsLinear() || l.Pool != nil || l.Sum
+	return cmp.Or(g.CheckDescribed(), needKnownLayers(g), err, g.Require(func(l layers.Layer) bool {
+		return keepsPaths(l) || l.IsLinear() || l.Pool != nil || l.Join()
 	}, "the paths through %s are unknown"))
 }
 
@@ -53,7 +53,8 @@ func (p Path) Measure(_ context.Context, v measures.View) ([]measures.Value, err
 	if math.IsInf(log, -1) {
 		return labelled(plan, exact(0), measures.Value{Undefined: "the path norm is 0"}), nil
 	}
-	return labelled(plan, exponential(exact(log)), exact(log)), nil
+	value := measures.Value{Number: log, Note: noteOnViews(v.Setup())}
+	return labelled(plan, exponential(value), value), nil
 }
 
 // A flow holds the path sums that end at each neuron of a layer, as values·2^exponent,
@@ -115,7 +116,7 @@ func (f flow) pooled(l layers.Layer) flow {
 func logPathNorm(s measures.Setup, operators []linear.Operator) float64 {
 	f := flow{values: slices.Repeat([]float64{1}, s.Data.Features())}
 	flows := map[int]flow{layers.Input: f}
-	for i, l := range layers.Of(s) {
+	for i, l := range layers.OneView(s).Folded() {
 		switch f = flows[l.From[0]]; {
 		case l.IsLinear():
 			f = f.through(operators[0])

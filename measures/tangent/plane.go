@@ -28,7 +28,7 @@ const mostRegions = 1_000_000
 // shape. The rectangle leaves a quarter of their extent on every side. More than
 // a million regions are an error.
 //
-// The network is a chain of piecewise-linear layers in evaluation mode; for any
+// The network is made of piecewise-linear layers in evaluation mode; for any
 // other, the error matches [measures.ErrNotApplicable]. Tensors are named and laid
 // out as in PyTorch.
 func PlaneRegions(ctx context.Context, layers []measures.Layer, weights, statistics []measures.Tensor, shape []int, inputs [3][]float32) (Plane, error) {

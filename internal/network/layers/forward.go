@@ -1,6 +1,10 @@
 package layers
 
 import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/numeric/linear"
 )
@@ -9,12 +13,14 @@ import (
 // It has working memory of its own, so it is for one goroutine.
 type Forward func(out, in kernel.Matrix[float64])
 
-// Forward returns the function of a loaded layer that has one input and is piecewise linear.
-// For any other layer it returns nil. The layers of one goroutine can share the multiplier.
+// Forward returns the function of a loaded layer that is piecewise linear, and nil for any other. A row of in
+// holds the layer's inputs end to end. The layers of one goroutine can share the multiplier.
 func (l Layer) Forward(m *kernel.Multiplier[float64]) Forward {
 	switch {
 	case l.Identity:
 		return eachRow(func(out, in []float64) { copy(out, in) })
+	case l.Sum:
+		return eachRow(add)
 	case l.IsLinear():
 		return l.Operator.Affine(m)
 	case l.IsNormalisation():
@@ -34,6 +40,13 @@ func eachRow(f func(out, in []float64)) Forward {
 		for i := range in.Rows {
 			f(out.Data[i*out.Cols:][:out.Cols], in.Data[i*in.Cols:][:in.Cols])
 		}
+	}
+}
+
+func add(out, in []float64) {
+	clear(out)
+	for term := range slices.Chunk(in, len(out)) {
+		floats.Add(out, term)
 	}
 }
 

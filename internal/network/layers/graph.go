@@ -27,6 +27,7 @@ type Layer struct {
 	From       []int           // the indices of the layers that it reads, or Input
 	InputShape []int           // of the first of those
 	Function   kind.Activation // of an activation
+	Host       int             // of a normalisation in a Folded graph: the index of the layer that it is folded into
 
 	// Load sets the next two.
 	Operator linear.Operator    // of a linear layer
@@ -42,6 +43,15 @@ func Of(s measures.Setup) Graph {
 		return New(nil, s.Layers)
 	}
 	return New(s.Data.Shape(), s.Layers)
+}
+
+// OneView is Of without the mean over a run's test views: the network that each view goes through.
+func OneView(s measures.Setup) Graph {
+	g := Of(s)
+	if s.Views > 1 {
+		return g[:len(g)-1]
+	}
+	return g
 }
 
 // New returns the graph of some layers, for inputs of a shape, which is nil if it is unknown.
@@ -87,6 +97,9 @@ func (g Graph) Require(property func(Layer) bool, format string) error {
 
 // Any reports whether some layer has a property.
 func (g Graph) Any(property func(Layer) bool) bool { return slices.ContainsFunc(g, property) }
+
+// Chain reports whether each layer reads the one before it, and no other.
+func (g Graph) Chain() bool { return !g.Any(func(l Layer) bool { return !l.Chained() }) }
 
 // Only returns the graph of the layers that have a property. What read one of the others now
 // reads that layer's first input.
@@ -150,9 +163,12 @@ func (l Layer) Custom() bool { return l.Kind == measures.Other && l.Options == n
 // Chained reports whether the layer reads the one before it, and no other.
 func (l Layer) Chained() bool { return len(l.From) == 1 && l.From[0] == l.Index-1 }
 
+// Join reports whether the layer combines several inputs linearly, with no weights.
+func (l Layer) Join() bool { return l.Sum }
+
 // Affine reports whether the layer's output is known to be an affine function of its inputs.
 func (l Layer) Affine() bool {
-	return l.Identity || l.IsLinear() || l.IsNormalisation() || l.Sum || l.Pool != nil && !l.Pool.Max
+	return l.Identity || l.IsLinear() || l.IsNormalisation() || l.Join() || l.Pool != nil && !l.Pool.Max
 }
 
 // PiecewiseLinear reports whether the layer is known to be affine on each of finitely many pieces.
@@ -161,10 +177,10 @@ func (l Layer) PiecewiseLinear() bool {
 }
 
 // Lipschitz limits how far a layer without an Operator or a Norm can stretch a Euclidean
-// distance. It reports whether a limit is known.
+// distance. It reports whether a limit is known. For a join, see [Graph.LogGains].
 func (l Layer) Lipschitz() (limit float64, known bool) {
 	switch {
-	case l.Identity:
+	case l.Identity, l.Join():
 		return 1, true
 	case l.Function.Pieces != nil:
 		return l.Function.MaxSlope, true

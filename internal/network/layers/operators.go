@@ -1,11 +1,14 @@
 package layers
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gengap/gengap/internal/network/kind"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
+	"github.com/gengap/gengap/nn"
 )
 
 // CheckDescribed declines a network with a ready layer that has no properties, such as one for
@@ -16,68 +19,102 @@ func (g Graph) CheckDescribed() error {
 		"it is for dense and convolutional networks, not for sequence models or neural ODEs, and it does not know the layer %s")
 }
 
-// Folded returns the set of layers that are merged with a normalisation after them. The error
-// matches [measures.ErrNotApplicable] if one cannot be folded, or as for CheckDescribed.
-func (g Graph) Folded() (map[string]bool, error) {
-	if err := g.CheckDescribed(); err != nil {
-		return nil, err
-	}
-	g = g.Without(Layer.IsIdentity)
+// Folded returns a copy of the graph in which each normalisation is folded into a linear layer, its Host.
+// That is the layer whose output reaches it and nothing else. One that has no such layer, as after an
+// activation or a sum, becomes a linear layer itself, with a diagonal matrix.
+//
+// A normalisation without a scale is also folded through max-pooling: its gain a is positive,
+// so a·max(u, v) + c = max(a·u + c, a·v + c).
+func (g Graph) Folded() Graph {
+	g = slices.Clone(g)
 	readers := map[int]int{}
 	for _, l := range g {
 		for _, from := range l.From {
 			readers[from]++
 		}
 	}
-	folded := map[string]bool{}
-	for _, l := range g {
+	for i := range g {
+		l := &g[i]
 		if !l.IsNormalisation() {
 			continue
 		}
-		from := l.From[0]
-		if from == Input || readers[from] > 1 || !g[from].IsLinear() && !g[from].IsNormalisation() {
-			return nil, measures.NotApplicable("%s cannot be folded: no dense or convolutional layer feeds it alone", l.Name)
+		from, pooled := l.From[0], false
+		alone := func() bool { return from != Input && readers[from] == 1 }
+		for alone() && (g[from].Identity || g[from].IsMaxPool() && !g[from].Pool.Global && l.FixedScale()) {
+			from, pooled = g[from].From[0], pooled || g[from].IsMaxPool()
 		}
-		folded[g[from].Name] = true
+		switch {
+		case alone() && g[from].IsLinear():
+			l.Host = from
+		case alone() && g[from].IsNormalisation() && !pooled:
+			l.Host = g[from].Host
+		default:
+			l.Properties = diagonal(l.Properties)
+		}
 	}
-	return folded, nil
+	return g
 }
 
-// OperatorNames returns the names of the linear layers in order. The error matches
-// [measures.ErrNotApplicable] if none of them is trained, or as for Folded.
+// FixedScale reports whether the layer is a normalisation that has a shift and no scale.
+func (l Layer) FixedScale() bool {
+	n, _ := l.Options.(nn.BatchNorm)
+	return n.NoScale
+}
+
+// diagonal describes a normalisation as a linear layer.
+func diagonal(normalisation kind.Properties) kind.Properties {
+	operator := func(s kind.Settings, input []int, p kind.Parameters) (linear.Operator, error) {
+		in := linear.ImageOf(input)
+		n, err := normalisation.Normalisation(s, in.Channels, p)
+		if err != nil {
+			return linear.Operator{}, err
+		}
+		if slices.ContainsFunc(n.StdDev, func(s float64) bool { return !(s > 0) }) {
+			return linear.Operator{}, measures.Undefined("a normalisation holds a negative variance")
+		}
+		o := linear.Dense(in.Channels, in.Channels, make([]float64, in.Channels*in.Channels))
+		if len(input) == 3 {
+			o = linear.Conv(in, in.Channels, 1, 1, 0, o.Weight)
+		}
+		for c := range in.Channels {
+			o.Weight[c*in.Channels+c] = 1
+		}
+		fold(&o, n)
+		return o, nil
+	}
+	return kind.Properties{Linear: &kind.Linear{Operator: operator}}
+}
+
+// OperatorNames returns the names of the linear layers of the Folded graph, in order. The error matches
+// [measures.ErrNotApplicable] if none of them is trained, or as for CheckDescribed.
 func (g Graph) OperatorNames() ([]string, error) {
-	if _, err := g.Folded(); err != nil {
+	if err := g.CheckDescribed(); err != nil {
 		return nil, err
 	}
 	if !g.Any(Layer.Trained) {
 		return nil, measures.NotApplicable("the network has no dense or convolutional layer")
 	}
-	return g.Only(Layer.IsLinear).Names(), nil
+	return g.Folded().Only(Layer.IsLinear).Names(), nil
 }
 
-// Operators returns the operator of each linear layer, with the normalisations folded in.
+// Operators returns the operator of each linear layer of the Folded graph, with the normalisations folded in.
 // The errors are those of OperatorNames and Load.
 func (g Graph) Operators(weights, statistics []measures.Tensor) ([]linear.Operator, error) {
 	if _, err := g.OperatorNames(); err != nil {
 		return nil, err
 	}
-	g, err := g.Load(weights, statistics)
+	g, err := g.Folded().Load(weights, statistics)
 	if err != nil {
 		return nil, err
 	}
-	var operators []linear.Operator
-	source := make([]int, len(g)) // the operator whose output a layer gives, if it can take a fold
-	for i, l := range g {
-		switch {
-		case l.IsLinear():
-			source[i] = len(operators)
-			operators = append(operators, l.Operator)
-		case l.IsNormalisation():
-			source[i] = source[l.From[0]]
-			fold(&operators[source[i]], l.Norm)
-		case l.Identity && l.From[0] != Input:
-			source[i] = source[l.From[0]]
+	for _, l := range g {
+		if l.IsNormalisation() {
+			fold(&g[l.Host].Operator, l.Norm)
 		}
+	}
+	var operators []linear.Operator
+	for _, l := range g.Only(Layer.IsLinear) {
+		operators = append(operators, l.Operator)
 	}
 	return operators, nil
 }

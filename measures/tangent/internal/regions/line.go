@@ -121,7 +121,7 @@ func (l *layer) appendBetween(dst, from, to []float64, fraction, tolerance float
 // layer switches. They are further than the tolerance from each other, 0 and 1.
 func (l *layer) cuts(fractions, from, to []float64, tolerance float64) []float64 {
 	for _, kink := range l.kinks {
-		for i, a := range from {
+		for i, a := range from[:l.reads] {
 			if b := to[i]; min(a, b) < kink && max(a, b) > kink {
 				fractions = append(fractions, (a-kink)/(a-b))
 			}

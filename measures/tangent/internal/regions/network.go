@@ -3,7 +3,8 @@
 //
 // It goes layer by layer. The layers so far are affine on each piece found so far,
 // so the values at a piece's corners say where the next activation or max-pooling
-// cuts it, and give the values at the new corners by interpolation.
+// cuts it, and give the values at the new corners by interpolation. What a later layer
+// will read, as over a skip connection, is affine on the piece too, and is carried along.
 package regions
 
 import (
@@ -21,27 +22,36 @@ type matrix = kernel.Matrix[float64]
 
 func rowOf(m matrix, i int) []float64 { return m.Data[i*m.RowStride:][:m.Cols] }
 
-// A Network is a chain of layers in evaluation mode, up to the last that is not affine.
+// A Network is a graph of layers in evaluation mode, up to the last that is not affine.
 type Network struct {
 	features int
 	layers   []layer
 }
 
-// A layer is one of the chain, with the places at which it switches from one affine map to another.
+// A layer is one of the graph, with the places at which it switches from one affine map to another.
+//
+// The row that it gets for a point has its inputs end to end, and then all that later layers will read.
 type layer struct {
 	layers.Layer
+	reads   int       // how many of the row's values are its inputs
+	next    []span    // the parts of the next layer's row; nil if that is just this layer's output
 	kinks   []float64 // of an activation
 	windows [][]int   // of a max-pooling: the inputs that compete for each output
+}
+
+// A span is a stretch of a layer's row, or else its output.
+type span struct {
+	output     bool
+	start, end int
 }
 
 // affine reports whether the layer never switches.
 func (l *layer) affine() bool { return l.kinks == nil && l.windows == nil }
 
 // Check returns an error that matches [measures.ErrNotApplicable] unless the
-// layers form a chain of piecewise-linear ones.
+// layers are piecewise linear.
 func Check(g layers.Graph) error {
-	return g.Require(func(l layers.Layer) bool { return l.Chained() && l.PiecewiseLinear() },
-		"regions are traced through a plain chain of piecewise-linear layers, and %s rules that out")
+	return g.Require(layers.Layer.PiecewiseLinear, "regions are traced through piecewise-linear layers, and %s rules that out")
 }
 
 // New returns the network of the layers, for inputs of a shape.
@@ -68,7 +78,45 @@ func New(input []int, described []measures.Layer, weights, statistics []measures
 	for len(n.layers) > 0 && n.layers[len(n.layers)-1].affine() {
 		n.layers = n.layers[:len(n.layers)-1]
 	}
+	n.route()
 	return n, nil
+}
+
+// route lays out each layer's row.
+func (n *Network) route() {
+	size := map[int]int{layers.Input: n.features}
+	lastReader := map[int]int{}
+	for i, l := range n.layers {
+		size[i] = l.Units()
+		for _, from := range l.From {
+			lastReader[from] = i
+		}
+	}
+	row := []int{layers.Input} // the layers whose outputs it holds
+	for i := range n.layers {
+		l := &n.layers[i]
+		spans, end := map[int]span{i: {output: true}}, 0
+		for k, from := range row {
+			spans[from] = span{start: end, end: end + size[from]}
+			if end += size[from]; k < len(l.From) {
+				l.reads = end
+			}
+		}
+		if i == len(n.layers)-1 {
+			return
+		}
+		next := slices.Clone(n.layers[i+1].From)
+		for _, from := range append(row, i) {
+			if lastReader[from] > i+1 && !slices.Contains(next, from) {
+				next = append(next, from)
+			}
+		}
+		if row = next; !slices.Equal(row, []int{i}) {
+			for _, from := range row {
+				l.next = append(l.next, spans[from])
+			}
+		}
+	}
 }
 
 // points checks rows of inputs, and converts them to float64.
@@ -87,23 +135,50 @@ func (n *Network) points(rows ...[]float32) (matrix, error) {
 type evaluator struct {
 	*Network
 	forward []layers.Forward
+	scratch *[2]matrix // a layer's inputs and outputs, apart from what is carried past it
 }
 
 func (n *Network) evaluator() evaluator {
-	e, multiplier := evaluator{Network: n}, new(kernel.Multiplier[float64])
+	e, multiplier := evaluator{Network: n, scratch: new([2]matrix)}, new(kernel.Multiplier[float64])
 	for _, l := range n.layers {
 		e.forward = append(e.forward, l.Forward(multiplier))
 	}
 	return e
 }
 
-// through sets out to the values of layer l at the points, reusing its memory.
+// through takes the rows of layer l, and sets out to those of the next, reusing its memory.
 func (e evaluator) through(l int, out *matrix, in matrix) error {
-	width := ops.Size(e.layers[l].Shape)
-	*out = kernel.RowMajor(slices.Grow(out.Data[:0], in.Rows*width)[:in.Rows*width], in.Rows, width)
-	e.forward[l](*out, in)
-	if e.layers[l].affine() && slices.ContainsFunc(out.Data, func(v float64) bool { return !kernel.Finite(v) }) {
+	current, inputs, outputs := &e.layers[l], in, out
+	if current.reads < in.Cols {
+		gather(&e.scratch[0], []span{{end: current.reads}}, in, matrix{})
+		inputs = e.scratch[0]
+	}
+	if current.next != nil {
+		outputs = &e.scratch[1]
+	}
+	width := current.Units()
+	*outputs = kernel.RowMajor(slices.Grow(outputs.Data[:0], in.Rows*width)[:in.Rows*width], in.Rows, width)
+	e.forward[l](*outputs, inputs)
+	if current.affine() && slices.ContainsFunc(outputs.Data, func(v float64) bool { return !kernel.Finite(v) }) {
 		return measures.Undefined("the network's values overflow")
 	}
+	if current.next != nil {
+		gather(out, current.next, in, *outputs)
+	}
 	return nil
+}
+
+// gather sets each row of dst to some spans of a layer's row and of its outputs, reusing its memory.
+func gather(dst *matrix, spans []span, rows, outputs matrix) {
+	values := dst.Data[:0]
+	for i := range rows.Rows {
+		for _, s := range spans {
+			if s.output {
+				values = append(values, rowOf(outputs, i)...)
+			} else {
+				values = append(values, rowOf(rows, i)[s.start:s.end]...)
+			}
+		}
+	}
+	*dst = kernel.RowMajor(values, rows.Rows, len(values)/rows.Rows)
 }

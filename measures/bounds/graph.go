@@ -11,22 +11,34 @@ import (
 	"github.com/gengap/gengap/measures"
 )
 
-// checkChain declines a network unless each layer feeds the next one alone, has an operator or a
-// known Lipschitz constant, and its batch normalisation can be folded.
-func checkChain(g layers.Graph) error {
+// graphOf returns the network that the bounds from norms reason about: that of one view, with batch normalisation folded in.
+func graphOf(s measures.Setup) layers.Graph { return layers.OneView(s).Folded() }
+
+// checkLipschitz declines a network unless each layer has an operator or a known Lipschitz constant.
+func checkLipschitz(g layers.Graph) error {
 	_, err := g.OperatorNames()
 	return cmp.Or(g.Require(func(l layers.Layer) bool {
 		_, limited := l.Lipschitz()
-		return l.Chained() && (hasOperator(l) || limited)
-	}, "the norms bound a plain chain of layers only, and %s is not part of one"), err)
+		return hasOperator(l) || limited
+	}, "a bound from norms needs a Lipschitz constant for every layer, and none is known for %s"), err)
+}
+
+// viewStretch limits √(the mean over a run's test views of ‖the view of x‖²)/‖x‖. The image and its mirror image
+// keep the norm. Any further views are shifted, and have half of the weight. With its reflected edges, such a
+// view holds a pixel at most four times.
+func viewStretch(s measures.Setup) float64 {
+	if s.Views > 2 {
+		return math.Sqrt((1 + 4) / 2.0)
+	}
+	return 1
 }
 
 // hasOperator reports whether a layer is linear, or is folded into one that is.
 func hasOperator(l layers.Layer) bool { return l.IsLinear() || l.IsNormalisation() }
 
-// isLinear reports whether a chain is one dense layer and nothing else.
-func isLinear(g layers.Graph) bool {
-	g = g.Without(layers.Layer.IsIdentity).Without(layers.Layer.IsNormalisation)
+// isLinear reports whether a network is one dense layer and nothing else.
+func isLinear(s measures.Setup) bool {
+	g := layers.Of(s).Folded().Without(layers.Layer.IsIdentity).Without(layers.Layer.IsNormalisation)
 	return len(g) == 1 && g[0].Dense()
 }
 
