@@ -34,6 +34,7 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	}
 	listings := flagListings()
 	listings["commands"], listings["measures"] = commandListing(pageOf), measureListing()
+	listings["families"] = familyListing(t)
 	for name := range listings {
 		if pageOf[name] == "" {
 			t.Errorf("no page in docs has these two lines:\n<!-- generated: %s -->\n<!-- end -->", name)

@@ -14,9 +14,9 @@ import (
 	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
-	"github.com/gengap/gengap/measures/bounds"
 	"github.com/gengap/gengap/measures/flatness"
 	"github.com/gengap/gengap/measures/norms"
+	"github.com/gengap/gengap/measures/tangent"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
@@ -78,11 +78,10 @@ func TestWhatNeedsOneViewDeclinesSeveral(t *testing.T) {
 	c := plain()
 	c.Steps, c.TestViews = 5, gengap.MirrorViews
 	res := train(t, c)
-	for _, m := range []measures.Measure{bounds.SpectralMargin{}, bounds.Rademacher{}, bounds.VC{}, norms.Path{}, norms.AllLayerMargin{}} {
+	for _, m := range []measures.Measure{tangent.Regions{}, norms.AllLayerMargin{}, flatness.NoiseStability{}} {
 		_, err := res.Measure(t.Context(), m)
 		wantError(t, err, measures.ErrNotApplicable, "test_views")
 	}
-	same(t, "noise stability", must(res.Measure(t.Context(), flatness.NoiseStability{}))[0].Undefined != "", true)
 }
 
 func TestEveryPredictorHasTheRunsViewsAndLoss(t *testing.T) {

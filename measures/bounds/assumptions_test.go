@@ -69,7 +69,10 @@ func TestKindsFollowTheAssumptions(t *testing.T) {
 		},
 		"a residual block": {
 			config: gengap.Config{Model: nn.Sequential{nn.Residual{Body: nn.Conv{Out: 2, Pad: 1}, Shortcut: nn.Conv{Out: 2, Size: 1}}, nn.Dense{}}},
-			want:   map[string][]string{"margin_bound": {absent}, "rademacher": {"undefined", "chain"}, "rademacher/massart": {"measure"}, "vc_bound": {"certificate"}},
+			want: map[string][]string{
+				"margin_bound": {"bound term", "biases"}, "rademacher": {"certificate", "∞"}, "rademacher/frobenius": {"undefined", "chain"},
+				"rademacher/massart": {"measure"}, "vc_bound": {"certificate"},
+			},
 		},
 		"categories": {
 			config: load(text, data.Options{}),

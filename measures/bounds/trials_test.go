@@ -15,6 +15,7 @@ import (
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/measures/internal/bound"
 	"github.com/gengap/gengap/models"
+	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
 )
 
@@ -23,8 +24,11 @@ func trialCount() int { return testutil.Size(200, 25) }
 func TestCertificatesHoldAsOftenAsTheySay(t *testing.T) {
 	trials := trialCount()
 	unbiased := models.Options{NoBias: true}
-	langevin := func(model models.Model, rate float64, steps int) gengap.Config {
+	langevin := func(model nn.Layer, rate float64, steps int) gengap.Config {
 		return gengap.Config{Model: model, Optimizer: optim.SGD{LR: rate}, Noise: optim.Noise{Langevin: 0.1}, Steps: steps}
+	}
+	residual := func(width int) nn.Layer {
+		return nn.Sequential{nn.Residual{Body: nn.Sequential{nn.Dense{Out: width, NoBias: true}, nn.ReLU{}}}, nn.Dense{NoBias: true}}
 	}
 	for name, c := range map[string]struct {
 		task
@@ -46,6 +50,17 @@ func TestCertificatesHoldAsOftenAsTheySay(t *testing.T) {
 		"a CNN": {
 			task: clusters([]int{1, 2, 2}, 64, 0.7, 0.05), config: langevin(models.CNN([]int{1}).With(unbiased), 0.2, 20), rows: 1000,
 			informative: []string{"test_set_bound", "finite_class_bound", "sgld_bound"},
+		},
+		"a residual block": {
+			task: clusters([]int{1}, 64, 0.1, 0.02), config: langevin(residual(1), 0.2, 20), rows: 6000,
+			informative: []string{"test_set_bound", "finite_class_bound", "vc_bound", "rademacher", "sgld_bound"},
+		},
+		"a residual block with a lucky start": {
+			task: clusters([]int{1}, 64, 0.1, 0.02), config: langevin(residual(1), 1e-12, 1), rows: 3000,
+			informative: []string{"margin_bound"},
+		},
+		"coin flips and a residual block": {
+			task: clusters([]int{12}, 256, 3, 0.5), config: langevin(residual(12), 0.05, 60), rows: 20, memorises: true,
 		},
 		"coin flips": {
 			task: clusters([]int{12}, 256, 3, 0.5), config: langevin(models.MLP(16).With(unbiased), 0.05, 60), rows: 20, memorises: true,

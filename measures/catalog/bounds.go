@@ -46,7 +46,7 @@ var boundEntries = []Entry{
 		Summary: "a bound on the error from the Rademacher complexity of all networks whose norms are no larger",
 		Formula: "Ramp loss at ρ + 4K·ℜ/ρ + 3√(ln(2/δ)/2n), with 4 in place of 4K for two classes, and δ split among the " +
 			"values of ρ and the norms. ℜ bounds the complexity of one output by the product of Frobenius norms (/frobenius, " +
-			"which is B·X/√n for a linear model) or of ∞-norms (/inf_norm). /massart bounds the complexity of the architecture's 0-1 losses.",
+			"which is for chains, and is B·X/√n for a linear model) or of ∞-norms (/inf_norm). /massart bounds the complexity of the architecture's 0-1 losses.",
 		Cost:  "One forward pass for each training row.",
 		Paper: "Golowich, Rakhlin and Shamir 2018; Bartlett and Mendelson 2002; Massart 2000",
 		Caveat: "Products of norms grow exponentially with depth, and with the margins as training goes on. " +
@@ -59,7 +59,8 @@ var boundEntries = []Entry{
 		Summary: "a bound on the error from the margins and the spectral norms; a certificate only without biases",
 		Formula: "Ramp loss at ρ + 8/n + 48‖X‖_F·R·√ln(2w²)·ln n/(ρn) + 3√(ln(2/δ)/2n), where R = Πs·(Σ(b/s)^(2/3))^(3/2), s is " +
 			"a layer's spectral norm, b the summed row norms of its change since θ₀, and w the largest width. δ is split among " +
-			"the values of ρ and the norms. For a linear model, /pac_bayes is the PAC-Bayes margin bound, a certificate with a bias too.",
+			"the values of ρ and the norms. Where branches join, the products are summed over the paths. /lipschitz is a proven Lipschitz " +
+			"constant of the network. For a linear model, /pac_bayes is the PAC-Bayes margin bound, a certificate with a bias too.",
 		Cost:  "One forward pass for each training row, and a proven spectral norm for each layer.",
 		Paper: "Bartlett, Foster and Telgarsky 2017; Langford and Shawe-Taylor 2002",
 		Caveat: "With biases, batch normalisation or sigmoids it is a bound term. The constants keep it far above 1 " +

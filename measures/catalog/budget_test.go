@@ -116,7 +116,7 @@ func TestTheDefaultPresetAddsLittleToAShortRunOnCIFAR(t *testing.T) {
 			taken = append(taken, plan.Keys[0])
 		}
 	}
-	want := []string{"ph_dim/euclidean", "step_length/euclidean", "neural_persistence", "init_distance", "margin", "sharpness"}
+	want := []string{"ph_dim/euclidean", "step_length/euclidean", "neural_persistence", "init_distance", "spectral_norm", "path_norm", "margin", "sharpness"}
 	if share := work / (3 * 600 * 250 * s.Multiplications / 2); !(share <= 0.05) || !slices.Equal(taken, want) {
 		t.Errorf("it takes %v, for %.3f of the training's work", taken, share)
 	}

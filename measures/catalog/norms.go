@@ -9,7 +9,7 @@ const (
 	weightsOnly   = "One pass over the weights."
 	lanczosCost   = "Tens of products with each dense layer, and some hundreds with each convolution."
 	productCaveat = "It leaves out biases, and grows or shrinks exponentially with depth: compare /log. " +
-		"In a residual network it multiplies all layers as if they were a chain."
+		"In a residual network it is summed over the paths, so a block gives 1 + the product of its layers."
 )
 
 var normEntries = []Entry{

@@ -43,6 +43,9 @@ func sitesOf(s measures.Setup) (sites []site, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Views > 1 {
+		return nil, measures.NotApplicable("it perturbs the layers of one pass, and with test_views the output is a mean of several")
+	}
 	feedsNext := func(i int) bool { return i+1 < len(g) && g[i+1].Chained() }
 	for i, l := range g {
 		if !l.IsLinear() {

@@ -3,6 +3,7 @@ package norms
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/gengap/gengap/internal/network/layers"
 	"github.com/gengap/gengap/measures"
@@ -43,45 +44,33 @@ func (f FisherRao) Measure(ctx context.Context, v measures.View) ([]measures.Val
 // foldedTheta returns the direction, among the parameters as they are stored, in which every folded weight and bias
 // grows in proportion. To scale a folded layer is to scale the normalisation that ends it, and nothing before that.
 // If that has no scale, it is to scale the layer before it, and the offset shift − mean/(standard deviation).
-func foldedTheta(v measures.View) ([]float32, error) {
+func foldedTheta(v measures.View) []float32 {
 	direction := v.Weights()
 	stored := map[string][]float32{}
-	for _, t := range direction {
+	for _, t := range slices.Concat(direction, v.Statistics()) {
 		stored[t.Name] = t.Floats()
 	}
-	g := layers.Of(v.Setup())
-	norms, err := g.Only(layers.Layer.IsNormalisation).Load(direction, v.Statistics())
-	if err != nil {
-		return nil, err
-	}
-	for _, l := range norms {
-		if l.Norm.FixedScale {
-			for c, mean := range l.Norm.Mean {
-				stored[l.Name+".bias"][c] -= float32(mean / l.Norm.StdDev[c])
+	g := layers.Of(v.Setup()).Folded()
+	for _, l := range g {
+		switch {
+		case l.FixedScale():
+			for c, mean := range stored[l.Name+".running_mean"] {
+				stored[l.Name+".bias"][c] -= mean / float32(math.Sqrt(float64(stored[l.Name+".running_var"][c])+l.Epsilon))
+			}
+		case l.IsNormalisation():
+			for before := l; before.Index != l.Host; {
+				before = g[before.From[0]]
+				clear(stored[before.Name+".weight"])
+				clear(stored[before.Name+".bias"])
 			}
 		}
 	}
-	g = g.Folded()
-	for _, l := range g {
-		if !l.IsNormalisation() || l.FixedScale() {
-			continue
-		}
-		for before := l; before.Index != l.Host; {
-			before = g[before.From[0]]
-			clear(stored[before.Name+".weight"])
-			clear(stored[before.Name+".bias"])
-		}
-	}
-	return measures.Flatten(direction), nil
+	return measures.Flatten(direction)
 }
 
 // squaredSlopes returns ⟨θ, ∇ℓᵢ⟩² for each row.
 func squaredSlopes(ctx context.Context, v measures.View, rows measures.Rows) (sample, error) {
-	direction, err := foldedTheta(v)
-	if err != nil {
-		return sample{}, err
-	}
-	slopes, err := v.LossSlopes(ctx, rows, direction)
+	slopes, err := v.LossSlopes(ctx, rows, foldedTheta(v))
 	if err != nil {
 		return sample{}, err
 	}

@@ -103,17 +103,17 @@ func (doubled) Build(_ *nn.Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 
 func TestWhatAppliesToWhichNetwork(t *testing.T) {
 	all := []measures.Measure{Params{}, Spectral{}, Path{}, Margin{}, FisherRao{}, AllLayerMargin{}, Jiang{}, PowerLaw{}}
-	hidden, folding := nn.Dense{Out: 5}, []string{"spectral_norm", "path_norm", "fisher_rao", "jiang"}
+	hidden := nn.Dense{Out: 5}
 	for name, c := range map[string]struct {
 		model   nn.Sequential
 		refused []string
-		noted   bool // the product is not that of a chain
+		noted   bool // the product does not bound the gain
 	}{
 		"dropout before a normalisation": {model: nn.Sequential{hidden, nn.Dropout{P: 0.5}, nn.BatchNorm{}, nn.BatchNorm{}, nn.Dense{}}},
-		"a normalised activation":        {model: nn.Sequential{hidden, nn.ReLU{}, nn.BatchNorm{}, nn.Dense{}}, refused: folding},
-		"a skip round a normalisation":   {model: nn.Sequential{hidden, nn.Residual{Body: nn.BatchNorm{}}, nn.Dense{}}, refused: folding},
+		"a normalised activation":        {model: nn.Sequential{hidden, nn.ReLU{}, nn.BatchNorm{}, nn.Dense{}}},
+		"a skip round a normalisation":   {model: nn.Sequential{hidden, nn.Residual{Body: nn.BatchNorm{}}, nn.Dense{}}},
 		"nested skips": {
-			model: nn.Sequential{hidden, nn.Dropout{P: 0.5}, nn.Residual{Body: nn.Residual{Body: hidden}, Shortcut: hidden}, nn.Dense{}}, noted: true,
+			model: nn.Sequential{hidden, nn.Dropout{P: 0.5}, nn.Residual{Body: nn.Residual{Body: hidden}, Shortcut: hidden}, nn.Dense{}},
 		},
 		"a custom op": {
 			model: nn.Sequential{hidden, doubled{}, nn.Dense{}}, refused: []string{"path_norm", "all_layer_margin", "jiang"}, noted: true,

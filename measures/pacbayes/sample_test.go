@@ -19,10 +19,12 @@ import (
 )
 
 var architectures = map[string]nn.Layer{
-	"mlp":     models.MLP(3, 3).With(models.Options{Dropout: 0.5, Activation: nn.Tanh{}}),
-	"no bias": models.MLP(3).With(models.Options{NoBias: true}),
-	"cnn":     models.CNN([]int{2, 2}, 3).With(models.Options{BatchNorm: true}),
-	"resnet":  models.ResNet(2, 3),
+	"mlp":               models.MLP(3, 3).With(models.Options{Dropout: 0.5, Activation: nn.Tanh{}}),
+	"no bias":           models.MLP(3).With(models.Options{NoBias: true}),
+	"cnn":               models.CNN([]int{2, 2}, 3).With(models.Options{BatchNorm: true}),
+	"resnet":            models.ResNet(2, 3),
+	"zero-padded skips": models.CIFARResNet(6, 1, 2),
+	"airbench":          models.Airbench(2),
 	// Averaging over pixels would cancel noise that was drawn for each pixel.
 	"no dense layer": nn.Sequential{nn.Conv{Size: 1}, nn.GlobalAvgPool{}},
 	"skip past a convolution": nn.Sequential{

@@ -49,15 +49,13 @@ func (r Regions) Plan(setup measures.Setup) (_ measures.Plan, err error) {
 	if _, err := activations(setup); err != nil {
 		return measures.Plan{}, err
 	}
-	pairs, untraced := r.Rows.Of(setup.Data.Train().Len())/2, regions.Check(layers.Of(setup))
+	pairs := r.Rows.Of(setup.Data.Train().Len()) / 2
 	switch affordable := lineBudget / lineWork(setup); {
 	case r.Lines < 0:
 		return measures.Plan{}, fault.Inputf("lines must be positive, not %d", r.Lines)
 	case r.Lines > pairs:
 		return measures.Plan{}, fault.Inputf("lines=%d is too many: each needs two rows of its own, and there are rows for %d", r.Lines, pairs)
-	case r.Lines > 0 && untraced != nil:
-		return measures.Plan{}, fault.Inputf("lines has no effect: %v", untraced)
-	case r.Lines == 0 && untraced == nil && affordable >= fewestLines:
+	case r.Lines == 0 && affordable >= fewestLines:
 		r.Lines = min(pairs, int(min(affordable, usualLines)))
 	}
 	return measures.Plan{Keys: keys(r, "line", "dead", "active"), Options: r}, nil
@@ -143,9 +141,6 @@ func shuffled(rows measures.Rows, v measures.View) []int {
 }
 
 func whyNoLines(setup measures.Setup, rows int) string {
-	if err := regions.Check(layers.Of(setup)); err != nil {
-		return err.Error()
-	}
 	if rows < 2 {
 		return "a segment needs two rows"
 	}

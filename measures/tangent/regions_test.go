@@ -65,19 +65,15 @@ func TestALineThroughOneHiddenLayer(t *testing.T) {
 }
 
 func TestWhereLinesAreNotWalked(t *testing.T) {
-	residual := nn.Sequential{nn.Dense{Out: 4}, nn.Residual{Body: nn.ReLU{}}, nn.Dense{}}
-	for want, model := range map[string]nn.Layer{"add1": residual, "multiplications": models.CNN([]int{128, 128})} {
-		got := take(t, trained(t, digits(8), model), Regions{})
-		if !strings.Contains(got["activation_regions/line"].Undefined, want) || !(got["activation_regions/active"].Number > 0) {
-			t.Errorf("got %+v", got)
-		}
+	got := take(t, trained(t, digits(8), models.CNN([]int{128, 128})), Regions{})
+	if !strings.Contains(got["activation_regions/line"].Undefined, "multiplications") || !(got["activation_regions/active"].Number > 0) {
+		t.Errorf("got %+v", got)
 	}
 	for _, c := range []struct {
 		model nn.Layer
 		given Regions
 		want  error
 	}{
-		{residual, Regions{Lines: 2}, fault.ErrInput},
 		{models.MLP(3), Regions{Lines: 5}, fault.ErrInput},
 		{models.MLP(3), Regions{Lines: -1}, fault.ErrInput},
 		{models.Linear(), Regions{}, measures.ErrNotApplicable},

@@ -97,6 +97,18 @@ func outputOf(t *testing.T, v measures.View, name string) kernel.Matrix[float64]
 	return kernel.RowMajor(values, rows.Len(), len(values)/rows.Len())
 }
 
+// inputsOf is outputOf for what a layer reads, with each row's inputs end to end.
+func inputsOf(t *testing.T, v measures.View, l layers.Layer) kernel.Matrix[float64] {
+	rows := make([][]float64, v.Sample(measures.All).Len())
+	for _, name := range l.Inputs {
+		in := outputOf(t, v, name)
+		for i := range rows {
+			rows[i] = append(rows[i], in.Data[i*in.Cols:][:in.Cols]...)
+		}
+	}
+	return kernel.RowMajor(slices.Concat(rows...), len(rows), len(rows[0]))
+}
+
 // Each ready layer is put in a network, with its defaults. What its kind declares must be what
 // its ops compute, and every kind must be met, so that a run's folder can store it.
 func TestEveryKindDoesWhatItDeclares(t *testing.T) {
@@ -117,7 +129,7 @@ func TestEveryKindDoesWhatItDeclares(t *testing.T) {
 			if !g.Any(func(l layers.Layer) bool { return !l.Known() }) {
 				for _, l := range must(g.Load(v.Weights(), v.Statistics())) {
 					met[string(l.Kind)] = true
-					checkLayer(t, l, outputOf(t, v, g.InputName(l)), outputOf(t, v, l.Name))
+					checkLayer(t, l, inputsOf(t, v, l), outputOf(t, v, l.Name))
 				}
 			}
 		})
@@ -163,10 +175,10 @@ func checkLayer(t *testing.T, l layers.Layer, in, out kernel.Matrix[float64]) {
 		if !floats.EqualApprox(got.Data, out.Data, 1e-5) {
 			t.Errorf("the float64 model of %s differs from its ops by %g", l.Name, floats.Distance(got.Data, out.Data, math.Inf(1)))
 		}
-	} else if l.PiecewiseLinear() && !l.Sum {
+	} else if l.PiecewiseLinear() {
 		t.Errorf("%s is piecewise linear, and has no float64 form", l.Name)
 	}
-	if limit, known := l.Lipschitz(); known {
+	if limit, known := l.Lipschitz(); known && !l.Join() {
 		apart := func(m kernel.Matrix[float64]) float64 {
 			return floats.Distance(m.Data[:m.Cols], m.Data[m.Cols:2*m.Cols], 2)
 		}
@@ -212,7 +224,7 @@ func checkActivation(t *testing.T, l layers.Layer) {
 // activations, its derivatives and all of θ. One that walks the layers must not be added here.
 var anyArchitecture = strings.Fields(`
 	ph_dim box_dim lifetime_sum magnitude positive_magnitude ph_bound worst_gap step_length tail_index noise_scale
-	activation_ph davies_bouldin tangent_sensitivity ntk params param_norm init_distance margin entropy
+	activation_ph davies_bouldin tangent_sensitivity ntk params param_norm init_distance margin entropy fisher_rao
 	sharpness hessian flatness mixup augmentation stability rademacher_fit disagreement
 	test_set_bound conformal finite_class_bound compression_bound sgld_bound`)
 

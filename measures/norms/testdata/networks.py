@@ -33,6 +33,10 @@ class Network(nn.Module):
     def blocks(self, act: Block, pool: Block) -> list[Block]:
         raise NotImplementedError
 
+    def gain(self, norms: dict[str, float]) -> float:
+        """Returns the sum over paths of the product of the layers' norms."""
+        return float(np.prod(list(norms.values())))
+
     def own_blocks(self) -> list[Block]:
         return self.blocks(self.activation, lambda x: functional.max_pool2d(x, 2))
 
@@ -93,6 +97,9 @@ class Residual(Network):
             lambda x: (act(self.conv2(x)) + self.conv3(x)).mean((2, 3)),
             self.fc1,
         ]
+
+    def gain(self, norms: dict[str, float]) -> float:
+        return (1 + norms["conv1"]) * (norms["conv2"] + norms["conv3"]) * norms["fc1"]
 
 
 def fold(model: Network) -> Network:
@@ -201,7 +208,7 @@ def power_law(layer: Any) -> tuple[float, float] | None:
 def layer_values(model: Network, start: Network, x: Tensor) -> dict[str, float]:
     now, then = matrices(model, x), matrices(start, x)
     weights = {n: m.weight.detach().numpy() for n, m in weight_layers(model).items()}
-    norms = {
+    norms: dict[str, dict[str, Any]] = {
         "frobenius_norm": {n: np.linalg.norm(w) for n, w in weights.items()},
         "spectral_norm": {n: np.linalg.norm(a, 2) for n, a in now.items()},
         "inf_norm": {n: np.linalg.norm(a, np.inf) for n, a in now.items()},
@@ -209,7 +216,7 @@ def layer_values(model: Network, start: Network, x: Tensor) -> dict[str, float]:
     values: dict[str, Any] = {}
     for key, each in norms.items():
         values |= {f"{key}/{name}": norm for name, norm in each.items()}
-        values[key] = np.prod(list(each.values()))
+        values[key] = model.gain(each)
         values[key + "/log"] = np.log(values[key])
     fro, spec = norms["frobenius_norm"], norms["spectral_norm"]
     ranks = {f"stable_rank/{n}": np.sum(a**2) / spec[n] ** 2 for n, a in now.items()}
