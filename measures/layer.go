@@ -21,7 +21,8 @@ type Layer struct {
 	Epsilon float64
 	// FrozenStatistics says that a BatchNorm uses its running statistics in training too.
 	FrozenStatistics bool
-	// Size, Stride and Pad describe the window of Conv, MaxPool and AvgPool.
+	// Size, Stride and Pad describe the window of Conv, MaxPool and AvgPool. They are 0 where that takes more, as when
+	// it is uneven or dilated, and Options then describes it.
 	Size, Stride, Pad int
 	// Options is the layer's value from package nn, such as an nn.LRU. It is nil for a user's own ops.
 	Options any

@@ -98,6 +98,9 @@ func TestTwoDerivativesAgreeWithFiniteDifferences(t *testing.T) {
 		"max pool":             before(image, nn.MaxPool{}),
 		"overlapping max pool": before(image, nn.MaxPool{Size: 3, Stride: 1}),
 		"average pool":         before(image, nn.AvgPool{Size: 3, Stride: 2}),
+		"padded pools":         before(image, nn.Concat{nn.MaxPool{Size: 3, Stride: 2, Pad: 1}, nn.AvgPool{Size: 3, Stride: 2, Pad: 1, SkipPad: true}}),
+		"grouped conv":         before(image, nn.Conv{Out: 4, Groups: 2, Sizes: [2]int{2, 3}, Dilations: [2]int{2, 1}, Same: true}),
+		"gates":                before(image, nn.Product{Body: nn.HardSwish{}, Gate: layers{nn.GlobalAvgPool{}, nn.SiLU{}, nn.Clip{Min: -0.01, Max: 0.05}}}),
 		"global pool":          before(image, nn.GlobalAvgPool{}),
 		"relu":                 before(flat, nn.Dense{Out: 4}, nn.ReLU{}),
 		"leaky relu":           before(flat, nn.LeakyReLU{Slope: 0.2}),
@@ -137,6 +140,10 @@ func TestPlansAgreeWithTheTapeMachine(t *testing.T) {
 			nn.Residual{Body: layers{nn.Conv{Out: 2, Pad: 1, NoBias: true}, nn.BatchNorm{}}}, nn.LeakyReLU{},
 			nn.Residual{Body: nn.Conv{Stride: 2, Pad: 1}, Shortcut: nn.Conv{Size: 1, Stride: 2}}, nn.Tanh{}, nn.GlobalAvgPool{},
 		}, nn.SquaredError{}},
+		"mobile": {image, layers{
+			nn.Conv{Out: 10, Size: 1}, nn.ReLU6{}, nn.Conv{Out: 10, Groups: 10, Pad: 1}, nn.ReLU{}, nn.MaxPool{Same: true},
+			nn.Concat{nil, nn.Product{Gate: layers{nn.GlobalAvgPool{}, nn.HardSigmoid{}}}}, nn.AvgPool{Size: 3, Pad: 1, Ceil: true}, nn.Dense{},
+		}, nn.CrossEntropy{}},
 		"state spaces": {image, layers{
 			nn.Unroll{}, nn.LRU{States: 9}, nn.BatchNorm{}, nn.S4D{States: 2}, nn.GLU{}, nn.S5{States: 3}, nn.StepMean{}, nn.Dense{},
 		}, nn.CrossEntropy{}},

@@ -3,6 +3,7 @@ package nn_test
 import (
 	"context"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -119,22 +120,33 @@ func TestImpossibleLayersAreRefused(t *testing.T) {
 		"up to fc1.weight, has 5.9e+20 parameters":             nn.Dense{Out: math.MaxInt},
 		"conv1.weight cannot have the shape [10 1 -1 -1]":      nn.Conv{Size: -1},
 		"layer conv1: a 9×9 window does not fit images of 8×8": nn.Conv{Size: 9},
-		"stride -1":                         nn.Conv{Stride: -1},
-		"padding -1":                        nn.Conv{Pad: -1},
-		"a padding of 30000000 is wider":    nn.Conv{Pad: 3e7, Stride: 3e7},
-		"layer conv1: it takes images":      layers{dense, nn.Conv{}},
-		"layer avgpool1: it takes images":   layers{dense, nn.AvgPool{}},
-		"globalpool1: it takes images":      layers{dense, nn.GlobalAvgPool{}},
-		"maxpool2: a 2×2 window does not":   layers{nn.MaxPool{Size: 5}, nn.MaxPool{}},
-		"slope cannot be -1":                nn.LeakyReLU{Slope: -1},
-		"slope cannot be NaN":               nn.LeakyReLU{Slope: math.NaN()},
-		"below 1, not 1":                    nn.Dropout{P: 1},
-		"below 1, not -0.1":                 nn.Dropout{P: -0.1},
-		"bn1: the momentum must lie":        nn.BatchNorm{Momentum: 2},
-		"epsilon be positive":               nn.BatchNorm{Epsilon: -1},
-		"a layer is nil":                    nn.Residual{},
-		"[10 6 6] and the shortcut [1 8 8]": nn.Residual{Body: nn.Conv{}},
-		"[4] and the shortcut [5]":          nn.Residual{Body: dense, Shortcut: nn.Dense{Out: 5}},
+		"stride -1":                                      nn.Conv{Stride: -1},
+		"padding -1":                                     nn.Conv{Pad: -1},
+		"a padding of 30000000 is wider":                 nn.Conv{Pad: 3e7, Stride: 3e7},
+		"layer conv1: it takes images":                   layers{dense, nn.Conv{}},
+		"layer avgpool1: it takes images":                layers{dense, nn.AvgPool{}},
+		"globalpool1: it takes images":                   layers{dense, nn.GlobalAvgPool{}},
+		"maxpool2: a 2×2 window does not":                layers{nn.MaxPool{Size: 5}, nn.MaxPool{}},
+		"slope cannot be -1":                             nn.LeakyReLU{Slope: -1},
+		"slope cannot be NaN":                            nn.LeakyReLU{Slope: math.NaN()},
+		"below 1, not 1":                                 nn.Dropout{P: 1},
+		"below 1, not -0.1":                              nn.Dropout{P: -0.1},
+		"bn1: the momentum must lie":                     nn.BatchNorm{Momentum: 2},
+		"epsilon be positive":                            nn.BatchNorm{Epsilon: -1},
+		"1 channels and 10 filters cannot be cut into 2": nn.Conv{Groups: 2},
+		"only one of Pad, Pads and Same":                 nn.Conv{Pad: 1, Same: true},
+		"maxpool1: only one of Pad":                      nn.MaxPool{Pad: 1, Pads: [4]int{1}},
+		"dilations [1 -2]":                               nn.Conv{Dilations: [2]int{0, -2}},
+		"a 9×9 window does not fit":                      nn.Conv{Dilation: 4},
+		"padding must be narrower":                       nn.AvgPool{Pad: 2},
+		"a Concat needs a branch":                        nn.Concat{},
+		"[1 8 8] and [10 6 6] cannot be joined":          nn.Concat{nil, nn.Conv{}},
+		"[1 8 8] and [10 6 6] cannot be multiplied":      nn.Product{Gate: nn.Conv{}},
+		"a Min below its Max":                            nn.Clip{},
+		"a positive Slope":                               nn.HardSigmoid{Slope: -1},
+		"a layer is nil":                                 nn.Residual{},
+		"[10 6 6] and the shortcut [1 8 8]":              nn.Residual{Body: nn.Conv{}},
+		"[4] and the shortcut [5]":                       nn.Residual{Body: dense, Shortcut: nn.Dense{Out: 5}},
 	} {
 		wantRefusal(t, gengap.Config{Data: digits(t, 9), Model: layers{layer, nn.Dense{}}}, want)
 	}
@@ -171,5 +183,20 @@ func TestModelsAndLossesMustSuitTheData(t *testing.T) {
 	wantRefusal(t, gengap.Config{Data: numbers, Model: nn.Tanh{}}, "no parameters")
 	for _, loss := range []nn.Loss{nn.CrossEntropy{}, nn.Hinge{}} {
 		wantRefusal(t, gengap.Config{Data: numbers, Loss: loss}, "this loss is for classification")
+	}
+}
+
+func TestJoinsAndUnevenWindowsAreStored(t *testing.T) {
+	model := layers{
+		nn.Concat{nil, nn.Conv{Out: 3, Sizes: [2]int{1, 3}, Same: true}}, nn.Conv{Out: 4, Groups: 4, Pads: [4]int{0, 0, 1, 1}},
+		nn.Product{Gate: layers{nn.GlobalAvgPool{}, nn.HardSigmoid{Slope: 0.2}}}, nn.AvgPool{Ceil: true}, nn.Clip{Max: 1}, nn.Dense{},
+	}
+	dir := t.TempDir()
+	_, err := gengap.Train(t.Context(), gengap.Config{Data: digits(t, 9), Model: model, Steps: 2, Dir: dir})
+	plantest.Must(t, err)
+	opened, err := gengap.Open(t.Context(), dir)
+	plantest.Must(t, err)
+	if !reflect.DeepEqual(opened.Config.Model, model) {
+		t.Errorf("stored %+v, and opened %+v", model, opened.Config.Model)
 	}
 }

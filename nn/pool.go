@@ -6,6 +6,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/network/kind"
 )
 
@@ -13,37 +14,74 @@ import (
 type MaxPool struct {
 	Size   int // default 2
 	Stride int // default Size
+	Pad    int // less than Size; padding is never the largest value
+	// Sizes, Strides, Pads and Same are as for [Conv].
+	Sizes, Strides [2]int
+	Pads           [4]int
+	Same           bool
+	Ceil           bool // a last patch that the pixels do not fill is kept
 }
 
-var maxPoolKind = kind.Define("maxpool", kind.Properties{Pool: &kind.Pool{Max: true}})
+var maxPoolKind = kind.Define("maxpool", kind.Properties{Pool: &kind.Pool{Max: true, Window: poolWindow}})
 
 // Build implements Layer.
 func (p MaxPool) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.pool(maxPoolKind, p, p.Size, p.Stride, x, ops.MaxPool)
+	return b.pool(maxPoolKind, p, x, ops.Pooling.Max)
 }
 
-// AvgPool keeps the mean of each patch. Pixels that do not fill a patch are dropped.
+func (p MaxPool) window() AvgPool {
+	return AvgPool{Size: p.Size, Stride: p.Stride, Pad: p.Pad, Sizes: p.Sizes, Strides: p.Strides, Pads: p.Pads, Same: p.Same, Ceil: p.Ceil}
+}
+
+// AvgPool keeps the mean of each patch. Its fields are as for [MaxPool].
 type AvgPool struct {
-	Size   int // default 2
-	Stride int // default Size
+	Size           int // default 2
+	Stride         int // default Size
+	Pad            int
+	Sizes, Strides [2]int
+	Pads           [4]int
+	Same, Ceil     bool
+	SkipPad        bool // the mean is of the image's pixels alone; by default the padding counts as zeros
 }
 
-var avgPoolKind = kind.Define("avgpool", kind.Properties{Pool: &kind.Pool{}})
+var avgPoolKind = kind.Define("avgpool", kind.Properties{Pool: &kind.Pool{Window: poolWindow}})
 
 // Build implements Layer.
 func (p AvgPool) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
-	return b.pool(avgPoolKind, p, p.Size, p.Stride, x, ops.AvgPool)
+	return b.pool(avgPoolKind, p, x, ops.Pooling.Mean)
 }
 
-func (b *Builder) pool(ofKind string, options Layer, size, stride int, x *gorgonia.Node,
-	op func(x *gorgonia.Node, height, width, stride int) *gorgonia.Node,
-) (*gorgonia.Node, error) {
-	s := kind.Settings{Size: cmp.Or(size, 2), Stride: cmp.Or(stride, size, 2), Options: options}
+func (p AvgPool) window() AvgPool  { return p }
+func (p AvgPool) padding() padding { return padding{p.Pad, p.Pads, p.Same} }
+
+// A pooling gives its options in the type that has them all.
+type pooling interface {
+	Layer
+	window() AvgPool
+}
+
+func poolWindow(s kind.Settings, input []int) ops.Pooling {
+	options, ok := s.Options.(pooling)
+	if !ok {
+		return ops.Pooling{Geometry: ops.Square(s.Size, s.Stride, s.Pad)}
+	}
+	p := options.window()
+	g := ops.Geometry{Size: each(p.Sizes, cmp.Or(p.Size, 2), cmp.Or(p.Size, 2)), Dilation: [2]int{1, 1}}
+	g.Stride = each(p.Strides, cmp.Or(p.Stride, g.Size[0]), cmp.Or(p.Stride, g.Size[1]))
+	return ops.Pooling{Geometry: p.padding().around(g, input), Ceil: p.Ceil, SkipPad: p.SkipPad}
+}
+
+func (b *Builder) pool(ofKind string, p pooling, x *gorgonia.Node, op func(ops.Pooling, *gorgonia.Node) *gorgonia.Node) (*gorgonia.Node, error) {
+	s := kind.Settings{Options: p}
+	w := poolWindow(s, network.RowShape(x))
+	if !w.Ceil && !w.SkipPad {
+		s = windowSettings(w.Geometry, p)
+	}
 	return b.layer(ofKind, s, x, func(string) (*gorgonia.Node, error) {
 		if x.Dims() != 4 {
 			return nil, errNotImages
 		}
-		return op(x, s.Size, s.Size, s.Stride), nil
+		return op(w, x), p.window().padding().check()
 	})
 }
 

@@ -54,7 +54,7 @@ func terms(node *ops.Node) int {
 	case ops.BatchMatMulOp:
 		return op.Each.K
 	case ops.Conv:
-		return op.KH * op.KW * op.C
+		return op.Depth()
 	}
 	return 1
 }

@@ -103,10 +103,21 @@ func (n *Network) whiteningWeight() (Entry, error) {
 		return Entry{}, fmt.Errorf("needs at least 2 outputs in %s", layers[0].Name)
 	case weights[0].FanIn > whiteningInputs:
 		return Entry{}, fmt.Errorf("takes at most %d inputs to a unit, and %s has %d", whiteningInputs, layers[0].Name, weights[0].FanIn)
+	case layers[0].Is().Convolution() && (layers[0].Size == 0 || grouped(layers[0])):
+		return Entry{}, fmt.Errorf("needs square filters in %s, with even strides and padding, and no dilation or groups", layers[0].Name)
 	case layers[0].Is().Convolution() && layers[0].Size > min(n.Input[1], n.Input[2]):
 		return Entry{}, fmt.Errorf("needs images that are as large as the filters of %s", layers[0].Name)
 	}
 	return weights[0], nil
+}
+
+// grouped reports whether a layer is a convolution whose filters do not read every channel.
+func grouped(l Layer) bool {
+	if !l.Is().Convolution() {
+		return false
+	}
+	_, groups := l.Is().Linear.Filters(l.Settings, nil)
+	return groups > 1
 }
 
 // identityWeights returns the weights that an identity start sets.
@@ -114,7 +125,7 @@ func (n *Network) identityWeights(s Start) (chosen []Entry) {
 	weights, layers := n.hiddenWeights()
 	for i, e := range weights {
 		centred := e.Taps == 1 || layers[i].Is().Convolution() && layers[i].Size%2 == 1
-		if s.Identity && centred && e.Out >= e.In && (i > 0 || !s.Whiten) {
+		if s.Identity && centred && !grouped(layers[i]) && e.Out >= e.In && (i > 0 || !s.Whiten) {
 			chosen = append(chosen, e)
 		}
 	}

@@ -99,15 +99,15 @@ func (f flow) through(o linear.Operator) flow {
 
 // pooled sums each window of a max-pooling, and averages that of any other pooling.
 func (f flow) pooled(l layers.Layer) flow {
-	window, pooled := l.Window(), l.Pooled()
+	pooled, divisors := l.Pooled(), l.Divisors()
 	sums := make([]float64, len(pooled))
 	for i, inputs := range pooled {
-		for row := range slices.Chunk(inputs, window.Width) {
-			sums[i] += floats.Sum(f.values[row[0]:][:window.Width])
+		for _, j := range inputs {
+			sums[i] += f.values[j]
 		}
-	}
-	if !l.Pool.Max {
-		floats.Scale(1/float64(window.Len()), sums)
+		if !l.Pool.Max {
+			sums[i] /= divisors[i%len(divisors)]
+		}
 	}
 	return flowOf(sums, f.exponent)
 }

@@ -99,13 +99,13 @@ func meanFit(exponents []measures.Value, weights []float64) (mean measures.Value
 // spectrum returns a layer's eigenvalues above the floor and above rounding, in rising
 // order. A convolution pools those of its matrix for each tap, and halves them as WeightWatcher does.
 func spectrum(o linear.Operator) (eigenvalues []float64) {
-	taps, scale := o.Size*o.Size, 1.0
+	taps, scale := o.Taps(), 1.0
 	if o.IsConv {
 		scale = 0.5
 	}
 	var multiplier kernel.Multiplier[float64]
 	for tap := range taps {
-		w := kernel.Matrix[float64]{Data: o.Weight[tap:], Rows: o.Out.Channels, Cols: o.In.Channels, RowStride: o.In.Channels * taps, ColStride: taps}
+		w := kernel.Matrix[float64]{Data: o.Weight[tap:], Rows: o.Out.Channels, Cols: o.GroupChannels(), RowStride: o.GroupChannels() * taps, ColStride: taps}
 		if w.Rows > w.Cols {
 			w = w.T()
 		}

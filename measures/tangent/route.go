@@ -120,7 +120,8 @@ func forwardWork(setup measures.Setup) (work float64) {
 		case l.Dense():
 			each += ops.Size(l.InputShape)
 		case l.Convolution():
-			each += l.InputShape[0] * l.Size * l.Size
+			g, groups := l.Filters()
+			each += l.InputShape[0] / groups * g.Taps()
 		}
 		work += float64(each) * float64(l.Units())
 	}

@@ -139,10 +139,17 @@ func layerPersistence(ctx context.Context, l layers.Layer) (measures.Value, erro
 // no scale of their own.
 func meanOverFilters(o linear.Operator) (measures.Value, error) {
 	height, width := o.Out.Height, o.Out.Width
-	pixelsRead := func(outputs int) int { return (outputs-1)*min(o.Stride, o.Size) + o.Size }
+	pixelsRead := func(axis, outputs int) int {
+		read := map[int]bool{}
+		for i := range outputs * o.Size[axis] {
+			read[i%outputs*o.Stride[axis]+i/outputs*o.Dilation[axis]] = true
+		}
+		return len(read)
+	}
+	inputs := pixelsRead(0, height) * pixelsRead(1, width)
 	sum, counted, empty := 0.0, 0, 0
-	for filter := range slices.Chunk(o.Weight, o.Size*o.Size) {
-		persistence, err := FilterPersistence(mat.NewDense(o.Size, o.Size, filter), pixelsRead(height)*pixelsRead(width), height*width)
+	for filter := range slices.Chunk(o.Weight, o.Taps()) {
+		persistence, err := FilterPersistence(mat.NewDense(o.Size[0], o.Size[1], filter), inputs, height*width)
 		switch {
 		case errors.Is(err, measures.ErrUndefined):
 			empty++

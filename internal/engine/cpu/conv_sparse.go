@@ -21,7 +21,7 @@ const (
 // to repay listing the gradient's nonzero elements. Winograd's algorithm is faster where it suits.
 func (c call[T]) worthListing(f ops.Filters) bool {
 	_, faster := c.byWinograd(f)
-	return !faster && kernel.HasSparse[T]() && f.Stride == 1 && f.KW*f.C >= 48
+	return !faster && kernel.HasSparse[T]() && f.Contiguous() && f.Groups == 1 && f.KW*f.C >= 48
 }
 
 // A sheet holds one image's gradient, and a canvas for its input.
@@ -33,7 +33,7 @@ type sheet[T kernel.Float] struct {
 }
 
 func newSheet[T kernel.Float](f ops.Filters, filters int) *sheet[T] {
-	width := f.W + 2*f.Pad
+	width := f.Left + f.W + f.Right()
 	positions := (f.OH-1)*width + f.OW
 	return &sheet[T]{canvas: newCanvas[T](f, 1), gradient: kernel.RowMajor(kernel.Aligned[T](positions*filters), positions, filters), run: f.KW * f.C}
 }

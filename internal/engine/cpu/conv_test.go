@@ -13,10 +13,7 @@ import (
 )
 
 func filtersOf(n, h, w, c, f, size, stride, pad int) ops.Filters {
-	return ops.Filters{F: f, Window: ops.Window{
-		N: n, H: h, W: w, C: c, KH: size, KW: size, Stride: stride, Pad: pad,
-		OH: (h+2*pad-size)/stride + 1, OW: (w+2*pad-size)/stride + 1,
-	}}
+	return ops.Filters{F: f, Groups: 1, Window: ops.Square(size, stride, pad).Over(n, h, w, c)}
 }
 
 // A convCase holds random operands of a convolution.
@@ -33,7 +30,7 @@ func newConvCase(source *random.Source, f ops.Filters) convCase {
 		}
 		return x
 	}
-	return convCase{f, normals(f.N * f.H * f.W * f.C), normals(f.Taps() * f.C * f.F), normals(f.N * f.OH * f.OW * f.F), normals(f.F)}
+	return convCase{f, normals(f.N * f.H * f.W * f.C), normals(f.Depth() * f.F), normals(f.N * f.OH * f.OW * f.F), normals(f.F)}
 }
 
 var convProducts = []string{"forward", "with bias and ReLU", "input's gradient", "filters' gradient", "sparse input's gradient", "sparse filters' gradient"}
@@ -81,11 +78,12 @@ func (c convCase) bySums() [][]float64 {
 	y, dx, dw := make([]float64, len(c.y)), make([]float64, len(c.x)), make([]float64, len(c.w))
 	for out := range c.N * c.OH * c.OW {
 		for tap := range c.Taps() {
-			row, col := out/c.OW%c.OH*c.Stride+tap/c.KW-c.Pad, out%c.OW*c.Stride+tap%c.KW-c.Pad
+			row, col := out/c.OW%c.OH*c.SH+tap/c.KW*c.DH-c.Top, out%c.OW*c.SW+tap%c.KW*c.DW-c.Left
 			for channel := 0; channel < c.C && row >= 0 && row < c.H && col >= 0 && col < c.W; channel++ {
 				i := ((out/(c.OH*c.OW)*c.H+row)*c.W+col)*c.C + channel
-				for f := range c.F {
-					j, k := (tap*c.C+channel)*c.F+f, out*c.F+f
+				group := channel / c.GroupChannels()
+				for f := group * c.GroupFilters(); f < (group+1)*c.GroupFilters(); f++ {
+					j, k := (tap*c.GroupChannels()+channel%c.GroupChannels())*c.F+f, out*c.F+f
 					y[k] += float64(c.x[i]) * float64(c.w[j])
 					dx[i] += float64(c.y[k]) * float64(c.w[j])
 					dw[j] += float64(c.x[i]) * float64(c.y[k])
@@ -123,6 +121,25 @@ func convCases() (cases []convCase) {
 		cases = append(cases,
 			newConvCase(&source, filtersOf(between(1, 6), between(3, 14), between(3, 14), between(16, 50), between(16, 50), 3, 1, between(0, 2))),
 			newConvCase(&source, filtersOf(between(1, 20), between(5, 14), between(5, 14), between(1, 20), between(1, 40), between(1, 5), between(1, 3), between(0, 3))))
+	}
+	for i := range 48 {
+		var g ops.Geometry
+		for axis := range 2 {
+			g.Size[axis], g.Stride[axis], g.Dilation[axis] = between(1, 3), between(1, 2), between(1, 2)
+			g.Before[axis], g.After[axis] = between(0, 2), between(0, 2)
+		}
+		groups, channels, filters := between(1, 4), between(1, 20), between(1, 20)
+		switch i % 4 {
+		case 0: // depthwise
+			groups, channels, filters = between(2, 70), 1, 1
+		case 1: // all but for Winograd's algorithm and the sparse forms
+			g.Size, g.Stride, groups, channels, filters = [2]int{3, 3}, [2]int{1, 1}, between(1, 2), 16, 16
+		case 2:
+			g, groups, channels, filters = ops.Square(3, 1, 1), 1, 16, 16
+			*[]*int{&g.Before[0], &g.Before[1], &g.After[0], &g.After[1], &g.Stride[1], &groups}[i/4%6] = 2
+		}
+		window := g.Over(between(1, 9), between(5, 12), between(5, 12), groups*channels)
+		cases = append(cases, newConvCase(&source, ops.Filters{Window: window, F: groups * filters, Groups: groups}))
 	}
 	return cases
 }
@@ -180,13 +197,17 @@ func TestAnImageIsConvolvedAlikeInAnyBatch(t *testing.T) {
 // the arithmetic of the direct sum.
 func BenchmarkConv(b *testing.B) {
 	source := random.New(1, "convolutions").At(0)
+	depthwise := func(side, channels, stride int) ops.Filters {
+		return ops.Filters{Window: ops.Square(3, stride, 1).Over(128, side, side, channels), F: channels, Groups: channels}
+	}
 	for _, f := range []ops.Filters{
+		depthwise(32, 32, 1), depthwise(32, 96, 2), depthwise(16, 144, 1), depthwise(4, 576, 1),
 		filtersOf(128, 32, 32, 16, 16, 3, 1, 1), filtersOf(128, 16, 16, 32, 32, 3, 1, 1), filtersOf(128, 8, 8, 64, 64, 3, 1, 1),
 		filtersOf(128, 32, 32, 3, 16, 3, 1, 1), filtersOf(128, 32, 32, 16, 32, 3, 2, 1), filtersOf(128, 16, 16, 32, 64, 3, 2, 1),
 		filtersOf(128, 32, 32, 3, 24, 2, 1, 0), filtersOf(128, 31, 31, 24, 24, 3, 1, 1), filtersOf(256, 7, 7, 48, 48, 3, 1, 1),
 		filtersOf(64, 16, 16, 32, 64, 3, 1, 1), filtersOf(64, 15, 15, 64, 256, 3, 1, 1), filtersOf(256, 7, 7, 256, 256, 3, 1, 1),
 	} {
-		b.Run(fmt.Sprintf("%d→%d at %d by %d", f.C, f.F, f.H, f.Stride), func(b *testing.B) {
+		b.Run(fmt.Sprintf("%d→%d at %d by %d in %d", f.C, f.F, f.H, f.SH, f.Groups), func(b *testing.B) {
 			device := New[float32](1)
 			defer device.Close()
 			for i, instruction := range newConvCase(&source, f).instructions()[1:4] {
@@ -196,7 +217,7 @@ func BenchmarkConv(b *testing.B) {
 					for b.Loop() {
 						run()
 					}
-					b.ReportMetric(2*float64(f.N*f.OH*f.OW*f.Taps()*f.C*f.F)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
+					b.ReportMetric(2*float64(f.N*f.OH*f.OW*f.Depth()*f.F)*float64(b.N)/float64(b.Elapsed().Nanoseconds()), "GFLOP/s")
 				})
 			}
 		})

@@ -72,6 +72,7 @@ func (m *generator) elementwise() []opCase {
 		unary("copy", kernel.Copy, x), unary("affine", kernel.Affine, x), unary("exp", kernel.Exp, x),
 		unary("log", kernel.Log, positive), unary("rsqrt", kernel.Rsqrt, positive), unary("sigmoid", kernel.Sigmoid, x),
 		unary("tanh", kernel.Tanh, x), unary("normal CDF", kernel.NormalCDF, x),
+		m.newCase("clip", ops.Unary{Func: kernel.Clip, K: [2]float64{-0.25, 0.5}}, large, x),
 		unary("GELU", kernel.GELU, x), m.newCase("GELU, gradient", ops.Binary{Func: kernel.GELUGrad}, large, y, x),
 		m.newCase("add", ops.Binary{Func: kernel.Add}, large, x, y),
 		m.newCase("subtract", ops.Binary{Func: kernel.Sub}, large, x, y),
@@ -102,8 +103,10 @@ func (m *generator) products() []opCase {
 	x, w, y := m.signed(rows*in), m.signed(in*out), m.signed(rows*out)
 	dense := backend.FusedMatMul{MatMulOp: ops.MatMulOp{M: rows, N: out, K: in}, ReLU: true}
 
-	f := ops.Filters{Window: ops.Window{N: batch, H: side, W: side, C: channels, KH: 3, KW: 3, Stride: 1, Pad: 1, OH: side, OW: side}, F: filters}
+	f := ops.Filters{Window: ops.Square(3, 1, 1).Over(batch, side, side, channels), F: filters, Groups: 1}
 	images, weights, maps := m.signed(large), m.signed(9*channels*filters), m.signed(pixels*filters)
+	dilated := ops.Geometry{Size: [2]int{3, 3}, Stride: [2]int{1, 1}, Dilation: [2]int{2, 1}, Before: [2]int{1, 0}, After: [2]int{3, 2}}
+	depthwise := ops.Filters{Window: dilated.Over(batch, side, side, channels), F: channels, Groups: channels}
 	return []opCase{
 		m.newCase("product, bias and ReLU", dense, rows*out, x, w, m.signed(out)),
 		m.newCase("product, input's gradient", ops.MatMulOp{M: rows, N: in, K: out, TransB: true}, rows*in, y, w),
@@ -112,13 +115,16 @@ func (m *generator) products() []opCase {
 		m.newCase("convolution, bias and ReLU", backend.ConvReLU{Filters: f}, len(maps), images, weights, m.signed(filters)),
 		m.newCase("convolution, input's gradient", ops.ConvGradInput{Filters: f}, large, maps, weights),
 		m.newCase("convolution, weight's gradient", ops.ConvGradWeight{Filters: f}, len(weights), images, maps),
+		m.newCase("depthwise convolution", ops.Conv{Filters: depthwise}, large, images, weights[:9*channels]),
+		m.newCase("depthwise convolution, input's gradient", ops.ConvGradInput{Filters: depthwise}, large, images, weights[:9*channels]),
+		m.newCase("depthwise convolution, weight's gradient", ops.ConvGradWeight{Filters: depthwise}, 9*channels, images, images),
 		m.newCase("convolution, sparse, input's gradient", backend.SparseConvGradInput{Filters: f}, large, m.integers(len(maps), 2), weights),
 		m.newCase("convolution, sparse, weight's gradient", backend.SparseConvGradWeight{Filters: f}, len(weights), images, m.integers(len(maps), 2)),
 	}
 }
 
 func (m *generator) pools() []opCase {
-	w := ops.Window{N: batch, H: side, W: side, C: channels, KH: 2, KW: 2, Stride: 2, OH: side / 2, OW: side / 2}
+	w := ops.Square(2, 2, 0).Over(batch, side, side, channels)
 	x, y, taps := m.signed(large), m.signed(pooled), m.integers(pooled, w.Taps())
 	chain := m.newCase("ReLU and max-pool, chained", backend.Chain{Links: []backend.Link{
 		{Op: ops.ReLUOp{}, Inputs: 1}, {Op: ops.PoolMax{Window: w}, Inputs: 1},

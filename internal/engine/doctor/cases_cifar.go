@@ -25,9 +25,7 @@ func (m *generator) cifarConvolutions() (all []opCase) {
 		{"airbench's wide", 8, 3, 256, 256, 3, 1, 1},
 	} {
 		out := (c.side+2*c.pad-c.size)/c.stride + 1
-		f := ops.Filters{F: c.filters, Window: ops.Window{
-			N: c.images, H: c.side, W: c.side, C: c.channels, KH: c.size, KW: c.size, Stride: c.stride, Pad: c.pad, OH: out, OW: out,
-		}}
+		f := ops.Filters{F: c.filters, Groups: 1, Window: ops.Square(c.size, c.stride, c.pad).Over(c.images, c.side, c.side, c.channels)}
 		images, weights, maps := whole(f.N*f.H*f.W*f.C), whole(f.Taps()*f.C*f.F), whole(f.N*out*out*f.F)
 		all = append(all,
 			m.newCase(c.name+" convolution", ops.Conv{Filters: f}, len(maps), images, weights),

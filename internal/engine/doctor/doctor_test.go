@@ -53,7 +53,7 @@ func TestEveryOpAndFuncHasACase(t *testing.T) {
 		covered[fmt.Sprintf("%T", op)] = true
 	}
 	// These are reached only through an op of another name.
-	funcs := []kernel.Func{kernel.Fill, kernel.Blend, kernel.Gate, kernel.Max, kernel.Mark, kernel.Route}
+	funcs := []kernel.Func{kernel.Fill, kernel.Blend, kernel.Gate, kernel.Max, kernel.Mark, kernel.Route, kernel.MulAdd}
 	for _, c := range newGenerator().cases() {
 		op := c.op(nil, nil)
 		covered[fmt.Sprintf("%T", op)] = true

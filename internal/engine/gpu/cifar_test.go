@@ -36,7 +36,7 @@ func TestLayersShareTheScratchForPatches(t *testing.T) {
 	images, weights, maps := must(device.Floats(1<<17)), must(device.Floats(9)), must(device.Floats(1<<17))
 	var code []network.Instruction
 	for n := 1000; n < 1030; n++ { // 30 times 3.6 MB of patches
-		f := ops.Filters{F: 1, Window: ops.Window{N: n, H: 10, W: 10, C: 1, KH: 3, KW: 3, Stride: 1, Pad: 1, OH: 10, OW: 10}}
+		f := ops.Filters{F: 1, Groups: 1, Window: ops.Square(3, 1, 1).Over(n, 10, 10, 1)}
 		code = append(code, backend.Apply(ops.Conv{Filters: f}, maps.Slice(0, 100*n), images.Slice(0, 100*n), weights))
 	}
 	if _, err := device.Compile(code); err != nil {

@@ -3,14 +3,15 @@ package gpu
 import "github.com/gengap/gengap/internal/engine/ops"
 
 // Each op of a convolution is a matrix product with the unfolded patches (im2col) of a group of
-// images. The patches form a matrix of [positions, taps·channels].
+// images. The patches form a matrix of [positions, taps·channels]. A grouped convolution has too few channels
+// in a group for that, and has kernels of its own.
 
 // maxPatchFloats bounds the scratch for patches, unless one image needs more.
 var maxPatchFloats = 1 << 25
 
 // geometry returns the kernels' Window.
-func geometry(w ops.Window) (g [9]int32) {
-	for i, n := range [...]int{w.H, w.W, w.C, w.KH, w.KW, w.Stride, w.Pad, w.OH, w.OW} {
+func geometry(w ops.Window) (g [13]int32) {
+	for i, n := range [...]int{w.H, w.W, w.C, w.KH, w.KW, w.SH, w.SW, w.DH, w.DW, w.Top, w.Left, w.OH, w.OW} {
 		g[i] = int32(n)
 	}
 	return g
@@ -48,6 +49,11 @@ func (c call) foldOrUnfold(kernel string, out, in floats, w ops.Window) {
 }
 
 func (c call) conv(f ops.Filters, relu bool) {
+	if f.Groups > 1 {
+		c.each("grouped_conv", c.in[0], c.in[1], geometry(f.Window), f.F, f.Groups)
+		c.finish(f.F, relu)
+		return
+	}
 	for _, g := range c.groups(f, c.in[0], c.out) {
 		c.foldOrUnfold("unfold", g.patches, g.inputs, g.Window)
 		c.multiply(product{MatMulOp: ops.MatMulOp{M: g.positions, N: f.F, K: g.depth}, c: g.outputs, a: g.patches, b: c.in[1]})
@@ -56,6 +62,10 @@ func (c call) conv(f ops.Filters, relu bool) {
 }
 
 func (c call) convGradInput(f ops.Filters) {
+	if f.Groups > 1 {
+		c.each("grouped_grad_input", c.in[0], c.in[1], geometry(f.Window), f.F, f.Groups)
+		return
+	}
 	for _, g := range c.groups(f, c.out, c.in[0]) {
 		c.multiply(product{MatMulOp: ops.MatMulOp{M: g.positions, N: g.depth, K: f.F, TransB: true}, c: g.patches, a: g.outputs, b: c.in[1]})
 		c.foldOrUnfold("fold", g.inputs, g.patches, g.Window)
@@ -70,6 +80,14 @@ const (
 )
 
 func (c call) convGradWeight(f ops.Filters) {
+	if f.Groups > 1 {
+		positions := f.N * f.OH * f.OW
+		parts := max(1, min(positions/minPartPositions, maxPartFloats/c.out.n))
+		partial := c.borrow(partScratch, parts*c.out.n)
+		c.launch("grouped_grad_weight", partial.n, partial, c.in[0], c.in[1], geometry(f.Window), f.F, f.Groups, positions, parts)
+		c.reduce(c.out, partial, ops.Span{Outer: 1, N: parts, Inner: c.out.n}, false)
+		return
+	}
 	groups := c.groups(f, c.in[0], c.in[1])
 	parts := max(1, min(groups[0].positions/minPartPositions, maxPartFloats/c.out.n, maxSumTerms))
 	partial := c.borrow(partScratch, parts*c.out.n)

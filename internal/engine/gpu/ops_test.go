@@ -60,18 +60,24 @@ func TestAnyGeometryAgreesWithTheTapeMachine(t *testing.T) {
 	gpu.SmallScratch(t, 4000)
 	device, source := open(t), random.New(0, "geometry").At(0)
 	from := func(low, high int) int { return low + source.IntN(high-low+1) }
-	for range 40 {
-		kh, kw, stride, pad, channels, filters := from(1, 3), from(1, 3), from(1, 3), from(0, 2), from(1, 4)*from(1, 2), from(1, 5)
-		shapes := [][]int{{from(1, 9), from(7, 13), from(7, 13), channels}, {kh, kw, channels, filters}, {filters}}
-		pool, poolStride := from(1, 2), from(1, 3)
+	for trial := range 60 {
+		var g ops.Geometry
+		pool := ops.Pooling{Geometry: ops.Square(1, 1, 0), Ceil: trial%2 == 0, SkipPad: trial%3 == 0}
+		for axis := range 2 {
+			g.Size[axis], g.Stride[axis], g.Dilation[axis], g.Before[axis], g.After[axis] = from(1, 3), from(1, 3), from(1, 2), from(0, 2), from(0, 2)
+			size := from(1, 2)
+			pool.Size[axis], pool.Stride[axis], pool.Before[axis], pool.After[axis] = size, from(1, 3), from(0, size-1), from(0, size-1)
+		}
+		groups, channels, filters := max(1, from(0, 3)), from(1, 4)*from(1, 2), from(1, 5)
+		shapes := [][]int{{from(1, 6), from(8, 13), from(8, 13), groups * channels}, {g.Size[0], g.Size[1], channels, groups * filters}, {groups * filters}}
 		graph, inputs := gorgonia.NewGraph(), []*ops.Node{}
 		for i, shape := range shapes {
 			inputs = append(inputs, gorgonia.NewTensor(graph, tensor.Float32, len(shape), gorgonia.WithShape(shape...), gorgonia.WithName(fmt.Sprint(i))))
 		}
 		var y *ops.Node
 		plantest.Must(t, ops.Build(func() error {
-			maps := ops.ReLU(ops.Convolve(inputs[0], inputs[1], inputs[2], stride, pad), 0)
-			y = ops.Concat(3, ops.MaxPool(maps, pool, 2, poolStride), ops.AvgPool(maps, pool, 2, poolStride))
+			maps := ops.ReLU(ops.ConvolveGroups(inputs[0], inputs[1], inputs[2], g, groups), 0)
+			y = ops.Concat(3, pool.Max(maps), pool.Mean(maps))
 			return nil
 		}))
 		d := plantest.Differentiate(t, y, inputs)
@@ -79,8 +85,11 @@ func TestAnyGeometryAgreesWithTheTapeMachine(t *testing.T) {
 		outputs, values := slices.Concat([]*ops.Node{y}, d.First, d.Second), plantest.Draw(inputs, -1, 1)
 		run := plantest.CompileOn[float32](t, device, inputs, outputs)
 		run(plantest.Draw(inputs, 0.5, 1)) // leaves the buffers dirty
-		what := fmt.Sprintf("%v, stride %d, padding %d, pool %d by %d", shapes, stride, pad, pool, poolStride)
-		plantest.Agree(t, what, run(values), plantest.OnTape[float32](t, inputs, outputs, values), 2e-5)
+		what := fmt.Sprintf("%v, %+v, pooled by %+v", shapes, g, pool)
+		onCPU := plantest.Compile[float32](t, 2, inputs, outputs)(values)
+		want := plantest.OnTape[float32](t, inputs, outputs, values)
+		plantest.Agree(t, what, run(values), want, 2e-5)
+		plantest.Agree(t, what+", on the CPU", onCPU, want, 2e-5)
 	}
 }
 
@@ -155,7 +164,7 @@ func TestWhatIsNotFiniteComesOutAsOnTheCPU(t *testing.T) {
 	device, host := open(t), cpu.New[float32](1)
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))
 	x, ones := []float32{nan, 1, 1, nan, inf, 1, -inf, 1, 3e38, 3e38, 0, 0}, slices.Repeat([]float32{1}, 12)
-	pairs := ops.Window{N: 6, H: 1, W: 2, C: 1, KH: 1, KW: 2, Stride: 2, OH: 1, OW: 1}
+	pairs := ops.Window{N: 6, H: 1, W: 2, C: 1, KH: 1, KW: 2, SH: 2, SW: 2, DH: 1, DW: 1, OH: 1, OW: 1}
 	for _, c := range []struct {
 		op   any
 		size int

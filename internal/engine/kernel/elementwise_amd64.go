@@ -15,6 +15,8 @@ func elementwiseAVX2() (e elementwise) {
 	e.maps[Max] = mapMaxAVX2
 	e.maps[Mark] = mapMarkAVX2
 	e.maps[Route] = mapRouteAVX2
+	e.maps[MulAdd] = mapMulAddAVX2
+	e.maps[Clip] = mapClipAVX2
 	e.maps[Exp] = mapExpAVX2
 	e.maps[Sigmoid] = mapSigmoidAVX2
 	e.maps[Tanh] = mapTanhAVX2
@@ -69,6 +71,8 @@ func elementwiseAVX512() (e elementwise) {
 	e.maps[Max] = mapMaxAVX512
 	e.maps[Mark] = mapMarkAVX512
 	e.maps[Route] = mapRouteAVX512
+	e.maps[MulAdd] = mapMulAddAVX512
+	e.maps[Clip] = mapClipAVX512
 	e.maps[Exp] = mapExpAVX512
 	e.maps[Sigmoid] = mapSigmoidAVX512
 	e.maps[Tanh] = mapTanhAVX512
@@ -145,6 +149,12 @@ func mapMarkAVX2(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
 func mapRouteAVX2(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func mapMulAddAVX2(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func mapClipAVX2(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
 func mapExpAVX2(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
@@ -295,6 +305,12 @@ func mapMarkAVX512(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
 func mapRouteAVX512(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func mapMulAddAVX512(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func mapClipAVX512(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
 func mapExpAVX512(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)

@@ -15,6 +15,8 @@ func elementwiseNEON() (e elementwise) {
 	e.maps[Max] = mapMaxNEON
 	e.maps[Mark] = mapMarkNEON
 	e.maps[Route] = mapRouteNEON
+	e.maps[MulAdd] = mapMulAddNEON
+	e.maps[Clip] = mapClipNEON
 	e.maps[Exp] = mapExpNEON
 	e.maps[Sigmoid] = mapSigmoidNEON
 	e.maps[Tanh] = mapTanhNEON
@@ -91,6 +93,12 @@ func mapMarkNEON(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
 func mapRouteNEON(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func mapMulAddNEON(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
+
+//go:noescape
+func mapClipNEON(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)
 
 //go:noescape
 func mapExpNEON(x [4]*float32, stride [4]int, rows, cols int, k [8]float32)

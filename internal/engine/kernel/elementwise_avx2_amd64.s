@@ -679,6 +679,92 @@ next:
 	VZEROUPPER
 	RET
 
+TEXT ·mapMulAddAVX2(SB), NOSPLIT, $0-112
+	MOVQ cols+72(FP), BX
+	MOVQ BX, CX
+	ANDQ $-8, BX
+	ANDQ $7, CX
+	NEGQ CX
+	LEAQ onesThenZeros<>(SB), AX
+	VMOVDQU 32(AX)(CX*4), Y14
+	MOVQ x_0+0(FP), SI
+	MOVQ x_1+8(FP), DI
+	MOVQ x_2+16(FP), R8
+	MOVQ x_3+24(FP), R9
+block:
+	MOVQ rows+64(FP), CX
+row:
+	XORL AX, AX
+	TESTQ BX, BX
+	JZ rest
+whole:
+	VMOVUPS (DI)(AX*4), Y0
+	VMOVUPS (R8)(AX*4), Y1
+	VMOVUPS (R9)(AX*4), Y2
+	VFMADD231PS Y0, Y1, Y2
+	VMOVUPS Y2, (SI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, BX
+	JL whole
+rest:
+	CMPQ AX, cols+72(FP)
+	JEQ next
+	VMASKMOVPS (DI)(AX*4), Y14, Y0
+	VMASKMOVPS (R8)(AX*4), Y14, Y1
+	VMASKMOVPS (R9)(AX*4), Y14, Y2
+	VFMADD231PS Y0, Y1, Y2
+	VMASKMOVPS Y2, Y14, (SI)(AX*4)
+next:
+	ADDQ stride_0+32(FP), SI
+	ADDQ stride_1+40(FP), DI
+	ADDQ stride_2+48(FP), R8
+	ADDQ stride_3+56(FP), R9
+	DECQ CX
+	JNZ row
+	VZEROUPPER
+	RET
+
+TEXT ·mapClipAVX2(SB), NOSPLIT, $0-112
+	MOVQ cols+72(FP), BX
+	MOVQ BX, CX
+	ANDQ $-8, BX
+	ANDQ $7, CX
+	NEGQ CX
+	LEAQ onesThenZeros<>(SB), AX
+	VMOVDQU 32(AX)(CX*4), Y14
+	MOVQ x_0+0(FP), SI
+	MOVQ x_1+8(FP), DI
+	VBROADCASTSS k_1+84(FP), Y0
+	VBROADCASTSS k_0+80(FP), Y1
+block:
+	MOVQ rows+64(FP), CX
+row:
+	XORL AX, AX
+	TESTQ BX, BX
+	JZ rest
+whole:
+	VMOVUPS (DI)(AX*4), Y2
+	VMAXPS Y2, Y1, Y2
+	VMINPS Y2, Y0, Y2
+	VMOVUPS Y2, (SI)(AX*4)
+	ADDQ $8, AX
+	CMPQ AX, BX
+	JL whole
+rest:
+	CMPQ AX, cols+72(FP)
+	JEQ next
+	VMASKMOVPS (DI)(AX*4), Y14, Y2
+	VMAXPS Y2, Y1, Y2
+	VMINPS Y2, Y0, Y2
+	VMASKMOVPS Y2, Y14, (SI)(AX*4)
+next:
+	ADDQ stride_0+32(FP), SI
+	ADDQ stride_1+40(FP), DI
+	DECQ CX
+	JNZ row
+	VZEROUPPER
+	RET
+
 TEXT ·mapExpAVX2(SB), NOSPLIT, $0-112
 	MOVQ cols+72(FP), BX
 	MOVQ BX, CX

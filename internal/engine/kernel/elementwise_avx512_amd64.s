@@ -685,6 +685,94 @@ next:
 	VZEROUPPER
 	RET
 
+TEXT ·mapMulAddAVX512(SB), NOSPLIT, $0-112
+	MOVQ cols+72(FP), BX
+	MOVQ BX, CX
+	ANDQ $-16, BX
+	ANDQ $15, CX
+	MOVL $1, AX
+	SHLL CX, AX
+	DECL AX
+	KMOVW AX, K1
+	MOVQ x_0+0(FP), SI
+	MOVQ x_1+8(FP), DI
+	MOVQ x_2+16(FP), R8
+	MOVQ x_3+24(FP), R9
+block:
+	MOVQ rows+64(FP), CX
+row:
+	XORL AX, AX
+	TESTQ BX, BX
+	JZ rest
+whole:
+	VMOVUPS (DI)(AX*4), Z0
+	VMOVUPS (R8)(AX*4), Z1
+	VMOVUPS (R9)(AX*4), Z2
+	VFMADD231PS Z0, Z1, Z2
+	VMOVUPS Z2, (SI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, BX
+	JL whole
+rest:
+	CMPQ AX, cols+72(FP)
+	JEQ next
+	VMOVUPS.Z (DI)(AX*4), K1, Z0
+	VMOVUPS.Z (R8)(AX*4), K1, Z1
+	VMOVUPS.Z (R9)(AX*4), K1, Z2
+	VFMADD231PS Z0, Z1, Z2
+	VMOVUPS Z2, K1, (SI)(AX*4)
+next:
+	ADDQ stride_0+32(FP), SI
+	ADDQ stride_1+40(FP), DI
+	ADDQ stride_2+48(FP), R8
+	ADDQ stride_3+56(FP), R9
+	DECQ CX
+	JNZ row
+	VZEROUPPER
+	RET
+
+TEXT ·mapClipAVX512(SB), NOSPLIT, $0-112
+	MOVQ cols+72(FP), BX
+	MOVQ BX, CX
+	ANDQ $-16, BX
+	ANDQ $15, CX
+	MOVL $1, AX
+	SHLL CX, AX
+	DECL AX
+	KMOVW AX, K1
+	MOVQ x_0+0(FP), SI
+	MOVQ x_1+8(FP), DI
+	VBROADCASTSS k_1+84(FP), Z0
+	VBROADCASTSS k_0+80(FP), Z1
+block:
+	MOVQ rows+64(FP), CX
+row:
+	XORL AX, AX
+	TESTQ BX, BX
+	JZ rest
+whole:
+	VMOVUPS (DI)(AX*4), Z2
+	VMAXPS Z2, Z1, Z2
+	VMINPS Z2, Z0, Z2
+	VMOVUPS Z2, (SI)(AX*4)
+	ADDQ $16, AX
+	CMPQ AX, BX
+	JL whole
+rest:
+	CMPQ AX, cols+72(FP)
+	JEQ next
+	VMOVUPS.Z (DI)(AX*4), K1, Z2
+	VMAXPS Z2, Z1, Z2
+	VMINPS Z2, Z0, Z2
+	VMOVUPS Z2, K1, (SI)(AX*4)
+next:
+	ADDQ stride_0+32(FP), SI
+	ADDQ stride_1+40(FP), DI
+	DECQ CX
+	JNZ row
+	VZEROUPPER
+	RET
+
 TEXT ·mapExpAVX512(SB), NOSPLIT, $0-112
 	MOVQ cols+72(FP), BX
 	MOVQ BX, CX

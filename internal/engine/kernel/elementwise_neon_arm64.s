@@ -507,6 +507,92 @@ next:
 	CBNZ R13, row
 	RET
 
+TEXT ·mapMulAddNEON(SB), NOSPLIT, $0-112
+	MOVD cols+72(FP), R12
+	LSL $2, R12
+	AND $-16, R12, R11
+	MOVD x_0+0(FP), R0
+	MOVD x_1+8(FP), R1
+	MOVD x_2+16(FP), R2
+	MOVD x_3+24(FP), R3
+block:
+	MOVD rows+64(FP), R13
+row:
+	MOVD $0, R10
+	CBZ R11, rest
+whole:
+	WORD $0x3cea6820 // FMOVQ (R1)(R10), F0
+	WORD $0x3cea6841 // FMOVQ (R2)(R10), F1
+	WORD $0x3cea6862 // FMOVQ (R3)(R10), F2
+	VFMLA V1.S4, V0.S4, V2.S4
+	WORD $0x3caa6802 // FMOVQ F2, (R0)(R10)
+	ADD $16, R10
+	CMP R11, R10
+	BLT whole
+rest:
+	CMP R12, R10
+	BEQ next
+	FMOVS (R1)(R10), F0
+	FMOVS (R2)(R10), F1
+	FMOVS (R3)(R10), F2
+	VFMLA V1.S4, V0.S4, V2.S4
+	FMOVS F2, (R0)(R10)
+	ADD $4, R10
+	B rest
+next:
+	MOVD stride_0+32(FP), R14
+	ADD R14, R0
+	MOVD stride_1+40(FP), R14
+	ADD R14, R1
+	MOVD stride_2+48(FP), R14
+	ADD R14, R2
+	MOVD stride_3+56(FP), R14
+	ADD R14, R3
+	SUB $1, R13
+	CBNZ R13, row
+	RET
+
+TEXT ·mapClipNEON(SB), NOSPLIT, $0-112
+	MOVD cols+72(FP), R12
+	LSL $2, R12
+	AND $-16, R12, R11
+	MOVD x_0+0(FP), R0
+	MOVD x_1+8(FP), R1
+	MOVWU k_1+84(FP), R14
+	VDUP R14, V0.S4
+	MOVWU k_0+80(FP), R14
+	VDUP R14, V1.S4
+block:
+	MOVD rows+64(FP), R13
+row:
+	MOVD $0, R10
+	CBZ R11, rest
+whole:
+	WORD $0x3cea6822 // FMOVQ (R1)(R10), F2
+	WORD $0x4e22f422 // FMAX V2, V1, V2
+	WORD $0x4ea2f402 // FMIN V2, V0, V2
+	WORD $0x3caa6802 // FMOVQ F2, (R0)(R10)
+	ADD $16, R10
+	CMP R11, R10
+	BLT whole
+rest:
+	CMP R12, R10
+	BEQ next
+	FMOVS (R1)(R10), F2
+	WORD $0x4e22f422 // FMAX V2, V1, V2
+	WORD $0x4ea2f402 // FMIN V2, V0, V2
+	FMOVS F2, (R0)(R10)
+	ADD $4, R10
+	B rest
+next:
+	MOVD stride_0+32(FP), R14
+	ADD R14, R0
+	MOVD stride_1+40(FP), R14
+	ADD R14, R1
+	SUB $1, R13
+	CBNZ R13, row
+	RET
+
 TEXT ·mapExpNEON(SB), NOSPLIT, $0-112
 	MOVD cols+72(FP), R12
 	LSL $2, R12

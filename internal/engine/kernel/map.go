@@ -15,6 +15,7 @@ const (
 	Fill      Func = iota // x0 = k0
 	Copy                  // x0 = x1
 	Affine                // x0 = k0·x1 + k1
+	Clip                  // x0 = x1, limited to k0 … k1
 	Exp                   // x0 = exp x1
 	Log                   // x0 = ln x1
 	Rsqrt                 // x0 = 1/√x1
@@ -34,6 +35,7 @@ const (
 	Max                   // x0 = max(x1, x2), NaN if either is
 	Mark                  // x0 = k0 if x1 = x2, else x0 is left alone
 	Route                 // x0 = x3 + x1 if x2 = k0, else x3
+	MulAdd                // x0 = x1·x2 + x3
 	Descend               // This and the rest are the optimisers' updates, whose formulas are in update.go.
 	Momentum
 	Adam
@@ -49,6 +51,7 @@ var funcs = [funcCount]struct {
 	Fill:      {"Fill", 1},
 	Copy:      {"Copy", 2},
 	Affine:    {"Affine", 2},
+	Clip:      {"Clip", 2},
 	Exp:       {"Exp", 2},
 	Log:       {"Log", 2},
 	Rsqrt:     {"Rsqrt", 2},
@@ -68,6 +71,7 @@ var funcs = [funcCount]struct {
 	Max:       {"Max", 3},
 	Mark:      {"Mark", 3},
 	Route:     {"Route", 4},
+	MulAdd:    {"MulAdd", 4},
 	Descend:   {"Descend", 2},
 	Momentum:  {"Momentum", 3},
 	Adam:      {"Adam", 4},
@@ -162,6 +166,10 @@ func plain[T Float](f Func, x *[4][]T, k *[8]T) bool {
 		for i := range dst {
 			dst[i] = k[0]*a[i] + k[1]
 		}
+	case Clip:
+		for i := range dst {
+			dst[i] = min(max(a[i], k[0]), k[1])
+		}
 	case Exp:
 		inFloat64(dst, a, math.Exp)
 	case Log:
@@ -227,6 +235,10 @@ func plain[T Float](f Func, x *[4][]T, k *[8]T) bool {
 				y = 0
 			}
 			dst[i] = x[3][i] + y
+		}
+	case MulAdd:
+		for i := range dst {
+			dst[i] = a[i]*b[i] + x[3][i]
 		}
 	default:
 		return updatePlain(f, x, k)

@@ -51,6 +51,11 @@ func NormalCDF(x *Node) *Node { return unary(kernel.NormalCDF, x) }
 // GELU returns x·Φ(x).
 func GELU(x *Node) *Node { return unary(kernel.GELU, x) }
 
+// Clip returns x, limited to low … high. Its derivative at both ends is 0.
+func Clip(x *Node, low, high float64) *Node {
+	return apply(Unary{kernel.Clip, [2]float64{low, high}}, x.Shape(), x)
+}
+
 // normalDensity returns Φ′(x) = exp(−x²/2 − ln √2π).
 func normalDensity(x *Node) *Node { return Exp(Affine(Mul(x, x), -0.5, -math.Log(2*math.Pi)/2)) }
 
@@ -87,6 +92,8 @@ func (u Unary) derive(_ int, in []*Node, y, g *Node) *Node {
 		return nil
 	case kernel.Affine:
 		return Scale(g, u.K[0])
+	case kernel.Clip:
+		return gate(gate(g, Affine(y, 1, -u.K[0]), 0), Affine(y, -1, u.K[1]), 0)
 	case kernel.Exp:
 		return Mul(g, y)
 	case kernel.Log:

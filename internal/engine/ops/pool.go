@@ -1,5 +1,7 @@
 package ops
 
+import "math"
+
 // channels is Window.each for every channel, with the indices of elements.
 func (w Window) channels(visit func(out, in int, tap float64)) {
 	w.each(func(out, in, tap int) {
@@ -12,19 +14,9 @@ func (w Window) channels(visit func(out, in int, tap float64)) {
 // PoolMax takes the largest value in each patch.
 type PoolMax struct{ Window }
 
-// MaxPool returns each patch's largest value. In a tie the first gets the gradient, as in PyTorch.
-func MaxPool(x *Node, kh, kw, stride int) *Node {
-	w := slide(x, kh, kw, stride, 0)
-	return apply(PoolMax{w}, w.outShape(w.C), x)
-}
-
 func (p PoolMax) eval(out []float64, in [][]float64) {
-	p.channels(func(o, i int, tap float64) {
-		if tap == 0 {
-			out[o] = in[0][i]
-		}
-		out[o] = max(out[o], in[0][i])
-	})
+	Fill{math.Inf(-1)}.eval(out, nil)
+	p.channels(func(o, i int, _ float64) { out[o] = max(out[o], in[0][i]) })
 }
 
 func (p PoolMax) derive(_ int, in []*Node, y, g *Node) *Node {
@@ -85,17 +77,6 @@ func (p PoolGather) derive(_ int, in []*Node, _, g *Node) *Node {
 
 // PoolSum adds up each patch.
 type PoolSum struct{ Window }
-
-// SumPool returns each patch's sum.
-func SumPool(x *Node, kh, kw, stride int) *Node {
-	w := slide(x, kh, kw, stride, 0)
-	return apply(PoolSum{w}, w.outShape(w.C), x)
-}
-
-// AvgPool returns each patch's mean.
-func AvgPool(x *Node, kh, kw, stride int) *Node {
-	return Scale(SumPool(x, kh, kw, stride), 1/float64(kh*kw))
-}
 
 func (p PoolSum) eval(out []float64, in [][]float64) {
 	p.channels(func(o, i int, _ float64) { out[o] += in[0][i] })

@@ -106,7 +106,7 @@ func (v values) reuseLeftFactors(operations []operation) []operation {
 func skipPooledZeros(operations []operation) []operation {
 	sparse := func(n *ops.Node) bool {
 		scatter, ok := ops.Of(n).(ops.PoolScatter)
-		return ok && scatter.Stride > 1
+		return ok && min(scatter.SH, scatter.SW) > 1
 	}
 	for i, s := range operations {
 		if !slices.ContainsFunc(s.in, sparse) {

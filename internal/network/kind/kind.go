@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/numeric/linear"
 )
 
@@ -28,6 +29,10 @@ type Properties struct {
 	Pool *Pool
 	// Sum says that the layer adds up its inputs.
 	Sum bool
+	// Concat says that the layer lays its inputs end to end: their channels, or the numbers of flat rows.
+	Concat bool
+	// Product says that the layer multiplies its two inputs, number by number, with broadcasting.
+	Product bool
 }
 
 // Known reports whether the properties say what the layer computes.
@@ -83,6 +88,8 @@ type Linear struct {
 	Weights Weights
 	// Operator returns A and b, for inputs of a shape. A nil shape is unknown.
 	Operator func(s Settings, input []int, p Parameters) (linear.Operator, error)
+	// Filters, which a convolution has, returns the geometry of A and its groups without reading the weights.
+	Filters func(s Settings, input []int) (g ops.Geometry, groups int)
 }
 
 // Weights says where the weights of a linear layer's operator come from.
@@ -92,7 +99,7 @@ type Weights int
 const (
 	Fixed   Weights = iota // constants: the layer has no parameters
 	Matrix                 // the parameters weight, [out, in], and bias
-	Filters                // the parameters weight, [out, in, size, size], and bias
+	Filters                // the parameters weight, [out, in/groups, height, width], and bias
 )
 
 // A Normalisation computes Scale·(x − Mean)/StdDev + Shift, with one number of each for a
@@ -102,10 +109,12 @@ type Normalisation struct {
 	FixedScale                 bool // the layer has no weight, and Scale is 1
 }
 
-// Pool describes a pooling. Its window is that of Size and Stride, and has no padding.
+// Pool describes a pooling.
 type Pool struct {
 	Max    bool // it keeps each window's largest value, and not the mean
 	Global bool // the window is the whole image, and the output is a flat row
+	// Window returns that of any other pooling, for inputs of a shape.
+	Window func(s Settings, input []int) ops.Pooling
 }
 
 // Other is the kind of layers that have no properties: a user's own ops, and the layers

@@ -28,9 +28,9 @@ func (l Layer) Forward(m *kernel.Multiplier[float64]) Forward {
 	case l.Function.Pieces != nil:
 		return eachRow(l.activate)
 	case l.IsMaxPool():
-		return pool(l.Pooled(), largest)
+		return maxPool(l.Pooled())
 	case l.Pool != nil:
-		return pool(l.Pooled(), mean)
+		return avgPool(l.Pooled(), l.Divisors())
 	}
 	return nil
 }
@@ -67,22 +67,24 @@ func (l *Layer) activate(out, in []float64) {
 	}
 }
 
-func pool(windows [][]int, reduce func(window []int, values []float64) float64) Forward {
+func maxPool(windows [][]int) Forward {
 	return eachRow(func(out, in []float64) {
 		for i, window := range windows {
-			out[i] = reduce(window, in)
+			out[i] = in[ArgMax(window, in)]
 		}
 	})
 }
 
-func largest(window []int, values []float64) float64 { return values[ArgMax(window, values)] }
-
-func mean(window []int, values []float64) float64 {
-	sum := 0.0
-	for _, j := range window {
-		sum += values[j]
-	}
-	return sum / float64(len(window))
+func avgPool(windows [][]int, divisors []float64) Forward {
+	return eachRow(func(out, in []float64) {
+		for i, window := range windows {
+			sum := 0.0
+			for _, j := range window {
+				sum += in[j]
+			}
+			out[i] = sum / divisors[i%len(divisors)]
+		}
+	})
 }
 
 // ArgMax returns the first index in a window that holds the window's largest value.

@@ -188,13 +188,13 @@ func (l Layer) Lipschitz() (limit float64, known bool) {
 		// A smooth function's steepest slope is found numerically, so it is rounded up.
 		return math.Ceil(1000*l.Function.MaxSlope) / 1000, true
 	case l.Pool != nil:
-		// A pixel is in at most this many windows, and a mean divides by the window's size.
+		// A pixel is in at most this many windows, and a mean divides by at least its number of pixels.
 		w := l.Window()
-		windows := math.Ceil(float64(w.Height)/float64(w.Stride)) * math.Ceil(float64(w.Width)/float64(w.Stride))
+		windows := math.Ceil(float64(w.Size[0])/float64(w.Stride[0])) * math.Ceil(float64(w.Size[1])/float64(w.Stride[1]))
 		if l.Pool.Max {
 			return math.Sqrt(windows), true
 		}
-		return math.Sqrt(windows) / math.Sqrt(float64(w.Len())), true
+		return math.Sqrt(windows) / math.Sqrt(slices.Min(l.Divisors())), true
 	}
 	return math.NaN(), false
 }

@@ -31,11 +31,7 @@ import (
 type madeUp struct{ Kind string }
 
 var (
-	// clip has three pieces, which no ready activation has.
-	clip = madeUp{kind.Define("clip", kind.Properties{Activation: func(kind.Settings) kind.Activation {
-		return kind.PiecewiseLinear(clipped,
-			kind.Piece{Intercept: -1, End: -1}, kind.Piece{Slope: 1, End: 1}, kind.Piece{Intercept: 1, End: math.Inf(1)})
-	}})}
+	clip = nn.Clip{Min: -1, Max: 1}
 	// triple is linear and has no parameters.
 	triple = madeUp{kind.Define("triple", kind.Properties{Linear: &kind.Linear{Operator: tripleOperator}})}
 	// square is an activation whose slope has no limit.
@@ -44,10 +40,6 @@ var (
 	}})}
 	mystery = madeUp{"mystery"}
 )
-
-func clipped(x *ops.Node) *ops.Node {
-	return ops.Affine(ops.Sub(ops.ReLU(ops.Affine(x, 1, 1), 0), ops.ReLU(ops.Affine(x, 1, -1), 0)), 1, -1)
-}
 
 func tripleOperator(_ kind.Settings, input []int, _ kind.Parameters) (linear.Operator, error) {
 	in := linear.ImageOf(input)
@@ -113,8 +105,11 @@ func inputsOf(t *testing.T, v measures.View, l layers.Layer) kernel.Matrix[float
 // its ops compute, and every kind must be met, so that a run's folder can store it.
 func TestEveryKindDoesWhatItDeclares(t *testing.T) {
 	candidates := []any{clip, triple, square, nn.Residual{Body: nn.Conv{Out: 2, Pad: 1}}, nn.LeakyReLU{Slope: 3}, nn.AvgPool{Size: 3, Stride: 1},
-		nn.BatchNorm{NoScale: true}}
-	met := map[string]bool{}
+		nn.BatchNorm{NoScale: true}, nn.HardSigmoid{Slope: 0.2, Offset: 0.6},
+		nn.Conv{Out: 4, Groups: 2, Sizes: [2]int{2, 3}, Dilations: [2]int{2, 1}, Strides: [2]int{1, 2}, Same: true},
+		nn.MaxPool{Size: 3, Stride: 2, Pad: 1, Ceil: true}, nn.AvgPool{Size: 3, Stride: 2, Pad: 1, Ceil: true},
+		nn.AvgPool{Sizes: [2]int{3, 2}, Stride: 1, Same: true, SkipPad: true}}
+	met := map[string]bool{"concat": true, "product": true} // Package nn tests these joins.
 	for _, candidate := range append(candidates, builtin.Types()...) {
 		layer, ok := candidate.(nn.Layer)
 		if !ok {

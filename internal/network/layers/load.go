@@ -3,6 +3,7 @@ package layers
 import (
 	"slices"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
@@ -52,7 +53,7 @@ func (l *Layer) load(p parameters) (shape []int, err error) {
 	case l.Pool != nil && l.Pool.Global:
 		return l.InputShape[:1], nil
 	case l.Pool != nil:
-		out := l.Window().Over(linear.ImageOf(l.InputShape))
+		out := l.Window().Out()
 		return []int{out.Channels, out.Height, out.Width}, nil
 	case l.Identity, l.IsActivation(), l.Sum:
 		return l.InputShape, nil
@@ -71,11 +72,16 @@ func (l *Layer) checkWindow() error {
 	if l.Pool != nil && l.Pool.Global {
 		return nil
 	}
-	room := min(l.InputShape[1], l.InputShape[2])
+	var g ops.Geometry
 	if l.Convolution() {
-		room += 2 * l.Pad
+		g, _ = l.Filters()
+	} else {
+		g = l.Window().Geometry
 	}
-	if l.Size < 1 || l.Stride < 1 || l.Pad < 0 || l.Size > room {
+	if l.Pool != nil && g.Sensible() {
+		g = l.Window().Covering(l.InputShape[1], l.InputShape[2])
+	}
+	if !g.Sensible() || !g.Fits(l.InputShape[1], l.InputShape[2]) || l.Pool != nil && g.Before[0] >= g.Size[0] {
 		return fault.Inputf("the window of %s does not fit its input, of shape %v", l.Name, l.InputShape)
 	}
 	return nil

@@ -32,32 +32,43 @@ func (o Operator) SpectralBound(ctx context.Context) (bound float64, err error) 
 		bound, err = o.circularBound(ctx)
 	}
 	// Folding and the Fourier sums err, in each element, by a few roundings for each tap.
-	// The norm of the absolute weights is at most Size·WeightNorm.
-	slack := float64(o.Size*o.Size+32) * epsilon * float64(o.Size) * o.WeightNorm()
+	// The norm of the absolute weights is at most √taps·WeightNorm.
+	slack := float64(o.Taps()+32) * epsilon * math.Sqrt(float64(o.Taps())) * o.WeightNorm()
 	return math.Ldexp(bound+slack, exponent), err
 }
 
 // circularBound bounds the same filters on a torus with room for the padding, of whose
 // matrix A is a part. Splitting pixels by their remainder under the stride makes that a
 // convolution of stride 1, which the Fourier transform cuts into a block for each frequency.
+// A grouped convolution has the norm of its largest group.
 func (o Operator) circularBound(ctx context.Context) (bound float64, err error) {
-	period := func(in, out int) int { return max(out, (in+o.Pad+o.Stride-1)/o.Stride) }
-	height := period(o.In.Height, o.Out.Height)
-	width := period(o.In.Width, o.Out.Width)
-	phases, taps := min(o.Stride, o.Size), o.Size*o.Size
-	rows, cols := o.Out.Channels, o.In.Channels*phases*phases
+	for i := 0; i < o.Groups && err == nil; i++ {
+		bound, err = o.group(i).raiseByCircular(ctx, bound)
+	}
+	return bound, err
+}
+
+// raiseByCircular is circularBound for one group, and gives no less than the bound so far.
+func (o Operator) raiseByCircular(ctx context.Context, bound float64) (_ float64, err error) {
+	period := func(axis, in, out int) int {
+		return max(out, (in+max(o.Before[axis], o.After[axis])+o.Stride[axis]-1)/o.Stride[axis])
+	}
+	height := period(0, o.In.Height, o.Out.Height)
+	width := period(1, o.In.Width, o.Out.Width)
+	down, across, taps := min(o.Stride[0], o.Extent(0)), min(o.Stride[1], o.Extent(1)), o.Taps() // the first two count remainders
+	rows, cols := o.Out.Channels, o.In.Channels*down*across
 	// The complex block B is held as [Re B, −Im B; Im B, Re B], which has its singular values.
 	block := kernel.RowMajor(make([]float64, 4*rows*cols), 2*rows, 2*cols)
 	for u := range height {
 		for v := range width/2 + 1 { // the other frequencies give conjugates
 			clear(block.Data)
 			for tap := range taps {
-				y, x := tap/o.Size, tap%o.Size
-				turns := (u*(y/o.Stride)*width + v*(x/o.Stride)*height) % (height * width)
+				y, x := tap/o.Size[1]*o.Dilation[0], tap%o.Size[1]*o.Dilation[1]
+				turns := (u*(y/o.Stride[0])*width + v*(x/o.Stride[1])*height) % (height * width)
 				sin, cos := math.Sincos(2 * math.Pi * float64(turns) / float64(height*width))
 				for pair := range rows * o.In.Channels {
 					w := o.Weight[pair*taps+tap]
-					upper := pair/o.In.Channels*block.Cols + (pair%o.In.Channels*phases+y%o.Stride)*phases + x%o.Stride
+					upper := pair/o.In.Channels*block.Cols + (pair%o.In.Channels*down+y%o.Stride[0])*across + x%o.Stride[1]
 					lower := upper + rows*block.Cols
 					block.Data[upper] += w * cos
 					block.Data[upper+cols] -= w * sin
@@ -65,12 +76,14 @@ func (o Operator) circularBound(ctx context.Context) (bound float64, err error) 
 					block.Data[lower+cols] += w * cos
 				}
 			}
-			if bound, err = raise(ctx, bound, block); err != nil {
+			if rows == 1 { // The norm of one complex row is its length.
+				bound = max(bound, math.Sqrt(kernel.SumSquares(block.Data[:block.Cols])*(1+float64(block.Cols+4)*epsilon)))
+			} else if bound, err = raise(ctx, bound, block); err != nil {
 				return 0, err
 			}
 		}
 	}
-	return bound, nil
+	return bound, ctx.Err()
 }
 
 // raise returns a proven bound on the norm of a, no lower than the given one. If the

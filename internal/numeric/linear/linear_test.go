@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/testutil"
 )
 
@@ -24,22 +25,29 @@ func normals(r *rand.Rand, n int) []float64 {
 
 // anyConv covers strides beyond the filter, padding beyond it, and pixels that no patch reaches.
 func anyConv(r *rand.Rand) Operator {
-	size, pad, out := 1+r.IntN(4), r.IntN(4), 1+r.IntN(3)
-	least := max(1, size-2*pad)
-	in := Image{1 + r.IntN(3), least + r.IntN(5), least + r.IntN(5)}
-	return Conv(in, out, size, 1+r.IntN(3), pad, normals(r, out*in.Channels*size*size))
+	var g ops.Geometry
+	var sides [2]int
+	for axis := range sides {
+		g.Size[axis], g.Stride[axis], g.Dilation[axis] = 1+r.IntN(4), 1+r.IntN(3), 1+r.IntN(2)
+		g.Before[axis], g.After[axis] = r.IntN(4), r.IntN(4)
+		sides[axis] = max(1, g.Extent(axis)-g.Before[axis]-g.After[axis]) + r.IntN(5)
+	}
+	groups, channels, filters := max(1, r.IntN(4)), 1+r.IntN(2), 1+r.IntN(2)
+	return Grouped(Image{groups * channels, sides[0], sides[1]}, groups*filters, groups, g, normals(r, groups*filters*channels*g.Taps()))
 }
 
 // explicit writes the matrix down from the definition of a convolution.
 func explicit(o Operator) *mat.Dense {
 	a := mat.NewDense(o.Out.Len(), o.In.Len(), nil)
 	a.Apply(func(i, j int, _ float64) float64 {
-		dy := j%o.In.Pixels()/o.In.Width + o.Pad - i%o.Out.Pixels()/o.Out.Width*o.Stride
-		dx := j%o.In.Width + o.Pad - i%o.Out.Width*o.Stride
-		if min(dy, dx) < 0 || max(dy, dx) >= o.Size {
+		dy := j%o.In.Pixels()/o.In.Width + o.Before[0] - i%o.Out.Pixels()/o.Out.Width*o.Stride[0]
+		dx := j%o.In.Width + o.Before[1] - i%o.Out.Width*o.Stride[1]
+		out, in, channels := i/o.Out.Pixels(), j/o.In.Pixels(), o.GroupChannels()
+		if min(dy, dx) < 0 || dy >= o.Extent(0) || dx >= o.Extent(1) || dy%o.Dilation[0]+dx%o.Dilation[1] > 0 ||
+			in/channels != out*o.Groups/o.Out.Channels {
 			return 0
 		}
-		return o.Weight[((i/o.Out.Pixels()*o.In.Channels+j/o.In.Pixels())*o.Size+dy)*o.Size+dx]
+		return o.Weight[((out*channels+in%channels)*o.Size[0]+dy/o.Dilation[0])*o.Size[1]+dx/o.Dilation[1]]
 	}, a)
 	return a
 }
@@ -83,7 +91,7 @@ func TestOperatorsAgreeWithTheirMatrices(t *testing.T) {
 		}
 		bound, _ := o.SpectralBound(t.Context())
 		circular, _ := o.circularBound(t.Context())
-		if !(bound >= top && bound <= top*(1+1e-6)+1e-12 && circular >= top) {
+		if !(bound >= top && bound <= top*(1+1e-6)+1e-12 && circular*(1+1e-14) >= top) {
 			t.Errorf("%+v: the bounds %v and %v, for a norm of %v", o, bound, circular, top)
 		}
 	}

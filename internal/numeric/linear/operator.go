@@ -9,17 +9,19 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
+	"github.com/gengap/gengap/internal/engine/ops"
 )
 
 // An Operator is a convolution on images of one size. A dense layer is a 1×1
 // convolution on a single pixel. Vectors are [channels, height, width], flattened.
 type Operator struct {
-	Name              string
-	IsConv            bool
-	In, Out           Image
-	Size, Stride, Pad int
-	Weight            []float64 // [Out.Channels, In.Channels, Size, Size]
-	Bias              []float64 // for each output channel; nil if there is none
+	Name    string
+	IsConv  bool
+	In, Out Image
+	ops.Geometry
+	Groups int       // a filter reads only the channels of its own group
+	Weight []float64 // [Out.Channels, In.Channels/Groups, Size[0], Size[1]]
+	Bias   []float64 // for each output channel; nil if there is none
 }
 
 // An Image is the shape of an operator's input or output.
@@ -45,15 +47,26 @@ func (i Image) Len() int { return i.Channels * i.Pixels() }
 
 // Dense returns the operator of a row-major matrix, which it keeps.
 func Dense(rows, cols int, weight []float64) Operator {
-	return Operator{In: Image{cols, 1, 1}, Out: Image{rows, 1, 1}, Size: 1, Stride: 1, Weight: weight}
+	return Operator{In: Image{cols, 1, 1}, Out: Image{rows, 1, 1}, Geometry: ops.Square(1, 1, 0), Groups: 1, Weight: weight}
 }
 
 // Conv returns the operator of out square filters, which it keeps.
 func Conv(in Image, out, size, stride, pad int, weight []float64) Operator {
-	side := func(n int) int { return (n+2*pad-size)/stride + 1 }
-	return Operator{
-		IsConv: true, In: in, Out: Image{out, side(in.Height), side(in.Width)}, Size: size, Stride: stride, Pad: pad, Weight: weight,
-	}
+	return Grouped(in, out, 1, ops.Square(size, stride, pad), weight)
+}
+
+// Grouped is Conv for any geometry and number of groups.
+func Grouped(in Image, out, groups int, g ops.Geometry, weight []float64) Operator {
+	return Operator{IsConv: true, In: in, Out: Image{out, g.Places(0, in.Height), g.Places(1, in.Width)}, Geometry: g, Groups: groups, Weight: weight}
+}
+
+// GroupChannels returns the number of channels that one filter reads.
+func (o Operator) GroupChannels() int { return o.In.Channels / o.Groups }
+
+// group returns the operator from one group's channels to its filters, without a bias.
+func (o Operator) group(i int) Operator {
+	size := len(o.Weight) / o.Groups
+	return Grouped(Image{o.GroupChannels(), o.In.Height, o.In.Width}, o.Out.Channels/o.Groups, 1, o.Geometry, o.Weight[i*size:][:size])
 }
 
 // Minus returns the difference from a reference of the same shape.
@@ -123,11 +136,12 @@ func (o Operator) Transpose(y []float64) []float64 {
 
 // Matrix returns A in row-major order: Out.Len() × In.Len() numbers.
 func (o Operator) Matrix() []float64 {
-	cols, places, taps := o.In.Len(), o.Out.Pixels(), o.Size*o.Size
+	cols, places, taps := o.In.Len(), o.Out.Pixels(), o.Taps()
 	a := make([]float64, o.Out.Len()*cols)
-	sources := o.sources()
+	sources, channels, filters := o.sources(), o.GroupChannels(), o.Out.Channels/o.Groups
 	for i, w := range o.Weight {
-		out, in, tap := i/taps/o.In.Channels, i/taps%o.In.Channels, i%taps
+		out, tap := i/taps/channels, i%taps
+		in := out/filters*channels + i/taps%channels
 		for place, pixel := range sources[tap*places:][:places] {
 			if pixel >= 0 {
 				a[(out*places+place)*cols+in*o.In.Pixels()+pixel] = w
@@ -140,11 +154,11 @@ func (o Operator) Matrix() []float64 {
 // sources returns, for each tap and each place of the output, the pixel that is
 // read, or −1 in the padding.
 func (o Operator) sources() []int {
-	sources := make([]int, 0, o.Size*o.Size*o.Out.Pixels())
-	for tap := range o.Size * o.Size {
+	sources := make([]int, 0, o.Taps()*o.Out.Pixels())
+	for tap := range o.Taps() {
 		for place := range o.Out.Pixels() {
-			y := place/o.Out.Width*o.Stride + tap/o.Size - o.Pad
-			x := place%o.Out.Width*o.Stride + tap%o.Size - o.Pad
+			y := place/o.Out.Width*o.Stride[0] + tap/o.Size[1]*o.Dilation[0] - o.Before[0]
+			x := place%o.Out.Width*o.Stride[1] + tap%o.Size[1]*o.Dilation[1] - o.Before[1]
 			if y < 0 || y >= o.In.Height || x < 0 || x >= o.In.Width {
 				y, x = 0, -1
 			}
@@ -156,24 +170,43 @@ func (o Operator) sources() []int {
 
 // products holds the working memory of repeated products with one operator.
 type products struct {
-	filters, patches kernel.Matrix[float64]
-	in               Image
+	filters, patches kernel.Matrix[float64] // the patches are those of one group at a time
+	groups           int
+	in               Image // of one group
 	sources          []int
 	multiplier       *kernel.Multiplier[float64]
 }
 
 func (o Operator) products() *products {
-	depth, places := o.In.Channels*o.Size*o.Size, o.Out.Pixels()
+	depth, places := o.GroupChannels()*o.Taps(), o.Out.Pixels()
 	return &products{
 		filters: kernel.RowMajor(o.Weight, o.Out.Channels, depth),
 		patches: kernel.RowMajor(make([]float64, depth*places), depth, places),
-		in:      o.In, sources: o.sources(), multiplier: new(kernel.Multiplier[float64]),
+		groups:  o.Groups, in: Image{o.GroupChannels(), o.In.Height, o.In.Width}, sources: o.sources(), multiplier: new(kernel.Multiplier[float64]),
 	}
 }
 
-func (p *products) filter(i int) []float64 { return p.filters.Data[i*p.filters.Cols:][:p.filters.Cols] }
+// ofGroup returns one group's filters, and its parts of an input and an output.
+func (p *products) ofGroup(i int, x, y []float64) (filters kernel.Matrix[float64], _, _ []float64) {
+	count := p.filters.Rows / p.groups
+	return p.filters.Slice(i*count, (i+1)*count, 0, p.filters.Cols), x[i*p.in.Len():][:p.in.Len()], y[i*count*p.patches.Cols:][:count*p.patches.Cols]
+}
+
+func row(m kernel.Matrix[float64], i int) []float64 { return m.Data[i*m.Cols:][:m.Cols] }
 
 func (p *products) apply(y, x []float64) {
+	for i := range p.groups {
+		p.applyGroup(p.ofGroup(i, x, y))
+	}
+}
+
+func (p *products) transpose(x, y []float64) {
+	for i := range p.groups {
+		p.transposeGroup(p.ofGroup(i, x, y))
+	}
+}
+
+func (p *products) applyGroup(filters kernel.Matrix[float64], x, y []float64) {
 	for c := range p.in.Channels {
 		plane, patches := x[c*p.in.Pixels():], p.patches.Data[c*len(p.sources):]
 		for i, pixel := range p.sources {
@@ -184,21 +217,21 @@ func (p *products) apply(y, x []float64) {
 		}
 	}
 	if p.patches.Cols > 1 {
-		p.multiplier.Mul(kernel.RowMajor(y, p.filters.Rows, p.patches.Cols), p.filters, p.patches)
+		p.multiplier.Mul(kernel.RowMajor(y, filters.Rows, p.patches.Cols), filters, p.patches)
 		return
 	}
 	for i := range y {
-		y[i] = floats.Dot(p.filter(i), p.patches.Data)
+		y[i] = floats.Dot(row(filters, i), p.patches.Data)
 	}
 }
 
-func (p *products) transpose(x, y []float64) {
+func (p *products) transposeGroup(filters kernel.Matrix[float64], x, y []float64) {
 	if p.patches.Cols > 1 {
-		p.multiplier.Mul(p.patches, p.filters.T(), kernel.RowMajor(y, p.filters.Rows, p.patches.Cols))
+		p.multiplier.Mul(p.patches, filters.T(), kernel.RowMajor(y, filters.Rows, p.patches.Cols))
 	} else {
 		clear(p.patches.Data)
 		for i, v := range y {
-			floats.AddScaled(p.patches.Data, v, p.filter(i))
+			floats.AddScaled(p.patches.Data, v, row(filters, i))
 		}
 	}
 	clear(x)

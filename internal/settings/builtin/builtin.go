@@ -18,7 +18,7 @@ type Named[T any] struct {
 
 var layers = []nn.Layer{
 	nn.Sequential{}, nn.Residual{}, nn.Dense{}, nn.Conv{}, nn.MaxPool{}, nn.AvgPool{}, nn.GlobalAvgPool{}, nn.Dropout{}, nn.BatchNorm{},
-	nn.GlobalMaxPool{}, nn.Subsample{},
+	nn.GlobalMaxPool{}, nn.Subsample{}, nn.Concat{}, nn.Product{}, nn.Clip{},
 	nn.Unroll{}, nn.StepDense{}, nn.GLU{}, nn.StepMean{}, nn.Scale{}, nn.LRU{}, nn.S4D{}, nn.S5{}, nn.ODE{}, nn.LPV{},
 	nn.LayerNorm{}, nn.GroupNorm{}, nn.Embedding{}, nn.Positions{}, nn.Attention{}, models.ViT{}, models.Transformer{},
 	models.Model{}, models.SSM{}, models.NeuralODE{}, models.LPV{},
@@ -27,6 +27,7 @@ var layers = []nn.Layer{
 // Activations are the values of --activation, the default first.
 var Activations = []Named[nn.Layer]{
 	{"relu", nn.ReLU{}}, {"leaky-relu", nn.LeakyReLU{}}, {"tanh", nn.Tanh{}}, {"sigmoid", nn.Sigmoid{}}, {"gelu", nn.GELU{}},
+	{"silu", nn.SiLU{}}, {"relu6", nn.ReLU6{}}, {"hard-sigmoid", nn.HardSigmoid{}}, {"hard-swish", nn.HardSwish{}},
 }
 
 // Losses are the values of --loss, the default first.

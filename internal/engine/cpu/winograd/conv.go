@@ -25,7 +25,7 @@ func NewConv(f ops.Filters, relu bool) *Conv {
 	if relu {
 		last = kernel.ToReLU
 	}
-	c.in = newTiling(images(f.H, f.W, f.C, f.Pad, down, across), v, kernel.FromInput, kernel.FromInput)
+	c.in = newTiling(images(f.H, f.W, f.C, f.Top, down, across), v, kernel.FromInput, kernel.FromInput)
 	c.filters = newTiling(filters(f.C, f.F), u, kernel.FromFilter, kernel.FromFilter)
 	c.out = newTiling(images(f.OH, f.OW, f.F, 0, down, across), m, last, kernel.ToOutput)
 	c.products = kernel.NewBatch(m, v, u, false)

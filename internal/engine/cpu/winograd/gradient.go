@@ -20,7 +20,7 @@ func NewGradient(f ops.Filters) *Gradient {
 	g := &Gradient{Strips: f.N * down, Across: across}
 	g.group = stripsInGroup(f, g.Strips, across)
 	v, m, u := kernel.NewBlocked(points, g.group*across, f.C), kernel.NewBlocked(points, g.group*across, f.F), kernel.NewBlocked(points, f.C, f.F)
-	g.in = newTiling(images(f.H, f.W, f.C, f.Pad, down, across), v, kernel.FromInput, kernel.FromInput)
+	g.in = newTiling(images(f.H, f.W, f.C, f.Top, down, across), v, kernel.FromInput, kernel.FromInput)
 	g.out = newTiling(images(f.OH, f.OW, f.F, 0, down, across), m, kernel.FromOutput, kernel.FromOutput)
 	g.filters = newTiling(filters(f.C, f.F), u, kernel.ToFilter, kernel.ToFilter)
 	g.products = kernel.NewBatch(u, v, m, true)

@@ -15,7 +15,8 @@ import (
 // of images, so an image has the same result in any batch.
 func Suits(f ops.Filters) bool {
 	const maxOffset = 1 << 30
-	return f.KH == 3 && f.KW == 3 && f.Stride == 1 && f.Pad <= 2 &&
+	even := f.Left == f.Top && f.Bottom() == f.Top && f.Right() == f.Top
+	return f.KH == 3 && f.KW == 3 && f.Contiguous() && f.Groups == 1 && even && f.Top <= 2 &&
 		min(f.C, f.F) >= kernel.MaxBlockLanes && f.OH*f.OW >= 6 &&
 		max(f.C*f.F, (f.W+64)*max(f.C, f.F)) < maxOffset/points
 }
@@ -23,7 +24,8 @@ func Suits(f ops.Filters) bool {
 // Reversed returns the convolution that gives the gradient of another's input, when its filters are those
 // of the other, rotated by 180° and transposed.
 func Reversed(f ops.Filters) ops.Filters {
-	f.H, f.W, f.C, f.OH, f.OW, f.F, f.Pad = f.OH, f.OW, f.F, f.H, f.W, f.C, 2-f.Pad
+	f.H, f.W, f.C, f.OH, f.OW, f.F = f.OH, f.OW, f.F, f.H, f.W, f.C
+	f.Top, f.Left = 2-f.Top, 2-f.Left
 	return f
 }
 

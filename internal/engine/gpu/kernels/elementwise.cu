@@ -16,6 +16,7 @@ KERNEL fill(int count, float *out, float value) {
 
 UNARY(unary_Copy, x)
 UNARY(unary_Affine, k0 * x + k1)
+UNARY(unary_Clip, x < k0 ? k0 : x > k1 ? k1 : x)
 UNARY(unary_Exp, expf(x))
 UNARY(unary_Log, logf(x))
 UNARY(unary_Rsqrt, 1 / sqrtf(x))

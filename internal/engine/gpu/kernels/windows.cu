@@ -2,7 +2,7 @@
 
 // The geometry of ops.Window.
 struct Window {
-  int h, w, c, kh, kw, stride, pad, oh, ow;
+  int h, w, c, kh, kw, sh, sw, dh, dw, top, left, oh, ow;
 };
 
 // A Pixel is one channel at one position of one image.
@@ -14,30 +14,48 @@ struct Pixel {
   }
 };
 
-// taps visits the inputs of output i, with the number of each one's tap. Pooling has no padding.
+// source returns the pixel under one tap of the patch at a position, or −1 in the padding.
+__device__ int source(const Window &w, const Pixel &p, int ky, int kx) {
+  const int y = p.y * w.sh + ky * w.dh - w.top, x = p.x * w.sw + kx * w.dw - w.left;
+  return x < 0 || x >= w.w || y < 0 || y >= w.h ? -1 : (p.image * w.h + y) * w.w + x;
+}
+
+// pixels visits those of the patch at a position, with the number of each one's tap. It skips the padding.
+template <class Visit>
+__device__ void pixels(const Window &w, const Pixel &p, Visit visit) {
+  for (int ky = 0; ky < w.kh; ky++)
+    for (int kx = 0; kx < w.kw; kx++) {
+      const int pixel = source(w, p, ky, kx);
+      if (pixel >= 0) visit(pixel, ky * w.kw + kx);
+    }
+}
+
+// taps visits the inputs of a pooling's output i.
 template <class Visit>
 __device__ void taps(const Window &w, int i, Visit visit) {
   const Pixel p(i, w.oh, w.ow, w.c);
-  for (int ky = 0; ky < w.kh; ky++)
-    for (int kx = 0; kx < w.kw; kx++)
-      visit(((p.image * w.h + p.y * w.stride + ky) * w.w + p.x * w.stride + kx) * w.c + p.c, ky * w.kw + kx);
+  pixels(w, p, [&](int pixel, int tap) { visit(pixel * w.c + p.c, tap); });
 }
 
 // patches visits the positions whose patch holds an input pixel, with its tap in each.
 template <class Visit>
 __device__ void patches(const Window &w, const Pixel &p, Visit visit) {
-  const unsigned y = p.y + w.pad, x = p.x + w.pad, stride = w.stride;
-  const int last_y = y / stride, last_x = x / stride;
-  for (int oy = last_y, ky = y - last_y * stride; oy >= 0 && ky < w.kh; oy--, ky += stride)
-    for (int ox = last_x, kx = x - last_x * stride; ox >= 0 && kx < w.kw; ox--, kx += stride)
-      if (oy < w.oh && ox < w.ow) visit((p.image * w.oh + oy) * w.ow + ox, ky * w.kw + kx);
+  const unsigned y = p.y + w.top, x = p.x + w.left;
+  const int last_y = y / unsigned(w.sh), last_x = x / unsigned(w.sw);
+  for (int oy = last_y, dy = y - last_y * w.sh; oy >= 0 && dy <= (w.kh - 1) * w.dh; oy--, dy += w.sh)
+    for (int ox = last_x, dx = x - last_x * w.sw; ox >= 0 && dx <= (w.kw - 1) * w.dw; ox--, dx += w.sw) {
+      const int ky = w.dh == 1 ? dy : dy / w.dh, kx = w.dw == 1 ? dx : dx / w.dw;
+      if (oy < w.oh && ox < w.ow && ky * w.dh == dy && kx * w.dw == dx) visit((p.image * w.oh + oy) * w.ow + ox, ky * w.kw + kx);
+    }
 }
 
 KERNEL pool_max(int count, float *out, const float *in, Window w) {
   EACH(i, count);
   float best = 0;
-  taps(w, i, [&](int at, int tap) {
-    if (tap == 0 || in[at] > best || in[at] != in[at]) best = in[at];
+  bool first = true;
+  taps(w, i, [&](int at, int) {
+    if (first || in[at] > best || in[at] != in[at]) best = in[at];
+    first = false;
   });
   out[i] = best;
 }
@@ -90,9 +108,8 @@ template <class T>
 __device__ T unfolded(const T *images, const Window &w, int i) {
   Digits at(i);
   const int c = at.next(w.c), kx = at.next(w.kw), ky = at.next(w.kh);
-  const int x = at.next(w.ow) * w.stride + kx - w.pad, y = at.next(w.oh) * w.stride + ky - w.pad;
-  if (x < 0 || x >= w.w || y < 0 || y >= w.h) return T{};
-  return images[((at.rest * w.h + y) * w.w + x) * w.c + c];
+  const int pixel = source(w, Pixel(at.rest, w.oh, w.ow, 1), ky, kx);
+  return pixel < 0 ? T{} : images[pixel * w.c + c];
 }
 
 // folded is its transpose: the sum of the elements of patches that came from pixel i.
@@ -122,4 +139,43 @@ KERNEL fold(int count, float *out, const float *in, Window w) {
 KERNEL fold_quads(int count, Quad *out, const Quad *in, Window w) {
   EACH(i, count);
   out[i] = folded(in, w, i);
+}
+
+// A grouped convolution has f filters, and weights of [taps, channels in a group, f].
+
+KERNEL grouped_conv(int count, float *out, const float *in, const float *weights, Window w, int f, int groups) {
+  EACH(i, count);
+  const Pixel p(i, w.oh, w.ow, f);
+  const int channels = w.c / groups, first = p.c / (f / groups) * channels;
+  float sum = 0;
+  pixels(w, p, [&](int pixel, int tap) {
+    for (int c = 0; c < channels; c++) sum += in[pixel * w.c + first + c] * weights[(tap * channels + c) * f + p.c];
+  });
+  out[i] = sum;
+}
+
+KERNEL grouped_grad_input(int count, float *out, const float *gradient, const float *weights, Window w, int f, int groups) {
+  EACH(i, count);
+  const Pixel p(i, w.h, w.w, w.c);
+  const int channels = w.c / groups, filters = f / groups, first = p.c / channels * filters, c = p.c % channels;
+  float sum = 0;
+  patches(w, p, [&](int place, int tap) {
+    for (int j = first; j < first + filters; j++) sum += gradient[place * f + j] * weights[(tap * channels + c) * f + j];
+  });
+  out[i] = sum;
+}
+
+// grouped_grad_weight gives [parts, weights]. Part k sums over the positions k, k + parts, ….
+KERNEL grouped_grad_weight(int count, float *out, const float *in, const float *gradient, Window w, int f, int groups,
+                           int positions, int parts) {
+  EACH(i, count);
+  const int channels = w.c / groups;
+  Digits at(i);
+  const int j = at.next(f), c = j / (f / groups) * channels + at.next(channels), kx = at.next(w.kw), ky = at.next(w.kh);
+  float sum = 0;
+  for (int place = at.rest; place < positions; place += parts) {
+    const int pixel = source(w, Pixel(place, w.oh, w.ow, 1), ky, kx);
+    if (pixel >= 0) sum += in[pixel * w.c + c] * gradient[place * f + j];
+  }
+  out[i] = sum;
 }

@@ -20,6 +20,8 @@ func describeMaps() {
 		mapFunc("Max", func() { set(0, maximum(x(1), x(2))) }),
 		mapFunc("Mark", func() { set(0, where(x(1), equal, x(2), k(0), x(0))) }),
 		mapFunc("Route", func() { set(0, add(x(3), where(x(2), equal, k(0), x(1), num(0)))) }),
+		mapFunc("MulAdd", func() { set(0, fma(x(1), x(2), x(3))) }),
+		mapFunc("Clip", func() { set(0, smaller(k(1), larger(k(0), x(1)))) }),
 		mapFunc("Exp", func() { set(0, exp(x(1))) }),
 		mapFunc("Sigmoid", func() { set(0, div(num(1), add(exp(negate(x(1))), num(1)))) }),
 		mapFunc("Tanh", func() { set(0, tanh(x(1))) }),
