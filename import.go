@@ -13,11 +13,18 @@ import (
 
 // Trained describes a network that was trained in PyTorch.
 type Trained struct {
-	// Weights is a .safetensors file of its state_dict, under any names.
+	// Weights is a file of its state_dict, under any names: a .safetensors file, or one of torch.save,
+	// which may be a checkpoint that holds the state_dict. Nothing in the file is run.
 	Weights string
 	// Order lists the file's layers or tensors in the order in which they are applied.
-	// It is needed for layers of one shape whose names differ in more than numbers.
+	// It is needed for layers of one shape whose names differ in more than numbers, if the file keeps no order.
 	Order []string
+	// Init, if set, is such a file of the weights that its training started from.
+	Init string
+	// Checkpoints, if set, are such files from its training, oldest first. They stand in for the
+	// trajectory, up to the one that has the final weights; if none has, those follow the last.
+	// A run without a Dir reads the files again whenever it is measured.
+	Checkpoints []string
 
 	// DataFile may stand in for a Config's Data: a .safetensors file with train_x,
 	// train_y, test_x and test_y.
@@ -30,12 +37,12 @@ type Trained struct {
 	Mean, Deviation []float64
 
 	// Files lists any others that the import was made from, as a file of TrainedOn's
-	// numbers. No command writes over them, nor over Weights and the data.
+	// numbers. No command writes over them, nor over the weights and the data.
 	Files []string
 }
 
 // Import makes a finished run of weights that were trained elsewhere. Its notes say
-// how the tensors were matched. It has no θ₀ and no trajectory.
+// how the tensors were matched. It has a θ₀ and a trajectory only if t gives them.
 //
 // The network sees the inputs of c.Data as they are, so load that with Unscaled unless it was
 // trained on gengap's standardisation. Standardised targets stay so only if the network's outputs
@@ -74,7 +81,7 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 func (t Trained) origin(set *data.Set) (o run.Origin, err error) {
 	o = run.Origin{
 		Imported: store.Imported{TrainedOn: t.TrainedOn, Mean: t.Mean, Deviation: t.Deviation},
-		Weights:  t.Weights, Order: t.Order, Files: t.Files, Source: set,
+		Weights:  t.Weights, Order: t.Order, Files: t.Files, Init: t.Init, Checkpoints: t.Checkpoints, Source: set,
 	}
 	switch hasData := set != nil && set.Train() != nil; {
 	case t.Weights == "":

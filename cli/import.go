@@ -34,14 +34,18 @@ func (a *app) importCommand() *cobra.Command {
 		Long: "Turns weights trained in PyTorch into a finished run, to measure or export. Tensors are matched to the model by " +
 			"shape and order, and a note says how. The data is not standardised: images lie in [0, 1], as after ToTensor. " +
 			"--data also takes a .safetensors file with train_x, train_y, test_x and test_y.",
-		Example: `gengap import --model mlp:256 --weights mlp.safetensors --data mnist --out runs/mlp
+		Example: `gengap import --model mlp:256 --weights mlp.pt --data mnist --out runs/mlp
+gengap import --model mlp:256 --weights final.pt --init start.pt --checkpoints 'epoch-*.pt' --data mnist
 gengap import --model cnn:32,64/128 --batch-norm --weights cnn.safetensors --data mnist --mean 0.1307 --deviation 0.3081
 gengap import --model mlp:64,64 --weights net.safetensors --data rows.safetensors --order stem,middle,head
 gengap import --model mlp:16 --weights iris.safetensors --data iris.csv --trained-on rows.txt --standardise`,
 	}
 	own := addFlags(cmd,
-		settings.Flag{Name: "weights", Arg: "FILE", Files: true, Help: "a .safetensors file of the network's state_dict"},
-		settings.Flag{Name: "order", Arg: "A,B", Help: "the file's layers in the order in which they are applied, if shapes and numbers leave it open"},
+		settings.Flag{Name: "weights", Arg: "FILE", Files: true, Help: "the network's state_dict, in a .safetensors file or one of torch.save (.pt, .pth, .th)"},
+		settings.Flag{Name: "init", Arg: "FILE", Files: true, Help: "such a file of the weights that its training started from"},
+		settings.Flag{Name: "checkpoints", Arg: "FILES", Files: true, Help: "such files from its training, as its trajectory: " +
+			"a folder, or a pattern in quotes such as 'epoch-*.pt'"},
+		settings.Flag{Name: "order", Arg: "A,B", Help: "the file's layers in the order in which they are applied, if the file leaves it open"},
 		settings.Flag{Name: "trained-on", Arg: "ROWS", Files: true, Help: "the rows that it was trained on, counted from 0: " +
 			"numbers and ranges such as 0-1499, or a file of them"},
 		settings.Flag{Name: "mean", Arg: "X,…", Help: "subtract this from the inputs, as in torchvision's Normalize: one number, or one for each channel"},
@@ -131,7 +135,15 @@ func importNotes(set *data.Set, t gengap.Trained) []string {
 }
 
 func trainedFrom(own settings.Values) (t gengap.Trained, standardise bool, err error) {
-	t.Weights = lastText(own, "weights")
+	t.Weights, t.Init = lastText(own, "weights"), lastText(own, "init")
+	if t.Init == "" && len(own["init"].Texts) > 0 {
+		return t, false, fault.Inputf("--init is empty")
+	}
+	for _, pattern := range own["checkpoints"].Texts {
+		if t.Checkpoints, err = checkpointFiles(pattern, t.Weights, t.Init); err != nil {
+			return t, false, err
+		}
+	}
 	for _, text := range own["order"].Texts {
 		t.Order = strings.Split(text, ",")
 	}

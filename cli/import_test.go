@@ -99,7 +99,7 @@ func TestImportRefusals(t *testing.T) {
 		mlp + "--model mlp:6,7":                     "[7 6]: the model has fc2; the file has none",
 		mlp + importedMLP + " --batch-norm":         "running statistics",
 
-		importRows + "--model linear --weights pickle.pt":                        "safetensors.torch.save_file(torch.load(",
+		importRows + "--model linear --weights pickle.pt":                        "[1 1]: the model has none; the file has weight",
 		importRows + "--model linear --weights expected.json":                    "not a safetensors file",
 		importRows + "--model mlp:7 --weights mlp.safetensors":                   "inputs of shape [2 8 6], channels first, and 3 classes",
 		"import --model linear --weights mlp.safetensors --data digits":          "--trained-on",

@@ -27,6 +27,9 @@ type oversized struct {
 	hollow      string // a file that is stretched to 40 GB, of zeros that take no disk
 }
 
+// oldTorch is how a file of torch.save starts, in its older format.
+const oldTorch = "\x80\x02\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19."
+
 func gzipOf(text string) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
@@ -141,6 +144,11 @@ func oversizedInputs() []oversized {
 		one(importing, tensorsOf(`{"a":{"dtype":"F32","shape":[1000000,1000000],"data_offsets":[0,4000000000000]}}`), "the limit is 32,000,000,000"),
 		one(importing, tensorsOf(`{"a":`+strings.Repeat("[", 1e7)), "the limit is 7,000,000"),
 		hollow(importing, "f", tensorsOf(`{"a":{"dtype":"F32","shape":[1],"data_offsets":[0,4]}}`), "goes on after"),
+		one(importing, zipClaiming(1<<40, "a/data.pkl"), "cut short"),
+		one(importing, oldTorch+strings.Repeat("(", 1e7), "levels of nesting"),
+		one(importing, oldTorch+strings.Repeat("(t", 1e7), "2,000,000 items"),
+		one(importing, oldTorch+strings.Repeat("(t", 999_000)+".", "cut short"),
+		hollow(importing, "f", oldTorch, "the limit is 32,000,000,000"),
 		hollow("predict f digits", "f", "", "not a model file"),
 		header("\xdd\xff\xff\xff\xff", "damaged"),
 		header(strings.Repeat("\x91", 1e7), "damaged"),

@@ -69,7 +69,7 @@ func unaffordable(p Plan, s Setup) string {
 	memory, work := p.Memory, p.Work
 	var held float64
 	for _, w := range p.Windows {
-		if s.Imported { // it has no window to pay for
+		if s.Imported && s.Checkpoints == 0 { // it has no window to pay for
 			break
 		}
 		if s.Steps > 0 && w.Size > s.Steps+1 {

@@ -27,9 +27,14 @@ type Setup struct {
 	// Optimizer describes the first update.
 	Optimizer Optimizer
 
-	// Imported says that the weights were trained elsewhere: there is no θ₀, no
-	// trajectory and no optimiser. What needs one fails with ErrImported.
+	// Imported says that the weights were trained elsewhere: there is no optimiser and no replay, and
+	// θ₀ and the trajectory are there only if they were imported too. What needs more fails with ErrImported.
 	Imported bool
+	// ImportedStart says that θ₀ was imported too. It is no prior for a bound, so StartSawData is set.
+	ImportedStart bool
+	// Checkpoints counts the iterates of an imported trajectory, which are any number of steps apart. The run
+	// stays at step 0, and they are shown as steps 0 to Checkpoints − 1, of which the last has the run's weights.
+	Checkpoints int
 	// StartSawData says why θ₀ may depend on the data. It is empty if θ₀ was drawn
 	// from the seed alone.
 	StartSawData string
@@ -48,8 +53,18 @@ type Setup struct {
 	Averaged bool
 }
 
-// ErrImported is the reason that an imported run gives for lacking a past. It matches ErrUndefined.
-var ErrImported = Undefined("the weights were imported, so the run has no θ₀ and no trajectory")
+// LacksStart reports whether the run has no θ₀.
+func (s Setup) LacksStart() bool { return s.Imported && !s.ImportedStart }
+
+// ErrImported is matched by the reasons that an imported run gives for lacking a past. It matches ErrUndefined.
+var ErrImported = Undefined("the weights were imported")
+
+// These are those reasons.
+var (
+	ErrNoStart       = fmt.Errorf("%w without their start, so the run has no θ₀", ErrImported)
+	ErrNoCheckpoints = fmt.Errorf("%w without checkpoints, so the run has no trajectory", ErrImported)
+	ErrNoReplay      = fmt.Errorf("%w, so their training cannot be replayed or repeated", ErrImported)
+)
 
 // ErrAveraged is the reason that a run which averages its weights gives for showing no trajectory. It matches ErrUndefined.
 var ErrAveraged = Undefined("the weights are averaged, so no trajectory leads to them; the same run without averaging has the same iterates")

@@ -87,7 +87,7 @@ type View interface {
 	Updates(ctx context.Context, visit func(Update) error) error
 
 	// Initial returns the view of θ₀, taken after any adversarial pre-training. That of
-	// an imported run has nil weights, and fails with ErrImported.
+	// a run that lacks one has nil weights, and fails with ErrNoStart.
 	Initial() View
 	// Revisit replays the last size iterates, oldest first, and shows each to visit.
 	// It fails with ErrUndefined if the run has fewer.

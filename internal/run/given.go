@@ -29,12 +29,17 @@ func IsFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// readGiven returns the tensors at a path, and the JSON of their preprocessing if that is known.
-func readGiven(path string) (tensors weightfile.File, encoder string, err error) {
-	if !IsFolder(path) {
-		tensors, err = weightfile.Open(path)
-		return tensors, weightfile.Metadata(path)[modelfile.EncoderKey], err
+// readGiven returns the tensors at a path, the JSON of their preprocessing if that is known, and notes on which were taken.
+func readGiven(path string) (tensors weightfile.File, encoder string, notes []string, err error) {
+	if IsFolder(path) {
+		tensors, encoder, err = readGivenRun(path)
+		return tensors, encoder, nil, err
 	}
+	tensors, notes, err = weightfile.OpenWithNotes(path)
+	return tensors, weightfile.Metadata(path)[modelfile.EncoderKey], notes, err
+}
+
+func readGivenRun(path string) (tensors weightfile.File, encoder string, err error) {
 	header, err := store.Folder(path).Header()
 	if err != nil {
 		return nil, "", err
@@ -62,7 +67,7 @@ func GivenDigest(path string) (string, error) {
 		content, err := os.ReadFile(path)
 		return fmt.Sprintf("%x", sha256.Sum256(content)), err
 	}
-	tensors, encoder, err := readGiven(path)
+	tensors, encoder, err := readGivenRun(path)
 	digest := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(tensors)) {
 		digest.Write(tensors[name].Data)
@@ -103,7 +108,7 @@ func decodeEncoder(text string) *data.Encoder {
 
 // take puts the given weights in place of drawn ones. Its notes say how, and what may not suit the data.
 func (i Init) take(n *network.Network, drawn network.Values, set *data.Set) (v network.Values, notes []string, err error) {
-	tensors, described, err := readGiven(i.File)
+	tensors, described, notes, err := readGiven(i.File)
 	if err != nil {
 		return v, nil, fault.Inputf("cannot start from %s: %w", i.File, err)
 	}
@@ -116,7 +121,7 @@ func (i Init) take(n *network.Network, drawn network.Values, set *data.Set) (v n
 		start.NewHead = IsFolder(i.File)
 		notes = append(notes, "The starting weights were trained on other classes.")
 		if !start.NewHead {
-			notes[0] += " Their head fits, so it is kept; a new head may do better."
+			notes[len(notes)-1] += " Their head fits, so it is kept; a new head may do better."
 		}
 	}
 	v, placed, err := tensors.Take(n, drawn, start)

@@ -67,6 +67,8 @@ func difference(stored, now store.Header) string {
 		return "its weights were imported"
 	case now.Imported != nil && (stored.Imported == nil || now.InitHash != stored.InitHash):
 		return "it has other weights"
+	case now.Imported != nil && (now.Imported.StartHash != stored.Imported.StartHash || now.Imported.CheckpointsHash != stored.Imported.CheckpointsHash):
+		return "it has another start, or other checkpoints"
 	case stored.DataHash != now.DataHash:
 		return cmp.Or(spec.Difference(map[string]any{"data": stored.Data}, map[string]any{"data": now.Data}), "the data differ")
 	case now.InitHash != "" && stored.InitHash != "" && now.InitHash != stored.InitHash:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
@@ -24,6 +25,9 @@ type Origin struct {
 	Weights string
 	Order   []string
 	Files   []string
+	// Init and Checkpoints are the files of its past.
+	Init        string
+	Checkpoints []string
 	// Source is the data before Inputs is applied to it.
 	Source *data.Set
 }
@@ -36,13 +40,18 @@ func Inputs(i *store.Imported) given.Inputs {
 // Import makes a finished run of weights that were trained elsewhere. It also returns the run's data,
 // which is not the options' if the network turns out to have been trained on unstandardised targets.
 func Import(ctx context.Context, o Options, from Origin) (*Result, *data.Set, error) {
-	values, notes, err := weightfile.Match(from.Weights, o.network(), from.Order)
+	matched, err := weightfile.Match(from.Weights, o.network(), from.Order)
 	if errors.Is(err, weightfile.ErrShapes) {
 		err = fault.Inputf("%w\n%s has inputs of shape %v, channels first, and %s", err, from.Source.Name(), o.Data.Shape(), describeOutputs(o.Data))
 	}
 	if err != nil {
 		return nil, nil, err
 	}
+	past, err := from.readPast(ctx, o.network(), matched)
+	if err != nil {
+		return nil, nil, err
+	}
+	values, notes := matched.Values, append(matched.Notes, past.notes...)
 	if standardisesTargets(from.Source) {
 		note, err := chooseTargets(ctx, &o, &from, values)
 		if err != nil {
@@ -58,11 +67,14 @@ func Import(ctx context.Context, o Options, from Origin) (*Result, *data.Set, er
 		Reason: hooks.Completed, Notes: append(notes, from.notes()...), Log: new(store.Log),
 		values: &values, seen: rows, past: &replay.Past{Training: o.Training, Folder: o.Folder, Imported: true},
 	}
+	past.giveTo(res.past)
 	err = res.evaluateImport(ctx, o)
 	if err == nil && o.Folder != "" {
 		header := o.header()
 		header.InitHash = hashOf(o.network(), values)
-		err = res.saveImport(from.describeIn(header))
+		from.Naming = storedNaming(matched.Naming, len(o.network().Params)+len(o.network().Statistics))
+		past.describeIn(&from.Imported)
+		err = res.saveImport(from.describeIn(header), past)
 	}
 	return res, o.Data, err
 }
@@ -74,7 +86,7 @@ func describeOutputs(set *data.Set) string {
 	return fmt.Sprintf("%d classes, counted from 0, which need an output each", set.Classes())
 }
 
-// seenRows returns the rows that the weights were trained on. It refuses weights whose file says that
+// seenRows returns the rows that the weights were trained on. It refuses weights whose file, or their start's, says that
 // those include some of the test rows. Rows are compared as the source has them, before any Mean.
 func (o Origin) seenRows() (seen.Rows, error) {
 	rows, err := seenBy(o.Weights)
@@ -82,6 +94,13 @@ func (o Origin) seenRows() (seen.Rows, error) {
 		return rows, err
 	}
 	set, err := given.Inputs{TrainedOn: o.TrainedOn}.Apply(o.Source)
+	if err != nil {
+		return rows, err
+	}
+	before, err := seenBy(o.Init)
+	if err == nil {
+		_, err = before.Imported(o.Init, set, weightfile.Metadata(o.DataFile))
+	}
 	if err != nil {
 		return rows, err
 	}
@@ -113,7 +132,7 @@ func (o Origin) describeIn(h store.Header) store.Header {
 	h.Imported = &o.Imported
 	h.Data = describeData(o.Source)
 	h.Files = locate.OfData(o.Source.Recipe())
-	for _, file := range append([]string{o.DataFile, o.Weights}, o.Files...) {
+	for _, file := range slices.Concat([]string{o.DataFile, o.Weights, o.Init}, o.Checkpoints, o.Files) {
 		if path, err := filepath.Abs(file); err == nil && file != "" {
 			h.Files[path] = locate.MarkOf(path)
 		}
@@ -135,13 +154,16 @@ func (r *Result) evaluateImport(ctx context.Context, o Options) error {
 }
 
 // saveImport writes the folder. If that already holds this import undamaged, its log is kept.
-func (r *Result) saveImport(header store.Header) (err error) {
+func (r *Result) saveImport(header store.Header, past *importedPast) (err error) {
 	f := r.past.Folder
 	unlock, err := lockFolder(f, header)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, unlock()) }()
+	if err := past.save(r.past); err != nil {
+		return err
+	}
 	if stored, err := store.ReadRun(f); err == nil {
 		r.Log = stored.Log
 		return nil

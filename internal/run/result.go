@@ -59,6 +59,11 @@ func Load(o Options) (*Result, error) {
 		return nil, err
 	}
 	past.Kept = store.Trajectory{Count: end.Trajectory, Last: step, Sums: end.TrajectorySums}
+	if past.Imported {
+		if err := loadImportedPast(stored, past); err != nil {
+			return nil, err
+		}
+	}
 	return &Result{
 		Reason: stored.Reason, Steps: stored.Steps, Step: step, Notes: stored.Notes, Log: stored.Log,
 		values: &values, states: end.States, past: past,
@@ -75,8 +80,11 @@ func (r *Result) save(cause error) error {
 		end.Network = store.NewSnapshot(r.Network(), r.Step, *r.values)
 		end.States = r.states
 		end.Cuts = r.past.Cuts
-		end.Trajectory = r.past.Kept.Count
-		end.TrajectorySums = r.past.Kept.Sums
+		if r.past.Imported {
+			end.CheckpointSums = r.past.Kept.Sums
+		} else {
+			end.Trajectory, end.TrajectorySums = r.past.Kept.Count, r.past.Kept.Sums
+		}
 	}
 	if r.Reason == hooks.Diverged || r.Reason == hooks.Failed {
 		end.Error = cause.Error()

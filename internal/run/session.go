@@ -37,6 +37,9 @@ func newSession(o Options, past *replay.Past, log *store.Log) (*session, error) 
 		Past: past, Data: o.Data, Device: device, Threads: o.Threads, Memory: o.Memory,
 		Replaying: func(done, total int) { s.report(Progress{Phase: "replaying", Done: done, Total: total}) },
 	}
+	if past.Imported {
+		s.recorder.LastStep = func() int { return past.Kept.Last }
+	}
 	s.snapshot = observe.NewSnapshot(s.recorder)
 	s.snapshot.Start = o.Init.describe(o.network())
 	s.registry = observe.NewRegistry(s.snapshot, log)

@@ -155,8 +155,8 @@ func onlyTrained[T any](s measures.Setup, ofLinear []T) (kept []T) {
 
 // fromStart fills in the measures of W − W₀. Each is folded with its own statistics.
 func fromStart(ctx context.Context, v measures.View, operators []linear.Operator, spec []measures.Value, p parts) error {
-	if v.Setup().Imported {
-		lacking := measures.Value{Undefined: measures.ErrImported.Error()}
+	if v.Setup().LacksStart() {
+		lacking := measures.Value{Undefined: measures.ErrNoStart.Error()}
 		p["fro_dist"], p["spec_dist"], p["log_spec_init_main"] = lacking, lacking, lacking
 		return nil
 	}

@@ -41,7 +41,7 @@ func (d divergence) magnitudeAware(size, factor float64) float64 {
 func (j Jiang) perturbations(ctx context.Context, v measures.View, p parts) error {
 	setup, search := v.Setup(), flatness.Flatness{Rows: j.Rows}
 	orig := divergence{rows: float64(setup.Data.Train().Len()), square: kernel.SumSquares(measures.Flatten(v.Weights()))}
-	if !setup.Imported {
+	if !setup.LacksStart() {
 		orig.moves = travelled(v)
 	}
 	init, omega := orig, float64(setup.Params)
@@ -65,8 +65,8 @@ func (j Jiang) perturbations(ctx context.Context, v measures.View, p parts) erro
 		}
 		p[family.name+"_flatness"] = derived(size, inverseSquare)
 		for suffix, d := range map[string]divergence{"_init": init, "_orig": orig} {
-			value := measures.Value{Undefined: measures.ErrImported.Error()}
-			if !setup.Imported || suffix == "_orig" && family.scaling == flatness.Plain {
+			value := measures.Value{Undefined: measures.ErrNoStart.Error()}
+			if !setup.LacksStart() || suffix == "_orig" && family.scaling == flatness.Plain {
 				value = derived(size, func(size float64) float64 { return family.expression(d, size, family.factor) })
 			}
 			p[family.name+suffix] = value

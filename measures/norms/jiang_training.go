@@ -24,7 +24,7 @@ func (j Jiang) optimisation(ctx context.Context, v measures.View, p parts) (err 
 	}
 	p["grad_noise_epoch1"] = measures.Value{Undefined: "the first epoch has not ended"}
 	var reached []int // the step of each milestone
-	if err = measures.ErrImported; !v.Setup().Imported {
+	if err = measures.ErrNoReplay; !v.Setup().Imported {
 		reached, err = j.replay(ctx, v, p)
 	}
 	if errors.Is(err, measures.ErrUndefined) || errors.Is(err, replay.ErrReplay) {

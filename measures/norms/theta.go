@@ -45,10 +45,10 @@ func (InitDistance) Name() string { return "init_distance" }
 // Plan accepts any network.
 func (d InitDistance) Plan(measures.Setup) (measures.Plan, error) { return planOf(d), nil }
 
-// Measure returns the distance, which is undefined for imported weights.
+// Measure returns the distance, which is undefined for weights imported without their start.
 func (d InitDistance) Measure(_ context.Context, v measures.View) ([]measures.Value, error) {
-	if v.Setup().Imported {
-		return nil, measures.ErrImported
+	if v.Setup().LacksStart() {
+		return nil, measures.ErrNoStart
 	}
 	start, squares := v.Initial().Weights(), 0.0
 	for i, now := range v.Weights() {

@@ -73,8 +73,8 @@ func (k NTK) Measure(ctx context.Context, v measures.View) ([]measures.Value, er
 
 // sinceStart returns the values that need the kernel at θ₀.
 func sinceStart(ctx context.Context, v measures.View, of *features, now *mat.SymDense) (drifted, initialMargin measures.Value, err error) {
-	if v.Setup().Imported {
-		undefined := measures.Value{Undefined: measures.ErrImported.Error()}
+	if v.Setup().LacksStart() {
+		undefined := measures.Value{Undefined: measures.ErrNoStart.Error()}
 		return undefined, undefined, nil
 	}
 	if len(v.Statistics()) > 0 {

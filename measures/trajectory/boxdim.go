@@ -38,6 +38,7 @@ func (BoxDim) Name() string { return "box_dim" }
 
 // Plan checks the options, and asks for the window.
 func (b BoxDim) Plan(s measures.Setup) (measures.Plan, error) {
+	b.Window = sizeOf(b.Window, s)
 	b.Window, b.Metric, b.Rows = withDefaults(b.window())
 	if err := b.check(); err != nil {
 		return measures.Plan{}, err

@@ -60,19 +60,20 @@ func ofWindow(ctx context.Context, m geometric, v measures.View) ([]measures.Val
 	if err != nil {
 		return nil, err
 	}
-	first := v.Step() - distances.SymmetricDim() + 1
-	pair := func(i, j int) string { return fmt.Sprintf("steps %d and %d", first+i, first+j) }
+	last, unit := lastIterate(v)
+	first := last - distances.SymmetricDim() + 1
+	pair := func(i, j int) string { return fmt.Sprintf("%ss %d and %d", unit, first+i, first+j) }
 	values, err := m.ofPoints(ctx, points{distances, plan.Keys[0], v.Setup().Data.Train().Len(), v.Random, v.Threads(), pair})
 	if err != nil && !errors.Is(err, measures.ErrUndefined) {
 		return nil, err
 	}
-	if plane, ok := planeOf(distances, plan.Windows[0].Metric, v.Step()); ok {
+	if plane, ok := planeOf(distances, plan.Windows[0].Metric, last); ok {
 		if len(values) == 0 {
 			values = []measures.Value{{Key: plan.Keys[0], Undefined: err.Error()}}
 		}
 		values[0].Details = append(values[0].Details, plane)
 	}
-	return values, err
+	return noteSpacing(values, v.Setup(), distances.SymmetricDim()), err
 }
 
 // ofCloud applies m to a cloud.

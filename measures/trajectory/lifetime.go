@@ -26,6 +26,7 @@ func (LifetimeSum) Name() string { return "lifetime_sum" }
 
 // Plan checks the options, and asks for the window.
 func (l LifetimeSum) Plan(s measures.Setup) (measures.Plan, error) {
+	l.Window = sizeOf(l.Window, s)
 	l.Window, l.Metric, l.Rows = withDefaults(l.window())
 	l.Alpha = cmp.Or(l.Alpha, 1)
 	if err := checkPositive("alpha", l.Alpha); err != nil {

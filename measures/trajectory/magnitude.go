@@ -39,6 +39,7 @@ func (Magnitude) Name() string { return "magnitude" }
 
 // Plan checks the options, and asks for the window.
 func (m Magnitude) Plan(s measures.Setup) (measures.Plan, error) {
+	m.Window = sizeOf(m.Window, s)
 	m, err := m.filled(s)
 	if err != nil {
 		return measures.Plan{}, err

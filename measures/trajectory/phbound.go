@@ -32,6 +32,7 @@ func (PHBound) Name() string { return "ph_bound" }
 
 // Plan checks the options, and asks for the window.
 func (b PHBound) Plan(s measures.Setup) (measures.Plan, error) {
+	b.Window = sizeOf(b.Window, s)
 	p, err := b.dimension().filled()
 	if err != nil {
 		return measures.Plan{}, err

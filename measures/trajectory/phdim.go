@@ -30,6 +30,7 @@ func (PHDim) Name() string { return "ph_dim" }
 
 // Plan checks the options, and asks for the window.
 func (p PHDim) Plan(s measures.Setup) (measures.Plan, error) {
+	p.Window = sizeOf(p.Window, s)
 	p, err := p.filled()
 	if err != nil {
 		return measures.Plan{}, err

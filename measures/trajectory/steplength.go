@@ -21,6 +21,7 @@ func (StepLength) Name() string { return "step_length" }
 
 // Plan checks the options, and asks for the window.
 func (l StepLength) Plan(s measures.Setup) (measures.Plan, error) {
+	l.Window = sizeOf(l.Window, s)
 	l.Window, l.Metric, l.Rows = withDefaults(l.window())
 	return planWindow(s, l)
 }

@@ -2,13 +2,39 @@ package trajectory
 
 import (
 	"cmp"
+	"fmt"
 	"math"
+	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/measures"
 )
 
 const defaultWindow = 1000
+
+// sizeOf returns a window's size, which for an imported trajectory is by default all its checkpoints, up to the usual number.
+func sizeOf(window int, s measures.Setup) int {
+	return cmp.Or(window, min(s.Checkpoints, defaultWindow), defaultWindow)
+}
+
+// lastIterate returns the number of the iterate that a view shows, and the word for what that counts.
+func lastIterate(v measures.View) (number int, unit string) {
+	if count := v.Setup().Checkpoints; count > 0 {
+		return count - 1, "checkpoint"
+	}
+	return v.Step(), "step"
+}
+
+// noteSpacing adds to the values of an imported trajectory that they are not of consecutive steps.
+func noteSpacing(values []measures.Value, s measures.Setup, window int) []measures.Value {
+	for i := range values {
+		if s.Checkpoints > 0 && values[i].Undefined == "" {
+			note := fmt.Sprintf("%s; of %d checkpoints, as far apart as they were saved, and not of consecutive steps", values[i].Note, window)
+			values[i].Note = strings.TrimPrefix(note, "; ")
+		}
+	}
+	return values
+}
 
 // withDefaults fills in the options that every measure of distances has.
 func withDefaults(w measures.Window) (size int, metric measures.Metric, rows measures.Count) {

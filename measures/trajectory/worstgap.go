@@ -29,6 +29,7 @@ func (WorstGap) Name() string { return "worst_gap" }
 
 // Plan checks the options. The iterates are replayed, so no window is kept.
 func (w WorstGap) Plan(s measures.Setup) (measures.Plan, error) {
+	w.Window = sizeOf(w.Window, s)
 	w = w.filled()
 	if err := cmp.Or(checkSize(w.Window), w.Rows.Fill(0)); err != nil {
 		return measures.Plan{}, err
@@ -58,20 +59,22 @@ func (w WorstGap) filled() WorstGap {
 // Measure returns the worst gap of the window that ends at the view's step. The
 // standard error is that of the worst iterate's gap, from the choice of rows.
 func (w WorstGap) Measure(ctx context.Context, v measures.View) ([]measures.Value, error) {
-	if _, err := w.Plan(v.Setup()); err != nil {
+	plan, err := w.Plan(v.Setup())
+	if err != nil {
 		return nil, err
 	}
-	w, set := w.filled(), v.Setup().Data
+	w, set := plan.Options.(WorstGap), v.Setup().Data
+	_, unit := lastIterate(v)
 	train, test := v.Sample(w.Rows), testSample(set, w.Rows)
 	worst, done := measures.Value{Key: w.Name(), Number: -1}, 0
-	err := v.Revisit(ctx, w.Window, func(iterate measures.View) error {
+	err = v.Revisit(ctx, w.Window, func(iterate measures.View) error {
 		measures.ReportProgress(ctx, done, w.Window)
 		done++
 		gap, stdErr, err := gapOf(ctx, iterate, train, test, set)
 		if math.Abs(gap) > worst.Number {
 			worst.Number = math.Abs(gap)
 			worst.StdErr = stdErr
-			worst.Note = fmt.Sprint("at step ", iterate.Step())
+			worst.Note = fmt.Sprintf("at %s %d", unit, iterate.Step())
 		}
 		return err
 	})
@@ -81,7 +84,7 @@ func (w WorstGap) Measure(ctx context.Context, v measures.View) ([]measures.Valu
 	if train.Len() < train.From.Len() || test.Len() < test.From.Len() {
 		worst.Note += "; on a subset of rows a maximum reads too high on average, and rows=all is exact"
 	}
-	return []measures.Value{worst}, nil
+	return noteSpacing([]measures.Value{worst}, v.Setup(), w.Window), nil
 }
 
 // testSample draws n test rows, as View.Sample draws training rows.

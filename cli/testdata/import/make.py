@@ -63,6 +63,50 @@ def record(
     }
 
 
+def past(x: Tensor, y: Tensor) -> None:
+    """Saves a start and checkpoints. Only the state_dict's order tells the layers apart."""
+    layers: OrderedDict[str, nn.Module] = OrderedDict()
+    for name in "stem", "body":
+        layers[name] = nn.Conv2d(2, 2, 3, padding=1, bias=False)
+        layers[name + "_norm"] = nn.BatchNorm2d(2)
+        layers[name + "_relu"], layers[name + "_pool"] = nn.ReLU(), nn.MaxPool2d(2)
+    layers["flat"], layers["hidden"] = nn.Flatten(), nn.Linear(4, 3)
+    layers["norm"], layers["relu"] = nn.BatchNorm1d(3), nn.ReLU()
+    layers["head"] = nn.Linear(3, 3)
+    model, folder = nn.Sequential(layers), HERE / "past"
+    folder.mkdir(exist_ok=True)
+    torch.save(model.state_dict(), folder / "start.pt")
+    optimiser = torch.optim.SGD(model.parameters(), lr=0.3)
+    thetas, gaps = [nn.utils.parameters_to_vector(model.parameters())], []
+    for epoch in range(1, 13):
+        optimiser.zero_grad()
+        loss = nn.functional.cross_entropy(model.train()(x[:TRAIN]), y[:TRAIN])
+        torch.autograd.backward(loss)
+        optimiser.step()
+        if epoch in (1, 2, 10, 12):
+            thetas.append(nn.utils.parameters_to_vector(model.parameters()))
+            wrong = (model.eval()(x).argmax(1) != y).double()
+            gaps.append((wrong[TRAIN:].mean() - wrong[:TRAIN].mean()).abs().item())
+        if epoch in (1, 2, 10):
+            saved = {"epoch": epoch, "model": model.state_dict()}
+            path = folder / f"epoch-{epoch}.pt"
+            torch.save(saved, path, _use_new_zipfile_serialization=False)
+    final = model.state_dict(prefix="module.")
+    torch.save(final, folder / "final.pt")
+    values = {
+        "test_loss": nn.functional.cross_entropy(model(x[TRAIN:]), y[TRAIN:]).item(),
+        "init_distance": (thetas[-1] - thetas[0]).norm().item(),
+        "step_length/euclidean": torch.stack(thetas[1:])
+        .diff(dim=0)
+        .norm(dim=1)
+        .mean()
+        .item(),
+        "worst_gap": max(gaps),
+    }
+    expected = {"values": values, "keys": sorted(final)}
+    (folder / "expected.json").write_text(json.dumps(expected) + "\n")
+
+
 def main() -> None:
     torch.manual_seed(0)
     x, y = torch.rand(TRAIN + 8, 2, 8, 6).half().float(), torch.arange(TRAIN + 8) % 3
@@ -79,6 +123,9 @@ def main() -> None:
     }
     (HERE / "expected.json").write_text(json.dumps(expected) + "\n")
     torch.save(nn.Linear(1, 1).state_dict(), HERE / "pickle.pt")
+    past(x, y)
+    digits = nn.Sequential(nn.Linear(64, 3), nn.ReLU(), nn.Linear(3, 10))
+    torch.save({"state_dict": digits.state_dict(prefix="module.")}, HERE / "digits.pth")
 
 
 if __name__ == "__main__":

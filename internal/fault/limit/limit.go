@@ -26,7 +26,7 @@ var (
 	PictureFile = Limit{250_000_000, "bytes"}
 	Download    = Limit{1_000_000_000, "bytes"}
 	Text        = Limit{1_000_000, "bytes"}      // in a file of settings or of names
-	Nesting     = Limit{64, "levels of nesting"} // of folders
+	Nesting     = Limit{64, "levels of nesting"} // of folders, or in a pickle
 )
 
 // Limits on models and sweeps.
@@ -44,6 +44,15 @@ var (
 	Page       = Limit{100_000_000, "bytes"} // in a report that is read back, or a list of rows
 	PageCells  = Limit{10_000_000, "cells"}  // of a report: runs times settings and keys
 	Keys       = Limit{50_000, "keys"}       // in a file of settings
+)
+
+// Limits on a file of weights.
+var (
+	Tensors      = Limit{20_000, "tensors"}
+	ZipDirectory = Limit{16_000_000, "bytes"}
+	Pickle       = Limit{250_000_000, "bytes"} // which hold all but the tensors' numbers
+	PickleItems  = Limit{2_000_000, "items"}
+	PickleText   = Limit{32_000_000, "bytes of names and numbers"} // with each repeat counted as the longest name
 )
 
 // Check refuses a subject whose size, the product of the factors, is past the

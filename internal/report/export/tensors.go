@@ -90,9 +90,13 @@ func (a arrays) writeWith(w io.Writer, metadata map[string]string) error {
 	return safetensors.SerializeToWriter(a, metadata, w)
 }
 
-func writeWeights(w io.Writer, v measures.View, trainedOn seen.Rows) (string, error) {
-	file := arrays{}.add(v.Weights()).add(v.Statistics())
-	return fmt.Sprintf("the %d parameters of step %d", v.Setup().Params, v.Step()), file.writeWith(w, map[string]string{seen.Key: trainedOn.String()})
+func (j *job) writeWeights(w io.Writer, v measures.View, trainedOn seen.Rows) (string, error) {
+	file, metadata, err := j.stateDict(v)
+	if err != nil {
+		return "", err
+	}
+	metadata[seen.Key] = trainedOn.String()
+	return fmt.Sprintf("the %d parameters of step %d", v.Setup().Params, v.Step()), file.writeWith(w, metadata)
 }
 
 func (j *job) weights(_ context.Context, w io.Writer) (string, error) {
@@ -100,7 +104,7 @@ func (j *job) weights(_ context.Context, w io.Writer) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return writeWeights(w, j.view, rows)
+	return j.writeWeights(w, j.view, rows)
 }
 
 func (j *job) model(_ context.Context, w io.Writer) (string, error) {
@@ -112,8 +116,8 @@ func (j *job) model(_ context.Context, w io.Writer) (string, error) {
 }
 
 func (j *job) initial(_ context.Context, w io.Writer) (string, error) {
-	if j.run.Imported {
-		return "", measures.ErrImported
+	if j.view.Setup().LacksStart() {
+		return "", measures.ErrNoStart
 	}
 	rows, err := seen.Before(store.Folder(j.run.Config.Dir))
 	if err != nil {
@@ -122,7 +126,7 @@ func (j *job) initial(_ context.Context, w io.Writer) (string, error) {
 	if start := j.run.Config.Init; start.Adversarial != nil || start.Whiten { // it was fitted to the training inputs
 		rows = rows.With(j.run.Config.Data)
 	}
-	return writeWeights(w, j.view.Initial(), rows)
+	return j.writeWeights(w, j.view.Initial(), rows)
 }
 
 func (j *job) data(_ context.Context, w io.Writer) (string, error) {

@@ -31,7 +31,7 @@ func (j *job) window() int {
 			longest = max(longest, size)
 		}
 	}
-	iterates := j.view.Step() + 1
+	iterates := max(j.view.Step()+1, j.view.Setup().Checkpoints)
 	if j.Window > iterates {
 		j.note("The window was cut from %d to the run's %d iterates.", j.Window, iterates)
 	}
@@ -39,6 +39,9 @@ func (j *job) window() int {
 }
 
 func (j *job) steps(window int) string {
+	if count := j.view.Setup().Checkpoints; count > 0 {
+		return fmt.Sprintf("checkpoints %d to %d", count-window, count-1)
+	}
 	return fmt.Sprintf("steps %d to %d", j.view.Step()-window+1, j.view.Step())
 }
 

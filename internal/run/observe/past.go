@@ -9,6 +9,7 @@ import (
 
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run/replay"
+	"github.com/gengap/gengap/internal/trainer"
 	"github.com/gengap/gengap/measures"
 )
 
@@ -16,6 +17,9 @@ import (
 func (s *Snapshot) siblingIn(other **Snapshot) *Snapshot {
 	if *other == nil {
 		*other = s.sibling(s.Recorder)
+		if s.Recorder.Past.Imported { // its checkpoints lead only to the final weights
+			(*other).noTrajectory = measures.ErrNoReplay
+		}
 	}
 	return *other
 }
@@ -29,8 +33,8 @@ func (s *Snapshot) sibling(r *replay.Recorder) *Snapshot {
 
 func (v View) Initial() measures.View {
 	start := v.snapshot.siblingIn(&v.snapshot.start)
-	if v.snapshot.Recorder.Past.Imported {
-		start.noWeights = measures.ErrImported
+	if past := v.snapshot.Recorder.Past; past.Imported && past.Initial.Weights == nil {
+		start.noWeights = measures.ErrNoStart
 	} else if start.now.Weights == nil {
 		start.Show(0, v.snapshot.Recorder.Past.Start().Values)
 	}
@@ -48,38 +52,54 @@ func (s *Snapshot) checkPast() error {
 // checkTrained returns an error if the run's training did not give the snapshot.
 func (s *Snapshot) checkTrained() error {
 	if s.Recorder.Past.Imported {
-		return measures.ErrImported
+		return measures.ErrNoReplay
 	}
 	return s.noTrajectory
 }
 
+// end returns the snapshot as the last of some iterates, or an error if none lead to it.
+// An import stays at step 0, and its iterates go by their numbers as checkpoints.
+func (s *Snapshot) end() (trainer.State, error) {
+	past := s.Recorder.Past
+	if !past.Imported {
+		return s.Now(), s.checkPast()
+	}
+	if past.Kept.Count == 0 {
+		return trainer.State{}, measures.ErrNoCheckpoints
+	}
+	return trainer.State{Step: past.Kept.Last, Values: s.Now().Values}, s.noTrajectory
+}
+
 func (v View) Revisit(ctx context.Context, size int, visit func(measures.View) error) error {
-	if err := v.snapshot.checkPast(); err != nil {
+	end, err := v.snapshot.end()
+	if err != nil {
 		return err
 	}
 	earlier := v.snapshot.siblingIn(&v.snapshot.earlier)
-	return v.snapshot.Recorder.Revisit(ctx, size, v.snapshot.Now(), func(step int, values network.Values) error {
+	return v.snapshot.Recorder.Revisit(ctx, size, end, func(step int, values network.Values) error {
 		earlier.Show(step, values)
 		return visit(earlier.For(v.owner))
 	})
 }
 
 func (v View) Iterates(ctx context.Context, size int, visit func(step int, theta *tensor.Dense) error) error {
-	if err := v.snapshot.checkPast(); err != nil {
+	end, err := v.snapshot.end()
+	if err != nil {
 		return err
 	}
-	return v.snapshot.Recorder.Iterates(ctx, size, v.snapshot.Now(), func(step int, weights []float32) error {
+	return v.snapshot.Recorder.Iterates(ctx, size, end, func(step int, weights []float32) error {
 		return visit(step, dense(v.snapshot.network().Params.ToTorch(weights), len(weights)))
 	})
 }
 
 func (v View) Distances(ctx context.Context, w measures.Window) (*mat.SymDense, error) {
-	if err := v.snapshot.checkPast(); err != nil {
+	end, err := v.snapshot.end()
+	if err != nil {
 		return nil, err
 	}
 	w = v.snapshot.Recorder.Canonical(w)
 	if v.snapshot.distances[w] == nil {
-		distances, err := v.snapshot.Recorder.Distances(ctx, w, v.snapshot.Now())
+		distances, err := v.snapshot.Recorder.Distances(ctx, w, end)
 		if err != nil {
 			return nil, err
 		}

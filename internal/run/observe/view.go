@@ -46,6 +46,7 @@ func (v View) Setup() measures.Setup {
 	setup.Averaged, setup.RateFollows = r.Past.Training.Average != nil, r.Past.Training.RateFollows()
 	if setup.Imported {
 		setup.StartSawData, setup.AdversarialStart = "the weights were imported", false
+		setup.Steps, setup.ImportedStart, setup.Checkpoints = 0, r.Past.Initial.Weights != nil, r.Past.Kept.Count
 	}
 	for _, l := range n.Layers {
 		setup.Layers = append(setup.Layers, measures.Layer{

@@ -52,7 +52,7 @@ func TestAnImportedRunHasNoPast(t *testing.T) {
 		}
 	}
 	ntk := fakeview.Take(t, tangent.NTK{Rows: 5}, v)
-	if ntk["ntk"].Undefined != "" || ntk["ntk/drift"].Undefined != measures.ErrImported.Error() || ntk["ntk/initial_margin"].Undefined == "" {
+	if ntk["ntk"].Undefined != "" || ntk["ntk/drift"].Undefined != measures.ErrNoStart.Error() || ntk["ntk/initial_margin"].Undefined == "" {
 		t.Errorf("the kernel's values are %+v", ntk)
 	}
 }

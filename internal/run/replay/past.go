@@ -31,9 +31,11 @@ type Past struct {
 	Kept        store.Trajectory
 	// Cuts are the steps after which an on-plateau schedule has cut the rate.
 	Cuts []int
-	// Imported says that the weights were trained elsewhere. The run then has no
-	// iterates, and Initial is empty.
+	// Imported says that the weights were trained elsewhere. Initial may then be empty, and nothing can be
+	// replayed: the only iterates are the checkpoints in Kept, whose numbers stand for steps.
 	Imported bool
+	// Series gives such an iterate, if there is no folder to read it from.
+	Series func(i int) (network.Values, error)
 	// Arithmetic is the version that it was trained under; 0 stands for this build's.
 	Arithmetic int
 }
@@ -66,8 +68,10 @@ func (otherArithmetic) Is(target error) bool { return target == ErrReplay }
 // checkLength returns an error unless the run has size iterates up to a step.
 func (p *Past) checkLength(size, step int) error {
 	switch {
-	case p.Imported:
-		return measures.ErrImported
+	case p.Imported && p.Kept.Count == 0:
+		return measures.ErrNoCheckpoints
+	case p.Imported && size > p.Kept.Count:
+		return measures.Undefined("a window of %d needs as many checkpoints, and %d were imported", size, p.Kept.Count)
 	case size > step+1:
 		return measures.Undefined("a window of %d needs %d steps, and there have been %d", size, size-1, step)
 	}
@@ -150,13 +154,23 @@ func (r *Recorder) walk(ctx context.Context, first int, last trainer.State, visi
 	})
 }
 
+func (p *Past) kept(step int) (network.Values, error) {
+	if p.Series != nil {
+		return p.Series(step)
+	}
+	return p.Folder.Iterate(p.Training.Network, p.Kept, step)
+}
+
 // readKept visits iterates from the stored trajectory. It falls back on a replay where the file is damaged or missing.
 func (r *Recorder) readKept(ctx context.Context, first, last int, visit liveVisitor) error {
 	p := r.Past
 	storage, err := p.Training.Network.NewStorage(r.Device)
 	for step := first; step <= last && err == nil; step++ {
 		r.report(step-first, last-first)
-		v, unread := p.Folder.Iterate(p.Training.Network, p.Kept, step)
+		v, unread := p.kept(step)
+		if unread != nil && p.Imported {
+			return fault.Inputf("%w; import the checkpoints again", unread)
+		}
 		if unread != nil {
 			if err = r.replay(ctx, step, last, visit); errors.Is(err, ErrReplay) {
 				err = fmt.Errorf("%w; and %w", unread, err)

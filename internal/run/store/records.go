@@ -50,12 +50,30 @@ type Sizes struct {
 	Classes    int `msgpack:"classes"`
 }
 
-// Imported says how an imported network's inputs are made.
+// Imported says how an imported network's inputs are made, and what came with its weights.
 type Imported struct {
 	DataFile  string    `msgpack:"data_file"` // stands in for the header's Data
 	TrainedOn []int     `msgpack:"trained_on"`
 	Mean      []float64 `msgpack:"mean"`
 	Deviation []float64 `msgpack:"deviation"`
+	// Naming is nil if the file had the network's own names.
+	Naming *Naming `msgpack:"naming,omitempty"`
+	// StartHash and CheckpointsHash identify θ₀ and the trajectory. Each is empty if none was given.
+	StartHash       string `msgpack:"start_hash,omitempty"`
+	CheckpointsHash string `msgpack:"checkpoints_hash,omitempty"`
+}
+
+// A Naming holds the keys of an imported file.
+type Naming struct {
+	Names    map[string]string `msgpack:"names"`    // the file's, by the network's
+	Counters []Counter         `msgpack:"counters"` // batch normalisation's num_batches_tracked
+	Ones     []Counter         `msgpack:"ones"`     // scales of Count ones, where the network has none
+}
+
+// A Counter is a number with a name.
+type Counter struct {
+	Name  string `msgpack:"name"`
+	Count int    `msgpack:"count"`
 }
 
 // A Value is one result in the log.
@@ -150,4 +168,6 @@ type End struct {
 	Trajectory int `msgpack:"trajectory"`
 	// TrajectorySums has the CRC-32 of each, over its weights and then its statistics.
 	TrajectorySums []uint32 `msgpack:"trajectory_sums,omitempty"`
+	// CheckpointSums has the same for each iterate of an import's trajectory, whose steps are not known.
+	CheckpointSums []uint32 `msgpack:"checkpoint_sums,omitempty"`
 }

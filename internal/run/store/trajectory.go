@@ -37,7 +37,7 @@ func sumOf(weights, statistics []byte) uint32 {
 
 func (h Header) keepsTrajectory() bool {
 	running, _ := h.Running.(map[string]any)
-	return running["keep_trajectory"] == true
+	return running["keep_trajectory"] == true || h.Imported != nil && h.Imported.CheckpointsHash != ""
 }
 
 // Keeps reports whether a name is that of the run's trajectory, which it has or will have. Of

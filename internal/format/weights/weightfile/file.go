@@ -7,38 +7,99 @@ import (
 	"maps"
 	"math"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/gengap/gengap/internal/format/npy"
+	"github.com/gengap/gengap/internal/format/weights/torchfile"
 )
 
 // A File holds tensors by name.
 type File map[string]Tensor
 
-// Open reads a .safetensors file. It skips batch normalisation's counters.
+// Open reads a .safetensors file, or the state_dict in a file of torch.save. It skips batch normalisation's counters.
 func Open(path string) (File, error) {
+	file, _, err := OpenWithNotes(path)
+	return file, err
+}
+
+// OpenWithNotes is Open, and also says in sentences which part of a checkpoint it took.
+func OpenWithNotes(path string) (File, []string, error) {
+	file, notes, err := read(path)
+	return file.withoutCounters(), notes, err
+}
+
+// read returns all of a file's tensors. It tells the formats apart by their first bytes.
+func read(path string) (file File, notes []string, err error) {
 	source, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer func() { _ = source.Close() }() // it is only read
 	header, err := ReadHeader(source)
 	if errors.Is(err, ErrFormat) {
-		return nil, fmt.Errorf("%w. If torch.save wrote it of a state_dict, this converts it:\n"+
-			"import torch, safetensors.torch\nsafetensors.torch.save_file(torch.load(%q, map_location=\"cpu\"), %q)",
-			err, path, strings.TrimSuffix(path, filepath.Ext(path))+"-converted.safetensors")
+		return readTorch(source)
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	file, err := header.Tensors()
-	maps.DeleteFunc(file, func(name string, _ Tensor) bool {
-		_, role := split(name)
-		return role == "num_batches_tracked"
-	})
-	return file, err
+	if file, err = header.Tensors(); err == nil {
+		file.place(strings.Split(header.Texts[OrderKey], "\n"))
+	}
+	return file, nil, err
+}
+
+func readTorch(source *os.File) (file File, notes []string, err error) {
+	info, err := source.Stat()
+	if err != nil {
+		return nil, nil, err
+	}
+	if !info.Mode().IsRegular() {
+		return nil, nil, fmt.Errorf("%w, and a file of torch.save cannot be read from a pipe", ErrFormat)
+	}
+	dict, err := torchfile.Read(source, info.Size())
+	if errors.Is(err, torchfile.ErrFormat) {
+		return nil, nil, fmt.Errorf("%w, and %w", ErrFormat, err)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	file = File{}
+	var order []string
+	for _, t := range dict.Tensors {
+		file[t.Name] = Tensor{Shape: t.Shape, Type: t.Type, Data: t.Data}
+		if !isCounter(t.Name) {
+			order = append(order, t.Name)
+		}
+	}
+	if !slices.IsSorted(order) { // a module has each weight before its bias, so sorted names have lost its order
+		file.place(order)
+	}
+	if len(dict.Others) > 0 {
+		notes = append(notes, fmt.Sprintf("The weights are those under the file's key %q, and not those under %.80q.", dict.Key, dict.Others))
+	}
+	return file, notes, nil
+}
+
+// place numbers the tensors in an order.
+func (f File) place(order []string) {
+	for i, name := range order {
+		if t, ok := f[name]; ok {
+			t.Place = i + 1
+			f[name] = t
+		}
+	}
+}
+
+func isCounter(name string) bool {
+	_, role := split(name)
+	return role == "num_batches_tracked"
+}
+
+func (f File) withoutCounters() File {
+	f = maps.Clone(f)
+	maps.DeleteFunc(f, func(name string, _ Tensor) bool { return isCounter(name) })
+	return f
 }
 
 // Metadata returns the texts in a file's header. A file that cannot be read has none, and Open says why.

@@ -48,6 +48,7 @@ type Tensor struct {
 	Shape []int
 	Type  safetensors.DType
 	Data  []byte
+	Place int // in the file's state_dict, from 1; or 0 if the file keeps no order
 }
 
 // ReadHeader reads up to the first tensor.

@@ -10,28 +10,41 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/fault/limit"
 	"github.com/gengap/gengap/internal/network"
 )
 
-// Match reads tensors under any names, and says in sentences how it placed them.
+// Matched is a file's tensors, placed in a network.
+type Matched struct {
+	Values network.Values
+	Naming Naming
+	Notes  []string // say how they were placed
+}
+
+// Match reads tensors under any names.
 //
-// Layers are told apart by their shapes. A file does not keep their order, so those
-// of one shape are taken as order lists them, or else by the numbers in their names.
-// If the names differ in more than numbers, the match is refused.
-func Match(path string, n *network.Network, order []string) (v network.Values, notes []string, err error) {
-	file, err := Open(path)
+// Layers are told apart by their shapes. Those of one shape are taken as order lists them, or else by the
+// numbers in their names, or else in the order of the file's state_dict. If it keeps none, the match is refused.
+func Match(path string, n *network.Network, order []string) (matched Matched, err error) {
+	whole, notes, err := read(path)
+	file, full := whole.withoutCounters().unwrapped(n)
 	var m *matching
 	if err == nil {
 		m, err = match(file, n, order)
 	}
 	if err == nil {
-		zeros := network.Values{Weights: make([]float32, n.Params.Size()), Statistics: make([]float32, n.Statistics.Size())}
-		v, err = file.values(n, zeros, m.source)
+		matched.Values, err = file.values(n, zeros(n), m.source)
 	}
 	if err != nil {
-		return v, nil, fault.Inputf("cannot import %s: %w", path, err)
+		return matched, fault.Inputf("cannot import %s: %w", path, err)
 	}
-	return v, m.notes(), nil
+	matched.Naming = namingOf(whole, n, func(name string) string { return full[m.source(name)] })
+	matched.Notes = append(notes, m.notes()...)
+	return matched, nil
+}
+
+func zeros(n *network.Network) network.Values {
+	return network.Values{Weights: make([]float32, n.Params.Size()), Statistics: make([]float32, n.Statistics.Size())}
 }
 
 // ErrShapes says that a file and a model have different numbers of layers of some shape.
@@ -44,6 +57,7 @@ type unit struct {
 	tensors map[string]string // names, by role
 	shapes  string            // of all but a bias
 	listed  int               // its place in the order given, from 1; or 0
+	place   int               // that of one of its tensors in the file's state_dict; or 0
 	partner *unit
 }
 
@@ -52,6 +66,7 @@ var roles = []string{"weight", "bias", "running_mean", "running_var"}
 type matching struct {
 	model, file []*unit // the model's are in its order
 	ways        []string
+	byPlace     bool // the state_dict's order has decided a pair
 }
 
 func match(file File, n *network.Network, order []string) (*matching, error) {
@@ -61,6 +76,9 @@ func match(file File, n *network.Network, order []string) (*matching, error) {
 
 // matchArrays is match for the arrays that a model wants, whose names are in the order of a state_dict.
 func matchArrays(file, wanted File, names, order []string) (*matching, error) {
+	if err := limit.Tensors.Check("it", len(file)); err != nil {
+		return nil, err
+	}
 	byLayer := slices.ContainsFunc(file.names(), func(name string) bool {
 		_, role := split(name)
 		return role == "weight"
@@ -88,7 +106,7 @@ func matchArrays(file, wanted File, names, order []string) (*matching, error) {
 			}
 		}
 	}
-	return m, cmp.Or(m.checkPairs(), m.checkScales(file))
+	return m, cmp.Or(m.checkPairs(), m.checkPlaces(), m.checkScales(file))
 }
 
 // arraysOf returns the shapes that a network needs, and their names in the order of a state_dict.
@@ -113,7 +131,7 @@ func unitsOf(file File, names []string, byLayer bool) (units []*unit) {
 			layer, role = name, "weight"
 		}
 		if byName[layer] == nil {
-			byName[layer] = &unit{name: cmp.Or(layer, "weight"), tensors: map[string]string{}}
+			byName[layer] = &unit{name: cmp.Or(layer, "weight"), tensors: map[string]string{}, place: file[name].Place}
 			units = append(units, byName[layer])
 		}
 		byName[layer].tensors[role] = name
@@ -135,7 +153,15 @@ func unitsOf(file File, names []string, byLayer bool) (units []*unit) {
 func (m *matching) list(order []string) error {
 	for place, name := range order {
 		layer, role := split(name)
-		i := slices.IndexFunc(m.file, func(u *unit) bool { return u.name == name || (u.name == layer && u.tensors[role] != "") })
+		named := func(rename func(string) string) int {
+			return slices.IndexFunc(m.file, func(u *unit) bool {
+				return rename(u.name) == rename(name) || (rename(u.name) == rename(layer) && u.tensors[role] != "")
+			})
+		}
+		i := named(strings.Clone)
+		if i < 0 {
+			i = named(unwrapped)
+		}
 		if i >= 0 {
 			m.file[i].listed = cmp.Or(m.file[i].listed, place+1)
 		} else if role != "num_batches_tracked" {
@@ -156,15 +182,21 @@ func namesOf(units []*unit) (names []string) {
 	return names
 }
 
+// mostLines is how many shapes an error lists.
+const mostLines = 40
+
 // checkShapes makes sure that the model and the file have as many units of each shape.
 func (m *matching) checkShapes() error {
 	var lines []string
 	some := func(units []*unit) string { return cmp.Or(strings.Join(namesOf(units), ", "), "none") }
+	checked := map[string]bool{}
 	for _, u := range slices.Concat(m.model, m.file) {
-		ours, theirs := alike(m.model, u), alike(m.file, u)
-		line := fmt.Sprintf("%s: the model has %s; the file has %s", u.shapes, some(ours), some(theirs))
-		if len(ours) != len(theirs) && !slices.Contains(lines, line) {
-			lines = append(lines, line)
+		if checked[u.shapes] || len(lines) == mostLines {
+			continue
+		}
+		checked[u.shapes] = true
+		if ours, theirs := alike(m.model, u), alike(m.file, u); len(ours) != len(theirs) {
+			lines = append(lines, fmt.Sprintf("%s: the model has %s; the file has %.1000s", u.shapes, some(ours), some(theirs)))
 		}
 	}
 	if lines != nil {
@@ -187,6 +219,9 @@ func (m *matching) pair(ours, theirs []*unit) error {
 	case !slices.ContainsFunc(theirs, func(u *unit) bool { return u.listed > 0 || !numberedAlike(u, theirs[0]) }):
 		way = "by the numbers in their names"
 		slices.SortFunc(theirs, byNumbers)
+	case !slices.ContainsFunc(theirs, func(u *unit) bool { return u.listed > 0 || u.place == 0 }):
+		way, m.byPlace = "in the state_dict's order", true
+		slices.SortFunc(theirs, func(a, b *unit) int { return cmp.Compare(a.place, b.place) })
 	default:
 		return fmt.Errorf("%s have one shape, and nothing says which is the model's %s; %s",
 			strings.Join(namesOf(theirs), " and "), ours[0].name, orderAdvice)
@@ -203,13 +238,17 @@ func (m *matching) pair(ours, theirs []*unit) error {
 
 var number = regexp.MustCompile(`\d+`)
 
-func numberedAlike(a, b *unit) bool {
-	return number.ReplaceAllString(a.name, "0") == number.ReplaceAllString(b.name, "0")
+func numberedAlike(a, b *unit) bool { return NumberedAlike(a.name, b.name) }
+func byNumbers(a, b *unit) int      { return ByNumbers(a.name, b.name) }
+
+// NumberedAlike reports whether two names differ only in their numbers.
+func NumberedAlike(a, b string) bool {
+	return number.ReplaceAllString(a, "0") == number.ReplaceAllString(b, "0")
 }
 
-// byNumbers puts layer.2 before layer.10.
-func byNumbers(a, b *unit) int {
-	return slices.CompareFunc(number.FindAllString(a.name, -1), number.FindAllString(b.name, -1), func(x, y string) int {
+// ByNumbers puts layer.2 before layer.10.
+func ByNumbers(a, b string) int {
+	return slices.CompareFunc(number.FindAllString(a, -1), number.FindAllString(b, -1), func(x, y string) int {
 		x, y = strings.TrimLeft(x, "0"), strings.TrimLeft(y, "0")
 		return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
 	})
@@ -228,6 +267,18 @@ func (m *matching) checkPairs() error {
 			if min(earlier.listed, later.listed) == 0 && numberedAlike(earlier, later) && byNumbers(earlier, later) >= 0 {
 				return fmt.Errorf("its shapes fit the model only if %s is applied before %s; if it is, %s", earlier.name, later.name, orderAdvice)
 			}
+		}
+	}
+	return nil
+}
+
+// checkPlaces refuses to go by a state_dict's order, which is that in which a module defines its layers,
+// if the shapes show that it applies them in another.
+func (m *matching) checkPlaces() error {
+	for i := 1; m.byPlace && i < len(m.model); i++ {
+		if earlier, later := m.model[i-1].partner, m.model[i].partner; earlier.place > later.place {
+			return fmt.Errorf("it has %s before %s, and the model applies them the other way round, so its order cannot tell layers of one shape apart; %s",
+				later.name, earlier.name, orderAdvice)
 		}
 	}
 	return nil

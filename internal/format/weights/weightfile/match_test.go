@@ -70,6 +70,27 @@ func TestShapesThatFitOnlyOutOfOrderAreRefused(t *testing.T) {
 	}
 }
 
+func TestAStateDictsOrderDecidesUnlessItsShapesOrNumbersDisagree(t *testing.T) {
+	for _, c := range []struct{ applied, defined, refusal string }{
+		{"stem up down head", "stem up down head", ""},
+		{"l1 l2 l3 l4", "l4 l3 l2 l1", ""},
+		{"stem up down head", "head down up stem", "its order cannot tell"},
+		{"l3 l2 l1 head", "l3 l2 l1 head", "only if l3 is applied before l1"},
+	} {
+		applied := strings.Fields(c.applied)
+		n, file := chain([]int{5, 4, 4, 4, 3}, func(l int, role string) string { return applied[l] + "." + role })
+		var keys []string
+		for _, layer := range strings.Fields(c.defined) {
+			keys = append(keys, layer+".weight", layer+".bias")
+		}
+		file.place(keys)
+		m, err := match(file, n, nil)
+		if c.refusal == "" && (err != nil || m.source("fc2.weight") != applied[1]+".weight") || c.refusal != "" && !strings.Contains(fmt.Sprint(err), c.refusal) {
+			t.Errorf("%v: got %v", c, err)
+		}
+	}
+}
+
 func TestABufferIsNotTakenForAMissingBias(t *testing.T) {
 	n, file := chain([]int{4, 5, 3}, func(l int, role string) string { return fmt.Sprint(l, ".", role) })
 	file["class_counts"] = file["1.bias"]

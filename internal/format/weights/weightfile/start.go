@@ -18,6 +18,7 @@ type Start struct {
 // the network's own, a statistic may be missing. Otherwise the tensors are placed as by Match. The
 // head stays as drawn if the file's has another shape.
 func (f File) Take(n *network.Network, drawn network.Values, s Start) (v network.Values, notes []string, err error) {
+	f, _ = f.unwrapped(n)
 	head := n.Head()
 	source := func(name string) string { return name }
 	if byName := f.checkNames(n); byName != nil || len(s.Order) > 0 {
@@ -69,6 +70,9 @@ func (f File) matchBody(n *network.Network, head network.Entry, s Start) (*match
 	}
 	// The model is tried with each shape that the file could give its head.
 	wanted, names := arraysOf(n)
+	if len(f) > len(roles)*len(names) { // it has too many layers, whatever its head
+		return nil, err
+	}
 	for _, name := range f.names() {
 		if _, role := split(name); role == "weight" && len(f[name].Shape) == len(head.Shape) {
 			wanted[head.Name] = Tensor{Shape: f[name].Shape}

@@ -1,5 +1,5 @@
-// Package weightfile reads a network's values from a .safetensors file in
-// PyTorch's layout.
+// Package weightfile reads a network's values from a .safetensors file or a file of
+// torch.save, in PyTorch's layout.
 package weightfile
 
 import (
