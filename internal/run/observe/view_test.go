@@ -33,7 +33,7 @@ func imported(t *testing.T) View {
 	t.Cleanup(device.Close)
 	s := NewSnapshot(&replay.Recorder{Data: set, Device: device, Threads: 1, Past: &replay.Past{
 		Training: trainer.Options{Network: n, Source: set.Train(), Batch: 8, Optimizer: optim.SGD{}, Schedule: optim.Constant{}},
-		Initial:  trainer.State{Values: values}, Imported: true,
+		Imported: true,
 	}})
 	s.Show(0, values)
 	return s.For("")
