@@ -21,15 +21,18 @@ import (
 
 // families are the columns of the table in docs/families.md.
 var families = []struct {
-	name  string
-	model nn.Layer
-	views gengap.TestViews
+	name   string
+	model  nn.Layer
+	views  gengap.TestViews
+	tokens int
 }{
 	{name: "`mlp`", model: models.MLP(4)},
 	{name: "`cnn`", model: models.CNN([]int{2}, 4)},
 	{name: "`resnet`, `resnet20`", model: models.CIFARResNet(6, 2, 4)},
 	{name: "`airbench`, with GELU", model: models.Airbench(2).With(models.Options{Activation: nn.GELU{}})},
 	{name: "`resnet` with test views", model: models.ResNet(2, 4), views: gengap.MirrorViews},
+	{name: "`vit`", model: models.ViT{Width: 4, Blocks: 1}},
+	{name: "`transformer`", model: models.Transformer{Width: 4, Blocks: 1}, tokens: 2},
 	{name: "`ssm`", model: models.SSM{System: nn.S4D{States: 1}, Width: 2}},
 }
 
@@ -49,6 +52,13 @@ func familySetups(t *testing.T) []measures.Setup {
 	setups := make([]measures.Setup, len(families))
 	for i, f := range families {
 		c := gengap.Config{Data: data.Digits(), Model: f.model, TestViews: f.views, Optimizer: optim.SGD{}, Noise: optim.Noise{Langevin: 0.1}, Steps: 10}
+		if f.tokens > 0 {
+			x, labels := []float32{0, 0, 0, 1, 1, 0, 1, 1}, []int{0, 1, 1, 0}
+			var err error
+			if c.Data, err = data.FromSlices(data.Slices{TrainX: x, TrainLabels: labels, TestX: x, TestLabels: labels}, data.Options{Tokens: f.tokens}); err != nil {
+				t.Fatal(err)
+			}
+		}
 		if _, err := gengap.Check(c, hooks.Measure(hooks.AtEnd(), setupProbe{&setups[i]})); err != nil {
 			t.Fatal(f.name, err)
 		}

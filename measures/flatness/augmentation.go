@@ -47,7 +47,7 @@ func (Augmentation) Name() string { return "augmentation" }
 
 // Plan checks the options.
 func (a Augmentation) Plan(s measures.Setup) (measures.Plan, error) {
-	if err := cmp.Or(a.Rows.Fill(measures.DefaultRows), option("strength", &a.Strength, 0.5, 0.01, 1), needsClasses(s)); err != nil {
+	if err := cmp.Or(a.Rows.Fill(measures.DefaultRows), option("strength", &a.Strength, 0.5, 0.01, 1), needsClasses(s), needsNumbers(s)); err != nil {
 		return measures.Plan{}, err
 	}
 	if a.Flip && len(s.Data.Shape()) != 3 {

@@ -1,6 +1,7 @@
 package flatness
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -29,7 +30,7 @@ type ratio struct {
 func ratiosOf(sites []site) (ratios []ratio) {
 	for _, kind := range []string{layerCushion, interlayer, contraction} {
 		for i, at := range sites {
-			if kind == layerCushion || kind == interlayer && at.hidden || kind == contraction && at.activation != "" {
+			if kind == layerCushion && at.linear || kind == interlayer && at.hidden || kind == contraction && at.activation != "" {
 				ratios = append(ratios, ratio{kind: kind, site: i})
 			}
 		}
@@ -53,20 +54,21 @@ func (r ratio) worst() measures.Value {
 	return v
 }
 
-// operatorsOf returns the map from each site's input to its output. A normalisation behind a pooling is no part of that.
+// operatorsOf returns the map from each linear site's input to its output. A normalisation behind a pooling is no part of that.
 func operatorsOf(v measures.View, sites []site) ([]linear.Operator, error) {
 	g, weights, statistics := layers.Of(v.Setup()), v.Weights(), v.Statistics()
-	operators, err := g.Operators(weights, statistics)
-	if err != nil {
+	folded, err1 := g.LoadFolded(weights, statistics)
+	bare, err2 := g.Folded().Load(weights, statistics)
+	if err := cmp.Or(err1, err2); err != nil {
 		return nil, err
 	}
-	bare, err := g.Folded().Only(layers.Layer.IsLinear).Load(weights, statistics)
-	for i, l := range bare {
-		if !sites[i].folded {
-			operators[i] = l.Operator
+	operators := make([]linear.Operator, len(sites))
+	for i, at := range sites {
+		if operators[i] = bare[at.index].Operator; at.folded {
+			operators[i] = folded[at.index].Operator
 		}
 	}
-	return operators, err
+	return operators, nil
 }
 
 // cushions returns the values in the order of ratiosOf.
@@ -77,7 +79,9 @@ func cushions(ctx context.Context, v measures.View, rows measures.Rows, sites []
 	}
 	frobenius := make([]float64, len(operators))
 	for i, o := range operators {
-		frobenius[i] = o.Frobenius()
+		if sites[i].linear {
+			frobenius[i] = o.Frobenius()
+		}
 	}
 	ratios := ratiosOf(sites)
 	for _, chunk := range chunks(rows) {

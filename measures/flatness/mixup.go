@@ -23,7 +23,7 @@ func (Mixup) Name() string { return "mixup" }
 
 // Plan checks the options.
 func (m Mixup) Plan(s measures.Setup) (measures.Plan, error) {
-	err := cmp.Or(m.Rows.Fill(measures.DefaultRows), needsClasses(s))
+	err := cmp.Or(m.Rows.Fill(measures.DefaultRows), needsClasses(s), needsNumbers(s))
 	return measures.Plan{Keys: []string{"mixup", "mixup/loss"}, Options: m}, err
 }
 

@@ -30,28 +30,29 @@ type NoiseStability struct {
 // A site is a weight layer, with the layers around it.
 type site struct {
 	name       string
-	folded     bool   // output has a batch normalisation in it
+	index      int    // in the graph
+	linear     bool   // it has an operator, as attention does not
 	before     string // what it reads
 	output     string // itself, or its batch normalisation
+	folded     bool   // output has a batch normalisation in it
 	activation string // the one that follows at once, if any
 	hidden     bool   // another weight layer comes later
 }
 
 func sitesOf(s measures.Setup) (sites []site, err error) {
-	g := layers.Of(s).Folded()
-	names, err := g.OperatorNames()
-	if err != nil {
-		return nil, err
-	}
 	if s.Views > 1 {
 		return nil, measures.NotApplicable("it perturbs the layers of one pass, and with test_views the output is a mean of several")
 	}
+	g := layers.Of(s).Folded()
+	if err := g.Without(layers.Layer.Custom).CheckFeedForward(); err != nil {
+		return nil, err
+	}
 	feedsNext := func(i int) bool { return i+1 < len(g) && g[i+1].Chained() }
 	for i, l := range g {
-		if !l.IsLinear() {
+		if !l.IsLinear() && !l.Weighted() {
 			continue
 		}
-		at := site{name: l.Name, before: g.InputName(l), hidden: len(sites) < len(names)-1}
+		at := site{name: l.Name, index: i, linear: l.IsLinear(), before: g.InputName(l), hidden: true}
 		end := i
 		for feedsNext(end) && (g[end+1].IsNormalisation() || g[end+1].Identity) {
 			end++
@@ -63,12 +64,23 @@ func sitesOf(s measures.Setup) (sites []site, err error) {
 		}
 		sites = append(sites, at)
 	}
+	if !g.Any(layers.Layer.Weighted) {
+		return nil, measures.NotApplicable("the network has no dense or convolutional layer")
+	}
+	sites[len(sites)-1].hidden = false
+	if len(noisy(s, sites)) == 0 {
+		return nil, measures.NotApplicable("the inputs are tokens, and the network has no hidden layer to put noise in")
+	}
 	return sites, nil
 }
 
-// noisy returns the places at which noise is put in.
-func noisy(sites []site) []site {
-	return append([]site{{name: measures.Input, output: measures.Input}}, sites[:len(sites)-1]...)
+// noisy returns the places at which noise is put in: the hidden sites, and the input unless that is tokens.
+func noisy(s measures.Setup, sites []site) []site {
+	hidden := sites[:len(sites)-1]
+	if s.Data.Tokens() > 0 {
+		return hidden
+	}
+	return append([]site{{name: measures.Input, output: measures.Input}}, hidden...)
 }
 
 // Name returns noise_stability.
@@ -81,7 +93,7 @@ func (n NoiseStability) Plan(s measures.Setup) (measures.Plan, error) {
 		return measures.Plan{}, err
 	}
 	keys := []string{n.Name()}
-	for _, at := range noisy(sites) {
+	for _, at := range noisy(s, sites) {
 		keys = append(keys, n.Name()+"/"+at.name)
 	}
 	for _, r := range ratiosOf(sites) {
@@ -97,7 +109,7 @@ func (n NoiseStability) Measure(ctx context.Context, v measures.View) ([]measure
 		return nil, err
 	}
 	sites, _ := sitesOf(v.Setup()) // the plan has checked them
-	rows, places := v.Sample(n.Rows), noisy(sites)
+	rows, places := v.Sample(n.Rows), noisy(v.Setup(), sites)
 	progress := &meter{total: rows.Len() * (len(places) + v.Setup().Data.Outputs())}
 	values, means := make([]measures.Value, 1), make([]float64, rows.Len())
 	for _, at := range places {

@@ -46,6 +46,14 @@ func option[T int | float64](name string, value *T, otherwise, least, most T) er
 	return fault.Inputf("%s must lie between %v and %v, not %v", name, least, most, *value)
 }
 
+// needsNumbers declines a measure that moves the inputs, if they are tokens.
+func needsNumbers(s measures.Setup) error {
+	if s.Data.Tokens() > 0 {
+		return measures.NotApplicable("it moves the inputs, and they are tokens")
+	}
+	return nil
+}
+
 func needsClasses(s measures.Setup) error {
 	if s.Data.Classes() == 0 {
 		return measures.NotApplicable("it is for classification")

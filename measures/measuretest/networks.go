@@ -18,10 +18,11 @@ import (
 	"github.com/gengap/gengap/optim"
 )
 
-// Every input is a square image of one channel.
+// Every input is a square image of one channel, or else a row of as many tokens as its side.
 const (
 	side      = 4
 	classes   = 3
+	tokens    = 9
 	width     = 6 // of both hidden layers
 	trainRows = 50
 	testRows  = 10
@@ -36,6 +37,7 @@ type network struct {
 	init       gengap.Init
 	rows       int
 	regression bool
+	tokens     bool // each input is a token
 	frozen     bool
 	dead       bool // no neuron of the second hidden layer ever fires
 }
@@ -58,6 +60,8 @@ var networks = []network{
 	{name: "a residual block and average pooling", model: nn.Sequential{
 		nn.Residual{Body: nn.Sequential{nn.Conv{Out: 2, Pad: 1}, nn.ReLU{}}, Shortcut: nn.Conv{Out: 2, Size: 1}}, nn.AvgPool{}, nn.Dense{},
 	}},
+	{name: "a vision transformer", model: models.ViT{Patch: 2, Width: 4, Blocks: 1, Heads: 2, Hidden: 3}},
+	{name: "a transformer of tokens", tokens: true, model: models.Transformer{Width: 4, Blocks: 1, Heads: 2, Hidden: 3}},
 	{name: "a state-space model", model: models.SSM{System: nn.LRU{States: 2, MaxRadius: 0.9}, Width: 2}},
 	{name: "a neural ODE", model: models.NeuralODE{Width: 2, Solver: nn.Euler, Steps: 2}},
 	{name: "an LPV system", model: models.LPV{States: 2, Solver: nn.Euler}},
@@ -86,6 +90,9 @@ func (n network) data() (*data.Set, error) {
 		for i := range rows {
 			image := normals(&source, side*side, 1)
 			image[i%classes] += 2
+			if n.tokens {
+				image = []float32{float32(i % classes), float32(source.IntN(tokens)), float32(source.IntN(tokens)), float32(source.IntN(tokens))}
+			}
 			x = append(x, image...)
 			if n.regression {
 				y = append(y, image[0]-image[1])
@@ -95,10 +102,13 @@ func (n network) data() (*data.Set, error) {
 		}
 		return x, labels, y
 	}
-	s := data.Slices{Shape: []int{1, side, side}}
+	s, options := data.Slices{Shape: []int{1, side, side}}, data.Options{}
+	if n.tokens {
+		s.Shape, options.Tokens = []int{side}, tokens
+	}
 	s.TrainX, s.TrainLabels, s.TrainY = draw(cmp.Or(n.rows, trainRows))
 	s.TestX, s.TestLabels, s.TestY = draw(testRows)
-	return data.FromSlices(s, data.Options{})
+	return data.FromSlices(s, options)
 }
 
 func normals(source *random.Source, n int, sd float64) []float32 {

@@ -40,9 +40,9 @@ func (a AllLayerMargin) Plan(s measures.Setup) (measures.Plan, error) {
 	if a.Rivals < 1 || a.Steps < fewestSearchSteps {
 		return measures.Plan{}, fault.Inputf("rivals must be at least 1 and steps at least %d, not %d and %d", fewestSearchSteps, a.Rivals, a.Steps)
 	}
-	err := cmp.Or(a.Rows.Fill(measures.DefaultRows), needClasses(s), needOneView(s), needKnownLayers(layers.Of(s)))
-	if err == nil && len(blockEnds(layers.Of(s))) == 0 {
-		err = measures.NotApplicable("the network has no dense or convolutional layer")
+	err := cmp.Or(a.Rows.Fill(measures.DefaultRows), needClasses(s), needOneView(s), layers.Of(s).CheckFeedForward())
+	if err == nil && len(blockEnds(s)) < 2 {
+		err = measures.NotApplicable("the network has no dense or convolutional layer whose input has a length")
 	}
 	return planOf(a, "p10", "median"), err
 }
@@ -61,8 +61,8 @@ func (a AllLayerMargin) Measure(ctx context.Context, v measures.View) ([]measure
 		return nil, err
 	}
 	a = plan.Options.(AllLayerMargin)
-	rows, ends, width := v.Sample(a.Rows), blockEnds(layers.Of(v.Setup())), 0
-	for _, end := range ends {
+	rows, ends, width := v.Sample(a.Rows), blockEnds(v.Setup()), 0
+	for _, end := range ends[1:] {
 		width += end.Units()
 	}
 	s, size := sample{total: rows.From.Len()}, max(1, chunkNumbers/width)
@@ -84,8 +84,13 @@ func (a AllLayerMargin) Measure(ctx context.Context, v measures.View) ([]measure
 	return labelled(plan, s.mean(), s.quantile(0.1), s.quantile(0.5)), nil
 }
 
-// blockEnds returns the last layer of each block. No skip connection goes around one.
-func blockEnds(g layers.Graph) (ends []layers.Layer) {
+// blockEnds returns the layer that gives h₀, and then the last layer of each block. No skip connection goes around one.
+// h₀ is the input. Tokens have no length, so for them it is the output of the first block, which embeds them.
+func blockEnds(s measures.Setup) (ends []layers.Layer) {
+	if s.Data.Tokens() == 0 {
+		ends = append(ends, layers.Layer{Layer: measures.Layer{Name: measures.Input}})
+	}
+	g := layers.Of(s)
 	skipped := make([]bool, len(g))
 	for i, l := range g {
 		for j := slices.Min(l.From) + 1; j < i; j++ {
@@ -94,8 +99,8 @@ func blockEnds(g layers.Graph) (ends []layers.Layer) {
 	}
 	open := false // a weight layer has come since the last end
 	for i, l := range g {
-		open = open || l.Trained()
-		if open && !skipped[i] && (i == len(g)-1 || skipped[i+1] || g[i+1].Trained()) {
+		open = open || l.Weighted()
+		if open && !skipped[i] && (i == len(g)-1 || skipped[i+1] || g[i+1].Weighted()) {
 			ends = append(ends, l)
 			open = false
 		}
@@ -115,8 +120,8 @@ type pursuit struct {
 func (a AllLayerMargin) search(ctx context.Context, v measures.View, rows measures.Rows, ends []layers.Layer) ([]float64, error) {
 	p := pursuit{classes: v.Setup().Data.Classes(), least: slices.Repeat([]float64{math.Inf(1)}, rows.Len())}
 	p.Rows, p.Mix = rows, make([]float32, rows.Len()*p.classes)
-	before := measures.Input
-	for _, end := range ends {
+	before := ends[0].Name
+	for _, end := range ends[1:] {
 		by := make([]float32, rows.Len()*end.Units())
 		p.Shifts, before = append(p.Shifts, measures.Shift{Layer: end.Name, RelativeTo: before, By: by}), end.Name
 	}

@@ -236,8 +236,3 @@ func exponential(log measures.Value) measures.Value {
 	}
 	return measures.Value{Number: x, StdErr: x * log.StdErr, Note: log.Note}
 }
-
-// needKnownLayers declines a network of which a part has no properties.
-func needKnownLayers(g layers.Graph) error {
-	return g.Require(layers.Layer.Known, "the network has custom ops, or another layer that this measure does not know: %s")
-}

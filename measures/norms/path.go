@@ -31,9 +31,9 @@ func (p Path) Plan(s measures.Setup) (measures.Plan, error) {
 func needPaths(s measures.Setup) error {
 	g := layers.OneView(s)
 	_, err := g.OperatorNames()
-	return cmp.Or(g.CheckDescribed(), needKnownLayers(g), err, g.Require(func(l layers.Layer) bool {
+	return cmp.Or(err, g.Require(func(l layers.Layer) bool {
 		return keepsPaths(l) || l.IsLinear() || l.Pool != nil || l.Join()
-	}, "the paths through %s are unknown"))
+	}, "the paths through %s are unknown, as it is not a ready layer"))
 }
 
 // keepsPaths reports whether each of a layer's outputs has just the paths of the same input.

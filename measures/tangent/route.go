@@ -45,6 +45,8 @@ func (s Sensitivity) filled(setup measures.Setup) (_ Sensitivity, err error) {
 		return s, fault.Inputf("probes has no effect with route=%s", s.Route)
 	case s.Probes != 0 && (s.Probes < fewestProbes || s.Probes > mostProbes):
 		return s, fault.Inputf("probes must lie from %d to %d, not %d", fewestProbes, mostProbes, s.Probes)
+	case setup.Data.Tokens() > 0:
+		return s, measures.NotApplicable("it differentiates by the inputs, and they are tokens")
 	case setup.FirstOrderOnly:
 		return s, measures.NotApplicable("the network has stock gorgonia ops, which give first derivatives only")
 	case s.Route == Closed, s.Route == "" && notClosed == nil:

@@ -83,15 +83,7 @@ func eachGraph(t *testing.T, visit func(*testing.T, measures.View)) {
 
 // foldedGraph returns the loaded graph whose linear layers have the normalisations in them.
 func foldedGraph(v measures.View) layers.Graph {
-	g := layers.Of(v.Setup())
-	operators := must(g.Operators(v.Weights(), v.Statistics()))
-	g = must(g.Folded().Load(v.Weights(), v.Statistics())).Without(layers.Layer.IsNormalisation)
-	for i, l := range g {
-		if l.IsLinear() {
-			g[i].Operator, operators = operators[0], operators[1:]
-		}
-	}
-	return g
+	return must(layers.Of(v.Setup()).LoadFolded(v.Weights(), v.Statistics())).Without(layers.Layer.IsNormalisation)
 }
 
 // forward returns the values of each layer, and of the input, for one row.
@@ -222,7 +214,7 @@ func TestTheGainsOfABlockHaveTheirClosedForm(t *testing.T) {
 	model := nn.Sequential{one, nn.Residual{Body: nn.Sequential{nn.ReLU{}, one}}, nn.Dense{NoBias: true}}
 	inspectSmall(t, model, "", func(trained measures.View) {
 		theta := []float32{5, 0, 0, 0, 0, 0, 0, 0, 0, 2, 3, 0, 0}
-		v := zeroStart{must(trained.With(theta)), trained}
+		v := zeroStart{must(trained.With(theta))}
 		got := valuesOf(t, v, "spectral_norm", "inf_norm", "frobenius_norm", "margin_bound", "rademacher")
 		l2, _ := steepest(t, v)
 		x, columns := outputOf(t, v, measures.Input), make([]float64, side*side)
@@ -241,12 +233,9 @@ func TestTheGainsOfABlockHaveTheirClosedForm(t *testing.T) {
 }
 
 // zeroStart is a view whose θ₀ is zero.
-type zeroStart struct {
-	measures.View
-	like measures.View
-}
+type zeroStart struct{ measures.View }
 
-func (z zeroStart) Initial() measures.View { return zeros{z.like} }
+func (z zeroStart) Initial() measures.View { return zeros(z) }
 
 type zeros struct{ measures.View }
 

@@ -248,7 +248,11 @@ func TestALayerWithoutPropertiesIsDeclinedByName(t *testing.T) {
 	} {
 		inspect(t, model, func(v measures.View) {
 			for _, m := range walkers() {
-				wantDeclined(t, m, v.Setup(), name)
+				if perturbs := m.Name() == "all_layer_margin" || m.Name() == "noise_stability"; perturbs && name == "unroll1" {
+					wantDeclined(t, m, v.Setup(), "ssm1")
+				} else {
+					wantDeclined(t, m, v.Setup(), name)
+				}
 			}
 			if _, err := v.Tangent(t.Context(), v.Setup().Data.Train(), 0); err == nil || !strings.Contains(err.Error(), name) {
 				t.Errorf("the closed form does not decline %s by name: %v", name, err)

@@ -11,12 +11,12 @@ import (
 	"github.com/gengap/gengap/nn"
 )
 
-// CheckDescribed declines a network with a ready layer that has no properties, such as one for
-// sequences or ODEs. Most of such a network's gain lies outside its linear layers, whose norms
+// CheckDescribed declines a network with a ready layer that has no properties, such as attention or one for
+// ODEs. Most of such a network's gain lies outside its linear layers, whose norms
 // alone would mislead. A user's own ops are let through, and each measure decides about them.
 func (g Graph) CheckDescribed() error {
 	return g.Require(func(l Layer) bool { return l.Known() || l.Custom() },
-		"it is for dense and convolutional networks, not for sequence models or neural ODEs, and it does not know the layer %s")
+		"it is for networks of dense layers and convolutions, and does not know the layer %s")
 }
 
 // Folded returns a copy of the graph in which each normalisation is folded into a linear layer, its Host.
@@ -103,20 +103,23 @@ func (g Graph) Operators(weights, statistics []measures.Tensor) ([]linear.Operat
 	if _, err := g.OperatorNames(); err != nil {
 		return nil, err
 	}
-	g, err := g.Folded().Load(weights, statistics)
-	if err != nil {
-		return nil, err
+	g, err := g.LoadFolded(weights, statistics)
+	var operators []linear.Operator
+	for _, l := range g.Only(Layer.IsLinear) {
+		operators = append(operators, l.Operator)
 	}
+	return operators, err
+}
+
+// LoadFolded is Load for the Folded graph. Each Host's Operator then has its normalisations in it.
+func (g Graph) LoadFolded(weights, statistics []measures.Tensor) (Graph, error) {
+	g, err := g.Folded().Load(weights, statistics)
 	for _, l := range g {
 		if l.IsNormalisation() {
 			fold(&g[l.Host].Operator, l.Norm)
 		}
 	}
-	var operators []linear.Operator
-	for _, l := range g.Only(Layer.IsLinear) {
-		operators = append(operators, l.Operator)
-	}
-	return operators, nil
+	return g, err
 }
 
 // fold composes an operator with the normalisation of its output, in place.
