@@ -249,7 +249,7 @@ func TestALayerWithoutPropertiesIsDeclinedByName(t *testing.T) {
 		inspect(t, model, func(v measures.View) {
 			for _, m := range walkers() {
 				if perturbs := m.Name() == "all_layer_margin" || m.Name() == "noise_stability"; perturbs && name == "unroll1" {
-					wantDeclined(t, m, v.Setup(), "ssm1")
+					wantDeclined(t, m, v.Setup(), "s4d1")
 				} else {
 					wantDeclined(t, m, v.Setup(), name)
 				}
