@@ -31,6 +31,10 @@ var families = []struct {
 	{name: "`resnet`, `resnet20`", model: models.CIFARResNet(6, 2, 4)},
 	{name: "`airbench`, with GELU", model: models.Airbench(2).With(models.Options{Activation: nn.GELU{}})},
 	{name: "`resnet` with test views", model: models.ResNet(2, 4), views: gengap.MirrorViews},
+	{name: "grouped, dilated, concatenated", model: nn.Sequential{
+		nn.Concat{nn.Conv{Out: 1, Dilation: 2, Same: true}, nil}, nn.ReLU6{}, nn.Conv{Out: 2, Groups: 2}, nn.Dense{},
+	}},
+	{name: "gated", model: nn.Sequential{nn.Conv{Out: 2}, nn.Product{Gate: nn.Sequential{nn.GlobalAvgPool{}, nn.Dense{Out: 2}, nn.Sigmoid{}}}, nn.Dense{}}},
 	{name: "`vit`", model: models.ViT{Width: 4, Blocks: 1}},
 	{name: "`transformer`", model: models.Transformer{Width: 4, Blocks: 1}, tokens: 2},
 	{name: "`ssm`", model: models.SSM{System: nn.S4D{States: 1}, Width: 2}},

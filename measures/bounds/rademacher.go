@@ -185,7 +185,16 @@ func infBall(g layers.Graph, operators []linear.Operator, squares []float64, n f
 				for _, from := range l.From[1:] {
 					u = u.plus(after[from])
 				}
-			case l.Identity, l.IsNormalisation(), l.Pool != nil: // a mean stays within the convex hull
+			case l.Concat:
+				u = u.withConstant(n)
+				for _, from := range l.From[1:] {
+					u = u.plus(after[from].withConstant(n))
+				}
+			case l.Pool != nil: // a mean stays within the convex hull
+				if w := l.Window(); w.Ceil || w.Before != [2]int{} || w.After != [2]int{} {
+					u = u.withConstant(n) // the padding takes more of the constant from some units than from others
+				}
+			case l.Identity, l.IsNormalisation():
 			default:
 				return math.NaN()
 			}
@@ -203,7 +212,11 @@ type units struct {
 	offset float64 // limits the size of the constant, which activations have added
 }
 
+// withConstant moves the constant into the class, for n rows.
+func (u units) withConstant(n float64) units { return units{u.r + u.offset/math.Sqrt(n), u.sides, 0} }
+
 // plus describes the sums of a unit of each, as the supremum of a sum is at most the sum of the suprema.
+// Since both classes hold 0, those sums include their members.
 func (u units) plus(other units) units {
 	return units{u.r + other.r, max(u.sides, other.sides), u.offset + other.offset}
 }

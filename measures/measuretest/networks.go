@@ -60,6 +60,9 @@ var networks = []network{
 	{name: "a residual block and average pooling", model: nn.Sequential{
 		nn.Residual{Body: nn.Sequential{nn.Conv{Out: 2, Pad: 1}, nn.ReLU{}}, Shortcut: nn.Conv{Out: 2, Size: 1}}, nn.AvgPool{}, nn.Dense{},
 	}},
+	{name: "a grouped convolution, a concatenation, and batch norm after it", model: nn.Sequential{
+		nn.Concat{nn.Conv{Out: 1, Dilation: 2, Same: true}, nil}, nn.BatchNorm{}, nn.ReLU6{}, nn.Conv{Out: 2, Groups: 2}, nn.Dense{},
+	}},
 	{name: "a vision transformer", model: models.ViT{Patch: 2, Width: 4, Blocks: 1, Heads: 2, Hidden: 3}},
 	{name: "a transformer of tokens", tokens: true, model: models.Transformer{Width: 4, Blocks: 1, Heads: 2, Hidden: 3}},
 	{name: "a state-space model", model: models.SSM{System: nn.LRU{States: 2, MaxRadius: 0.9}, Width: 2}},

@@ -87,6 +87,12 @@ func (f flow) plus(g flow) flow {
 	return flowOf(total, top)
 }
 
+// beside lays two flows end to end.
+func (f flow) beside(g flow) flow {
+	first := flow{slices.Concat(f.values, make([]float64, len(g.values))), f.exponent}
+	return first.plus(flow{slices.Concat(make([]float64, len(f.values)), g.values), g.exponent})
+}
+
 // through squares a layer's weights and biases, in place, and applies them.
 func (f flow) through(o linear.Operator) flow {
 	o.MapInPlace(square)
@@ -126,6 +132,10 @@ func logPathNorm(s measures.Setup, operators []linear.Operator) float64 {
 		case l.Sum:
 			for _, from := range l.From[1:] {
 				f = f.plus(flows[from])
+			}
+		case l.Concat:
+			for _, from := range l.From[1:] {
+				f = f.beside(flows[from])
 			}
 		}
 		flows[i] = f

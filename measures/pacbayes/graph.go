@@ -90,13 +90,15 @@ func trunkEnd(g *network.Graph) *ops.Node {
 		return g.X
 	}
 	end := g.Output
-	for i := len(g.Layers) - 1; !g.Layers[i].Is().Convolution() && !g.Layers[i].Is().Sum; i-- {
+	for i := len(g.Layers) - 1; !g.Layers[i].Is().Convolution() && !joins(g.Layers[i]); i-- {
 		if g.Layers[i].Is().Dense() {
 			end = g.Layers[i-1].Node
 		}
 	}
 	return end
 }
+
+func joins(l network.Layer) bool { return l.Is().Sum || l.Is().Concat || l.Is().Product }
 
 func stack(groups []*ops.Node) *ops.Node {
 	if len(groups) == 1 {

@@ -25,6 +25,13 @@ var architectures = map[string]nn.Layer{
 	"resnet":            models.ResNet(2, 3),
 	"zero-padded skips": models.CIFARResNet(6, 1, 2),
 	"airbench":          models.Airbench(2),
+	"grouped, dilated and concatenated": nn.Sequential{
+		nn.Concat{nn.Conv{Out: 2, Groups: 2, Dilation: 2, Same: true}, nn.Conv{Out: 4, Groups: 2, Size: 1}, nil}, nn.ReLU6{}, nn.Dense{},
+	},
+	"a dense branch beside a convolution": nn.Sequential{nn.Concat{nn.Sequential{nn.Conv{Out: 1}, nn.Dense{Out: 2}}, nn.Dense{Out: 2}}, nn.Dense{}},
+	"a gate": nn.Sequential{
+		nn.Conv{Out: 2}, nn.Product{Gate: nn.Sequential{nn.GlobalAvgPool{}, nn.Dense{Out: 2}, nn.Sigmoid{}}}, nn.Dense{},
+	},
 	// Averaging over pixels would cancel noise that was drawn for each pixel.
 	"no dense layer": nn.Sequential{nn.Conv{Size: 1}, nn.GlobalAvgPool{}},
 	"skip past a convolution": nn.Sequential{

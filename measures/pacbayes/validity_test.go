@@ -10,6 +10,7 @@ import (
 	"github.com/gengap/gengap/internal/random"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models"
+	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
 )
 
@@ -84,6 +85,50 @@ func TestCertificatesHold(t *testing.T) {
 		}
 		testutil.WantNear(t, "the test error less the true risk", bias, 0, 4*math.Sqrt(0.15*0.85/100/float64(trials)))
 	}
+}
+
+// residualRisk is the error of W₂(x + relu(W₁x)), over draws of every weight.
+func (w world) residualRisk(q Gaussian, source *random.Source) (risk float64) {
+	const draws = 1000
+	d := w.inputs
+	for range draws {
+		theta := normals(len(q.Mean), 1, source)
+		for i := range theta {
+			theta[i] = q.Mean[i] + q.Sigma[i]*theta[i]
+		}
+		first, lead := theta[:d*d], func(unit int) float32 { return theta[d*d+d+unit] - theta[d*d+unit] }
+		for input := range d {
+			forOne := lead(input)
+			for unit := range d {
+				forOne += lead(unit) * max(0, first[unit*d+input])
+			}
+			if forOne > 0 == (input%2 == 1) {
+				risk += w.flip
+			} else {
+				risk += 1 - w.flip
+			}
+		}
+	}
+	return risk / float64(draws*d)
+}
+
+func TestCertificatesOfAResidualNetworkHold(t *testing.T) {
+	trials, w := trialCount(), world{inputs: 4, flip: 0.1}
+	model := nn.Sequential{nn.Residual{Body: nn.Sequential{nn.Dense{Out: w.inputs, NoBias: true}, nn.ReLU{}}}, nn.Dense{NoBias: true}}
+	failures, vacuous, bias := 0, 0, 0.0
+	for seed := range uint64(trials) {
+		c := gengap.Config{Data: w.sample(400, seed, 0.5), Model: model, Seed: seed, Threads: 1, Optimizer: optim.Adam{LR: 0.3}, Steps: 15, Batch: 200}
+		res := must(Certify(t.Context(), c, Options{Steps: 40, Batch: 32, Rate: 0.2, Passes: 4, SampleSeed: seed}))
+		source := random.New(seed, "risk").At(0)
+		risk := w.residualRisk(res.Posterior, &source)
+		failures += count(res.Certificate() < risk)
+		vacuous += count(res.Certificate() >= 0.5)
+		bias += (valueOf(res, "test_error").Number - risk) / float64(trials)
+	}
+	if failures > allowedFailures() || vacuous > trials/4 {
+		t.Errorf("%d certificates failed, and %d were vacuous", failures, vacuous)
+	}
+	testutil.WantNear(t, "the test error less the true risk", bias, 0, 4*math.Sqrt(0.15*0.85/100/float64(trials)))
 }
 
 // With as many inputs as rows, a network can learn coin flips by heart.

@@ -35,9 +35,10 @@ type Properties struct {
 	Product bool
 }
 
-// Known reports whether the properties say what the layer computes.
+// Known reports whether the properties say what the layer computes, in a form that norms and bounds can use.
+// A product is not such, as it has no Lipschitz constant.
 func (p Properties) Known() bool {
-	return p.Identity || p.Linear != nil || p.Normalisation != nil || p.Activation != nil || p.Pool != nil || p.Sum
+	return p.Identity || p.Linear != nil || p.Normalisation != nil || p.Activation != nil || p.Pool != nil || p.Sum || p.Concat
 }
 
 // Trained reports whether the layer is linear, and its parameters are its operator's weights.

@@ -14,7 +14,7 @@ func (l Layer) FeedForward() bool {
 	case nn.LayerNorm, nn.GroupNorm, nn.Positions, nn.Unroll, nn.StepMean, nn.Scale:
 		return true
 	}
-	return l.Known() || l.Weighted()
+	return l.Known() || l.Product || l.Weighted()
 }
 
 // Weighted reports whether the layer has trained matrices or filters, whether or not they make an Operator.

@@ -17,7 +17,7 @@ type Forward func(out, in kernel.Matrix[float64])
 // holds the layer's inputs end to end. The layers of one goroutine can share the multiplier.
 func (l Layer) Forward(m *kernel.Multiplier[float64]) Forward {
 	switch {
-	case l.Identity:
+	case l.Identity, l.Concat:
 		return eachRow(func(out, in []float64) { copy(out, in) })
 	case l.Sum:
 		return eachRow(add)

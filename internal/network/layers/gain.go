@@ -25,7 +25,7 @@ func (g Graph) PerLayer(ofLinear []float64, rest func(Layer) float64) []float64 
 // layer i stretches none by more than factors[i].
 //
 // A sum adds the gains of its inputs, by the triangle inequality. So on a chain the gain is the product of the
-// factors, and on a graph of sums it is that product summed over all paths.
+// factors, and on a graph of sums it is that product summed over all paths. A concatenation takes the ℓp norm of its inputs' gains.
 func (g Graph) LogGains(source int, factors []float64, p float64) []float64 {
 	gains := slices.Repeat([]float64{math.Inf(-1)}, len(g))
 	if source != Input {
@@ -50,8 +50,14 @@ func (g Graph) LogGains(source int, factors []float64, p float64) []float64 {
 }
 
 // joinLogs returns the logarithm of the size of all that a layer reads, given those of its inputs.
-func (l Layer) joinLogs(inputs []float64, _ float64) float64 {
-	return floats.LogSumExp(inputs)
+func (l Layer) joinLogs(inputs []float64, p float64) float64 {
+	switch {
+	case !l.Concat:
+		return floats.LogSumExp(inputs)
+	case math.IsInf(p, 1):
+		return slices.Max(inputs)
+	}
+	return floats.LogSumExp(floats.ScaleTo(make([]float64, len(inputs)), p, inputs)) / p
 }
 
 // LogGain is the last of LogGains: that of the network's output.

@@ -66,7 +66,7 @@ func New(input []int, described []measures.Layer) Graph {
 				l.From = append(l.From, from)
 			}
 		}
-		if len(l.From) < len(d.Inputs) || l.Sum != (len(l.From) > 1) {
+		if len(l.From) < len(d.Inputs) || (l.Join() || l.Product) != (len(l.From) > 1) || l.Concat && l.Shape == nil {
 			l.Properties = kind.Properties{}
 		}
 		if l.From == nil {
@@ -164,7 +164,7 @@ func (l Layer) Custom() bool { return l.Kind == measures.Other && l.Options == n
 func (l Layer) Chained() bool { return len(l.From) == 1 && l.From[0] == l.Index-1 }
 
 // Join reports whether the layer combines several inputs linearly, with no weights.
-func (l Layer) Join() bool { return l.Sum }
+func (l Layer) Join() bool { return l.Sum || l.Concat }
 
 // Affine reports whether the layer's output is known to be an affine function of its inputs.
 func (l Layer) Affine() bool {

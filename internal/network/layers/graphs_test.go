@@ -36,6 +36,13 @@ var graphs = map[string]nn.Layer{
 		nn.Conv{Out: 2, Size: 2}, nn.Residual{Body: nn.Sequential{nn.BatchNorm{NoScale: true}, nn.ReLU{}, nn.Conv{Out: 2, Size: 1}}},
 		nn.MaxPool{}, nn.BatchNorm{}, nn.Dense{},
 	},
+	"grouped, dilated and concatenated": nn.Sequential{
+		nn.Concat{nn.Conv{Out: 1, Size: 2, Dilation: 2, Same: true}, nil}, nn.BatchNorm{}, nn.ReLU6{},
+		nn.Residual{Body: nn.Sequential{nn.Conv{Out: 2, Groups: 2, Sizes: [2]int{1, 2}, Same: true}, nn.BatchNorm{}, nn.ReLU{}}}, nn.Dense{},
+	},
+	"concatenated rows": nn.Sequential{
+		nn.Dense{Out: 2}, nn.Concat{nil, nn.Concat{nn.ReLU{}, nn.Dense{Out: 3}}, nil}, nn.ReLU{}, nn.Dense{},
+	},
 	"nested skips": nn.Sequential{
 		nn.Dense{Out: 3}, nn.Residual{
 			Body:     nn.Sequential{nn.ReLU{}, nn.Residual{Body: nn.Sequential{nn.Dense{Out: 3}, nn.LeakyReLU{}}}, nn.Dropout{P: 0.1}},
@@ -232,6 +239,17 @@ func TestTheGainsOfABlockHaveTheirClosedForm(t *testing.T) {
 	})
 }
 
+// Two copies of x stretch it by √2 in the Euclidean norm, and not at all in the largest element.
+func TestTheGainsOfAConcatenationHaveTheirClosedForm(t *testing.T) {
+	inspectSmall(t, nn.Sequential{nn.Dense{Out: 1, NoBias: true}, nn.Concat{nil, nil}, nn.Dense{NoBias: true}}, "", func(trained measures.View) {
+		v := must(trained.With([]float32{5, 0, 0, 0, 0, 0, 0, 0, 0, 3, 3, 0, 0, 0, 0}))
+		got := valuesOf(t, v, "spectral_norm", "inf_norm")
+		l2, inf := steepest(t, v)
+		testutil.WantNearRelative(t, "spectral_norm", got["spectral_norm"].Number, l2, 1e-6)
+		testutil.WantNearRelative(t, "inf_norm", got["inf_norm"].Number, inf, 1e-6)
+	})
+}
+
 // zeroStart is a view whose θ₀ is zero.
 type zeroStart struct{ measures.View }
 
@@ -280,6 +298,17 @@ func TestThePathNormSumsOverEveryPath(t *testing.T) {
 				}
 				for _, j := range window {
 					walk(l.From[0], j, product)
+				}
+			case l.Concat:
+				for _, from := range l.From {
+					size := side * side
+					if from != layers.Input {
+						size = g[from].Units()
+					}
+					if 0 <= unit && unit < size {
+						walk(from, unit, product)
+					}
+					unit -= size
 				}
 			default:
 				for _, from := range l.From {

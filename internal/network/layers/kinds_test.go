@@ -105,11 +105,11 @@ func inputsOf(t *testing.T, v measures.View, l layers.Layer) kernel.Matrix[float
 // its ops compute, and every kind must be met, so that a run's folder can store it.
 func TestEveryKindDoesWhatItDeclares(t *testing.T) {
 	candidates := []any{clip, triple, square, nn.Residual{Body: nn.Conv{Out: 2, Pad: 1}}, nn.LeakyReLU{Slope: 3}, nn.AvgPool{Size: 3, Stride: 1},
-		nn.BatchNorm{NoScale: true}, nn.HardSigmoid{Slope: 0.2, Offset: 0.6},
+		nn.Concat{nn.Conv{Out: 1, Size: 1}, nil}, nn.BatchNorm{NoScale: true}, nn.HardSigmoid{Slope: 0.2, Offset: 0.6},
 		nn.Conv{Out: 4, Groups: 2, Sizes: [2]int{2, 3}, Dilations: [2]int{2, 1}, Strides: [2]int{1, 2}, Same: true},
 		nn.MaxPool{Size: 3, Stride: 2, Pad: 1, Ceil: true}, nn.AvgPool{Size: 3, Stride: 2, Pad: 1, Ceil: true},
 		nn.AvgPool{Sizes: [2]int{3, 2}, Stride: 1, Same: true, SkipPad: true}}
-	met := map[string]bool{"concat": true, "product": true} // Package nn tests these joins.
+	met := map[string]bool{"product": true} // It has no float64 form, and package nn tests it.
 	for _, candidate := range append(candidates, builtin.Types()...) {
 		layer, ok := candidate.(nn.Layer)
 		if !ok {
@@ -243,14 +243,17 @@ func wantDeclined(t *testing.T, m measures.Measure, s measures.Setup, layer stri
 func TestALayerWithoutPropertiesIsDeclinedByName(t *testing.T) {
 	for name, model := range map[string]nn.Layer{
 		"mystery1": nn.Sequential{nn.Dense{Out: 2}, nn.ReLU{}, mystery, nn.Dense{}},
+		"product1": nn.Sequential{nn.Dense{Out: 2}, nn.Product{Gate: nn.ReLU{}}, nn.Dense{}},
 		"ode1":     models.NeuralODE{Width: 2, Steps: 1},
 		"unroll1":  models.SSM{System: nn.S4D{States: 1}, Width: 2, Blocks: 1, Mixing: models.MLPMixing, NoSkip: true},
 	} {
 		inspect(t, model, func(v measures.View) {
 			for _, m := range walkers() {
-				if perturbs := m.Name() == "all_layer_margin" || m.Name() == "noise_stability"; perturbs && name == "unroll1" {
+				// These two only have to find the weight layers.
+				switch perturbs := m.Name() == "all_layer_margin" || m.Name() == "noise_stability"; {
+				case perturbs && name == "unroll1":
 					wantDeclined(t, m, v.Setup(), "s4d1")
-				} else {
+				case !perturbs || name != "product1":
 					wantDeclined(t, m, v.Setup(), name)
 				}
 			}

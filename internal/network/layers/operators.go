@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/gengap/gengap/internal/engine/ops"
 	"github.com/gengap/gengap/internal/network/kind"
 	"github.com/gengap/gengap/internal/numeric/linear"
 	"github.com/gengap/gengap/measures"
@@ -61,7 +62,7 @@ func (l Layer) FixedScale() bool {
 	return n.NoScale
 }
 
-// diagonal describes a normalisation as a linear layer.
+// diagonal describes a normalisation as a linear layer, with a group for each channel.
 func diagonal(normalisation kind.Properties) kind.Properties {
 	operator := func(s kind.Settings, input []int, p kind.Parameters) (linear.Operator, error) {
 		in := linear.ImageOf(input)
@@ -72,13 +73,7 @@ func diagonal(normalisation kind.Properties) kind.Properties {
 		if slices.ContainsFunc(n.StdDev, func(s float64) bool { return !(s > 0) }) {
 			return linear.Operator{}, measures.Undefined("a normalisation holds a negative variance")
 		}
-		o := linear.Dense(in.Channels, in.Channels, make([]float64, in.Channels*in.Channels))
-		if len(input) == 3 {
-			o = linear.Conv(in, in.Channels, 1, 1, 0, o.Weight)
-		}
-		for c := range in.Channels {
-			o.Weight[c*in.Channels+c] = 1
-		}
+		o := linear.Grouped(in, in.Channels, in.Channels, ops.Square(1, 1, 0), slices.Repeat([]float64{1}, in.Channels))
 		fold(&o, n)
 		return o, nil
 	}
