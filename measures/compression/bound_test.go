@@ -104,6 +104,33 @@ func TestCertificatesHoldAtTheirConfidence(t *testing.T) {
 	}
 }
 
+// The network W₂(x + W₁x) + b is linear, so its risk has the closed form too.
+func TestCertificatesOfAResidualNetworkHold(t *testing.T) {
+	trials, failures := trialCount()/2, 0
+	b, model := Bound{Steps: 60}, nn.Sequential{nn.Residual{Body: nn.Dense{Out: features, NoBias: true}}, nn.Dense{}}
+	for seed := range uint64(trials) {
+		inspect(t, gengap.Config{Data: gaussians(seed, 1500, 1.5), Model: model, Optimizer: optim.SGD{}, Epochs: 1, Seed: seed}, func(v measures.View) {
+			code := must(b.Encode(t.Context(), v))
+			n := must(Decode(code, v))
+			first, second := n.Weights[0].Floats(), slices.Clone(n.Weights[1].Floats())
+			n.Weights = n.Weights[1:]
+			for i := range second {
+				for k := range features {
+					n.Weights[0].Floats()[i] += second[i/features*features+k] * first[k*features+i%features]
+				}
+			}
+			if limit := must(b.Certify(t.Context(), v, code))[0]; limit.Kind != measures.Certificate || !(limit.Number < 0.5) {
+				t.Errorf("seed %d: %+v is no use", seed, limit)
+			} else if trueRisk(n, 1.5) > limit.Number {
+				failures++
+			}
+		})
+	}
+	if most := confidence.BinomialQuantile(trials, bound.DefaultDelta, 0.999); failures > most {
+		t.Errorf("%d certificates failed, and %d may", failures, most)
+	}
+}
+
 func TestCoinFlipsAreNotCertified(t *testing.T) {
 	trials := trialCount()
 	failures, fitted := 0, 0.0
