@@ -82,6 +82,8 @@ type Config struct {
 	Dir string `spec:"-"`
 	// CheckpointEvery is the number of steps between checkpoints. By default there is one every 30 seconds.
 	CheckpointEvery int `spec:"-"`
+	// AlsoTest has more rows to test on. They are scored whenever the test rows are, as test_error/NAME and test_loss/NAME.
+	AlsoTest []data.AlsoTest `spec:"-"`
 	// KeepTrajectory stores the longest window's iterates in Dir, or the last 1000.
 	KeepTrajectory bool `spec:"-"`
 	// Memory is the budget of the windows in bytes, by default 2 GB. Beyond it they spill to Dir.

@@ -30,6 +30,10 @@ func (c Config) prepare() (Config, *network.Network, error) {
 		return c, nil, fault.Inputf("%w", err)
 	}
 	var err error
+	if c.Data, err = c.Data.WithAlsoTests(c.AlsoTest...); err != nil {
+		return c, nil, err
+	}
+	c.AlsoTest = c.Data.AlsoTests()
 	if c.ClassWeights.Scaled, err = c.ClassWeights.scale(c.Data); err != nil {
 		return c, nil, fault.Inputf("%w", err)
 	}
@@ -74,7 +78,7 @@ func (c Config) options(n *network.Network) run.Options {
 		ThenSteps: c.ThenSteps,
 		Evaluate:  c.Evaluate,
 		Settings:  c,
-		Running:   run.Running{CheckpointEvery: c.CheckpointEvery, KeepTrajectory: c.KeepTrajectory, Memory: c.Memory},
+		Running:   run.Running{CheckpointEvery: c.CheckpointEvery, KeepTrajectory: c.KeepTrajectory, Memory: c.Memory, AlsoTest: c.AlsoTest},
 		Folder:    store.Folder(c.Dir),
 		Device:    c.Device,
 		Threads:   c.Threads,

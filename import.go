@@ -51,6 +51,7 @@ type Trained struct {
 //
 // The fields of c that shape training are not used.
 func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
+	alsoTest := c.AlsoTest // its preparation depends on how the import takes the targets
 	c = Config{
 		Data: c.Data, Model: c.Model, Loss: c.Loss, TestViews: c.TestViews, Seed: c.Seed,
 		Device: c.Device, Dir: c.Dir, Memory: c.Memory, Threads: c.Threads, Progress: c.Progress,
@@ -74,7 +75,11 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 		return nil, err
 	}
 	c.Data = set
-	return newResult(c, imported), nil
+	res := newResult(c, imported)
+	if _, err := res.AlsoTest(ctx, alsoTest...); err != nil {
+		return nil, err
+	}
+	return res, nil
 }
 
 // origin checks an import's files, and reads its DataFile if the Config has no data.

@@ -94,6 +94,12 @@ func (o Opener) config(ctx context.Context, dir string, h store.Header) (c Confi
 		return c, err
 	}
 	c.CheckpointEvery, c.KeepTrajectory, c.Memory = r.CheckpointEvery, r.KeepTrajectory, r.Memory
+	for _, a := range r.AlsoTest {
+		if mark, marked := h.Files[a.Source]; marked {
+			a.Source = locate.Find(a.Source, mark, dir)
+		}
+		c.AlsoTest = append(c.AlsoTest, a)
+	}
 	c.Dir = dir
 	c.Data, err = o.data(ctx, dir, h)
 	return c, err

@@ -95,17 +95,7 @@ func (r *Result) Inspect(look func(v measures.View) error) error {
 // Measure takes measures of a finished run, adds them to its values and its
 // folder, and returns them. Any window that they read is replayed.
 func (r *Result) Measure(ctx context.Context, ms ...measures.Measure) ([]Record, error) {
-	o, err := r.options()
-	if err != nil {
-		return nil, err
-	}
-	values, notes, err := r.run.Measure(ctx, o, ms)
-	r.Notes = append(r.Notes, notes...)
-	var records []Record
-	for _, v := range values {
-		records = append(records, r.detailed(v))
-	}
-	return records, err
+	return r.Replay(ctx, hooks.Measure(hooks.AtEnd(), ms...))
 }
 
 // options checks the result's Config again, as the caller may have changed it.
@@ -113,6 +103,10 @@ func (r *Result) options() (run.Options, error) {
 	c := r.Config.withDefaults()
 	if err := c.check(); err != nil {
 		return run.Options{}, fault.Inputf("%w", err)
+	}
+	var err error
+	if c.Data, err = c.Data.WithAlsoTests(c.AlsoTest...); err != nil {
+		return run.Options{}, err
 	}
 	return c.options(r.run.Network()), nil
 }

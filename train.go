@@ -21,18 +21,21 @@ func Train(ctx context.Context, c Config, hs ...hooks.Hook) (*Result, error) {
 }
 
 // train is Train, or with a shorter run Lengthen.
-func train(ctx context.Context, c Config, hs []hooks.Hook, shorter *run.Shorter) (res *Result, err error) {
+func train(ctx context.Context, c Config, hs []hooks.Hook, shorter *run.Shorter) (*Result, error) {
 	loop, c, err := newLoop(c, hs)
 	if err != nil {
 		return nil, err
 	}
 	loop.Shorter = shorter
-	defer func() { err = errors.Join(err, loop.Close()) }()
 	ended, err := loop.Run(ctx)
-	if ended == nil {
+	if err = errors.Join(err, loop.Close()); ended == nil {
 		return nil, err
 	}
-	return newResult(c, ended), err
+	res := newResult(c, ended)
+	if err == nil {
+		_, err = res.AlsoTest(ctx, res.untested()...)
+	}
+	return res, err
 }
 
 // Check makes the checks that Train makes before step 1, as for the CPU, and returns the config with

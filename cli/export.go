@@ -32,12 +32,14 @@ func (a *app) export() *cobra.Command {
 			"For TensorBoard, FILE is a folder, by default DIR/tensorboard.",
 		Example: `gengap export runs/first weights first.safetensors
 gengap export runs/first model model.safetensors
+gengap export runs/first weights early.safetensors --step 100
 gengap export runs/first metrics first.csv
 gengap export sweeps/first tensorboard
 gengap export runs/first distances d.npy --metric loss --window 300 --rows 500`,
 		Annotations: map[string]string{listKey: "WHAT"},
 	}
 	own := addFlags(cmd,
+		settings.Flag{Name: "step", Arg: "N", Help: "export the network as it was after N updates, by replay if the run kept no checkpoint of that step (default the result's)"},
 		settings.Flag{Name: "window", Arg: "N", Help: "for trajectory and distances: how many of the last iterates to write " +
 			"(default the longest window measured, or else 1000)"},
 		settings.Flag{Name: "metric", Arg: "NAME", Words: export.Metrics(), Help: "for distances: the metric, which is euclidean, loss or error (default euclidean)"},
@@ -94,6 +96,13 @@ func exportRequest(what, path string, given settings.Values) (export.Request, er
 		if err := settings.Count(&r.Window, text); err != nil {
 			return r, fault.Inputf("--window %s: %w", text, err)
 		}
+	}
+	for _, text := range given["step"].Texts {
+		step, err := strconv.Atoi(text)
+		if err != nil || step < 0 {
+			return r, fault.Inputf("--step %s: it must be a whole number, 0 or more", text)
+		}
+		r.Step = &step
 	}
 	return r, r.Check()
 }

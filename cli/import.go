@@ -53,7 +53,7 @@ gengap import --model mlp:16 --weights iris.safetensors --data iris.csv --traine
 		settings.Flag{Name: "standardise", Help: "standardise the inputs by the training rows, as 'gengap train' does"},
 	)
 	flags := a.pick(slices.Concat(rowFlags, []string{
-		"data", "model", "activation", "batch-norm", "no-bias", "dropout", "loss", "test-views", "out", "threads", "device",
+		"data", "model", "activation", "batch-norm", "no-bias", "dropout", "loss", "test-views", "also-test", "out", "threads", "device",
 	})...)
 	flags = append(flags, settings.TableFlags()...)
 	for i, f := range flags {

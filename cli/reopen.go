@@ -21,7 +21,6 @@ import (
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
 	"github.com/gengap/gengap/internal/sweep"
-	"github.com/gengap/gengap/measures"
 )
 
 // lengthFlags replace both limits of a stored run.
@@ -69,16 +68,22 @@ func (a *app) measure() *cobra.Command {
 		Use: "measure DIR", Args: arguments, ValidArgsFunction: completeArguments(completeFolder),
 		Short: "Measure a finished run, or every run of a sweep",
 		Long: "Computes measures of a finished run's final weights, and adds them to its folder. " +
+			"With @WHEN it also takes them at earlier steps, as training would have, in one replay. " +
 			"A window of the trajectory is replayed from a checkpoint, unless the run kept it. " +
 			"In a sweep's folder it measures each finished run that lacks the values, and writes results.csv again.",
 		Example: `gengap measure runs/first --measure tangent_sensitivity:rows=all
 gengap measure runs/first --measure ph_dim:window=200,as=short --json
+gengap measure runs/first --measure sharpness@epoch --measure margin:on=test
+gengap measure runs/first --also-test shifted=shifted.csv
 gengap measure sweeps/first --measure hessian --jobs 2`,
 	}
-	given := addFlags(cmd, a.reopenFlags("measure")...)
+	given := addFlags(cmd, a.reopenFlags("measure", "also-test")...)
 	forSweep := addFlags(cmd, jobsFlag)
 	again := cmd.Flags().Bool("again", false, "in a sweep, also measure the runs that already have the values, as is needed after a change to your own measure")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if _, named := given["measure"]; !named && len(given["also-test"].Texts) > 0 {
+			given["measure"] = settings.Value{Texts: []string{"none"}}
+		}
 		switch folder := sweep.Folder(args[0]); {
 		case folder.Exists():
 			return a.measureSweep(cmd.Context(), folder, sweep.Measuring{Given: given, Again: *again}, forSweep)
@@ -90,27 +95,12 @@ gengap measure sweeps/first --measure hessian --jobs 2`,
 	return cmd
 }
 
-// atEnd returns the measures that --measure asks for. It refuses @WHEN, as a finished run is measured only at its end.
-func atEnd(asked *settings.Run) (ms []measures.Measure, err error) {
-	for _, request := range asked.Measures {
-		ms = append(ms, request.Measures...)
-		if request.When != hooks.AtEnd() {
-			return nil, fault.Inputf("@WHEN is for 'gengap train'; a finished run is measured at its end")
-		}
-	}
-	return ms, nil
-}
-
 func (a *app) measureSweep(ctx context.Context, folder sweep.Folder, only sweep.Measuring, own settings.Values) error {
 	jobs, err := jobsOf(own)
 	if err != nil {
 		return err
 	}
-	asked, err := settings.Parse(only.Given, a.extras)
-	if err != nil {
-		return err
-	}
-	if _, err := atEnd(asked); err != nil {
+	if _, err := settings.Parse(only.Given, a.extras); err != nil {
 		return err
 	}
 	plan, err := sweep.PrepareMeasuring(a.progress.during(ctx, "checking the runs"), folder, a.program(), only)
@@ -126,10 +116,6 @@ func (a *app) measureRun(ctx context.Context, dir string, given settings.Values)
 	if err != nil {
 		return err
 	}
-	ms, err := atEnd(s.asked)
-	if err != nil {
-		return err
-	}
 	res, err := s.open(ctx)
 	if err != nil {
 		return err
@@ -138,7 +124,10 @@ func (a *app) measureRun(ctx context.Context, dir string, given settings.Values)
 		return fault.Inputf("the run has not finished; carry it on first with: %s", resumeCall(dir, s.moved()...))
 	}
 	a.note(s.asked.Notes...)
-	taken, err := res.Measure(ctx, ms...)
+	if _, err := res.AlsoTest(ctx, s.asked.Config.AlsoTest...); err != nil {
+		return err
+	}
+	taken, err := res.Replay(ctx, s.asked.MeasureHooks()...)
 	if err == nil || len(taken) > 0 {
 		a.show(res, taken, s.asked.Notes, err)
 	}

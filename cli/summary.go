@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
@@ -117,8 +118,12 @@ func headlines(records []gengap.Record) string {
 // scores writes the errors beside the baseline's, with their units and the recall of each class.
 func (s summary) scores() {
 	table := s.Scores()
+	width := len("validation")
+	for _, line := range table.Lines {
+		width = max(width, utf8.RuneCountInString(line.Name))
+	}
 	row := func(name, rows string, cells []string, remark string) {
-		text := fmt.Sprintf("  %-10s %9s", name, rows)
+		text := fmt.Sprintf("  %-*s %9s", width, name, rows)
 		for _, cell := range cells {
 			text += fmt.Sprintf(" %10s", cell)
 		}

@@ -14,6 +14,7 @@ type Rows struct {
 	cleanLabels []int
 	targets     [][]float32
 	onRead      func() // if set, it is called whenever a row is read
+	beside      *Rows  // the training rows, if these are further test rows
 
 	source      inputs // every row of the source, as it was read
 	numbers     []int  // of these rows in the source

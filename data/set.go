@@ -32,6 +32,8 @@ type Set struct {
 	copies                  groups
 	repeats                 int // how many test rows copy a training or validation row
 
+	further []furtherTest
+
 	hash *lazyHash
 }
 

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,14 +42,9 @@ func (c *corpus) withTestData(ctx context.Context, o Options) (*corpus, error) {
 
 func (c *corpus) joined(test *Encoded, path string) (*corpus, error) {
 	train := count(c.inputs.len() - c.ownTestRows)
-	rows := slices.DeleteFunc(count(test.Len()), func(i int) bool {
-		return c.task() == Classify && test.labels[i] < 0 || c.task() == Regress && math.IsNaN(float64(test.targets[i][0]))
-	})
-	switch {
-	case len(rows) == 0 && len(test.unknownLabels) > 0:
-		return nil, fmt.Errorf("none of its labels is a class of %s: they are %s, and the classes %s", c.name, table.Listed(test.unknownLabels), table.Listed(c.classes))
-	case len(rows) == 0:
-		return nil, errors.New("it has no targets to test against; to predict them, train without it and then give it to 'gengap predict'")
+	rows, err := test.withOutcomes(c)
+	if err != nil {
+		return nil, err
 	}
 	both, ours, theirs := *c, c.inputs.pick(train), test.inputs.pick(rows)
 	both.inputs = concatenated(ours, theirs)

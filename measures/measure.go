@@ -36,6 +36,8 @@ type Plan struct {
 	Skip    string   // if not empty, why the measure is left out of the run
 	// Abridged, if set, is taken in the measure's place, and Keys are its keys. See [IfAffordable].
 	Abridged Measure
+	// On names the held-out rows that stand in for the training rows. See [On].
+	On string
 	// Cost, if not empty, is told to the user before any work starts. It goes on
 	// from the measure's name: "trains 4 more networks, for 9380 steps each".
 	Cost string

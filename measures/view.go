@@ -75,6 +75,9 @@ type View interface {
 	// anywhere but at the Input fails with ErrUndefined.
 	Probe(ctx context.Context, p Probe) (Response, error)
 
+	// On returns a view in which held-out rows stand in for the training rows, in Sample and in Setup's Data:
+	// "validation", "test", or the name of further test rows. Its Distances, Updates and Retrain fail with ErrHeldOut.
+	On(rows string) (View, error)
 	// With returns a view of other weights, flattened as by Flatten, with the same
 	// statistics and no trajectory. It is valid until With is called again.
 	With(theta []float32) (View, error)

@@ -22,13 +22,17 @@ func (r renamed) Unwrap() Measure { return r.Inner }
 
 func (r renamed) key(inner string) string { return r.As + strings.TrimPrefix(inner, r.Inner.Name()) }
 
-func (r renamed) Plan(s Setup) (Plan, error) {
-	plan, err := PlanOf(r.Inner, s)
-	keys := make([]string, len(plan.Keys))
-	for i, key := range plan.Keys {
+func (r renamed) keys(inner []string) []string {
+	keys := make([]string, len(inner))
+	for i, key := range inner {
 		keys[i] = r.key(key)
 	}
-	plan.Keys = keys
+	return keys
+}
+
+func (r renamed) Plan(s Setup) (Plan, error) {
+	plan, err := PlanOf(r.Inner, s)
+	plan.Keys = r.keys(plan.Keys)
 	if plan.Abridged != nil {
 		plan.Abridged = As(r.As, plan.Abridged)
 	}

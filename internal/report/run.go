@@ -2,12 +2,15 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/internal/report/wording"
+	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings"
+	"github.com/gengap/gengap/measures"
 )
 
 // OfRun reports on the run in a folder, however it ended, and if it has not.
@@ -67,25 +70,55 @@ func (s *storedRun) commands() (calls, missing []string) {
 	}
 	calls = []string{callOf("gengap train", s.setup.flags)}
 	var later []string
-	for _, v := range s.later {
-		name := wording.MeasureName(v.Key)
-		asked := strings.TrimSuffix(name+":"+v.Options, ":")
-		if slices.Contains(later, asked) || slices.Contains(missing, name) {
-			continue
-		}
-		if _, err := settings.Parse(settings.Values{"measure": {Texts: []string{asked}}}, s.told.Extras); err != nil {
+	ofMeasures := slices.DeleteFunc(slices.Clone(s.later), func(v store.Value) bool { return store.IsOwn(v.Key) })
+	for _, group := range wording.GroupBy(ofMeasures, phraseOf) {
+		asked, name := phraseOf(group[0]), wording.MeasureName(group[0].Key)
+		if _, err := settings.Parse(settings.Values{"measure": {Texts: []string{asked}}}, s.told.Extras); err == nil {
+			var words []string
+			for _, when := range s.whens(group) {
+				words = append(words, "--measure "+wording.ShellWord(asked+when))
+			}
+			later = append(later, strings.Join(words, " "))
+		} else if !slices.Contains(missing, name) {
 			missing = append(missing, name)
-		} else {
-			later = append(later, asked)
 		}
 	}
 	if len(later) > 0 {
 		calls[0] += " --out again"
 	}
 	for _, asked := range later { // one call cannot take a key twice
-		calls = append(calls, "gengap measure again --measure "+wording.ShellWord(asked))
+		calls = append(calls, "gengap measure again "+asked)
 	}
 	return calls, missing
+}
+
+// phraseOf returns what --measure would be given for a value, if its measure has its own name.
+func phraseOf(v store.Value) string {
+	name, rows := measures.CutOn(wording.MeasureName(v.Key))
+	options := v.Options
+	if rows != "" {
+		options = strings.TrimPrefix(options+",on="+rows, ",")
+	}
+	return strings.TrimSuffix(name+":"+options, ":")
+}
+
+// whens returns each @WHEN that is needed to give values at their steps, or else only "", which stands for the end.
+func (s *storedRun) whens(values []store.Value) (whens []string) {
+	steps := map[int]bool{}
+	for _, v := range values {
+		steps[v.Step] = true
+	}
+	var periods []int
+	for _, step := range slices.Sorted(maps.Keys(steps)) {
+		onlyAsResult := step == s.Step && !steps[2*step]
+		if step > 0 && !onlyAsResult && !slices.ContainsFunc(periods, func(period int) bool { return step%period == 0 }) {
+			periods, whens = append(periods, step), append(whens, fmt.Sprint("@", step))
+		}
+	}
+	if whens == nil {
+		return []string{""}
+	}
+	return whens
 }
 
 func callOf(command string, flags settings.Values) string {

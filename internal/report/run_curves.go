@@ -114,8 +114,13 @@ type curve struct {
 	color      figure.Color
 }
 
-func splitCurves(of string) []curve {
-	return []curve{{"train_" + of, "training", 0}, {"test_" + of, "test", 1}, {"validation_" + of, "validation", 2}}
+func (s *storedRun) splitCurves(of string) []curve {
+	const afterOwn = 5 // the colours of the run's own curves
+	curves := []curve{{"train_" + of, "training", 0}, {"test_" + of, "test", 1}, {"validation_" + of, "validation", 2}}
+	for i, name := range s.told.AlsoTests() {
+		curves = append(curves, curve{"test_" + of + "/" + name, "test: " + name, figure.Color(afterOwn + i)})
+	}
+	return curves
 }
 
 // plot adds curves to a figure, and returns their numbers.
@@ -158,7 +163,7 @@ func (s *storedRun) curves() []block {
 	}
 	// A minibatch's loss may round to 0, which is no reason to give up the scale.
 	positive := slices.DeleteFunc(slices.Clone(batches.Y), func(y float64) bool { return y == 0 })
-	curves := append(splitCurves("loss"), curve{"noisy_test_loss", "test, noisy labels", 4})
+	curves := append(s.splitCurves("loss"), curve{"noisy_test_loss", "test, noisy labels", 4})
 	loss.Y.Log = needsLog(wideLoss, append(s.plot(&loss, curves...), positive)...)
 	if len(loss.Marks) == 1 {
 		batches.Style = figure.Style{}
@@ -171,7 +176,7 @@ func (s *storedRun) curves() []block {
 		Caption: "The fraction of rows that the network puts in the wrong class.",
 	}
 	noisy := s.told.LabelNoise > 0
-	errors := s.plot(&wrong, append(splitCurves("error"), curve{"clean_train_error", "training, clean labels", 3})...)
+	errors := s.plot(&wrong, append(s.splitCurves("error"), curve{"clean_train_error", "training, clean labels", 3})...)
 	if noisy {
 		wrong.Caption += " The training labels are noisy, and the test labels clean."
 		for _, t := range s.underNoise() {

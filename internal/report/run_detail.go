@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap/internal/report/figure"
+	"github.com/gengap/gengap/internal/report/wording"
 	"github.com/gengap/gengap/internal/run/detail"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/measures"
@@ -106,10 +107,27 @@ func drawDetails(run *store.Run) (all []drawnDetail) {
 			one.Key = d.value.Key
 			one.Step = d.value.Step
 			one.label(d, names)
+			one.nameHeldOutRows()
 			all = append(all, one)
 		}
 	}
 	return all
+}
+
+// nameHeldOutRows rewords the figure of a measure that was taken on held-out rows, in the place of the training rows.
+func (d drawnDetail) nameHeldOutRows() {
+	if _, rows := measures.CutOn(wording.MeasureName(d.Key)); rows == "" || d.Figure == nil {
+		return
+	}
+	reword := strings.NewReplacer("training row", "held-out row").Replace
+	f := d.Figure
+	f.Caption, f.Y.Label = reword(f.Caption), reword(f.Y.Label)
+	for i, mark := range f.Marks {
+		if points, ok := mark.(figure.Points); ok {
+			points.Label = reword(points.Label)
+			f.Marks[i] = points
+		}
+	}
 }
 
 func drawerOf(d storedDetail) detailDrawer {

@@ -124,7 +124,11 @@ func sourceOf(h store.Header) string {
 }
 
 func pathsIn(h store.Header) []string {
-	return []string{sourceOf(h), leaf[string](h.Settings, "init", "file"), leaf[string](h.Data, "options", "test_data")}
+	paths := []string{sourceOf(h), leaf[string](h.Settings, "init", "file"), leaf[string](h.Data, "options", "test_data")}
+	for _, test := range leaf[[]any](h.Running, "also_test") {
+		paths = append(paths, leaf[string](test, "source"))
+	}
+	return paths
 }
 
 // A setup is how a run was asked for.
@@ -160,6 +164,11 @@ func setupOf(h store.Header, extras settings.Extras, c censor) setup {
 	s.flags = flags
 	for _, name := range slices.Sorted(maps.Keys(flags)) {
 		for i, text := range flags[name].Texts {
+			lead := ""
+			if name == "also-test" {
+				lead = text[:strings.Index(text, "=")+1]
+				text = text[len(lead):]
+			}
 			switch isFile := strings.ContainsAny(text, `/\`) && slices.Contains(pathsIn(h), text); {
 			case isFile:
 				text = c.name(text)
@@ -169,7 +178,7 @@ func setupOf(h store.Header, extras settings.Extras, c censor) setup {
 			case name != "target" && name != "binary": // a column or a class may look like a path
 				text = c.text(text)
 			}
-			flags[name].Texts[i] = text
+			flags[name].Texts[i] = lead + text
 		}
 		s.cells[name] = flags.Cell(name)
 	}

@@ -17,13 +17,17 @@ import (
 
 // due reports whether a schedule includes an event of the current step.
 func (l *Loop) due(when hooks.Schedule, kind hooks.Kind) bool {
-	switch step := l.trainer.StepsTaken(); kind {
+	return isDue(when, kind, l.trainer.StepsTaken(), l.Training.StepsPerEpoch())
+}
+
+func isDue(when hooks.Schedule, kind hooks.Kind, step, stepsPerEpoch int) bool {
+	switch kind {
 	case hooks.Start:
 		return when.Start
 	case hooks.Step:
 		return when.Steps > 0 && step%when.Steps == 0
 	case hooks.Epoch:
-		return when.Epochs > 0 && (step/l.Training.StepsPerEpoch())%when.Epochs == 0
+		return when.Epochs > 0 && (step/stepsPerEpoch)%when.Epochs == 0
 	default:
 		return when.End
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/format/npy"
 	"github.com/gengap/gengap/internal/network"
-	"github.com/gengap/gengap/internal/run/locate"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/settings/builtin"
@@ -25,7 +24,7 @@ import (
 func StoredTypes() []any {
 	return append(builtin.Types(),
 		hooks.Measure(hooks.AtEnd()), hooks.Until{}, hooks.Plateau{}, hooks.Patience{},
-		measures.As("", nil), measures.IfApplicable(nil),
+		measures.As("", nil), measures.On("", nil), measures.IfApplicable(nil),
 	)
 }
 
@@ -39,7 +38,7 @@ func (o *Options) header() store.Header {
 		Data:       describeData(set),
 		DataHash:   set.Hash(),
 		Encoder:    string(encoder),
-		Files:      locate.OfData(set.Recipe()),
+		Files:      marksOf(set),
 		Sizes:      store.Sizes{Train: set.Train().Len(), Validation: set.Validation().Len(), Test: set.Test().Len(), Classes: set.Classes()},
 		Arithmetic: store.Arithmetic,
 		Platform:   fmt.Sprintf("%s/%s %s %s %s", runtime.GOOS, runtime.GOARCH, kernel.Active(), runtime.Version(), o.Device),

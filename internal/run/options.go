@@ -56,6 +56,7 @@ type Running struct {
 	CheckpointEvery int
 	KeepTrajectory  bool
 	Memory          int64
+	AlsoTest        []data.AlsoTest
 }
 
 // Progress converts to gengap.Progress, which describes its fields.

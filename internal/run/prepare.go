@@ -87,6 +87,9 @@ func (l *Loop) Prepare(o Options) error {
 		if err := l.checkUnseen(); err != nil {
 			return err
 		}
+		if err := l.admitAlsoTests(l.Data.AlsoTests(), l.seenBefore); err != nil {
+			return err
+		}
 		if err := l.checkTraining(); err != nil {
 			return fault.Inputf("%w", err)
 		}
@@ -128,7 +131,11 @@ func (l *Loop) registerMeasures() (needs []replay.Need, err error) {
 	// A hook may watch a key of a later hook's measure, so this needs a second pass.
 	for _, h := range l.hooks {
 		for _, key := range h.Watch {
-			if err := l.registry.Check(key); err != nil {
+			err := l.registry.Check(key)
+			if err == nil && (h.Stops || h.Converges) {
+				err = l.registry.CheckDecides(key)
+			}
+			if err != nil {
 				return nil, h.blame(err)
 			}
 			needs = append(needs, needsOf(l.registry.Windows(key), h.When)...)

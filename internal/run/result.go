@@ -114,7 +114,8 @@ func (r *Result) open(o Options) (*session, error) {
 	}
 	o.Training = r.past.Training
 	o.Folder = r.past.Folder
-	s, err := newSession(o, r.past, r.Log)
+	past := *r.past // a replay changes its Cuts
+	s, err := newSession(o, &past, r.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +137,11 @@ func (r *Result) Inspect(o Options, look func(measures.View) error) error {
 // Measure takes measures of a finished run, and adds them to its log and its folder.
 // It returns the new values and notes, also those that came before an error.
 func (r *Result) Measure(ctx context.Context, o Options, ms []measures.Measure) (values []store.Value, notes []string, err error) {
+	return r.extend(o, func(s *session) error { return s.measure(ctx, ms) })
+}
+
+// extend has some work add to the log of a finished run, while it holds the folder. It returns the new values and notes.
+func (r *Result) extend(o Options, work func(*session) error) (values []store.Value, notes []string, err error) {
 	if !r.Reason.Finished() {
 		return nil, nil, fault.Inputf("the run has not finished (it was left %s at step %d), so it cannot be measured", r.Reason, r.Steps)
 	}
@@ -151,7 +157,7 @@ func (r *Result) Measure(ctx context.Context, o Options, ms []measures.Measure) 
 		return nil, nil, err
 	}
 	before := r.Log.Len()
-	err = fault.Guard(func() error { return s.measure(ctx, ms) })
+	err = fault.Guard(func() error { return work(s) })
 	return r.Log.Between(before, r.Log.Len()), s.notes, errors.Join(err, s.close())
 }
 
@@ -184,6 +190,25 @@ func (r *Result) lockFolder() (unlock func() error, err error) {
 	return unlock, nil
 }
 
+// amendEnd changes the record of the run's end, in a folder that is held.
+func (r *Result) amendEnd(change func(*store.End)) error {
+	end, err := r.past.Folder.End()
+	if err != nil {
+		return err
+	}
+	before := *end
+	if change(end); reflect.DeepEqual(before, *end) {
+		return nil
+	}
+	return r.past.Folder.WriteEnd(*end)
+}
+
+func (s *session) noteOtherOptions(former, latest store.Value) {
+	if former.Options != latest.Options {
+		s.note("%s had been taken with other options (%s); that value stays in the history.", former.Key, former.Options)
+	}
+}
+
 // measure saves each measure as soon as it is taken, so that a later failure loses none.
 func (s *session) measure(ctx context.Context, ms []measures.Measure) error {
 	entries, needs, err := s.register(ms, hooks.AtEnd())
@@ -202,8 +227,8 @@ func (s *session) measure(ctx context.Context, ms []measures.Measure) error {
 		if err := s.registry.Retake(ctx, e); err != nil {
 			return err
 		}
-		if latest, _ := log.Latest(e.Keys[0]); had && former.Options != latest.Options {
-			s.note("%s had been taken with other options (%s); that value stays in the history.", former.Key, former.Options)
+		if latest, _ := log.Latest(e.Keys[0]); had {
+			s.noteOtherOptions(former, latest)
 		}
 		if s.Folder == "" {
 			continue

@@ -103,7 +103,7 @@ func storedRun(h store.Header, extras Extras) (*Run, error) {
 			r.stoppers = append(r.stoppers, hook)
 		}
 	}
-	r.Config.KeepTrajectory = running.KeepTrajectory // the others are about a machine, not the run
+	r.Config.KeepTrajectory, r.Config.AlsoTest = running.KeepTrajectory, running.AlsoTest // the others are about a machine, not the run
 	// The platform ends with the device, and any name but a GPU's stands for the CPU.
 	r.Config.Device, _ = parseDevice(h.Platform[strings.LastIndex(h.Platform, " ")+1:])
 	return r, nil

@@ -228,6 +228,7 @@ func (r *Run) measuringFlags() []Flag {
 				" (default the preset of that name)"},
 		{Name: "eval-every", Arg: "WHEN", Default: "epoch", value: scalar(&c.Evaluate, parseWhen), Words: []string{"epoch", "end"},
 			Help: "when to record losses and errors over all rows; WHEN is 50 (steps), epoch, 5epochs or end"},
+		r.alsoTestFlag(),
 		{Name: "keep-trajectory", value: boolean(&c.KeepTrajectory),
 			Help: "store the latest iterates in the run's folder: as many as the longest window of a measure, or else 1000"},
 		{Name: "tensorboard", value: boolean(&r.tensorBoard), hooks: []hooks.Hook{gengap.TensorBoard{}},

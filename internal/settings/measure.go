@@ -70,15 +70,26 @@ func (r *Run) measuresOf(p phrase) ([]measures.Measure, error) {
 	if !ok {
 		return nil, Unknown("measure", p.name, r.extras.requestNames())
 	}
-	var alias string
-	m, err := varied(entry.Measure, p, aliasOption(&alias))
+	var alias, rows string
+	m, err := varied(entry.Measure, p, commonOptions(&alias, &rows))
 	if alias != "" {
 		m = measures.As(alias, m)
+	}
+	if rows != "" && err == nil && entry.Kind != measures.Plain {
+		err = fmt.Errorf("%s is a %s, whose theorem is about the training rows, so it cannot be taken on others", p.name, entry.Kind)
+	}
+	if rows != "" {
+		m = measures.On(rows, m)
 	}
 	return []measures.Measure{m}, err
 }
 
 func aliasOption(alias *string) options { return options{{"as", scalar(alias, parseName)}} }
+
+// commonOptions are those that every measure of a network has.
+func commonOptions(alias, rows *string) options {
+	return append(aliasOption(alias), options{{"on", scalar(rows, parseName)}}...)
+}
 
 // takeMeasure takes the first request if that is a preset, and otherwise its first measure.
 func (r *Run) takeMeasure() string {
@@ -110,14 +121,18 @@ func (r *Run) takeMeasure() string {
 
 // measurePhrase returns the phrase that gives a measure, or "" if none does.
 func (e Extras) measurePhrase(m measures.Measure) string {
-	var alias string
+	var alias, rows string
+	if held, ok := m.(interface{ Unwrap() measures.Measure }); ok && sameType(m, measures.On("", nil)) {
+		_, rows = measures.CutOn(m.Name())
+		m = held.Unwrap()
+	}
 	if renamed, ok := m.(interface{ Unwrap() measures.Measure }); ok && sameType(m, measures.As("", nil)) {
 		alias = m.Name()
 		m = renamed.Unwrap()
 	}
 	for _, entry := range e.Entries() {
 		if sameType(entry.Measure, m) && entry.Measure.Name() == m.Name() {
-			if text := variedPhrase(m.Name(), m, entry.Measure, aliasOption(&alias)); alias == "" {
+			if text := variedPhrase(m.Name(), m, entry.Measure, commonOptions(&alias, &rows)); alias+rows == "" {
 				return text
 			}
 		}

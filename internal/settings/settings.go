@@ -138,13 +138,19 @@ func (r *Run) On(set *data.Set) (c gengap.Config, hs []hooks.Hook) {
 	if !r.given.shapeUpdate() {
 		c.Optimizer, c.Schedule = nil, nil // so that Train chooses both by the data
 	}
-	for _, request := range r.Measures {
-		hs = append(hs, hooks.Measure(request.When, request.Measures...))
-	}
+	hs = r.MeasureHooks()
 	if r.tensorBoard {
 		hs = append(hs, gengap.TensorBoard{})
 	}
 	return c, append(hs, r.stoppers...)
+}
+
+// MeasureHooks returns a hook for each --measure.
+func (r *Run) MeasureHooks() (hs []hooks.Hook) {
+	for _, request := range r.Measures {
+		hs = append(hs, hooks.Measure(request.When, request.Measures...))
+	}
+	return hs
 }
 
 // Stoppers returns those of the run's hooks that can end it.

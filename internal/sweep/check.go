@@ -100,7 +100,8 @@ func (c *checker) check(ctx context.Context, values settings.Values, dir string)
 	if err != nil {
 		return nil, err
 	}
-	set, err := c.data(ctx, data.Recipe{Source: r.Source, Options: r.Data})
+	recipe := data.Recipe{Source: r.Source, Options: r.Data}
+	set, err := c.data(ctx, recipe)
 	if err != nil {
 		return nil, err
 	}
@@ -109,6 +110,7 @@ func (c *checker) check(ctx context.Context, values settings.Values, dir string)
 	if err := t.resolve(dir); err != nil {
 		return nil, settings.InFlags(err)
 	}
+	c.sets[recipe] = t.config.Data // with any further test rows, which are then read once
 	for _, request := range r.Measures {
 		for _, m := range request.Measures {
 			plan, err := measures.PlanOf(m, t.setup)

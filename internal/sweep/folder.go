@@ -134,8 +134,15 @@ type memo struct {
 	Status   Status   `json:"status"`   // of the latest attempt, if that diverged or failed
 	Error    string   `json:"error"`
 	Seconds  float64  `json:"seconds"`
+	// Replayed has the signatures of the measures whose course a replay gave later.
+	Replayed []string `json:"replayed,omitempty"`
 	// Renamed is as in a Run.
 	Renamed map[string]string `json:"renamed,omitempty"`
+}
+
+// hasCourse reports whether the run has a measure's values at the earlier steps that it asks for, if it asks for any.
+func (m *memo) hasCourse(w wantedMeasure) bool {
+	return w.when.End || slices.Contains(m.Measures, w.signature()) || slices.Contains(m.Replayed, w.signature())
 }
 
 // noteNames records which measures are about to give, or have given, the values of their keys.

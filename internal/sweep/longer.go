@@ -79,7 +79,9 @@ func (t *trial) shorter(f Folder, sources []source) (best *shorterRun) {
 		if cmp.Or(err, headerErr) != nil || header.Arithmetic != store.Arithmetic {
 			continue
 		}
-		need, status := t.need(from.readRun(id), from.memo(id)), from.readRun(id).Status
+		trained := from.memo(id)
+		trained.Replayed = nil // a copy has only the hooks that the run was trained with
+		need, status := t.need(from.readRun(id), trained), from.readRun(id).Status
 		if need != Retrain && (status == Finished || status == Interrupted) && course.Continues(former, limit) {
 			best = &shorterRun{from.Run(id), header, from.memo(id), limit}
 		}

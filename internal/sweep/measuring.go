@@ -1,11 +1,13 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/parallel/progress"
@@ -27,14 +29,24 @@ func (m *Measuring) values(e entry) settings.Values {
 		f, _ := settings.Find(name) // Parse refuses one that is not known
 		return f.Group == settings.Stopping || name == "measure" || name == "keep-trajectory"
 	})
-	return merged(values, m.Given)
+	return m.over(values)
 }
 
-func (m *Measuring) lacking(t *trial, r Run) []wantedMeasure {
-	if m.Again {
-		return slices.Clone(t.wants)
+// over returns a run's values with the given ones. Further test rows join the run's own, and replace those of their names.
+func (m *Measuring) over(values settings.Values) settings.Values {
+	both, given := merged(values, m.Given), m.Given["also-test"].Texts
+	if len(given) > 0 {
+		own := slices.DeleteFunc(slices.Clone(values["also-test"].Texts), func(text string) bool {
+			name, _, _ := strings.Cut(text, "=")
+			return slices.ContainsFunc(given, func(other string) bool { return strings.HasPrefix(other, name+"=") })
+		})
+		both["also-test"] = settings.Value{Texts: append(own, given...)}
 	}
-	return t.lacking(r)
+	return both
+}
+
+func (m *Measuring) lacking(t *trial, r Run, known memo) []wantedMeasure {
+	return slices.DeleteFunc(slices.Clone(t.wants), func(w wantedMeasure) bool { return !m.Again && w.takenOf(r) && known.hasCourse(w) })
 }
 
 // PrepareMeasuring is Prepare for measures of the finished runs in a folder.
@@ -51,6 +63,12 @@ func PrepareMeasuring(ctx context.Context, f Folder, program Program, only Measu
 		}
 		only.Given = merged(only.Given, settings.Values{"data": {Texts: []string{path}}})
 	}
+	if tests, given := only.Given["also-test"]; given {
+		only.Given = merged(only.Given, settings.Values{"also-test": withSources(tests, func(path string) string {
+			full, _ := filepath.Abs(path) // without a working folder, it is found missing later
+			return cmp.Or(full, path)
+		})})
+	}
 	finished := 0
 	for i, e := range m.Runs {
 		if err := ctx.Err(); err != nil {
@@ -66,7 +84,7 @@ func PrepareMeasuring(ctx context.Context, f Folder, program Program, only Measu
 		if err != nil {
 			return nil, p.blame(e.values(), err)
 		}
-		if len(only.lacking(t, r)) > 0 {
+		if len(only.lacking(t, r, f.memo(e.ID)))+len(t.untested(r)) > 0 {
 			p.add(e.ID, merged(e.values(), only.Given), t, Measure)
 		}
 	}

@@ -38,7 +38,21 @@ func (p places) rebased(values settings.Values) settings.Values {
 			paths[flag] = settings.Value{Texts: []string{p.locate(text)}}
 		}
 	}
+	if tests := values["also-test"]; len(tests.Texts) > 0 {
+		paths["also-test"] = withSources(tests, p.locate)
+	}
 	return merged(values, paths)
+}
+
+// withSources changes each path in the values of --also-test.
+func withSources(tests settings.Value, change func(path string) string) settings.Value {
+	tests.Texts = slices.Clone(tests.Texts)
+	for i, text := range tests.Texts {
+		if name, source, _ := strings.Cut(text, "="); source != "" && !isNamedSet(source) {
+			tests.Texts[i] = name + "=" + change(source)
+		}
+	}
+	return tests
 }
 
 func (p places) locate(text string) string {

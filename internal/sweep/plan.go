@@ -13,8 +13,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/parallel/progress"
+	"github.com/gengap/gengap/internal/run/observe"
 	"github.com/gengap/gengap/internal/run/store/migrate"
 	"github.com/gengap/gengap/internal/settings"
 )
@@ -266,7 +268,7 @@ func (p *Plan) GPUs() (most int) {
 // need compares a trial with what its folder holds. A run that diverged would do so again; one that failed may not.
 func (t *trial) need(r Run, m memo) Need {
 	signatures := t.signatures()
-	lacksCourse := slices.ContainsFunc(t.wants, func(w wantedMeasure) bool { return !w.when.End && !slices.Contains(m.Measures, w.signature()) })
+	lacksCourse := slices.ContainsFunc(t.wants, func(w wantedMeasure) bool { return !m.hasCourse(w) })
 	lostMeasure := slices.ContainsFunc(m.Measures, func(s string) bool { return !slices.Contains(signatures, s) })
 	switch {
 	case !exists(r.Dir):
@@ -277,7 +279,7 @@ func (t *trial) need(r Run, m memo) Need {
 		return Retrain
 	case r.Status != Finished:
 		return Resume
-	case len(t.lacking(r)) > 0 || r.Reason != "":
+	case len(t.lacking(r))+len(t.untested(r)) > 0 || r.Reason != "":
 		return Measure
 	}
 	return Nothing
@@ -293,11 +295,22 @@ func (t *trial) signatures() (all []string) {
 // lacking returns the measures that a finished run has not taken, or last took with other options. A name that as= has
 // given to another measure since counts as not taken.
 func (t *trial) lacking(r Run) []wantedMeasure {
-	return slices.DeleteFunc(slices.Clone(t.wants), func(w wantedMeasure) bool {
-		return !slices.ContainsFunc(w.Keys, func(key string) bool {
-			_, ok := r.Values[key]
-			return !ok || r.Variant(key) != w.variant()
-		})
+	return slices.DeleteFunc(slices.Clone(t.wants), func(w wantedMeasure) bool { return w.takenOf(r) })
+}
+
+func (w wantedMeasure) takenOf(r Run) bool {
+	return !slices.ContainsFunc(w.Keys, func(key string) bool {
+		_, ok := r.Values[key]
+		return !ok || r.Variant(key) != w.variant()
+	})
+}
+
+// untested returns the further test rows that a finished run has no score on, or had one on when they were other rows.
+func (t *trial) untested(r Run) []data.AlsoTest {
+	set := t.config.Data
+	return slices.DeleteFunc(set.AlsoTests(), func(a data.AlsoTest) bool {
+		options, _ := observe.AlsoTestOptions(set, a) // they have been checked
+		return r.Values[observe.AlsoTestKeys(set, a.Name)[0]].Options == options
 	})
 }
 

@@ -12,11 +12,12 @@ import (
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/cuda"
+	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/files/atomicfile"
 	"github.com/gengap/gengap/internal/files/filelock"
+	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/settings"
-	"github.com/gengap/gengap/measures"
 )
 
 // A Worker does runs of a folder, one at a time. Workers share nothing but that folder, and any
@@ -129,7 +130,11 @@ func (a *attempt) complete(ctx context.Context, e entry) (err error) {
 	if err != nil {
 		return err
 	}
-	return a.measure(ctx, a.lacking(a.Folder.readRun(id)))
+	wants := a.lacking(a.Folder.readRun(id))
+	for i := range wants {
+		wants[i].when = hooks.AtEnd() // it has their course by now
+	}
+	return a.measure(ctx, wants)
 }
 
 func (a *attempt) measureOnly(ctx context.Context, e entry, only *Measuring) (err error) {
@@ -139,7 +144,7 @@ func (a *attempt) measureOnly(ctx context.Context, e entry, only *Measuring) (er
 		return err
 	}
 	a.device = values.Cell("device")
-	return a.measure(ctx, only.lacking(a.trial, r))
+	return a.measure(ctx, only.lacking(a.trial, r, a.memo))
 }
 
 // setAside keeps the run's former folder, which may hold values that were asked for by hand, and files of the user's.
@@ -162,7 +167,7 @@ func (a *attempt) opener() gengap.Opener {
 func (a *attempt) train(ctx context.Context) (err error) {
 	c, hs := a.config, a.hooks
 	if missing := a.Folder.Run(a.id).CheckFormat(); missing != nil {
-		a.memo.Measures, a.memo.Renamed = a.signatures(), nil
+		a.memo.Measures, a.memo.Replayed, a.memo.Renamed = a.signatures(), nil, nil
 		a.memo.noteNames(a.wants)
 	} else if c, hs, err = a.opener().Settings(ctx, a.dir()); err != nil {
 		return err
@@ -177,22 +182,32 @@ func (a *attempt) train(ctx context.Context) (err error) {
 
 func (a *attempt) measure(ctx context.Context, wants []wantedMeasure) error {
 	a.finished = true
-	if len(wants) == 0 {
+	untested := a.untested(a.Folder.readRun(a.id))
+	if len(wants)+len(untested) == 0 {
 		return nil
 	}
 	res, err := a.opener().Open(ctx, a.dir())
 	if err != nil {
 		return err
 	}
-	var ms []measures.Measure
-	for _, w := range wants {
-		ms = append(ms, w.measure)
-	}
 	res.Config = a.adjust(res.Config)
-	taken, err := res.Measure(ctx, ms...)
-	a.memo.noteNames(slices.DeleteFunc(wants, func(w wantedMeasure) bool {
+	if _, err := res.AlsoTest(ctx, untested...); err != nil {
+		return err
+	}
+	var hs []hooks.Hook
+	for _, w := range wants {
+		hs = append(hs, hooks.Measure(w.when, w.measure))
+	}
+	taken, err := res.Replay(ctx, hs...)
+	wants = slices.DeleteFunc(wants, func(w wantedMeasure) bool {
 		return !slices.ContainsFunc(taken, func(r gengap.Record) bool { return r.Key == w.Keys[0] })
-	}))
+	})
+	a.memo.noteNames(wants)
+	for _, w := range wants {
+		if err == nil && !a.memo.hasCourse(w) {
+			a.memo.Replayed = append(a.memo.Replayed, w.signature())
+		}
+	}
 	return err
 }
 
@@ -203,6 +218,7 @@ func (a *attempt) adjust(c gengap.Config) gengap.Config {
 	c.Progress = a.Progress
 	c.Threads = cmp.Or(now.Threads, a.Threads)
 	c.Memory = now.Memory
+	c.AlsoTest = run.Joined(c.AlsoTest, now.AlsoTest)
 	c.CheckpointEvery = now.CheckpointEvery
 	c.KeepTrajectory = c.KeepTrajectory || now.KeepTrajectory
 	c.Device = now.Device

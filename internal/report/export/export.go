@@ -60,6 +60,7 @@ func Metrics() []string {
 type Request struct {
 	What, Path string
 
+	Step   *int // of the network, if not the result's
 	Window int
 	Metric measures.Metric
 	Rows   measures.Count
@@ -90,6 +91,8 @@ func (r Request) kind() (Kind, error) {
 		}
 	}
 	switch {
+	case r.Step != nil && slices.Contains([]string{"init", "data", "metrics", TensorBoard}, k.Name):
+		return k, fault.Inputf("--step has no effect on the export %s", k.Name)
 	case r.Pick != nil && r.Rows != 0:
 		return k, fault.Inputf("give either --rows or --pick")
 	case r.Metric != "" && !slices.Contains(Metrics(), string(r.Metric)):
@@ -129,7 +132,12 @@ func Write(ctx context.Context, run *gengap.Result, r Request) (written Written,
 	}
 	atomicfile.RemovePartials(r.Path)
 	j := &job{Request: r, run: run}
-	if !run.Reason.Finished() {
+	if r.Step != nil {
+		if run, err = run.At(ctx, *r.Step); err != nil {
+			return written, err
+		}
+		j.run = run
+	} else if !run.Reason.Finished() {
 		j.note("The run did not finish (%s at step %d); its latest checkpoint is of step %d.", run.Reason, run.Steps, run.Step)
 	}
 	err = run.Inspect(func(v measures.View) error {

@@ -83,7 +83,7 @@ func IsOwn(key string) bool { return store.IsOwn(key) }
 
 // IsRate reports whether a key is an error rate of the run itself, or a gap between two.
 func IsRate(key string, classifies bool) bool {
-	return store.IsOwn(key) && (strings.HasSuffix(key, "_error") || key == "gap" && classifies)
+	return store.IsOwn(key) && (strings.HasSuffix(MeasureName(key), "_error") || key == "gap" && classifies)
 }
 
 // Written gives an error rate as a percentage, R² to four decimals, and anything else as a figure.
@@ -91,7 +91,7 @@ func (r Run) Written(v gengap.Record) string {
 	switch {
 	case IsRate(v.Key, r.Classes != 0):
 		return Percent(v)
-	case (v.Key == "test_r2" || v.Key == "baseline_r2") && v.Undefined == "" && v.Number > -10:
+	case (MeasureName(v.Key) == "test_r2" || v.Key == "baseline_r2") && v.Undefined == "" && v.Number > -10:
 		return fmt.Sprintf("%.4f", math.Round(1e4*v.Number)/1e4+0) // adding 0 drops the sign of −0
 	}
 	return Figure(v)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -224,10 +225,11 @@ func (r Run) Scores() ScoreTable {
 		t.Columns, suffixes = []string{"loss", "RMSE", "R²"}, []string{"_loss", "_rmse", "_r2"}
 	}
 	add := func(name, prefix string, rows int, remark string) {
+		prefix, also, _ := strings.Cut(prefix, "/")
 		line := ScoreLine{name, rows, make([]gengap.Record, len(suffixes)), remark}
 		known := false
 		for i, suffix := range suffixes {
-			if v := r.Score(prefix + suffix); v.Undefined == "" || r.Has(v.Key) {
+			if v := r.Score(strings.TrimSuffix(prefix+suffix+"/"+also, "/")); v.Undefined == "" || r.Has(v.Key) {
 				line.Scores[i], known = v, known || v.Undefined == "" || rows > 0
 			}
 		}
@@ -247,7 +249,22 @@ func (r Run) Scores() ScoreTable {
 	add("validation", "validation", r.ValidationRows, clean)
 	add("test", "test", r.TestRows, clean)
 	add("baseline", "baseline", r.TestRows, "always "+r.BaselineAnswer())
+	for _, name := range r.AlsoTests() {
+		var rows int
+		_, _ = fmt.Sscanf(r.Value("test_loss/"+name).Options, "rows=%d", &rows) // or they are not known
+		add(name, "test/"+name, rows, "more test rows")
+	}
 	return t
+}
+
+// AlsoTests returns the names of the further test rows that the run was scored on.
+func (r Run) AlsoTests() (names []string) {
+	for _, v := range r.Values {
+		if name, ok := strings.CutPrefix(v.Key, "test_loss/"); ok {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // BaselineAnswer says what the baseline answers for every row.

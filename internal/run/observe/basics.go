@@ -17,6 +17,15 @@ import (
 
 // BasicKeys returns the keys that every run on a set records each time it is evaluated.
 func BasicKeys(set *data.Set) []string {
+	keys := ownKeys(set)
+	for _, a := range set.AlsoTests() {
+		keys = append(keys, AlsoTestKeys(set, a.Name)...)
+	}
+	return keys
+}
+
+// ownKeys returns those of the set's own splits.
+func ownKeys(set *data.Set) []string {
 	keys, validated := []string{"train_loss", "test_loss"}, set.Validation().Len() > 0
 	if validated {
 		keys = append(keys, "validation_loss")

@@ -38,7 +38,7 @@ func (v View) Initial() measures.View {
 	} else if start.now.Weights == nil {
 		start.Show(0, v.snapshot.Recorder.Past.Start().Values)
 	}
-	return start.For(v.owner)
+	return v.of(start)
 }
 
 // checkPast returns an error if no trajectory leads to the snapshot.
@@ -78,7 +78,7 @@ func (v View) Revisit(ctx context.Context, size int, visit func(measures.View) e
 	earlier := v.snapshot.siblingIn(&v.snapshot.earlier)
 	return v.snapshot.Recorder.Revisit(ctx, size, end, func(step int, values network.Values) error {
 		earlier.Show(step, values)
-		return visit(earlier.For(v.owner))
+		return visit(v.of(earlier))
 	})
 }
 
@@ -94,7 +94,7 @@ func (v View) Iterates(ctx context.Context, size int, visit func(step int, theta
 
 func (v View) Distances(ctx context.Context, w measures.Window) (*mat.SymDense, error) {
 	end, err := v.snapshot.end()
-	if err != nil {
+	if err = cmp.Or(v.checkTrainingRows(), err); err != nil {
 		return nil, err
 	}
 	w = v.snapshot.Recorder.Canonical(w)

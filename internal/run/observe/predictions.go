@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"strings"
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault/limit"
@@ -35,7 +36,7 @@ func (r *Registry) scoresOf(ctx context.Context, split string, rows *data.Rows) 
 	if classes := r.snapshot.Recorder.Data.Classes(); classes > 0 {
 		s.predictions = network.Classes(values[1], classes)
 	}
-	if split == "test" {
+	if strings.HasPrefix(split, "test") {
 		s.outputs = values[1]
 	}
 	r.scores[split] = s

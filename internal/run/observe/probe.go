@@ -92,5 +92,5 @@ func (v View) With(theta []float32) (measures.View, error) {
 	}
 	params.CopyFromTorch(s.now.Weights, theta)
 	s.Show(v.Step(), network.Values{Weights: s.now.Weights, Statistics: v.snapshot.Now().Statistics})
-	return s.For(v.owner), nil
+	return v.of(s), nil
 }

@@ -49,7 +49,10 @@ func (s *Snapshot) admit(rows *data.Rows) bool {
 	case own.Test(), shown.Test():
 		s.reads.note(measures.TestRows)
 	default:
-		return false
+		if !own.IsAlsoTested(rows) {
+			return false
+		}
+		s.reads.note(measures.TestRows)
 	}
 	return true
 }

@@ -32,6 +32,7 @@ type Registry struct {
 	reads    measures.Split    // the held-out rows that the hook being called has read
 
 	targetUnits func() []float64
+	alsoOptions map[string]string // by the name of further test rows, once they have been read
 }
 
 // An Entry is a measure that has been checked.
@@ -46,7 +47,7 @@ type Entry struct {
 func NewRegistry(snapshot *Snapshot, log *store.Log) *Registry {
 	set := snapshot.Recorder.Data
 	return &Registry{
-		Log: log, snapshot: snapshot, basics: BasicKeys(set), scores: map[string]scores{},
+		Log: log, snapshot: snapshot, basics: BasicKeys(set), scores: map[string]scores{}, alsoOptions: map[string]string{},
 		targetUnits: sync.OnceValue(func() []float64 { return set.Encoder().TargetUnits() }),
 	}
 }
@@ -152,6 +153,9 @@ func (r *Registry) Value(ctx context.Context, key string) (measures.Value, error
 		return store.Public(r.Log.BatchLoss(r.step())), nil
 	case !slices.Contains(r.basics, key):
 		err = r.Check(key)
+	case store.AlsoTestOf(key) != "":
+		err = r.AlsoTest(ctx, store.AlsoTestOf(key))
+		options = r.alsoOptions[store.AlsoTestOf(key)]
 	default:
 		options = r.basicOptions(key)
 		if _, taken := r.current(key, options); !taken {
@@ -209,12 +213,15 @@ func (r *Registry) Retake(ctx context.Context, e *Entry) error {
 	if err != nil {
 		return fmt.Errorf("measure %s: %w", name, err)
 	}
+	values = slices.Clone(values)
+	if e.On != "" {
+		markHeldOut(values, e.On, reads != "")
+	}
 	for _, key := range e.Keys {
 		if !slices.ContainsFunc(values, func(v measures.Value) bool { return v.Key == key }) {
 			r.Log.Add(r.step(), e.options, measures.Value{Key: key, Undefined: missing, Reads: reads})
 		}
 	}
-	values = slices.Clone(values)
 	for i := range values {
 		values[i].Reads = values[i].Reads.With(reads)
 	}

@@ -33,7 +33,7 @@ func (v View) Retrain(ctx context.Context, r measures.Retraining) (measures.View
 
 // otherPast returns the options and the start of a retraining.
 func (v View) otherPast(r measures.Retraining) (_ *replay.Past, err error) {
-	if err := v.snapshot.checkTrained(); err != nil {
+	if err := cmp.Or(v.checkTrainingRows(), v.snapshot.checkTrained()); err != nil {
 		return nil, err
 	}
 	if r.Steps < 0 {
@@ -83,7 +83,7 @@ func (v View) train(ctx context.Context, past *replay.Past, steps int, after fun
 }
 
 func (v View) Updates(ctx context.Context, visit func(measures.Update) error) error {
-	if err := cmp.Or(v.snapshot.checkPast(), v.snapshot.Recorder.Past.Training.Runnable()); err != nil {
+	if err := cmp.Or(v.checkTrainingRows(), v.snapshot.checkPast(), v.snapshot.Recorder.Past.Training.Runnable()); err != nil {
 		return err
 	}
 	gradient := make([]float32, v.snapshot.network().Params.Size())

@@ -18,7 +18,7 @@ import (
 )
 
 func (v View) Sample(n measures.Count) measures.Rows {
-	set := v.snapshot.Recorder.Data
+	set := v.data()
 	return measures.Rows{From: set.Train(), Index: replay.Sample(set, cmp.Or(n, measures.DefaultRows))}
 }
 

@@ -25,6 +25,7 @@ type View struct {
 	sealed.Marker
 	snapshot *Snapshot
 	owner    string
+	heldOut  *data.Set // if set, its rows stand in for the training rows
 }
 
 var _ measures.View = View{}
@@ -35,7 +36,7 @@ func (s *Snapshot) For(owner string) View { return View{snapshot: s, owner: owne
 func (v View) Setup() measures.Setup {
 	n, r := v.snapshot.network(), v.snapshot.Recorder
 	setup := measures.Setup{
-		Data: v.snapshot.reads.set, Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
+		Data: v.data(), Memory: r.Memory, Params: n.Params.Size(), FirstOrderOnly: n.FirstOrderOnly,
 		Multiplications: n.Multiplications * float64(n.ViewCount()), Views: n.ViewCount(),
 		Optimizer: optimiser(r.Past.Training, 1, nil), Imported: r.Past.Imported, Watched: slices.Clone(v.snapshot.States.Watched),
 		StartSawData: v.snapshot.Start.SawData, AdversarialStart: v.snapshot.Start.Adversarial, WhitenedStart: v.snapshot.Start.Whitened,

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/network"
@@ -123,14 +122,14 @@ func (p *Past) before(step int) (trainer.State, error) {
 // A Visitor is called with an iterate, which is valid until it returns.
 type Visitor func(step int, v network.Values) error
 
-// A liveVisitor is a Visitor of iterates that stay on the device.
-type liveVisitor func(step int, s network.Storage) error
+// A LiveVisitor is a Visitor of iterates that stay on the device.
+type LiveVisitor func(step int, s network.Storage) error
 
 // Walk visits the iterates from step first to the given one. It fails with
 // ErrReplay, afterwards, unless it arrives at exactly that one's values.
 func (r *Recorder) Walk(ctx context.Context, first int, last trainer.State, visit Visitor) error {
 	var values network.Values
-	return r.walk(ctx, first, last, func(step int, s network.Storage) error {
+	return r.WalkLive(ctx, first, last, func(step int, s network.Storage) error {
 		s.ReadInto(&values)
 		if r.Device.Err() != nil {
 			return r.Device.Err()
@@ -139,14 +138,15 @@ func (r *Recorder) Walk(ctx context.Context, first int, last trainer.State, visi
 	})
 }
 
-func (r *Recorder) walk(ctx context.Context, first int, last trainer.State, visit liveVisitor) error {
+// WalkLive is Walk for iterates that stay on the device.
+func (r *Recorder) WalkLive(ctx context.Context, first int, last trainer.State, visit LiveVisitor) error {
 	walk := r.replay
 	if r.Past.Kept.Holds(first, last.Step) {
 		walk = r.readKept
 	}
 	return walk(ctx, first, last.Step, func(step int, s network.Storage) error {
 		if step == last.Step {
-			if v := s.Read(); !slices.Equal(v.Weights, last.Weights) || !slices.Equal(v.Statistics, last.Statistics) {
+			if !Same(s.Read(), last.Values) {
 				return cmp.Or(r.Device.Err(), r.Past.Missed())
 			}
 		}
@@ -162,7 +162,7 @@ func (p *Past) kept(step int) (network.Values, error) {
 }
 
 // readKept visits iterates from the stored trajectory. It falls back on a replay where the file is damaged or missing.
-func (r *Recorder) readKept(ctx context.Context, first, last int, visit liveVisitor) error {
+func (r *Recorder) readKept(ctx context.Context, first, last int, visit LiveVisitor) error {
 	p := r.Past
 	storage, err := p.Training.Network.NewStorage(r.Device)
 	for step := first; step <= last && err == nil; step++ {
@@ -185,27 +185,8 @@ func (r *Recorder) readKept(ctx context.Context, first, last int, visit liveVisi
 	return err
 }
 
-func (r *Recorder) replay(ctx context.Context, first, last int, visit liveVisitor) error {
-	start, err := r.Past.before(first)
-	if err = cmp.Or(r.Past.Training.Runnable(), err); err != nil {
-		return err
-	}
-	t, err := trainer.New(r.Device, r.Past.Training)
-	if err != nil {
-		return err
-	}
-	t.Load(start)
-	for {
-		r.report(t.StepsTaken()-start.Step, last-start.Step)
-		if t.StepsTaken() >= first {
-			if err := visit(t.StepsTaken(), t.Storage()); err != nil || t.StepsTaken() == last {
-				return err
-			}
-		}
-		if _, err := t.Step(); err != nil || ctx.Err() != nil {
-			return errors.Join(err, ctx.Err())
-		}
-	}
+func (r *Recorder) replay(ctx context.Context, first, last int, visit LiveVisitor) error {
+	return r.Retrace(ctx, first, last, nil, func(t *trainer.Trainer) error { return visit(t.StepsTaken(), t.Storage()) })
 }
 
 func (r *Recorder) report(done, total int) {

@@ -163,7 +163,7 @@ func (r *Recorder) vector(ctx context.Context, t *track, v network.Storage) (net
 
 // Refill replays from step first up to a state, into the windows still to be read.
 func (r *Recorder) Refill(ctx context.Context, first int, now trainer.State) error {
-	return r.walk(ctx, first, now, func(step int, v network.Storage) error { return r.put(ctx, r.tracks, now.Step, step, v) })
+	return r.WalkLive(ctx, first, now, func(step int, v network.Storage) error { return r.put(ctx, r.tracks, now.Step, step, v) })
 }
 
 func (t *track) holds(first, last int) bool { return t.ring != nil && t.ring.Holds(first, last) }
@@ -187,7 +187,7 @@ func (r *Recorder) ring(ctx context.Context, w measures.Window, now trainer.Stat
 			earliest = min(earliest, from)
 		}
 	}
-	err = r.walk(ctx, earliest, now, func(step int, v network.Storage) error {
+	err = r.WalkLive(ctx, earliest, now, func(step int, v network.Storage) error {
 		if step >= min(first, r.first(wanted, now.Step)) {
 			if err := r.add(ctx, wanted, step, v); err != nil {
 				return err

@@ -93,6 +93,19 @@ func (r Rows) check(file string, set *data.Set, test, validation Rows) error {
 		file, strings.Join(overlaps, " and "), set.Name(), r.wayOut(test.split))
 }
 
+// Among counts the rows among a set's further test rows, leaving out those that the set itself trains on.
+func (r Rows) Among(set *data.Set, tested data.AlsoTested) int {
+	if len(r.hashes) == 0 {
+		return 0
+	}
+	own := Rows{}.With(set)
+	others := slices.DeleteFunc(Rows{}.adding(set.AlsoFingerprints(tested)).hashes, func(hash uint64) bool {
+		_, found := slices.BinarySearch(own.hashes, hash)
+		return found
+	})
+	return r.shared(Rows{hashes: others})
+}
+
 func (r Rows) shared(other Rows) (n int) {
 	for _, hash := range other.hashes {
 		if _, found := slices.BinarySearch(r.hashes, hash); found {

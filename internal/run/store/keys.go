@@ -1,6 +1,9 @@
 package store
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Keys that the run records itself.
 const (
@@ -18,7 +21,15 @@ var OwnKeys = []string{
 }
 
 // IsOwn reports whether a key is of the run itself, and not of a measure or a hook.
-func IsOwn(key string) bool { return slices.Contains(OwnKeys, key) }
+func IsOwn(key string) bool { return slices.Contains(OwnKeys, key) || AlsoTestOf(key) != "" }
+
+// AlsoTestOf returns the name of the further test rows that a key is a score on, or "".
+func AlsoTestOf(key string) string {
+	if score, name, _ := strings.Cut(key, "/"); strings.HasPrefix(score, "test_") && slices.Contains(OwnKeys, score) {
+		return name
+	}
+	return ""
+}
 
 // fittedBelow is the fraction of the best constant's error that a network must get below on its training rows.
 const fittedBelow = 0.9

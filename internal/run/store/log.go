@@ -98,7 +98,9 @@ func (l *Log) Size() int64 { return l.savedBytes }
 const segmentLength = 1 << 14
 
 // Save appends what is new to the folder's log, and replaces its details.
-func (l *Log) Save(f Folder) (err error) {
+func (l *Log) Save(f Folder) error { return l.save(f, segmentLength) }
+
+func (l *Log) save(f Folder, segmentLength int) (err error) {
 	if err := l.saveDetails(f); err != nil {
 		return err
 	}
