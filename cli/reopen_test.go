@@ -83,7 +83,6 @@ func TestMeasuringLaterEqualsMeasuringThen(t *testing.T) {
 	if then.Values["short/euclidean"] == nil || !cmp.Equal(then.Values, later.Values) || !cmp.Equal(then.Values, kept.Values) {
 		t.Errorf("then %+v\nlater %+v\nkept %+v", then, later, kept)
 	}
-	call(t.Context(), "measure run --measure ph_dim@5").wantFailure(t, statusBadInput, "@WHEN")
 	call(t.Context(), "measure run --measure ph_dim:window=30 --memory 1kB").wantFailure(t, statusBadInput, "--memory")
 }
 

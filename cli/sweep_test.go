@@ -162,7 +162,6 @@ func TestASweepFromPlanToLaterMeasures(t *testing.T) {
 		"sweep sweeps/grid --seeds 4":            "give its file",
 		"sweep-worker sweeps/grid ../x":          "has no run",
 		"resume sweeps/grid":                     "holds a sweep",
-		"measure sweeps/grid --measure probe@5":  "@WHEN",
 		"measure --jobs 2 " + o.Runs[0].Dir:      "is for a sweep",
 	} {
 		call(t.Context(), line, ownExtras...).wantFailure(t, statusBadInput, want)

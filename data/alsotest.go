@@ -146,7 +146,7 @@ func (s *Set) encodeAlsoTest(a AlsoTest) (*Encoded, error) {
 	encoder := s.Encoder()
 	encoder.encoding.Figure = nil // test pictures are taken as they are, like those that are trained on
 	switch {
-	case a.Set != nil && (a.Set.read == nil || a.Set.read.earlier != nil):
+	case a.Set != nil && (a.Set.read == nil || a.Set.read.isDerived()):
 		return nil, errors.New("their Set must hold raw rows, and not another set's or normalised ones")
 	case a.Set != nil:
 		return encoder.readCorpus(a.Set.read)
@@ -234,7 +234,7 @@ func (s *Set) HeldOut(name string) (*Set, error) {
 // AlsoFingerprints is [Set.Fingerprints] for further test rows.
 func (s *Set) AlsoFingerprints(t AlsoTested) []uint64 {
 	raw := &Rows{inputs: t.inputs, scaling: fitScaling(s.corpus, s.corpus.inputs.pick(nil), Options{Unscaled: true})}
-	if s.corpus.earlier != nil { // the rows have been through its steps, and are no longer of the corpus's type
+	if s.corpus.isDerived() { // the rows have been through the earlier steps
 		raw.scaling = newScaling([]affine{{Spread: 1}}, []int{1, s.Features()}, t.inputs)
 	}
 	hashes := hashRows(raw, s.Features())

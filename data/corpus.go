@@ -51,6 +51,9 @@ func (c *corpus) interpret(target string, task Task) (*corpus, error) {
 	return c, nil
 }
 
+// isDerived reports whether the inputs were normalised or taken from another set, and so are not raw.
+func (c *corpus) isDerived() bool { return c.earlier != nil && len(c.earlier.Steps) > 0 }
+
 func (c *corpus) task() Task {
 	if c.classes == nil {
 		return Regress

@@ -189,7 +189,7 @@ func (s *storedRun) curves() []block {
 		Name: "rmse", Title: "Test RMSE", X: stepAxis, Y: figure.Axis{Label: "RMSE", Include: []float64{0}},
 		Caption: "The root mean squared error on the test rows, in the source's units.",
 	}
-	s.markBaseline(&rmse, "baseline_rmse", s.plot(&rmse, curve{"test_rmse", "test", 1}))
+	s.markBaseline(&rmse, "baseline_rmse", s.plot(&rmse, s.splitCurves("rmse")...))
 
 	gap := figure.Figure{
 		Name: "gap", Title: "Generalization gap", X: stepAxis, Y: figure.Axis{Label: "gap", Percent: s.told.Classes != 0, Include: []float64{0}},
