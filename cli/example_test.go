@@ -46,5 +46,6 @@ func ExampleMain() {
 	//
 	// Options
 	//   below  the size under which a parameter counts as zero (default 0.01)
+	//   on     take it on held-out rows: validation, test, or a name given to --also-test
 	//   as     another name for its keys, so that it can be computed twice with different options
 }

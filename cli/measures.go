@@ -123,7 +123,7 @@ func (a *app) explainMeasure(name string) error {
 		options = append(options, definition{o.Name, o.Help})
 	}
 	if e.Kind == measures.Plain {
-		options = append(options, definition{"on", "if it reads rows, take it on held-out ones: validation, test, or a name given to --also-test"})
+		options = append(options, definition{"on", "take it on held-out rows: validation, test, or a name given to --also-test"})
 	}
 	a.out.heading("Options")
 	a.out.definitions(append(options, definition{"as", "another name for its keys, so that it can be computed twice with different options"}))
