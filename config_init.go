@@ -31,7 +31,7 @@ type Init struct {
 	// It is for convolutions of odd size, and dense layers that read a flat row.
 	Identity bool
 	// File gives the weights and batch statistics instead: it is a finished run's folder, or a file as for
-	// [Import]. A run also gives its Model, if the Config has none.
+	// [Import]. A run or an ONNX file also gives its Model, if the Config has none.
 	File string
 	// Order lists the file's layers, as [Trained] does, with commas between them.
 	Order string

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/onnx"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/store"
@@ -19,17 +20,21 @@ func (c Config) prepare() (Config, *network.Network, error) {
 	if c.Data == nil || c.Data.Train() == nil {
 		return c, nil, fault.Inputf("the config has no Data")
 	}
-	if c.Model == nil && run.IsFolder(c.Init.File) {
-		var err error
-		if c.Model, err = run.GivenModel(c.Init.File, knownTypes(nil)); err != nil {
-			return c, nil, err
-		}
+	var err error
+	switch {
+	case c.Model != nil:
+	case run.IsFolder(c.Init.File):
+		c.Model, err = run.GivenModel(c.Init.File, knownTypes(nil))
+	case onnx.Is(c.Init.File):
+		c.Model, err = run.ONNXModel(c.Init.File, c.Data)
+	}
+	if err != nil {
+		return c, nil, err
 	}
 	c = c.withDefaults()
 	if err := fault.Guard(c.check); err != nil {
 		return c, nil, fault.Inputf("%w", err)
 	}
-	var err error
 	if c.Data, err = c.Data.WithAlsoTests(c.AlsoTest...); err != nil {
 		return c, nil, err
 	}

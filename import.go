@@ -6,6 +6,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/onnx"
 	"github.com/gengap/gengap/internal/format/weights/given"
 	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/store"
@@ -15,6 +16,7 @@ import (
 type Trained struct {
 	// Weights is a file of its state_dict, under any names: a .safetensors file, or one of torch.save,
 	// which may be a checkpoint that holds the state_dict. Nothing in the file is run.
+	// Or it is an .onnx file, which also gives the model, so that the Config must have none.
 	Weights string
 	// Order lists the file's layers or tensors in the order in which they are applied.
 	// It is needed for layers of one shape whose names differ in more than numbers, if the file keeps no order.
@@ -59,6 +61,14 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 	from, err := t.origin(c.Data)
 	if err != nil {
 		return nil, err
+	}
+	if onnx.Is(t.Weights) {
+		if c.Model != nil {
+			return nil, fault.Inputf("an ONNX file has its own model, and takes no other")
+		}
+		if c.Model, err = from.ReadONNX(); err != nil {
+			return nil, err
+		}
 	}
 	if c.Data, err = run.Inputs(&from.Imported).Apply(from.Source); err != nil {
 		return nil, err

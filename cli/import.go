@@ -20,6 +20,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
 	"github.com/gengap/gengap/internal/fault/limit"
+	"github.com/gengap/gengap/internal/format/onnx"
 	textformat "github.com/gengap/gengap/internal/format/text"
 	"github.com/gengap/gengap/internal/settings"
 )
@@ -35,13 +36,14 @@ func (a *app) importCommand() *cobra.Command {
 			"shape and order, and a note says how. The data is not standardised: images lie in [0, 1], as after ToTensor. " +
 			"--data also takes a .safetensors file with train_x, train_y, test_x and test_y.",
 		Example: `gengap import --model mlp:256 --weights mlp.pt --data mnist --out runs/mlp
+gengap import --weights net.onnx --data cifar10
 gengap import --model mlp:256 --weights final.pt --init start.pt --checkpoints 'epoch-*.pt' --data mnist
 gengap import --model cnn:32,64/128 --batch-norm --weights cnn.safetensors --data mnist --mean 0.1307 --deviation 0.3081
 gengap import --model mlp:64,64 --weights net.safetensors --data rows.safetensors --order stem,middle,head
 gengap import --model mlp:16 --weights iris.safetensors --data iris.csv --trained-on rows.txt --standardise`,
 	}
 	own := addFlags(cmd,
-		settings.Flag{Name: "weights", Arg: "FILE", Files: true, Help: "the network's state_dict, in a .safetensors file or one of torch.save (.pt, .pth, .th)"},
+		settings.Flag{Name: "weights", Arg: "FILE", Files: true, Help: "the network's state_dict, in a .safetensors file or one of torch.save (.pt, .pth, .th); or an .onnx file, which needs no --model"},
 		settings.Flag{Name: "init", Arg: "FILE", Files: true, Help: "such a file of the weights that its training started from"},
 		settings.Flag{Name: "checkpoints", Arg: "FILES", Files: true, Help: "such files from its training, as its trajectory: " +
 			"a folder, or a pattern in quotes such as 'epoch-*.pt'"},
@@ -66,8 +68,8 @@ gengap import --model mlp:16 --weights iris.safetensors --data iris.csv --traine
 		all := maps.Clone(common)
 		maps.Copy(all, own)
 		for _, name := range []string{"model", "weights", "data"} {
-			if lastText(all, name) == "" {
-				return fault.Inputf("--%s is missing; an import needs --model, --weights and --data", name)
+			if lastText(all, name) == "" && (name != "model" || !onnx.Is(lastText(all, "weights"))) {
+				return fault.Inputf("--%s is missing; an import needs --model, --weights and --data, or an .onnx file as --weights and no --model", name)
 			}
 		}
 		return a.importRun(cmd.Context(), own, common)
@@ -89,6 +91,9 @@ func (a *app) importRun(ctx context.Context, own, common settings.Values) error 
 		return err
 	}
 	c := asked.Config
+	if onnx.Is(trained.Weights) && !slices.ContainsFunc([]string{"model", "activation", "batch-norm", "no-bias", "dropout"}, asked.Has) {
+		c.Model = nil // in place of the default
+	}
 	c.Dir = cmp.Or(c.Dir, freshFolder(time.Now()))
 	var notes []string
 	if isTensorFile(asked.Source) {
@@ -130,6 +135,9 @@ func importNotes(set *data.Set, t gengap.Trained) []string {
 	}
 	if !set.Recipe().Options.Unscaled || len(t.Mean)+len(t.Deviation) > 0 {
 		return notes
+	}
+	if onnx.Is(t.Weights) {
+		return append(notes, "If the inputs were normalised before the file's network got them, give --mean and --deviation; if as gengap does, --standardise.")
 	}
 	return append(notes, "If the network was trained on normalised inputs, give --mean and --deviation; if on gengap's own, --standardise.")
 }

@@ -86,6 +86,8 @@ func numberedLines(format string, n int) string {
 	return text.String()
 }
 
+const importingONNX = "import --data digits --data-seed 0 --weights f.onnx"
+
 func oversizedInputs() []oversized {
 	one := func(line, content, words string) oversized {
 		return oversized{line: line, words: words, files: map[string]string{"f": content}}
@@ -149,6 +151,9 @@ func oversizedInputs() []oversized {
 		one(importing, oldTorch+strings.Repeat("(t", 1e7), "2,000,000 items"),
 		one(importing, oldTorch+strings.Repeat("(t", 999_000)+".", "cut short"),
 		hollow(importing, "f", oldTorch, "the limit is 32,000,000,000"),
+		hollow(importingONNX, "f.onnx", "", "the limit is 2,147,483,647"),
+		{line: importingONNX, files: map[string]string{"f.onnx": "\x3a\xff\xff\xff\xff\x07\x0a\x00"}, words: "cut short"},
+		{line: importingONNX, files: map[string]string{"f.onnx": "\x3a\x80\x80\x80\x08" + strings.Repeat("\x0a\x00", 1<<23)}, words: "1,000,000 fields"},
 		hollow("predict f digits", "f", "", "not a model file"),
 		header("\xdd\xff\xff\xff\xff", "damaged"),
 		header(strings.Repeat("\x91", 1e7), "damaged"),

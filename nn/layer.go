@@ -110,6 +110,11 @@ func (r Residual) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	return b.sum(r, body, shortcut)
+}
+
+// sum adds two nodes of one shape.
+func (b *Builder) sum(r Residual, body, shortcut *gorgonia.Node) (*gorgonia.Node, error) {
 	add := network.Layer{Name: b.Name(addKind), Kind: addKind, Settings: kind.Settings{Options: r}}
 	return b.record(add, func(string) (*gorgonia.Node, error) {
 		if body.Dims() != shortcut.Dims() || !body.Shape().Eq(shortcut.Shape()) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/onnx"
 	"github.com/gengap/gengap/internal/format/weights/modelfile"
 	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/network"
@@ -30,7 +31,11 @@ func IsFolder(path string) bool {
 }
 
 // readGiven returns the tensors at a path, the JSON of their preprocessing if that is known, and notes on which were taken.
-func readGiven(path string) (tensors weightfile.File, encoder string, notes []string, err error) {
+func readGiven(path string, set *data.Set) (tensors weightfile.File, encoder string, notes []string, err error) {
+	if onnx.Is(path) && !IsFolder(path) {
+		tensors, notes, err = startFromONNX(path, set)
+		return tensors, "", notes, err
+	}
 	if IsFolder(path) {
 		tensors, encoder, err = readGivenRun(path)
 		return tensors, encoder, nil, err
@@ -63,6 +68,9 @@ func readGivenRun(path string) (tensors weightfile.File, encoder string, err err
 
 // GivenDigest identifies given weights by their content.
 func GivenDigest(path string) (string, error) {
+	if onnx.Is(path) && !IsFolder(path) {
+		return digestOfONNX(path)
+	}
 	if !IsFolder(path) {
 		content, err := os.ReadFile(path)
 		return fmt.Sprintf("%x", sha256.Sum256(content)), err
@@ -108,7 +116,7 @@ func decodeEncoder(text string) *data.Encoder {
 
 // take puts the given weights in place of drawn ones. Its notes say how, and what may not suit the data.
 func (i Init) take(n *network.Network, drawn network.Values, set *data.Set) (v network.Values, notes []string, err error) {
-	tensors, described, notes, err := readGiven(i.File)
+	tensors, described, notes, err := readGiven(i.File, set)
 	if err != nil {
 		return v, nil, fault.Inputf("cannot start from %s: %w", i.File, err)
 	}

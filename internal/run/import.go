@@ -10,6 +10,7 @@ import (
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/hooks"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/onnx"
 	"github.com/gengap/gengap/internal/format/weights/given"
 	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/run/locate"
@@ -30,6 +31,8 @@ type Origin struct {
 	Checkpoints []string
 	// Source is the data before Inputs is applied to it.
 	Source *data.Set
+
+	converted *onnx.Network // set by ReadONNX
 }
 
 // Inputs returns the way from an import's source to the rows that its network saw.
@@ -40,7 +43,7 @@ func Inputs(i *store.Imported) given.Inputs {
 // Import makes a finished run of weights that were trained elsewhere. It also returns the run's data,
 // which is not the options' if the network turns out to have been trained on unstandardised targets.
 func Import(ctx context.Context, o Options, from Origin) (*Result, *data.Set, error) {
-	matched, err := weightfile.Match(from.Weights, o.network(), from.Order)
+	matched, err := from.match(o.network())
 	if errors.Is(err, weightfile.ErrShapes) {
 		err = fault.Inputf("%w\n%s has inputs of shape %v, channels first, and %s", err, from.Source.Name(), o.Data.Shape(), describeOutputs(o.Data))
 	}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/network/inference"
 	"github.com/gengap/gengap/internal/run/seen"
@@ -67,6 +66,6 @@ func fitsStandardised(ctx context.Context, o *Options, v network.Values, file st
 			ifRaw += second * second
 		}
 	}
-	_, ours := weightfile.Metadata(file)[seen.Key]
+	_, ours := metadataOf(file)[seen.Key]
 	return ifStandard < ifRaw && (ours || ifStandard < 0.9*float64(len(outputs))), nil
 }

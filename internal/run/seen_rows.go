@@ -5,7 +5,6 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
-	"github.com/gengap/gengap/internal/format/weights/weightfile"
 	"github.com/gengap/gengap/internal/run/seen"
 	"github.com/gengap/gengap/internal/run/store"
 )
@@ -15,7 +14,7 @@ import (
 
 // seenBy returns the rows that a file of weights says it was trained on. Only gengap's files say so.
 func seenBy(file string) (seen.Rows, error) {
-	rows, err := seen.Parse(weightfile.Metadata(file)[seen.Key])
+	rows, err := seen.Parse(metadataOf(file)[seen.Key])
 	if err != nil {
 		return rows, fault.Inputf("cannot start from %s: %w", file, err)
 	}
@@ -32,7 +31,7 @@ type Seen struct {
 // folder it calls load for that run's data, unless that is the set which the new run trains on.
 func SeenBy(path string, set *data.Set, load func(store.Header) (*data.Set, error)) (s Seen, err error) {
 	if !IsFolder(path) {
-		if _, recorded := weightfile.Metadata(path)[seen.Key]; !recorded && path != "" {
+		if _, recorded := metadataOf(path)[seen.Key]; !recorded && path != "" {
 			s.Doubt = "The starting weights' file does not say which rows they were trained on."
 		}
 		s.Rows, err = seenBy(path)

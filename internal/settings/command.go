@@ -26,13 +26,17 @@ func Command(h store.Header, extras Extras) (Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	rest := *stored
+	rest, modelGiven := *stored, stored.initGivesModel()
+	if modelGiven {
+		rest.Config.Model = nil
+	}
 	stored.given = rest.takeAll()
 	if left := rest.leaves(); len(left) > 0 {
 		return nil, fmt.Errorf("no flag stands for a part of it (%s)", strings.Join(left[:min(len(left), 3)], ", "))
 	}
 	for _, f := range builtInFlags() {
 		switch texts := stored.given[f.Name].Texts; {
+		case f.Name == "model" && modelGiven:
 		case f.alwaysPrinted && texts == nil && f.Default != "":
 			stored.given[f.Name] = Value{Texts: []string{f.Default}}
 		case !f.alwaysPrinted && slices.Equal(texts, []string{cmp.Or(f.Default, f.implied)}):

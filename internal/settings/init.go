@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/gengap/gengap"
+	"github.com/gengap/gengap/internal/format/onnx"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/run"
+	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/nn"
 	"github.com/gengap/gengap/optim"
 )
@@ -113,6 +115,21 @@ func (r *Run) checkGiven() error {
 		return errors.New("is for weights that --init takes from a file or a run")
 	}
 	return nil
+}
+
+// startsFromONNX reports whether the model is that of an ONNX file which --init names.
+func (r *Run) startsFromONNX() bool {
+	return !r.Has("model") && onnx.Is(strings.Join(r.given["init"].Texts, ""))
+}
+
+// initGivesModel reports whether a stored model is a graph that came with the starting weights. No other flag can give one.
+func (r *Run) initGivesModel() bool {
+	graph, ok := r.Config.Model.(nn.Graph)
+	if file := r.Config.Init.File; ok && run.IsFolder(file) {
+		given, _ := run.GivenModel(file, r.extras.storedTypes())
+		return spec.Difference(spec.Typed(graph), spec.Typed(given)) == ""
+	}
+	return ok && onnx.Is(r.Config.Init.File)
 }
 
 // givenModel returns the model of the run that --init names, or nil if it names none or --model is given.

@@ -156,6 +156,9 @@ func (r *Run) setModel(text string) (err error) {
 		r.Config.Model, r.model = model, phraseOf(r.extras.ModelName(model))
 		return nil
 	}
+	if r.startsFromONNX() { // its model depends on the data, so the library reads it
+		return nil
+	}
 	p := phraseOf(text)
 	r.model = p
 	if layer, ok := r.extras.models[p.name]; ok {
@@ -185,6 +188,9 @@ func (r *Run) takeModel() string {
 func (e Extras) ModelName(layer nn.Layer) string {
 	if own := e.ownPhrase(layer); e.models[own] != nil {
 		return own
+	}
+	if graph, ok := layer.(nn.Graph); ok {
+		return fmt.Sprintf("a graph of %d layers", len(graph))
 	}
 	builtIn, _ := builtInPhrase(layer)
 	return cmp.Or(builtIn, fmt.Sprintf("%T", layer))

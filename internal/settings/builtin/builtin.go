@@ -17,7 +17,7 @@ type Named[T any] struct {
 }
 
 var layers = []nn.Layer{
-	nn.Sequential{}, nn.Residual{}, nn.Dense{}, nn.Conv{}, nn.MaxPool{}, nn.AvgPool{}, nn.GlobalAvgPool{}, nn.Dropout{}, nn.BatchNorm{},
+	nn.Sequential{}, nn.Graph{}, nn.Residual{}, nn.Dense{}, nn.Conv{}, nn.MaxPool{}, nn.AvgPool{}, nn.GlobalAvgPool{}, nn.Dropout{}, nn.BatchNorm{},
 	nn.GlobalMaxPool{}, nn.Subsample{}, nn.Concat{}, nn.Product{}, nn.Clip{},
 	nn.Unroll{}, nn.StepDense{}, nn.GLU{}, nn.StepMean{}, nn.Scale{}, nn.LRU{}, nn.S4D{}, nn.S5{}, nn.ODE{}, nn.LPV{},
 	nn.LayerNorm{}, nn.GroupNorm{}, nn.Embedding{}, nn.Positions{}, nn.Attention{}, models.ViT{}, models.Transformer{},

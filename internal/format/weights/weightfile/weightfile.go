@@ -29,6 +29,14 @@ func Read(path string, n *network.Network, defaults network.Values) (v network.V
 	return v, nil
 }
 
+// Named returns the values of a network whose own names the tensors have.
+func (f File) Named(n *network.Network) (network.Values, error) {
+	if err := f.checkNames(n); err != nil {
+		return network.Values{}, err
+	}
+	return f.values(n, zeros(n), func(name string) string { return name })
+}
+
 func (f File) names() []string { return slices.Sorted(maps.Keys(f)) }
 
 func (f File) checkNames(n *network.Network) error {
