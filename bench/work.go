@@ -26,6 +26,7 @@ type work struct {
 const (
 	fcn5, cnn                          = "fcn5", "cnn:32,64/128"
 	resnet20, narrowAirbench, airbench = "resnet20", "airbench:16,48,64", "airbench"
+	vit                                = "vit"
 
 	batchNorm, adam, stableNoise, evaluation = "batch norm", "Adam", "stable noise", "evaluation"
 )
@@ -38,6 +39,7 @@ var works = []work{
 	{model: cnn, data: "cifar10", variant: batchNorm, batch: 64, repeats: 16},
 	{model: resnet20, data: "cifar10", batch: 128, repeats: 8},
 	{model: narrowAirbench, data: "cifar10", batch: 250, repeats: 8},
+	{model: vit, data: "cifar10", batch: 128, repeats: 8},
 	{model: resnet20, data: "cifar10", batch: 2000, repeats: 4, onlyGPU: true},
 	{model: airbench, data: "cifar10", batch: 2000, repeats: 4, onlyGPU: true},
 	{model: fcn5, data: "california", batch: 32, repeats: 1000},
@@ -65,6 +67,9 @@ func (w work) config(set *data.Set, threads int) gengap.Config {
 	c := gengap.Config{
 		Data: set, Model: model.With(models.Options{BatchNorm: w.variant == batchNorm}), Optimizer: optim.SGD{LR: 0.01}, Batch: w.batch,
 		Evaluate: hooks.AtEnd(), Threads: threads, Device: w.device,
+	}
+	if w.model == vit {
+		c.Model = models.ViT{}
 	}
 	switch w.variant {
 	case adam:

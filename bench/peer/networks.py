@@ -84,11 +84,53 @@ def airbench(widths: list[int], activation: Activation, bias: bool) -> nn.Sequen
     return nn.Sequential(layers)
 
 
+class Encoder(nn.Module):
+    """A transformer's block, with the fused attention. It is TransformerEncoderLayer with
+    norm_first, without the copies that that makes to put the steps first."""
+
+    def __init__(self, width: int, heads: int) -> None:
+        super().__init__()
+        self.heads = heads
+        self.project = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.join = nn.Linear(width, width)
+        self.mlp = nn.Sequential(
+            nn.LayerNorm(width),
+            nn.Linear(width, 4 * width),
+            relu(),
+            nn.Linear(4 * width, width),
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        rows, steps, width = x.shape
+        x = x.flatten(0, 1)  # the in-place ReLU of a view would be slow
+        parts = self.project(x).view(rows, steps, 3, self.heads, -1).unbind(2)
+        q, k, v = (part.transpose(1, 2) for part in parts)
+        y = nn.functional.scaled_dot_product_attention(q, k, v)
+        x = x + self.join(y.transpose(1, 2).reshape(-1, width))
+        return (x + self.mlp(x)).view(rows, steps, width)
+
+
+class ViT(nn.Module):
+    def __init__(self, width: int = 64) -> None:
+        super().__init__()
+        self.patches = nn.Conv2d(3, width, 4, 4)
+        self.positions = nn.Parameter(torch.randn(64, width))
+        blocks = [Encoder(width, 4) for _ in range(4)]
+        self.body = nn.Sequential(*blocks, nn.LayerNorm(width))
+        self.head = nn.Linear(width, 10)
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.patches(x).flatten(2).transpose(1, 2).contiguous() + self.positions
+        return self.head(self.body(x).mean(1))
+
+
 def build(model: str, activation: str = "relu", bias: bool = True) -> nn.Sequential:
     """Build what --model names."""
     family, _, widths = model.partition(":")
     if model == "resnet20" and activation == "relu":
         return resnet20()
+    if model == "vit" and activation == "relu":
+        return nn.Sequential(ViT())
     if family != "airbench":
         raise ValueError(f"the peer has no {model} with {activation}")
     activations: dict[str, Activation] = {"relu": relu, "gelu": nn.GELU}

@@ -24,7 +24,7 @@ Work = Callable[[int], None]
 
 
 def build(args: argparse.Namespace) -> nn.Sequential:
-    if args.model.startswith(("resnet", "airbench")):
+    if args.model.startswith(("resnet", "airbench", "vit")):
         return networks.build(args.model)
     normed, features = args.variant == "batch norm", math.prod(args.shape)
     layers: list[nn.Module] = []

@@ -1,4 +1,4 @@
-// Own-layer writes a layer from gorgonia's ops: the activation x·sigmoid(βx) of Ramachandran
+// Own-layer writes a layer from package op: the activation x·sigmoid(βx) of Ramachandran
 // et al. 2017, with a β that each unit learns. It is x/2 at β = 0, and nears ReLU as β grows.
 // Its derivatives come by themselves, and the test checks them against differences.
 //
@@ -12,14 +12,13 @@ import (
 	"slices"
 	"strings"
 
-	"gorgonia.org/gorgonia"
-
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/examples/internal/lesson"
 	"github.com/gengap/gengap/internal/report/figure"
 	"github.com/gengap/gengap/measures"
 	"github.com/gengap/gengap/nn"
+	"github.com/gengap/gengap/nn/op"
 	"github.com/gengap/gengap/optim"
 )
 
@@ -28,17 +27,9 @@ func main() { lesson.Main(run) }
 type swish struct{}
 
 // Build adds the layer to a graph, in which x is [rows, units].
-func (swish) Build(b *nn.Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
+func (swish) Build(b *nn.Builder, x *op.Node) (*op.Node, error) {
 	beta := b.Param(b.Name("swish")+".beta", 1, x.Shape()[1]) // one for each unit, starting at 1
-	scaled, err := gorgonia.BroadcastHadamardProd(x, beta, nil, []byte{0})
-	if err != nil {
-		return nil, err
-	}
-	gate, err := gorgonia.Sigmoid(scaled)
-	if err != nil {
-		return nil, err
-	}
-	return gorgonia.HadamardProd(x, gate)
+	return op.Mul(x, op.Sigmoid(op.Mul(x, beta))), nil
 }
 
 func run(ctx context.Context, l *lesson.Lesson) (*gengap.Result, error) {

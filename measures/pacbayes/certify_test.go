@@ -18,6 +18,7 @@ import (
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
+	"github.com/gengap/gengap/nn/op"
 )
 
 var brief = Options{Steps: 40, Batch: 12, Passes: 3}
@@ -199,6 +200,10 @@ type stock struct{}
 
 func (stock) Build(_ *nn.Builder, x *gorgonia.Node) (*gorgonia.Node, error) { return gorgonia.Sin(x) }
 
+type ownOps struct{}
+
+func (ownOps) Build(_ *nn.Builder, x *op.Node) (*op.Node, error) { return op.Sin(x), nil }
+
 func TestRefusals(t *testing.T) {
 	free := digits(data.Options{Reserved: 1})
 	prices := must(data.FromSlices(data.Slices{TrainX: make([]float32, 20), TrainY: make([]float32, 20)}, data.Options{Reserved: 1}))
@@ -210,6 +215,7 @@ func TestRefusals(t *testing.T) {
 		"no test views":     {Data: free, TestViews: gengap.MirrorViews},
 		"adversarial":       {Data: free, Init: gengap.Init{Adversarial: &gengap.Adversarial{}}},
 		"stock ops":         {Data: free, Model: nn.Sequential{nn.Dense{}, stock{}}},
+		"the layer other1":  {Data: free, Model: nn.Sequential{nn.Dense{}, ownOps{}}},
 		"at many steps":     {Data: free, Model: nn.Sequential{nn.Dense{}, nn.ODE{}}},
 		"unknown initialis": {Data: free, Init: gengap.Init{Scheme: "ones"}},
 		"threads":           {Data: free, Threads: -1},

@@ -120,8 +120,8 @@ func (j *job) build() (err error) {
 		return errors.New("the model has gorgonia's stock ops, for which weights cannot be drawn row by row; make it of the layers of package nn")
 	}
 	for _, l := range j.network.Layers {
-		if !l.Is().Known() && !l.Is().Product && l.Options != nil {
-			return fmt.Errorf("a sequence model or neural ODE uses a weight at many steps, so weights cannot be drawn row by row in a model with %s", l.Name)
+		if !l.Is().Known() && !l.Is().Product {
+			return fmt.Errorf("weights cannot be drawn row by row in a model with the layer %s, which may use one at many steps or places", l.Name)
 		}
 	}
 	if !slices.ContainsFunc(j.network.Params, isRandom) {

@@ -129,6 +129,8 @@ func TestTrainingAndCapturesAgreeWithTheCPU(t *testing.T) {
 	adam, adversarial := config(models.MLP(16).With(models.Options{Activation: nn.GELU{}})), config(models.MLP(16))
 	adam.Optimizer, adam.Noise = optim.AdamW{LR: 0.003, WeightDecay: 0.1}, optim.Noise{Stable: 0.001, Alpha: 1.5, Isotropic: true}
 	adversarial.Init.Adversarial = &gengap.Adversarial{Copies: 2, Steps: 20}
+	tokens := config(nn.Sequential{nn.Embedding{Out: 4}, nn.Attention{Heads: 2, Causal: true}, nn.Tanh{}, nn.Dense{}})
+	tokens.Data = must(data.Load(t.Context(), "modular:prime=11", data.Options{TrainRows: 70}))
 	recipe := config(models.CNN([]int{4}, 12))
 	recipe.Loss, recipe.ClassWeights, recipe.TestViews = nn.CrossEntropy{Smoothing: 0.2}, gengap.ClassWeights{Balanced: true}, gengap.SixViews
 	recipe.Augment = data.Augment{Crop: 1, Padding: data.BlackPadding, Flip: true, AlternateFlips: true, Cutout: 2, Mixup: 0.5}
@@ -139,6 +141,8 @@ func TestTrainingAndCapturesAgreeWithTheCPU(t *testing.T) {
 		"sequences": config(nn.Sequential{
 			nn.Unroll{}, nn.LRU{States: 3}, nn.GLU{}, nn.S4D{States: 2}, nn.S5{States: 3}, nn.LPV{States: 2, Solver: nn.Euler}, nn.ODE{Activation: nn.Tanh{}, Steps: 1}, nn.Tanh{}, nn.Dense{},
 		}),
+		"ViT":       config(nn.Sequential{nn.Conv{Out: 4}, nn.GroupNorm{Groups: 2}, models.ViT{Width: 6, Blocks: 1, Heads: 2, Options: models.Options{Activation: nn.GELU{}}}}),
+		"tokens":    tokens,
 		"stock ops": config(nn.Sequential{nn.Dense{Out: 8}, gain{}, nn.Tanh{}, nn.Dense{}}),
 	} {
 		t.Run(name, func(t *testing.T) { agree(t, watch(t, onGPU(c)), watch(t, c), 1e-4) })
