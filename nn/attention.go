@@ -45,11 +45,12 @@ func (a Attention) Build(b *Builder, x *gorgonia.Node) (*gorgonia.Node, error) {
 			y := ops.Linear(x, ops.Slice(weights, 1, i*width, (i+1)*width), bias)
 			return ops.Permute(ops.Reshape(y, rows, steps, a.Heads, depth), 0, 2, 1, 3)
 		}
-		scores := ops.BatchMatMul(project(0), false, project(1), true)
+		queries, keys, values := project(0), project(1), project(2)
+		scores := ops.BatchMatMul(queries, false, keys, true)
 		if a.Causal {
 			scores = ops.Add(scores, causalMask(x, steps))
 		}
-		heads := ops.BatchMatMul(ops.Softmax(scores, 1/math.Sqrt(float64(depth))), false, project(2), false)
+		heads := ops.BatchMatMul(ops.Softmax(scores, 1/math.Sqrt(float64(depth))), false, values, false)
 		joined := ops.Reshape(ops.Permute(heads, 0, 2, 1, 3), rows, steps, width)
 		name += ".out_proj"
 		return ops.Linear(joined, b.Weight(name+".weight", width, width), b.bias(name, width, width, a.NoBias)), nil

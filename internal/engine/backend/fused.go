@@ -52,7 +52,7 @@ type FusedCentredSums struct {
 // of rows, and then all on the next, which keeps each slab in the cache.
 //
 // A link is an elementwise op, a normalisation, a Repeat, a slice, a pooling or the gradient of either,
-// or a Sum over rows. No link reads a Sum's result, which is complete only when the chain ends.
+// an op of attention, or a Sum over rows. No link reads a Sum's result, which is complete only when the chain ends.
 //
 // The instruction's In holds the inputs of each link in turn, and Out[i] is the output of link i.
 type Chain struct{ Links []Link }

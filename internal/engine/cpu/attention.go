@@ -9,14 +9,14 @@ import (
 
 // This file has the ops of transformers.
 
-// rowsAtOnce is about how many elements of each tensor byRows takes together, within the L1 cache.
-const rowsAtOnce = 1 << 11
+// rowsAtOnce is about how many elements of each tensor byRows takes together, within the cache.
+const rowsAtOnce = 1 << 12
 
 // byRows runs a method of kernel.Rows on a few rows at a time. Its operands are the output, and the first and the last input.
 func (c call[T]) byRows(cols int, run func(r *kernel.Rows[T], out, first, last []T)) func() {
 	height, first, last := max(1, rowsAtOnce/cols), c.in[0], c.in[len(c.in)-1]
-	return c.split(len(c.out)/cols, 1, 4*len(c.out), func(_, from, to int) func() {
-		r := kernel.NewRows[T](height, cols)
+	return c.split(len(c.out)/cols, 1, 4*len(c.out), func(thread, from, to int) func() {
+		r := c.rowsFor(thread, height, cols)
 		return func() {
 			for top := from; top < to; top += height {
 				i, j := top*cols, min(top+height, to)*cols
@@ -24,6 +24,18 @@ func (c call[T]) byRows(cols int, run func(r *kernel.Rows[T], out, first, last [
 			}
 		}
 	})
+}
+
+// rowsFor returns the working memory that a thread's instructions share for rows of one width.
+func (b *Backend[T]) rowsFor(thread, height, cols int) *kernel.Rows[T] {
+	key := [2]int{thread, cols}
+	if b.rows == nil {
+		b.rows = map[[2]int]*kernel.Rows[T]{}
+	}
+	if b.rows[key] == nil {
+		b.rows[key] = kernel.NewRows[T](height, cols)
+	}
+	return b.rows[key]
 }
 
 func (c call[T]) softmax(op ops.SoftmaxOp) func() {

@@ -129,6 +129,14 @@ func leadingAxis[T kernel.Float](link backend.Instruction[T]) (rows int, withRow
 		return length, same
 	case ops.NormaliseOp, backend.FusedNormalise:
 		return link.Out[0].Len() / link.In[1].Len(), same
+	case ops.SoftmaxOp:
+		return link.Out[0].Len() / op.Cols, same
+	case ops.SoftmaxGrad:
+		return link.Out[0].Len() / op.Cols, same
+	case ops.BatchMatMulOp:
+		return resizable(&op, &op.Count)
+	case ops.Swap:
+		return resizable(&op, &op.Outer)
 	case ops.Repeat:
 		return resizable(&op, &op.N)
 	case ops.Sum:

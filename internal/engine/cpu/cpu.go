@@ -26,7 +26,8 @@ type Backend[T kernel.Float] struct {
 	multipliers []kernel.Multiplier[T] // one for each thread
 	unchecked   atomic.Int64           // numbers allocated since the memory was last checked
 	workspaces[T]
-	slabs [][]buffer[T] // for each thread, the places of values that last only within a chain
+	rows  map[[2]int]*kernel.Rows[T] // by thread and width
+	slabs [][]buffer[T]              // for each thread, the places of values that last only within a chain
 }
 
 // New starts a back end. Its results do not depend on the number of threads.

@@ -21,14 +21,17 @@ type rowKernel func(x [6]*float32, stride [6]int, rows, cols int, k [8]float32)
 // Each call takes whole rows, at most as many as NewRows was given, and few enough should stay in the cache.
 // A row's bits depend on that row alone.
 type Rows[T Float] struct {
-	cols           int
-	a, b, c        []T // a number for each row
-	terms, partial []T
+	cols                   int
+	a, b, c                []T // a number for each row
+	terms, partial, turned []T
 }
 
 // NewRows returns the working memory for so many rows.
 func NewRows[T Float](rows, cols int) *Rows[T] {
-	return &Rows[T]{cols, make([]T, rows), make([]T, rows), make([]T, rows), Aligned[T](rows * cols), Aligned[T](rows * cols)}
+	return &Rows[T]{
+		cols: cols, a: make([]T, rows), b: make([]T, rows), c: make([]T, rows),
+		terms: Aligned[T](rows * cols), partial: Aligned[T](rows * cols), turned: Aligned[T](rows * min(cols, narrow)),
+	}
 }
 
 // Softmax sets y to the softmax of scale·x.
@@ -76,20 +79,25 @@ func (r *Rows[T]) dots(dst, x, y []T) []T {
 	return r.reduce(Add, dst, r.terms[:len(x)])
 }
 
+// narrow is the width from which reduce transposes, as a row no longer fills a vector when it is folded.
+const narrow = 16
+
 // reduce sets dst to each row's sum or maximum, and returns the part that it has set. It folds the right half
 // of every row onto the left until one column is left. So it needs only elementwise kernels, and sums pairwise.
 func (r *Rows[T]) reduce(f Func, dst, x []T) []T {
-	rows, stride := len(x)/r.cols, (r.cols+1)/2
-	from, to := Operand[T]{x, r.cols}, Operand[T]{r.partial, stride}
-	for n := r.cols; n > 1; n, from = (n+1)/2, to {
+	rows, n, stride := len(x)/r.cols, r.cols, (r.cols+1)/2
+	from, to := Operand[T]{x, n}, Operand[T]{r.partial, stride}
+	for ; n > narrow; n, from = (n+1)/2, to {
 		if n == r.cols && n%2 == 1 { // the middle column has no partner
-			Map(Copy, &Block[T]{Rows: rows, Cols: 1, X: [4]Operand[T]{{to.Data[n/2:], stride}, {x[n/2:], r.cols}}})
+			Map(Copy, &Block[T]{Rows: rows, Cols: 1, X: [4]Operand[T]{{to.Data[n/2:], stride}, {x[n/2:], n}}})
 		}
 		Map(f, &Block[T]{Rows: rows, Cols: n / 2, X: [4]Operand[T]{to, from, {from.Data[(n+1)/2:], from.Stride}}})
 	}
-	for i := range rows {
-		dst[i] = from.Data[i*from.Stride]
+	Transpose(RowMajor(r.turned, n, rows), Matrix[T]{Data: from.Data, Rows: rows, Cols: n, RowStride: from.Stride, ColStride: 1})
+	for ; n > 1; n = (n + 1) / 2 {
+		Map(f, &Block[T]{Rows: 1, Cols: n / 2 * rows, X: [4]Operand[T]{{Data: r.turned}, {Data: r.turned}, {Data: r.turned[(n+1)/2*rows:]}}})
 	}
+	copy(dst, r.turned[:rows])
 	return dst[:rows]
 }
 

@@ -22,12 +22,12 @@ func (v values) fuse(operations []operation) []operation {
 
 // reduceEarly moves the ops that make something small of a large tensor up to where their inputs are ready,
 // and still in the cache. So what the gradient of a max-pooling needs is taken in the forward pass, after
-// which the pooling's input is often free.
+// which the pooling's input is often free. It moves the ops of attention too, which so come together in one chain.
 func reduceEarly(operations []operation) (moved []operation) {
 	for _, s := range operations {
 		at := len(moved)
 		switch s.op.(type) {
-		case ops.PoolIndex, ops.PoolGather, ops.Sum:
+		case ops.PoolIndex, ops.PoolGather, ops.Sum, ops.Swap, ops.BatchMatMulOp, ops.SoftmaxOp, ops.SoftmaxGrad:
 			for at > 0 && !s.reads(moved[at-1]) {
 				at--
 			}
@@ -160,7 +160,8 @@ func chain(operations []operation) (fused []operation) {
 // rowwise reports whether an op may be a link of a backend.Chain.
 func rowwise(op any) bool {
 	switch op := op.(type) {
-	case ops.PoolMax, ops.PoolIndex, ops.PoolGather, ops.PoolScatter, ops.PoolSum, ops.PoolBroadcast, ops.SliceOp, ops.Pad:
+	case ops.PoolMax, ops.PoolIndex, ops.PoolGather, ops.PoolScatter, ops.PoolSum, ops.PoolBroadcast, ops.SliceOp, ops.Pad,
+		ops.Swap, ops.BatchMatMulOp, ops.SoftmaxOp, ops.SoftmaxGrad:
 		return true
 	case ops.Repeat:
 		return op.Outer == 1

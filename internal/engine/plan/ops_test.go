@@ -122,11 +122,12 @@ var smallCases = map[string]opCase{
 
 // largeCases are big enough to be split between threads, and into blocks.
 var largeCases = map[string]opCase{
-	"dense":          {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node { return ops.ReLU(ops.MatMul(x[0], x[1], x[2]), 0) }},
-	"views":          {shapes{{23, 20, 21, 3}}, func(x nodes) *ops.Node { return ops.Shifted(x[0], 1, 1, true) }},
-	"long attention": {shapes{{9, 37, 3, 18}, {9, 37, 3, 18}, {9, 37, 3, 18}}, func(x nodes) *ops.Node { return ops.Standardise(attend(x), 0.1) }},
-	"long scan":      {shapes{{23, 6, 2, 99}, {2, 99}}, scan},
-	"rows":           {shapes{{700, 53}, {53}}, func(x nodes) *ops.Node { return ops.LogSoftmax(ops.Mul(ops.Tanh(x[0]), x[1])) }},
+	"dense":             {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node { return ops.ReLU(ops.MatMul(x[0], x[1], x[2]), 0) }},
+	"views":             {shapes{{23, 20, 21, 3}}, func(x nodes) *ops.Node { return ops.Shifted(x[0], 1, 1, true) }},
+	"long attention":    {shapes{{9, 37, 3, 18}, {9, 37, 3, 18}, {9, 37, 3, 18}}, func(x nodes) *ops.Node { return ops.Standardise(attend(x), 0.1) }},
+	"chained attention": {shapes{{24, 53, 2, 3}, {24, 53, 2, 3}, {24, 53, 2, 3}}, attend},
+	"long scan":         {shapes{{23, 6, 2, 99}, {2, 99}}, scan},
+	"rows":              {shapes{{700, 53}, {53}}, func(x nodes) *ops.Node { return ops.LogSoftmax(ops.Mul(ops.Tanh(x[0]), x[1])) }},
 	"sparse dense": {shapes{{37, 300}, {300, 70}, {70}}, func(x nodes) *ops.Node {
 		return ops.MatMul(ops.ReLU(ops.Affine(x[0], 1, -0.8), 0), x[1], x[2])
 	}},
