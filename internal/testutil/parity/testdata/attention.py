@@ -130,7 +130,11 @@ def train(model: nn.Module, x: Tensor, y: Tensor) -> dict[str, Tensor]:
         train_loss = loss(slice(TRAIN_ROWS))
         gradient = torch.autograd.grad(train_loss, theta, create_graph=True)
         product = torch.autograd.grad(gradient, theta, direction)
-    for prefix, parts in ("final", theta), ("direction", direction), ("product", product):
+    for prefix, parts in (
+        ("final", theta),
+        ("direction", direction),
+        ("product", product),
+    ):
         seen |= {f"{prefix}/{name}": v for name, v in zip(named, parts, strict=True)}
     return seen | {
         "batch_loss": torch.stack(losses),
