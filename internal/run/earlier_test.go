@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/gengap/gengap"
@@ -180,7 +181,7 @@ func TestAMeasureOnHeldOutRowsReadsThoseAndSaysSo(t *testing.T) {
 	} {
 		same(t, key, []any{float32(defined(t, res, key)), string(res.Value(key).Reads)}, []any{float32(defined(t, res, want[0])), want[1]})
 	}
-	same(t, "a bound", res.Value("mean_on_test/bound").Undefined, "a bound needs the training rows, and these are held out")
+	same(t, "a bound", strings.HasSuffix(res.Value("mean_on_test/bound").Undefined, "a bound needs the training rows, and these are held out"), true)
 	same(t, "a measure of no rows", res.Value("calls_on_test").Undefined, "the measure reads no rows, so it is the same on any")
 
 	_, err := res.Measure(t.Context(), measures.On("test", trajectory.StepLength{Window: 10}))

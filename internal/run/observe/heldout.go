@@ -123,8 +123,13 @@ func markHeldOut(values []measures.Value, rows string, read bool) {
 	for i := range values {
 		v := &values[i]
 		v.Note = strings.TrimSuffix(fmt.Sprintf("on the held-out rows “%s”; %s", rows, strings.ReplaceAll(v.Note, "training row", "held-out row")), "; ")
-		if !read {
-			*v = measures.Value{Key: v.Key, Undefined: cmp.Or(v.Undefined, "the measure reads no rows, so it is the same on any")}
+		if v.Undefined != "" {
+			v.Undefined = standingIn + v.Undefined
+		} else if !read {
+			*v = measures.Value{Key: v.Key, Undefined: "the measure reads no rows, so it is the same on any"}
 		}
 	}
 }
+
+// standingIn goes before the reasons of such a measure, which takes the rows for the training rows.
+const standingIn = "with held-out rows in the place of the training rows, and no others: "

@@ -216,6 +216,7 @@ func (r *Registry) Retake(ctx context.Context, e *Entry) error {
 	values = slices.Clone(values)
 	if e.On != "" {
 		markHeldOut(values, e.On, reads != "")
+		missing = standingIn + missing
 	}
 	for _, key := range e.Keys {
 		if !slices.ContainsFunc(values, func(v measures.Value) bool { return v.Key == key }) {
