@@ -72,7 +72,7 @@ func familySetups(t *testing.T) []measures.Setup {
 
 // familyListing asks each measure's plan about each family. Measures with the same answers share a row.
 func familyListing(t *testing.T) string {
-	layerName := regexp.MustCompile(`\b([a-z]+[0-9]+|test_views)\b`)
+	layerName := regexp.MustCompile(`\b([a-z][a-z0-9]*[0-9]|test_views)\b`)
 	setups := familySetups(t)
 	var reasons, rows []string
 	measuresOf := map[string][]string{}

@@ -34,7 +34,7 @@ const (
 // Name returns all_layer_margin.
 func (AllLayerMargin) Name() string { return "all_layer_margin" }
 
-// Plan checks the options, and declines regression and custom ops.
+// Plan checks the options, and declines regression, test views, and layers whose blocks are unknown.
 func (a AllLayerMargin) Plan(s measures.Setup) (measures.Plan, error) {
 	a.Rivals, a.Steps = cmp.Or(a.Rivals, 3), cmp.Or(a.Steps, 20)
 	if a.Rivals < 1 || a.Steps < fewestSearchSteps {

@@ -45,9 +45,9 @@ func (p PowerLaw) Plan(s measures.Setup) (measures.Plan, error) {
 	return plan, err
 }
 
-// withoutConstants returns the network without its normalisations and fixed linear layers.
+// withoutConstants returns the network without its normalisations, gates and fixed linear layers.
 func withoutConstants(s measures.Setup) layers.Graph {
-	return layers.Of(s).Without(func(l layers.Layer) bool { return l.IsNormalisation() || l.IsLinear() && !l.Trained() })
+	return layers.Of(s).Without(func(l layers.Layer) bool { return l.IsNormalisation() || l.Modulates() || l.IsLinear() && !l.Trained() })
 }
 
 // Measure returns the values in the order of the plan's keys.

@@ -32,7 +32,7 @@ func (NeuralPersistence) Name() string { return "neural_persistence" }
 // Plan lists the headline, a key for each layer, and the variance.
 func (n NeuralPersistence) Plan(s measures.Setup) (measures.Plan, error) {
 	g := layers.Of(s)
-	if err := g.CheckDescribed(); err != nil {
+	if err := g.Without(layers.Layer.Modulates).CheckDescribed(); err != nil {
 		return measures.Plan{}, err
 	}
 	keys := []string{n.Name()}

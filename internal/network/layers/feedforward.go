@@ -11,10 +11,20 @@ func (g Graph) CheckFeedForward() error {
 // FeedForward reports whether the layer is a ready one that has no state and uses no solver.
 func (l Layer) FeedForward() bool {
 	switch l.Options.(type) {
-	case nn.LayerNorm, nn.GroupNorm, nn.Positions, nn.Unroll, nn.StepMean, nn.Scale:
+	case nn.Positions, nn.Unroll, nn.StepMean, nn.Scale:
 		return true
 	}
-	return l.Known() || l.Product || l.Weighted()
+	return l.Known() || l.Modulates() || l.Weighted()
+}
+
+// Modulates reports whether the layer scales its input by numbers that depend on the row. It has no matrix or
+// filters, so a measure that takes each of those on its own can leave it out.
+func (l Layer) Modulates() bool {
+	switch l.Options.(type) {
+	case nn.LayerNorm, nn.GroupNorm:
+		return true
+	}
+	return l.Product
 }
 
 // Weighted reports whether the layer has trained matrices or filters, whether or not they make an Operator.

@@ -253,7 +253,9 @@ func TestALayerWithoutPropertiesIsDeclinedByName(t *testing.T) {
 				switch perturbs := m.Name() == "all_layer_margin" || m.Name() == "noise_stability"; {
 				case perturbs && name == "unroll1":
 					wantDeclined(t, m, v.Setup(), "s4d1")
-				case !perturbs || name != "product1":
+				case name == "product1" && (perturbs || m.Name() == "power_law" || m.Name() == "neural_persistence"):
+					valuesOf(t, v, m.Name()) // which panics if it fails
+				default:
 					wantDeclined(t, m, v.Setup(), name)
 				}
 			}
