@@ -100,8 +100,8 @@ func (n *Network) pattern(x []float64) string {
 
 var shared kernel.Multiplier[float64]
 
-// clip has three pieces, which no ready activation has.
-var clip = measures.LayerKind(kind.Define("clip", kind.Properties{Activation: func(kind.Settings) kind.Activation {
+// clip has three pieces, and needs no options in a list written by hand.
+var clip = measures.LayerKind(kind.Define("threepieces", kind.Properties{Activation: func(kind.Settings) kind.Activation {
 	return kind.PiecewiseLinear(nil, kind.Piece{Intercept: -1, End: -1}, kind.Piece{Slope: 1, End: 1}, kind.Piece{Intercept: 1, End: math.Inf(1)})
 }}))
 
