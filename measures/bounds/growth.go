@@ -34,7 +34,7 @@ func growthOf(s measures.Setup, weights []measures.Tensor) (g growth) {
 	}
 	graph := graphOf(s)
 	for _, l := range graph {
-		if l.FixedScale() && !(l.IsNormalisation() && graph[l.Host].Trained()) {
+		if l.FixedScale() && (l.IsLinear() || !graph[l.Host].Trained()) {
 			sizes[l.Name] *= 2 // no weights can take up its gains, which come from the rows
 		}
 	}
