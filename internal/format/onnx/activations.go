@@ -17,7 +17,7 @@ func activation(layer nn.Layer) operator {
 
 func leakyReLU(n *node) *value {
 	slope := n.float("alpha", 0.01)
-	require(finite(slope), "its alpha is %v", slope)
+	require(slope >= 0 && finite(slope), "its alpha is %v", slope)
 	if slope == 0 {
 		return activation(nn.ReLU{})(n)
 	}

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/gengap/gengap/internal/format/onnx/onnxpb"
+	"github.com/gengap/gengap/internal/testutil"
 )
 
 // A sketch is a file in the making, whose input is x and whose output is y.
@@ -183,7 +186,7 @@ func TestWhatCannotBeReadIsRefused(t *testing.T) {
 		{twoByTwo(1).node("p = Softmax x").node("y = MatMul p w").bytes(), animals, `Softmax node "p": it is read only at the end`},
 		{twoByTwo(1).node("z = MatMul x w").node("y = Softmax z").bytes(), pair, "the data is for regression"},
 		{twoByTwo(1).node("z = MatMul x w").node("y = ml.ZipMap z classlabels_strings=ant|cat").bytes(), animals, `its classes are "ant, cat", and the data's are "cat, dog"`},
-		{twoByTwo(0).node("m = ReduceMean x axes=0,0").node("y = Sub x m").bytes(), pair, "across the rows"},
+		{twoByTwo(0).ints("a", 0).node("m = ReduceMean x a").node("y = Sub x m").bytes(), pair, "across the rows"},
 		{twoByTwo(2).node("t = Transpose x").node("y = MatMul t w").bytes(), pair, "across the rows"},
 		{twoByTwo(4).ints("s", 2, 4).node("y = Reshape x s").bytes(), pair, "across the rows"},
 		{twoByTwo(1).node("y = MatMul y w").bytes(), pair, "neither a stored tensor nor"},
@@ -288,4 +291,56 @@ func FuzzConvert(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Changed bytes seldom leave a file whole, so here its parts are changed. A model that comes of it must have the
+// shapes that the conversion reckoned with.
+func TestAChangedFileIsRefusedOrRuns(t *testing.T) {
+	dir, random := filepath.Join("testdata", "exporters"), rand.New(rand.NewPCG(1, 2))
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.onnx"))
+	names, converted := slices.Sorted(maps.Keys(operators)), 0
+	numbers := []int64{-2, -1, 0, 1, 1, 2, 2, 3, 5, math.MaxInt32, math.MaxInt64, math.MinInt64}
+	for trial := range testutil.Size(3000, 300) {
+		file, err := Open(paths[trial%len(paths)])
+		if err != nil {
+			t.Fatal(err)
+		}
+		nodes := file.model.Graph.Node
+		for range 1 + random.IntN(2) {
+			n, other, number := nodes[random.IntN(len(nodes))], nodes[random.IntN(len(nodes))], numbers[random.IntN(len(numbers))]
+			switch change := random.IntN(8); {
+			case change == 0:
+				n.OpType, n.Domain, n.Attribute = other.OpType, other.Domain, other.Attribute
+			case change == 1:
+				n.OpType, n.Domain, n.Attribute = names[random.IntN(len(names))], "", nil
+			case change == 2 && len(n.Input) > 0:
+				n.Input = n.Input[:len(n.Input)-1]
+			case change == 3 && len(n.Input) > 0:
+				n.Input[random.IntN(len(n.Input))] = other.Output[0]
+			case len(n.Attribute) > 0:
+				a := n.Attribute[random.IntN(len(n.Attribute))]
+				if a.I, a.F = number, float32(number); len(a.Ints) > 0 {
+					a.Ints[random.IntN(len(a.Ints))] = number
+				}
+				if raw := a.GetT().GetRawData(); a.GetT().GetDataType() == onnxpb.TensorProto_INT64 && len(raw) > 0 {
+					little.PutUint64(raw[8*random.IntN(len(raw)/8):], uint64(number))
+				}
+			}
+		}
+		if file.checkOperators() != nil {
+			continue
+		}
+		for _, shape := range [][]int{{6}, {12}, {1, 6, 5}, {3, 16, 12}} {
+			data := Data{Shape: shape, Outputs: 3, Classes: []string{"0", "1", "2"}}
+			if net, err := file.Convert(data); err == nil && trial%5 == 0 {
+				converted++
+				if _, err := run(t, net, shape, data.Outputs, make([]float64, sizeOf(shape))); err != nil {
+					t.Errorf("trial %d, of %s: %v", trial, paths[trial%len(paths)], err)
+				}
+			}
+		}
+	}
+	if converted == 0 {
+		t.Error("no changed file was converted")
+	}
 }

@@ -7,10 +7,13 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/engine/ops"
+	"github.com/gengap/gengap/internal/format/onnx/onnxpb"
+	"github.com/gengap/gengap/internal/format/weights/given"
 	"github.com/gengap/gengap/internal/testutil"
 	"github.com/gengap/gengap/measures"
 )
@@ -83,5 +86,38 @@ func TestExportedNetworksAgreeWithONNXRuntime(t *testing.T) {
 				testutil.WantNear(t, "an output", got[i], y, 1e-5)
 			}
 		})
+	}
+}
+
+// The file scales its input by 2 and subtracts 1. A mean and a deviation that are given come before that.
+func TestAGivenNormalisationComesBeforeTheFiles(t *testing.T) {
+	file, set := filepath.Join("testdata", "exporters", "keras-mobile.onnx"), rowsOf([]int{3, 16, 12}, 3, false)
+	mean, deviation := []float64{0.1, 0.2, 0.3}, []float64{0.5}
+	prepared := must(given.Inputs{Mean: mean, Deviation: deviation}.Apply(set))
+	want := outputsOf(t, must(gengap.Import(t.Context(), gengap.Config{Data: prepared}, gengap.Trained{Weights: file})))
+	got := outputsOf(t, must(gengap.Import(t.Context(), gengap.Config{Data: set}, gengap.Trained{Weights: file, Mean: mean, Deviation: deviation})))
+	for i := range want {
+		testutil.WantNear(t, "an output", got[i], want[i], 1e-5)
+	}
+}
+
+// With x/127.5 − 1 in place of 2x − 1, the file is for bytes, and gives the same outputs for the same images.
+func TestPixelsAreScaledForAFileThatTakesBytes(t *testing.T) {
+	file, set := filepath.Join("testdata", "exporters", "keras-mobile.onnx"), rowsOf([]int{3, 16, 12}, 3, false)
+	model := new(onnxpb.ModelProto)
+	if err := proto.Unmarshal(must(os.ReadFile(file)), model); err != nil {
+		t.Fatal(err)
+	}
+	model.Graph.Node[0].Input[1] = "factor"
+	model.Graph.Initializer = append(model.Graph.Initializer,
+		&onnxpb.TensorProto{Name: "factor", DataType: onnxpb.TensorProto_FLOAT, FloatData: []float32{1 / 127.5}})
+	forBytes := filepath.Join(t.TempDir(), "bytes.onnx")
+	if err := os.WriteFile(forBytes, must(proto.Marshal(model)), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	want := outputsOf(t, must(gengap.Import(t.Context(), gengap.Config{Data: set}, gengap.Trained{Weights: file})))
+	got := outputsOf(t, must(gengap.Import(t.Context(), gengap.Config{Data: set}, gengap.Trained{Weights: forBytes})))
+	for i := range want {
+		testutil.WantNear(t, "an output", got[i], want[i], 1e-5)
 	}
 }

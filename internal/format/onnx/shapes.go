@@ -182,7 +182,9 @@ func flatten(n *node) *value {
 func marked(list []int, axes int) []bool {
 	marks := make([]bool, axes)
 	for _, axis := range list {
-		marks[axisOf(axis, axes)] = true
+		axis = axisOf(axis, axes)
+		require(!marks[axis], "it names an axis twice")
+		marks[axis] = true
 	}
 	return marks
 }
@@ -239,6 +241,7 @@ func slice(n *node) *value {
 		steps = padded(nil, len(starts))
 	}
 	require(len(ends) == len(starts) && len(axes) == len(starts) && len(steps) == len(starts) && !slices.Contains(steps, 0), "its bounds do not fit together")
+	marked(axes, len(x.shape)) // which refuses a repeat
 	shape, strides, offset, every := slices.Clone(x.shape), stridesOf(x.shape), 0, padded(nil, len(x.shape))
 	for i, axis := range axes {
 		axis = axisOf(axis, len(shape))
@@ -246,7 +249,6 @@ func slice(n *node) *value {
 		first, count := span(starts[i], ends[i], side, steps[i])
 		_, all := span(0, side, side, steps[i])
 		require(x.step == nil || first == 0 && count == all && count > 0 && steps[i] > 0, "only slices that keep every n-th pixel are read")
-		require(!slices.ContainsFunc(axes[:i], func(earlier int) bool { return axisOf(earlier, len(shape)) == axis }), "it names an axis twice")
 		offset += first * strides[axis]
 		shape[axis], strides[axis], every[axis] = count, strides[axis]*steps[i], steps[i]
 	}
