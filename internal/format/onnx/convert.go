@@ -78,7 +78,7 @@ func (f *File) checkOperators() error {
 	unknown := map[string]bool{}
 	for _, n := range f.model.GetGraph().GetNode() {
 		if name := operatorName(n); operators[name] == nil {
-			unknown[strings.Trim(fmt.Sprintf("%.60q", name), `"`)] = true
+			unknown[cmp.Or(strings.Trim(fmt.Sprintf("%.60q", name), `"`), "one with no name")] = true
 		}
 	}
 	if len(unknown) == 0 {
