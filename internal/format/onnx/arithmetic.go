@@ -105,7 +105,7 @@ func (c *converter) checkGate(x, gate *value) {
 	c.spend(x.size())
 	for i := range x.size() {
 		at := x.place(i)
-		if !(byChannel && gate.place(i) == at/image.Pixels() || byPixel && gate.place(i) == at%image.Pixels()) {
+		if fits := byChannel && gate.place(i) == at/image.Pixels() || byPixel && gate.place(i) == at%image.Pixels(); !fits {
 			refuse("it multiplies rows whose numbers do not lie alike")
 		}
 	}
