@@ -11,7 +11,7 @@ import (
 )
 
 // checkpointSuffixes are those of the files that are taken from a folder.
-var checkpointSuffixes = []string{".pt", ".pth", ".th", ".ckpt", ".tar", ".bin", ".safetensors", ".onnx"}
+var checkpointSuffixes = []string{".pt", ".pth", ".th", ".ckpt", ".tar", ".bin", ".safetensors"}
 
 // checkpointFiles returns the files of a folder or a pattern, in the order of the numbers in their names. It refuses names that differ in more
 // than numbers, as nothing says how those are ordered, unless the odd ones are among others: the final weights and the start.

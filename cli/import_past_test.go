@@ -45,7 +45,7 @@ func TestAnImportsPastAgreesWithPyTorch(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := decode[outcome](t, succeed(t, "measure run --json --measure init_distance --measure step_length --measure worst_gap "+
-		"--measure lifetime_sum:window=5 --measure sgld_bound --measure disagreement"))
+		"--measure positive_magnitude:scale=1 --measure lifetime_sum:window=5 --measure sgld_bound --measure disagreement"))
 	for key, number := range want.Values {
 		if got.Values[key] == nil || !testutil.Near(*got.Values[key], number, 1e-5) {
 			t.Errorf("%s is %v (%s), want %v", key, got.Values[key], got.Undefined[key], number)
@@ -59,6 +59,7 @@ func TestAnImportsPastAgreesWithPyTorch(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantText(t, res.Value("step_length/euclidean").Note, "not of consecutive steps")
+	wantText(t, res.Value("positive_magnitude/euclidean").Note, "of 4 checkpoints")
 	wantText(t, res.Value("worst_gap").Note, "at checkpoint", "not of consecutive steps")
 	wantText(t, succeed(t, "export run trajectory path.npy").stdout, "checkpoints 0 to 3")
 	succeed(t, "export run init start.safetensors")

@@ -86,7 +86,7 @@ func TestImportedWeightsLackOnlyWhatNeedsAPast(t *testing.T) {
 		}
 		for key, value := range fakeview.Take(t, Jiang{}, imported{v}) {
 			needsPast := slices.ContainsFunc([]string{"init", "dist", "mag_orig", "steps", "epoch1"}, func(s string) bool { return strings.Contains(key, s) })
-			if (value.Undefined == measures.ErrImported.Error()) != needsPast {
+			if strings.HasPrefix(value.Undefined, measures.ErrImported.Error()) != needsPast {
 				t.Errorf("%+v", value)
 			}
 		}

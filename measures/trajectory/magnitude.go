@@ -39,7 +39,6 @@ func (Magnitude) Name() string { return "magnitude" }
 
 // Plan checks the options, and asks for the window.
 func (m Magnitude) Plan(s measures.Setup) (measures.Plan, error) {
-	m.Window = sizeOf(m.Window, s)
 	m, err := m.filled(s)
 	if err != nil {
 		return measures.Plan{}, err
@@ -94,6 +93,7 @@ func (p PositiveMagnitude) ofPoints(ctx context.Context, of points) ([]measures.
 }
 
 func (m Magnitude) filled(s measures.Setup) (Magnitude, error) {
+	m.Window = sizeOf(m.Window, s)
 	m.Window, m.Metric, m.Rows = withDefaults(m.window())
 	if s.Data != nil {
 		m.Scale = m.scaleFor(s.Data.Train().Len())

@@ -40,7 +40,7 @@ func (w WorstGap) Plan(s measures.Setup) (measures.Plan, error) {
 	plan := measures.Plan{Keys: []string{w.Name()}, Options: w}
 	if s.Data != nil {
 		rows := w.Rows.Of(s.Data.Train().Len()) + w.Rows.Of(s.Data.Test().Len())
-		if float64(w.Window)*float64(rows)*s.Multiplications > notableWork {
+		if float64(w.Window)*float64(rows)*s.Multiplications > notableWork && (!s.Imported || s.Checkpoints > 0) {
 			plan.Cost = fmt.Sprintf("scores %d rows at each of %d steps", rows, w.Window)
 		}
 	}

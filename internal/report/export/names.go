@@ -13,6 +13,9 @@ import (
 // of the file that it came from, so that the module which saved that file loads them strictly.
 func (j *job) stateDict(v measures.View) (arrays, map[string]string, error) {
 	tensors := slices.Concat(v.Weights(), v.Statistics())
+	if !j.run.Imported {
+		return arrays{}.add(tensors), map[string]string{}, nil
+	}
 	header, err := store.Folder(j.run.Config.Dir).Header()
 	if err != nil || header.Imported == nil || header.Imported.Naming == nil {
 		return arrays{}.add(tensors), map[string]string{}, err
