@@ -1,4 +1,8 @@
-"""Writes small networks with tf2onnx. Run reference.py afterwards."""
+"""Writes small networks with tf2onnx. Run reference.py afterwards.
+
+The stored files were written with TensorFlow's own graph optimiser turned off, so new
+ones may have fewer nodes.
+"""
 
 from pathlib import Path
 
