@@ -26,7 +26,7 @@ import (
 )
 
 // rowFlags choose among the rows of a source.
-var rowFlags = []string{"test-data", "target", "task", "target-unit", "shape", "axes", "binary", "train-rows", "test-rows", "test-share", "data-seed", "data-version"}
+var rowFlags = []string{"test-data", "target", "task", "target-unit", "shape", "axes", "tokens", "binary", "train-rows", "test-rows", "test-share", "data-seed", "data-version"}
 
 func (a *app) importCommand() *cobra.Command {
 	cmd := &cobra.Command{
