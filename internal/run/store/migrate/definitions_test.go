@@ -7,8 +7,8 @@ import (
 )
 
 func TestOnlyValuesWhoseDefinitionChangedAreMarked(t *testing.T) {
-	keys := strings.Fields(`gap hessian/top jiang mine/error neural_persistence ph_bound/error ph_dim/error ph_dim/euclidean
-		power_law/weighted sharpness/invariant tail_index worst_gap`)
+	keys := strings.Fields(`gap hessian/top jiang jiang/fro_over_spec jiang/sum_of_fro_over_margin margin margin/normalised mine/error neural_persistence
+		ph_bound/error ph_dim/error ph_dim/euclidean power_law/weighted sharpness/invariant spectral_norm spectral_norm/fc1 tail_index worst_gap`)
 	renamed := []any{tree{"@type": "measures.renamed", "as": "mine", "inner": tree{"@type": "trajectory.PHDim"}}}
 	always := []string{"mine/error", "ph_bound/error", "ph_dim/error"}
 	for name, c := range map[string]struct {
@@ -19,6 +19,7 @@ func TestOnlyValuesWhoseDefinitionChangedAreMarked(t *testing.T) {
 		"a CNN":                     {Run{Settings: tree{"model": tree{"family": "lenet"}}}, "power_law/weighted"},
 		"batch norm":                {Run{Settings: tree{"model": []any{tree{"@type": "nn.BatchNorm"}}}}, "hessian/top sharpness/invariant"},
 		"an import with batch norm": {Run{Settings: tree{"model": tree{"batch_norm": true}}, Imported: true}, ""},
+		"a skip":                    {Run{Settings: tree{"model": []any{tree{"@type": "nn.Residual"}}}}, "spectral_norm margin/normalised jiang/sum_of_fro_over_margin"},
 		"label noise":               {Run{Data: tree{"options": tree{"label_noise": 0.2}}}, "gap worst_gap"},
 	} {
 		c.run.Hooks = renamed

@@ -29,6 +29,7 @@ func (r Run) Values() func(Value) Value {
 	})
 	walk(r.Settings, func(t tree) {
 		m.batchNorm = m.batchNorm || t["@type"] == "nn.BatchNorm" || t["batch_norm"] == true
+		m.skips = m.skips || t["@type"] == "nn.Residual" || t["family"] == "resnet"
 		m.convolves = m.convolves || t["@type"] == "nn.Conv" || slices.Contains(convolutionalFamilies, fmt.Sprint(t["family"]))
 	})
 	walk(r.Data, func(t tree) { m.noisyLabels = m.noisyLabels || t["label_noise"] != nil })
@@ -37,8 +38,8 @@ func (r Run) Values() func(Value) Value {
 }
 
 type logMigration struct {
-	origins                           map[string]string // the measure behind each name that as= made
-	batchNorm, convolves, noisyLabels bool
+	origins                                  map[string]string // the measure behind each name that as= made
+	batchNorm, convolves, skips, noisyLabels bool
 }
 
 var convolutionalFamilies = []string{"cnn", "lenet", "vgg", "nin", "resnet"}
@@ -51,6 +52,7 @@ var measureNames = map[string]string{
 	"retrain.RademacherFit": "rademacher_fit",
 	"trajectory.PHBound":    "ph_bound", "trajectory.PHDim": "ph_dim", "trajectory.WorstGap": "worst_gap",
 	"flatness.DaviesBouldin": "davies_bouldin", "norms.FisherRao": "fisher_rao", "trajectory.NoiseScale": "noise_scale",
+	"norms.Frobenius": "frobenius_norm", "norms.Spectral": "spectral_norm", "norms.Inf": "inf_norm", "norms.Margin": "margin", "norms.Jiang": "jiang",
 }
 
 func (m logMigration) upgrade(v Value) Value {
@@ -67,6 +69,9 @@ func (m logMigration) upgrade(v Value) Value {
 	return v
 }
 
+// productPart matches the parts of jiang that hold a product of norms.
+var productPart = regexp.MustCompile(`^(log_prod_of|sum_of|log_spec)_`)
+
 // changed reports whether a key of a measure is defined otherwise today, in this run.
 func (m logMigration) changed(name, part, options string) bool {
 	switch name {
@@ -76,6 +81,12 @@ func (m logMigration) changed(name, part, options string) bool {
 		return m.batchNorm // they took the running statistics for the batch's
 	case "power_law":
 		return m.convolves // it scaled a convolution's eigenvalues by its taps
+	case "frobenius_norm", "spectral_norm", "inf_norm":
+		return m.skips && (part == "" || part == "log") // they multiplied all the layers' norms, as in a chain
+	case "margin":
+		return m.skips && strings.HasPrefix(part, "normalised") // it was divided by such a product
+	case "jiang":
+		return m.skips && productPart.MatchString(part)
 	case "ph_dim", "ph_bound":
 		return part == "error" // they did not merge repeated iterates
 	case "stability":
