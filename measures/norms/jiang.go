@@ -125,8 +125,12 @@ func (j Jiang) normsAndMargins(ctx context.Context, v measures.View, p parts) er
 
 	spec, fro = onlyTrained(v.Setup(), spec), onlyTrained(v.Setup(), fro)
 	weights := 0.0
-	for _, layer := range operators {
-		weights += float64(len(layer.Weight))
+	for i, l := range layers.Of(v.Setup()).Folded().Only(layers.Layer.Learnt) {
+		if l.Trained() {
+			weights += float64(len(operators[i].Weight))
+		} else {
+			weights += float64(operators[i].Out.Channels) // only a normalisation's scales are trained
+		}
 	}
 	p["params"], p["vc"] = exact(weights), exact(weights*depth*math.Log2(weights))
 	p["param_norm"], p["fro_over_spec"] = sumOfSquares(fro), overSpectral(operators, spec)
@@ -146,7 +150,7 @@ func (j Jiang) normsAndMargins(ctx context.Context, v measures.View, p parts) er
 // enters the products, and no count or sum.
 func onlyTrained[T any](s measures.Setup, ofLinear []T) (kept []T) {
 	for i, l := range layers.Of(s).Folded().Only(layers.Layer.IsLinear) {
-		if l.Trained() {
+		if l.Learnt() {
 			kept = append(kept, ofLinear[i])
 		}
 	}

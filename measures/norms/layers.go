@@ -133,7 +133,7 @@ func shortcuts(s measures.Setup) map[string]bool {
 	names := map[string]bool{}
 	if g := layers.OneView(s).Folded(); !g.Chain() {
 		for _, l := range g {
-			names[l.Name] = l.IsLinear() && !l.Trained()
+			names[l.Name] = l.IsLinear() && !l.Learnt()
 		}
 	}
 	return names

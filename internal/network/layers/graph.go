@@ -28,6 +28,7 @@ type Layer struct {
 	InputShape []int           // of the first of those
 	Function   kind.Activation // of an activation
 	Host       int             // of a normalisation in a Folded graph: the index of the layer that it is folded into
+	scaled     bool            // of a linear layer in a Folded graph: it holds the trained scale of a normalisation
 
 	// Load sets the next two.
 	Operator linear.Operator    // of a linear layer

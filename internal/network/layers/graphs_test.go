@@ -43,6 +43,8 @@ var graphs = map[string]nn.Layer{
 	"concatenated rows": nn.Sequential{
 		nn.Dense{Out: 2}, nn.Concat{nil, nn.Concat{nn.ReLU{}, nn.Dense{Out: 3}}, nil}, nn.ReLU{}, nn.Dense{},
 	},
+	"the input added to itself": nn.Sequential{nn.Residual{Body: nn.Dropout{P: 0.1}}, nn.Dense{Out: 4}, nn.ReLU{}, nn.Dense{}},
+	"the input beside itself":   nn.Sequential{nn.Concat{nil, nil}, nn.Dense{Out: 4}, nn.ReLU{}, nn.Dense{}},
 	"nested skips": nn.Sequential{
 		nn.Dense{Out: 3}, nn.Residual{
 			Body:     nn.Sequential{nn.ReLU{}, nn.Residual{Body: nn.Sequential{nn.Dense{Out: 3}, nn.LeakyReLU{}}}, nn.Dropout{P: 0.1}},

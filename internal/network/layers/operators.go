@@ -25,10 +25,11 @@ func (g Graph) CheckDescribed() error {
 // activation or a sum, becomes a linear layer itself, with a diagonal matrix.
 //
 // A normalisation without a scale is also folded through max-pooling: its gain a is positive,
-// so a·max(u, v) + c = max(a·u + c, a·v + c).
+// so a·max(u, v) + c = max(a·u + c, a·v + c). One with a scale is not, since that may be negative.
 func (g Graph) Folded() Graph {
 	g = slices.Clone(g)
 	readers := map[int]int{}
+	behindPool := map[int]bool{} // the normalisations that have a max-pooling between them and their Host
 	for _, l := range g {
 		for _, from := range l.From {
 			readers[from]++
@@ -46,15 +47,21 @@ func (g Graph) Folded() Graph {
 		}
 		switch {
 		case alone() && g[from].IsLinear():
-			l.Host = from
-		case alone() && g[from].IsNormalisation() && !pooled:
-			l.Host = g[from].Host
+			l.Host, behindPool[i] = from, pooled
+		case alone() && g[from].IsNormalisation() && !pooled && (!behindPool[from] || l.FixedScale()):
+			l.Host, behindPool[i] = g[from].Host, behindPool[from]
 		default:
-			l.Properties = diagonal(l.Properties)
+			l.Host, l.Properties = i, diagonal(l.Properties)
+		}
+		if !l.FixedScale() {
+			g[l.Host].scaled = true
 		}
 	}
 	return g
 }
+
+// Learnt reports whether a layer of a Folded graph is linear, and has trained weights: its own, or the scale of a normalisation.
+func (l Layer) Learnt() bool { return l.Trained() || l.scaled }
 
 // FixedScale reports whether the layer is a normalisation that has a shift and no scale.
 func (l Layer) FixedScale() bool {

@@ -149,7 +149,10 @@ func (n *Network) evaluator() evaluator {
 // through takes the rows of layer l, and sets out to those of the next, reusing its memory.
 func (e evaluator) through(l int, out *matrix, in matrix) error {
 	current, inputs, outputs := &e.layers[l], in, out
-	if current.reads < in.Cols {
+	if l == 0 && current.Join() { // it reads the input several times, and the row has that once
+		gather(&e.scratch[0], slices.Repeat([]span{{end: e.features}}, len(current.From)), in, matrix{})
+		inputs = e.scratch[0]
+	} else if current.reads < in.Cols {
 		gather(&e.scratch[0], []span{{end: current.reads}}, in, matrix{})
 		inputs = e.scratch[0]
 	}
