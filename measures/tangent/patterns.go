@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"math"
 
 	"github.com/gengap/gengap/internal/engine/kernel"
 	"github.com/gengap/gengap/internal/network/layers"
@@ -75,14 +74,14 @@ func patternsOf(ctx context.Context, v measures.View, rows measures.Rows) (*patt
 func (p *patterns) add(activations []layers.Layer, inputs []measures.Tensor, row int) error {
 	pieces, neuron, on := make([]byte, len(p.everOn)), 0, 0
 	for k, l := range activations {
-		onPiece := l.Function.PieceOf(math.SmallestNonzeroFloat64)
+		firstOn := min(1, len(l.Function.Pieces)-1) // a neuron is on above its lowest kink, or always if it has none
 		for _, x := range inputs[k].Floats()[row*l.Units():][:l.Units()] {
 			if !kernel.Finite(float64(x)) {
 				return measures.Undefined("%s puts out a number that is not finite", l.Name)
 			}
 			piece := l.Function.PieceOf(float64(x))
 			pieces[neuron] = byte(piece)
-			if piece == onPiece {
+			if piece >= firstOn {
 				p.everOn[neuron] = true
 				on++
 			}

@@ -14,8 +14,8 @@ import (
 )
 
 // Regions counts the linear regions of a piecewise-linear network (Hanin and
-// Rolnick 2019). A neuron is one output of an activation. It is on if its input lies on
-// the linear piece just above 0, which for a rectifier means that the input is positive.
+// Rolnick 2019). A neuron is one output of an activation. It is on if its input lies above
+// the lowest kink, which for a rectifier means that the input is positive. A saturated neuron is on.
 //
 // The headline is the number of distinct patterns of pieces among the rows, and is
 // undefined if nearly every row has its own.

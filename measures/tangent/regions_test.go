@@ -50,6 +50,21 @@ func TestPatternsAreThoseOfTheRectifiersInputs(t *testing.T) {
 	}
 }
 
+// Four neurons stay at −1, 0.5, 1.5 and 7.
+func TestANeuronIsOnAboveItsLowestKink(t *testing.T) {
+	for activation, on := range map[nn.Layer]float64{nn.ReLU{}: 3, nn.ReLU6{}: 3, nn.Clip{Min: 1, Max: 2}: 2} {
+		inspect(t, trained(t, curve(10), nn.Sequential{nn.Dense{Out: 4}, activation, nn.Dense{}}), func(v measures.View) {
+			weights := v.Weights()
+			clear(weights[0].Floats())
+			copy(weights[1].Floats(), []float32{-1, 0.5, 1.5, 7})
+			p := must(patternsOf(t.Context(), must(v.With(measures.Flatten(weights))), v.Sample(measures.All)))
+			if p.active[0] != on/4 || p.deadShare() != 1-on/4 {
+				t.Errorf("%T: %v are on and %v dead, want %v of 4 on", activation, p.active[0], p.deadShare(), on)
+			}
+		})
+	}
+}
+
 // With one hidden layer, a segment crosses the boundary of each neuron that is on at one end only.
 func TestALineThroughOneHiddenLayer(t *testing.T) {
 	run, want := trained(t, digits(40), models.MLP(50)), 1.0
