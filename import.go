@@ -62,6 +62,7 @@ func Import(ctx context.Context, c Config, t Trained) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	from.AlsoTest = alsoTest
 	if onnx.Is(t.Weights) {
 		if c.Model != nil {
 			return nil, fault.Inputf("an ONNX file has its own model, and takes no other")

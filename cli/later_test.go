@@ -69,6 +69,13 @@ func TestAlsoTestFromTrainingToImport(t *testing.T) {
 	}
 	trained := decode[outcome](t, succeed(t, "measure run --json --also-test again=more.csv"))
 	succeed(t, "export run weights w.safetensors")
+	for source, want := range map[string]string{"gone.csv": "gone.csv", "rows.csv": "training rows themselves"} {
+		line := "import --weights w.safetensors --standardise --data-seed 0 --out imported --also-test bad=" + source + common
+		wantText(t, call(t.Context(), line).must(t, statusBadInput).stderr, want)
+		if left, _ := filepath.Glob("imported*"); left != nil {
+			t.Errorf("a failed import left %v", left)
+		}
+	}
 	imported := decode[outcome](t, succeed(t, "import --json --weights w.safetensors --standardise --data-seed 0 --out imported"+common))
 	if want := *trained.Values["test_loss/more"]; *trained.Values["test_loss/again"] != want || *imported.Values["test_loss/more"] != want || trained.Values["margin"] != nil {
 		t.Errorf("trained %+v\nimported %+v", trained, imported)
@@ -106,5 +113,27 @@ func TestASweepLooksInMorePlacesWithoutTrainingAgain(t *testing.T) {
 	wantText(t, aside, "margin_on_test_more", "test_error/more", "test_loss/more")
 	if !strings.Contains(ranked, "margin/median") || strings.Contains(ranked, "more") {
 		t.Errorf("it ranks\n%s", ranked)
+	}
+}
+
+func TestASweepKeepsApartLossesOnMoreRowsInOtherUnits(t *testing.T) {
+	inSweepTest(t)
+	numbers := strings.NewReplacer("true", "1.5", "false", "0.25")
+	write(t, "rows.csv", numbers.Replace(waves(0, 60)))
+	write(t, "more.csv", numbers.Replace(waves(60, 90)))
+	write(t, "units.toml", "data = 'rows.csv'\ntask = 'regress'\nmodel = 'mlp:4'\nsteps = 5\nmeasure = ['params']\nalso-test = ['more=more.csv']\n[grid]\ntarget-unit = [1, 10]\n")
+	succeed(t, "sweep units.toml --out s")
+	wantText(t, contentOf(t, "s/results.csv"), "test_loss/more[rows=30,source=more.csv,")
+	if again := decode[sweepJSON](t, succeed(t, "sweep units.toml --out s --json")); again.Worked != 0 {
+		t.Errorf("it worked on %d finished runs", again.Worked)
+	}
+}
+
+func TestTheNoteOnAveragingKnowsFrozenStatistics(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for frozen, want := range map[string]string{"fc1": "estimated anew.", "bn1": "anew except in frozen layers.", "bn": "of them)."} {
+		line := "train --train-rows 64 --test-rows 50 --model mlp:4,4 --batch-norm --steps 4 --measure none --average ema --freeze " + frozen + " --out " + frozen
+		o := succeed(t, line)
+		wantText(t, strings.Join(strings.Fields(o.stdout+o.stderr), " "), want)
 	}
 }

@@ -20,23 +20,41 @@ import (
 // admitAlsoTests reads further test rows, and notes how. before gives the rows that the starting weights were trained on.
 func (s *session) admitAlsoTests(tests []data.AlsoTest, before func() (seen.Rows, error)) error {
 	for _, a := range tests {
-		tested, err := s.Data.AlsoTested(a.Name)
+		tested, err := readUnseen(s.Data, a.Name, before)
 		if err != nil {
 			return err
-		}
-		rows, err := before()
-		if err != nil {
-			return err
-		}
-		if n := rows.Among(s.Data, tested); n > 0 {
-			return fault.Inputf("the weights that the run began with were trained on at least %d of the %d test rows %s, so it would score too well there",
-				n, tested.Len(), a.Name)
 		}
 		for _, note := range tested.Notes {
 			s.note("In the test rows %s: %s", a.Name, note)
 		}
 	}
 	return nil
+}
+
+// readUnseen reads the further test rows of a name, and refuses them if some are among those that before gives.
+func readUnseen(set *data.Set, name string, before func() (seen.Rows, error)) (data.AlsoTested, error) {
+	tested, err := set.AlsoTested(name)
+	if err != nil {
+		return tested, err
+	}
+	rows, err := before()
+	if err != nil {
+		return tested, err
+	}
+	if n := rows.Among(set, tested); n > 0 {
+		return tested, fault.Inputf("the weights that the run began with were trained on at least %d of the %d test rows %s, so it would score too well there",
+			n, tested.Len(), name)
+	}
+	return tested, nil
+}
+
+// withUnseen returns a set with further test rows, all of which readUnseen has taken.
+func withUnseen(set *data.Set, tests []data.AlsoTest, before seen.Rows) (*data.Set, error) {
+	set, err := set.WithAlsoTests(tests...)
+	for i := 0; err == nil && i < len(tests); i++ {
+		_, err = readUnseen(set, tests[i].Name, func() (seen.Rows, error) { return before, nil })
+	}
+	return set, err
 }
 
 // seenBefore returns the rows that the starting weights were trained on. A run that has begun has its own record of them.

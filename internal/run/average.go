@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/gengap/gengap/internal/fault/limit"
@@ -36,15 +37,28 @@ func (l *Loop) noteAverage(step int) {
 		l.note("The weights are no average: they are from before the averaging began.")
 		return
 	}
-	estimated := ""
-	if l.network().Statistics.Size() > 0 {
-		estimated = ", with batch statistics estimated anew"
-	}
 	l.note("The weights are the average of the iterates from step %s on (%s of them)%s. Every value from that step on, but the minibatch's loss, is of the average.",
-		limit.Grouped(first), limit.Grouped(count), estimated)
+		limit.Grouped(first), limit.Grouped(count), estimatedAnew(l.network()))
 	if _, moving := o.Average.(optim.EMA); moving && firstShare > lingering {
 		l.note("The first of them still makes up %.0f%% of the average; a lower decay or a later beginning may do better.", 100*firstShare)
 	}
+}
+
+// estimatedAnew is the clause that says which batch statistics an average has of its own. A frozen layer keeps those it had.
+func estimatedAnew(n *network.Network) string {
+	frozen := 0
+	for _, e := range n.Statistics {
+		if n.Freezes(strings.TrimSuffix(e.Name, path.Ext(e.Name))) {
+			frozen++
+		}
+	}
+	switch frozen {
+	case len(n.Statistics):
+		return ""
+	case 0:
+		return ", with batch statistics estimated anew"
+	}
+	return ", with batch statistics estimated anew except in frozen layers"
 }
 
 // noteCuts says when an on-plateau schedule cut the rate.

@@ -31,6 +31,8 @@ type Origin struct {
 	Checkpoints []string
 	// Source is the data before Inputs is applied to it.
 	Source *data.Set
+	// AlsoTest has the further test rows that the run will be scored on. Import checks them before it writes anything.
+	AlsoTest []data.AlsoTest
 
 	converted *onnx.Network // set by ReadONNX
 }
@@ -66,6 +68,10 @@ func Import(ctx context.Context, o Options, from Origin) (*Result, *data.Set, er
 	if err != nil {
 		return nil, nil, err
 	}
+	set, err := withUnseen(o.Data, from.AlsoTest, rows)
+	if err != nil {
+		return nil, nil, err
+	}
 	res := &Result{
 		Reason: hooks.Completed, Notes: append(notes, from.notes()...), Log: new(store.Log),
 		values: &values, seen: rows, past: &replay.Past{Training: o.Training, Folder: o.Folder, Imported: true},
@@ -79,7 +85,7 @@ func Import(ctx context.Context, o Options, from Origin) (*Result, *data.Set, er
 		past.describeIn(&from.Imported)
 		err = res.saveImport(from.describeIn(header), past)
 	}
-	return res, o.Data, err
+	return res, set, err
 }
 
 func describeOutputs(set *data.Set) string {

@@ -310,7 +310,8 @@ func (t *trial) untested(r Run) []data.AlsoTest {
 	set := t.config.Data
 	return slices.DeleteFunc(set.AlsoTests(), func(a data.AlsoTest) bool {
 		options, _ := observe.AlsoTestOptions(set, a) // they have been checked
-		return r.Values[observe.AlsoTestKeys(set, a.Name)[0]].Options == options
+		// The first key is the loss, whose options may also name its unit.
+		return r.Values[observe.AlsoTestKeys(set, a.Name)[1]].Options == options
 	})
 }
 

@@ -78,17 +78,26 @@ func Batches(v measures.View, rows measures.Rows) (batches []measures.Rows) {
 func (l meanLoss) note(s measures.Setup) string {
 	switch {
 	case l.batches != nil && s.Views > 1:
-		return fmt.Sprintf("of the loss as trained, on one view, with the statistics of batches of %d rows", l.batches[0].Len())
+		return "of the loss as trained, on one view, " + l.statistics(s)
 	case s.Views > 1 && hasBatchNorm(s):
 		return "of the mean over the test views, with the statistics of batch normalisation frozen, as in evaluation"
 	case s.Views > 1:
 		return "of the mean over the test views, as in evaluation; training sees one view at a time"
 	case l.batches != nil:
-		return fmt.Sprintf("of the loss as trained, with the statistics of batches of %d rows", l.batches[0].Len())
+		return "of the loss as trained, " + l.statistics(s)
 	case hasBatchNorm(s):
 		return "with the statistics of batch normalisation frozen, as in evaluation"
 	}
 	return ""
+}
+
+// statistics says which of them the loss as trained has.
+func (l meanLoss) statistics(s measures.Setup) string {
+	text := fmt.Sprintf("with the statistics of batches of %d rows", l.batches[0].Len())
+	if layers.Of(s).Any(func(l layers.Layer) bool { return l.FrozenStatistics }) {
+		text += ", and the running ones in frozen layers"
+	}
+	return text
 }
 
 // at returns the loss at a view's weights. With frozen statistics it also returns the outputs.

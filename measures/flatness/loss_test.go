@@ -154,7 +154,7 @@ func TestTheHessiansErrorsCoverTheChoiceOfRows(t *testing.T) {
 func TestFrozenNormsLeaveOneLoss(t *testing.T) {
 	model := models.MLP(4, 4)
 	model.BatchNorm = true
-	for frozen, want := range map[string]string{"bn": "frozen, as in evaluation", "bn1": "as trained", "bn.weight": "as trained"} {
+	for frozen, want := range map[string]string{"bn": "frozen, as in evaluation", "bn1": "running ones in frozen layers", "bn.weight": "as trained"} {
 		atStart(t, gengap.Config{Data: data.Digits(), Model: model, Freeze: []string{frozen}}, func(v measures.View) {
 			values := must(flatness.Sharpness{Rows: 32, Steps: 1}.Measure(t.Context(), v))
 			two := values[len(values)-1].Key == "sharpness/frozen"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/gengap/gengap/internal/run/store/migrate"
 )
@@ -60,11 +61,22 @@ func Reconcile(runs []map[string]Value, scales []Scale) {
 	for i, values := range runs {
 		switch scale := scales[i]; {
 		case scale.regression && scale.unit == "" && classifiers:
-			setOptions(values, regressionLosses, "regression")
+			markUnit(values, "regression")
 		case scale.regression:
-			setOptions(values, regressionLosses, scale.unit)
+			markUnit(values, scale.unit)
 		case gaps.CommonOptions() != "":
 			setOptions(values, []string{"gap", "loss_gap"}, gaps.CommonOptions())
+		}
+	}
+}
+
+// markUnit marks a regression's losses. Those on further test rows keep the options that name the rows.
+func markUnit(values map[string]Value, unit string) {
+	setOptions(values, regressionLosses, unit)
+	for key, v := range values {
+		if unit != "" && strings.HasPrefix(key, "test_loss/") {
+			v.Options += "," + unit
+			values[key] = v
 		}
 	}
 }

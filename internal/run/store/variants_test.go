@@ -49,3 +49,16 @@ func TestOnlyGapsOfOneDefinitionAndUnitShareAName(t *testing.T) {
 		}
 	}
 }
+
+func TestALossOnFurtherTestRowsIsMarkedByItsUnit(t *testing.T) {
+	var runs []map[string]Value
+	for range 2 {
+		runs = append(runs, map[string]Value{"test_loss/more": {Options: "rows=3"}, "test_rmse/more": {Options: "rows=3"}})
+	}
+	Reconcile(runs, []Scale{ScaleOf(Header{Encoder: `{"version":2,"unit":10}`}), {regression: true}})
+	for i, want := range []string{"rows=3,target-unit=10", "rows=3"} {
+		if runs[i]["test_loss/more"].Options != want || runs[i]["test_rmse/more"].Options != "rows=3" {
+			t.Errorf("got %+v, want a loss with %s", runs[i], want)
+		}
+	}
+}
