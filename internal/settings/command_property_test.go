@@ -12,6 +12,7 @@ import (
 	"github.com/gengap/gengap"
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/format/table"
+	"github.com/gengap/gengap/internal/run"
 	"github.com/gengap/gengap/internal/run/spec"
 	"github.com/gengap/gengap/internal/run/store"
 	"github.com/gengap/gengap/internal/testutil"
@@ -21,11 +22,15 @@ import (
 // sampleTexts returns texts to try for a flag. They follow from its declaration, so a new flag is tried too.
 func sampleTexts(f Flag) []string {
 	texts := slices.Concat(f.Words, []string{"true", "false", "0", "3", "0.5"})
-	if f.Name == "measure" {
+	switch f.Name {
+	case "measure":
 		texts = []string{none, "default", "bounds@2epochs", "margin", "path_norm@3", "ph_dim:window=250,metric=loss,rows=all,as=short"}
-	}
-	if f.Name == "init-order" {
+	case "init-order":
 		texts = []string{"fc1,fc2,fc3"}
+	case "heads":
+		texts = []string{"2"}
+	case "also-test":
+		texts = []string{"more=testdata/stripes.csv"}
 	}
 	for _, line := range slices.Sorted(maps.Keys(effects)) {
 		texts = append(texts, valuesOf(line)[f.Name].Texts...)
@@ -58,7 +63,7 @@ func newStorer(t *testing.T) storer {
 		c, err := gengap.Check(c, hs...)
 		h := store.Header{
 			Settings: spec.Describe(c), Data: spec.Describe(data.Recipe{Source: r.Source, Options: r.Data}),
-			Running: map[string]any{"keep_trajectory": c.KeepTrajectory},
+			Running: spec.Describe(run.Running{KeepTrajectory: c.KeepTrajectory, AlsoTest: c.AlsoTest}),
 		}
 		for _, hook := range hs {
 			h.Hooks = append(h.Hooks, spec.Typed(hook))
@@ -105,7 +110,7 @@ func TestEveryFlagChangesTheRunAndIsPrinted(t *testing.T) {
 	}
 	for _, f := range recorded() {
 		effective := false
-		for _, others := range []string{"", "momentum=0.5 until=plateau crop=1 flip=true", "optim=adam model=lru", "optim=rmsprop model=ode", "init=" + earlier} {
+		for _, others := range []string{"", "momentum=0.5 until=plateau crop=1 flip=true", "optim=adam model=lru", "model=vit", "optim=rmsprop model=ode", "init=" + earlier} {
 			given := valuesOf("steps=9 " + others)
 			plain, _ := store(parse(t, "steps=9 "+others))
 			for _, text := range sampleTexts(f) {
