@@ -177,7 +177,10 @@ func (m *generator) updates() []opCase {
 	k := backend.Rule{Rate: 0.1, Decay: 0.01, M: 0.9, V: 0.05, Epsilon: 1e-3, First: 0.95, Second: 0.8}.Coefficients()
 	k[kernel.KClip] = 0.7
 	gradient, first, second := m.signed(large), m.signed(large), m.positive(large)
+	normalize := m.newCase("scaling to a norm", backend.Normalize{Norm: 2, Epsilon: 1e-7}, large, gradient)
+	normalize.out = m.outputs(large, 1)
 	return []opCase{
+		normalize,
 		m.newCase("clipping", backend.ClipFactor{Norm: 2}, 1, gradient),
 		m.newCase("SGD", backend.Update{Rule: kernel.Descend}, large, k[:], gradient),
 		m.newCase("momentum", backend.Update{Rule: kernel.Momentum}, large, k[:], gradient, first),
