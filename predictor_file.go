@@ -10,6 +10,8 @@ import (
 
 	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/fault"
+	"github.com/gengap/gengap/internal/format/onnx/onnxpb"
+	"github.com/gengap/gengap/internal/format/onnx/onnxwrite"
 	"github.com/gengap/gengap/internal/format/weights/modelfile"
 	"github.com/gengap/gengap/internal/network"
 	"github.com/gengap/gengap/internal/network/inference"
@@ -90,6 +92,12 @@ func (p *Predictor) Save(w io.Writer) error {
 	return modelfile.File{
 		Settings: spec.Describe(p.design), Encoder: encoder, Rows: p.seen(), Tensors: slices.Concat(snapshot.Weights, snapshot.Statistics),
 	}.Write(w)
+}
+
+// SaveONNX writes the network as an ONNX model. That takes preprocessed rows, as the network saw them, and gives
+// its raw outputs. Like Save, it records hashes of the training rows.
+func (p *Predictor) SaveONNX(w io.Writer) error {
+	return onnxwrite.Write(w, p.network, p.engine.Values(), &onnxpb.StringStringEntryProto{Key: seen.Key, Value: p.seen()})
 }
 
 // LoadPredictor reads a file that Save or 'gengap export DIR model' wrote. known has a value

@@ -32,6 +32,7 @@ func Kinds() []Kind {
 	return []Kind{
 		{"weights", ".safetensors", "the final weights and batch-norm statistics, in PyTorch's layout", nil, (*job).weights},
 		{"model", ".safetensors", "the weights with the model, the preprocessing and the class names, for 'gengap predict' and Go", nil, (*job).model},
+		{"onnx", ".onnx", "the network for other runtimes; it takes rows as the export data has them", nil, (*job).onnx},
 		{"init", ".safetensors", "the initial weights: those before step 1, after any adversarial start", nil, (*job).initial},
 		{"data", ".safetensors", "train_x, train_y, test_x and test_y, as the network saw them", nil, (*job).data},
 		{"trajectory", ".npy", "the last iterates, [window, parameters]", []string{"window"}, (*job).trajectory},

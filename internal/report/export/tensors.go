@@ -115,6 +115,15 @@ func (j *job) model(_ context.Context, w io.Writer) (string, error) {
 	return fmt.Sprintf("the model of step %d, with its preprocessing", j.run.Step), p.Save(w)
 }
 
+func (j *job) onnx(_ context.Context, w io.Writer) (string, error) {
+	p, err := j.run.Predictor()
+	if err != nil {
+		return "", err
+	}
+	j.note("It takes rows as 'gengap export DIR data' gives them, and gives the network's raw outputs.")
+	return fmt.Sprintf("the network of step %d, without its preprocessing", j.run.Step), p.SaveONNX(w)
+}
+
 func (j *job) initial(_ context.Context, w io.Writer) (string, error) {
 	if j.view.Setup().LacksStart() {
 		return "", measures.ErrNoStart
