@@ -14,7 +14,7 @@ import (
 type Config struct {
 	// Data has the training, validation and test rows.
 	Data *data.Set `spec:"-"`
-	// Model is the network; by default models.MLP(64, 64).
+	// Model is the network; by default models.MLP(64, 64), or for tokens a models.Transformer.
 	Model nn.Layer
 	// Loss is by default the cross-entropy, or in regression the squared error.
 	Loss nn.Loss

@@ -29,7 +29,7 @@ func (c Config) withDefaults() Config {
 	if c.isPlainTable() {
 		c.Optimizer = optim.Adam{LR: defaults.TableRate}
 	}
-	c.Model = cmp.Or(c.Model, builtin.DefaultModel())
+	c.Model = cmp.Or(c.Model, builtin.DefaultModel(c.Data.Tokens() > 0))
 	c.Loss = cmp.Or(c.Loss, builtin.DefaultLoss(classify))
 	c.Optimizer = builtin.Resolve(cmp.Or[optim.Optimizer](c.Optimizer, optim.SGD{}), classify, c.Frozen)
 	c.Groups = slices.Clone(c.Groups)

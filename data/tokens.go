@@ -75,6 +75,9 @@ func isModular(source string) bool {
 	return name == modularName
 }
 
+// GivesTokens reports whether the inputs will be tokens, without loading them.
+func (r Recipe) GivesTokens() bool { return r.Options.Tokens > 0 || isModular(r.Source) }
+
 // modular makes the table of addition modulo a prime (Power et al. 2022). A row is the two tokens a and b,
 // and its class is their sum.
 func modular(ctx context.Context, source string, o Options) (*Set, error) {

@@ -11,9 +11,9 @@ import (
 func (r *Run) modelFlags() []Flag {
 	c := &r.Config
 	return []Flag{
-		{Name: "model", Arg: "MODEL", Default: Extras{}.ModelName(builtin.DefaultModel()), value: binding{r.setModel, r.takeModel}, Words: r.extras.modelNames(),
+		{Name: "model", Arg: "MODEL", Default: Extras{}.ModelName(builtin.DefaultModel(false)), value: binding{r.setModel, r.takeModel}, Words: r.extras.modelNames(),
 			alwaysPrinted: true,
-			Help:          either(r.extras.modelForms())},
+			Help:          either(r.extras.modelForms()) + "; tokens get transformer unless another is named"},
 		r.layerOption(Flag{Name: "activation", Arg: "NAME", Default: activations[0].name, Words: activations.names(), canonical: r.canonicalActivation,
 			Help: either(activationForms())},
 			func(o *models.Options) binding { return activation(&o.Activation) }),

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -10,133 +9,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gengap/gengap/data"
 	"github.com/gengap/gengap/internal/settings/builtin"
-	"github.com/gengap/gengap/internal/settings/defaults"
 	"github.com/gengap/gengap/models"
 	"github.com/gengap/gengap/nn"
 )
-
-// An architecture makes a model of the sizes after its name.
-type architecture struct {
-	sizes string // how they are written
-	build func(sizes string) (models.Model, error)
-}
-
-var architectures = menu[architecture]{
-	{"linear", fixed(models.Linear)},
-	{"mlp", architecture{":200,200", mlp}},
-	{"cnn", architecture{":32,64/128", cnn}},
-	{"fcn5", fixed(models.FCN5)},
-	{"fcn7", fixed(models.FCN7)},
-	{"lenet", fixed(models.LeNet)},
-	{"standard-cnn", architecture{"[:64]", standardCNN}},
-	{"vgg", fixed(models.VGG)},
-	{"nin", fixed(models.NiN)},
-	{"resnet", architecture{"[:16,32,64]", resNet}},
-	{"resnet20", cifarResNet(20)},
-	{"airbench", architecture{"[:64,256,256]", airbench}},
-}
-
-func fixed(model func() models.Model) architecture {
-	return architecture{build: func(sizes string) (models.Model, error) {
-		if sizes != "" {
-			return models.Model{}, errors.New("this model's sizes are fixed")
-		}
-		return model(), nil
-	}}
-}
-
-func mlp(sizes string) (models.Model, error) {
-	widths, err := sizeList(sizes, "the hidden widths, as in mlp:200,200")
-	return models.MLP(widths...), err
-}
-
-// validPadding ends the phrase of a cnn whose convolutions have no padding.
-const validPadding = ",padding=valid"
-
-func cnn(sizes string) (models.Model, error) {
-	const form = "the channels, and any dense widths after a slash, as in cnn:32,64/128 or cnn:5x5x24,32/256" + validPadding
-	sizes, unpadded := strings.CutSuffix(sizes, validPadding)
-	before, after, dense := strings.Cut(sizes, "/")
-	m := models.CNN(nil)
-	m.NoPadding = unpadded
-	for stage := range strings.SplitSeq(before, ",") {
-		numbers, err := sizeList(strings.ReplaceAll(stage, "x", ","), form)
-		if len(numbers) == 1 {
-			numbers = []int{3, 3, numbers[0]}
-		}
-		if err == nil && (len(numbers) != 3 || numbers[0] != numbers[1]) {
-			err = fmt.Errorf("%q is neither a number of channels nor square filters such as 5x5x24", stage)
-		}
-		if err != nil {
-			return m, err
-		}
-		m.Sizes = append(m.Sizes, numbers[0])
-		m.Channels = append(m.Channels, numbers[2])
-	}
-	if slices.Min(m.Sizes) == 3 && slices.Max(m.Sizes) == 3 {
-		m.Sizes = nil
-	}
-	var err error
-	if dense {
-		m.Widths, err = sizeList(after, form)
-	}
-	return m, err
-}
-
-func standardCNN(sizes string) (models.Model, error) {
-	channels := 64
-	if sizes != "" && Count(&channels, sizes) != nil {
-		return models.Model{}, errors.New("give the first block's channels, as in standard-cnn:64")
-	}
-	return models.StandardCNN(channels), nil
-}
-
-func resNet(sizes string) (models.Model, error) {
-	if sizes == "" {
-		return models.ResNet(), nil
-	}
-	channels, err := sizeList(sizes, "each block's channels, as in resnet:16,32,64")
-	return models.ResNet(channels...), err
-}
-
-func cifarResNet(depth int) architecture {
-	return architecture{"[:16,32,64] (and resnet32, …)", func(sizes string) (models.Model, error) {
-		if sizes == "" {
-			return models.CIFARResNet(depth), nil
-		}
-		channels, err := sizeList(sizes, "each stage's channels, as in resnet20:16,32,64")
-		return models.CIFARResNet(depth, channels...), err
-	}}
-}
-
-func airbench(sizes string) (models.Model, error) {
-	if sizes == "" {
-		return models.Airbench(), nil
-	}
-	channels, err := sizeList(sizes, "each group's channels, as in airbench:64,256,256")
-	return models.Airbench(channels...), err
-}
-
-// findArchitecture also knows resnet20's kin, whose names give their depth.
-func findArchitecture(name string) (architecture, bool) {
-	var depth int
-	if digits, ok := strings.CutPrefix(name, "resnet"); ok && Count(&depth, digits) == nil {
-		return cifarResNet(depth), true
-	}
-	return architectures.find(name)
-}
-
-func sizeList(text, form string) ([]int, error) {
-	items := strings.Split(text, ",")
-	sizes := make([]int, len(items))
-	for i, item := range items {
-		if Count(&sizes[i], strings.TrimSpace(item)) != nil {
-			return nil, fmt.Errorf("give %s; each is a whole number, 1 or more", form)
-		}
-	}
-	return sizes, nil
-}
 
 func (e Extras) modelNames() []string {
 	return slices.Concat(architectures.names(), dynamicModels.names(), slices.Sorted(maps.Keys(e.models)))
@@ -158,6 +35,9 @@ func (r *Run) setModel(text string) (err error) {
 	}
 	if r.startsFromONNX() { // its model depends on the data, so the library reads it
 		return nil
+	}
+	if !r.Has("model") {
+		text = r.extras.ModelName(builtin.DefaultModel(data.Recipe{Source: r.Source, Options: r.Data}.GivesTokens()))
 	}
 	p := phraseOf(text)
 	r.model = p
@@ -257,130 +137,4 @@ func joinSizes(sizes []int) string {
 		texts[i] = strconv.Itoa(n)
 	}
 	return strings.Join(texts, ",")
-}
-
-var (
-	activations = menuOf(builtin.Activations)
-	losses      = menuOf(builtin.Losses)
-)
-
-func activationForms() []string {
-	forms := activations.names()
-	forms[slices.Index(forms, "leaky-relu")] += "[:slope=" + textOf(defaults.LeakySlope) + "]"
-	return forms
-}
-
-// activation binds the activation of models.Options, where nil stands for ReLU.
-func activation(layer *nn.Layer) binding {
-	set := func(text string) error {
-		p := phraseOf(text)
-		base, err := activations.parse(p.name)
-		if err != nil {
-			return err
-		}
-		*layer, err = varied(base, p, nil)
-		if *layer == (nn.ReLU{}) {
-			*layer = nil
-		}
-		return err
-	}
-	take := func() string {
-		for _, a := range activations {
-			if text := variedPhrase(a.name, *layer, a.value, nil); text != "" {
-				*layer = nil
-				return text
-			}
-		}
-		return ""
-	}
-	return binding{set, take}
-}
-
-// layerOption completes the declaration of a field of models.Options. A program's own model
-// keeps the options that it came with, unless the flag is given.
-func (r *Run) layerOption(f Flag, bind func(*models.Options) binding) Flag {
-	get := func() models.Options { return optionsOf(r.Config.Model) }
-	put := func(o models.Options) { r.Config.Model, _ = withOptions(r.Config.Model, o) }
-	option := through(get, put, bind)
-	f.value = binding{
-		set: func(text string) error {
-			if !r.Has(f.Name) {
-				return nil
-			}
-			return option.set(text)
-		},
-		take: func() string {
-			if r.extras.ownPhrase(r.Config.Model) != "" {
-				return ""
-			}
-			return option.take()
-		},
-	}
-	f.check = func() error {
-		o := get()
-		return checkLayerOption(r.Config.Model, f.Name, bind(&o).take() != "")
-	}
-	return f
-}
-
-// checkLayerOption refuses a flag that can have no effect on a model. on says that its value is not zero.
-func checkLayerOption(layer nn.Layer, flag string, on bool) error {
-	_, ready := withOptions(layer, models.Options{})
-	m, static := layer.(models.Model)
-	ssm, isSSM := layer.(models.SSM)
-	switch {
-	case sameType(layer, models.LPV{}):
-		return errors.New("is for hidden layers, and an lpv system has none")
-	case !ready:
-		return errors.New("cannot vary this model, whose layers are your own")
-	case on && isSSM && ssm.Mixing != models.MLPMixing && (flag == "activation" || flag == "no-bias"):
-		return errors.New("is for --mixing mlp; a GLU has its own activations, and no bias")
-	case on && flag == "batch-norm" && (sameType(layer, models.ViT{}) || sameType(layer, models.Transformer{})):
-		return errors.New("is not for a transformer, which has layer norm")
-	case on && static && flag != "no-bias" && len(m.Channels)+len(m.Widths) == 0:
-		return errors.New("is for hidden layers, and a linear model has none")
-	case !on && flag == "batch-norm" && strings.HasSuffix(m.Family, "resnet"):
-		return errors.New("cannot be turned off in a resnet")
-	case !on && flag == "batch-norm" && m.Family == "airbench":
-		return errors.New("cannot be turned off in airbench")
-	}
-	return nil
-}
-
-// optionsOf returns the Options of a ready model, and none for any other layer.
-func optionsOf(layer nn.Layer) models.Options {
-	switch m := layer.(type) {
-	case models.Model:
-		return m.Options
-	case models.SSM:
-		return m.Options
-	case models.NeuralODE:
-		return m.Options
-	case models.ViT:
-		return m.Options
-	case models.Transformer:
-		return m.Options
-	}
-	return models.Options{}
-}
-
-// withOptions returns a model with other Options, or the same layer and false if it has none.
-func withOptions(layer nn.Layer, o models.Options) (_ nn.Layer, ok bool) {
-	switch m := layer.(type) {
-	case models.Model:
-		return m.With(o), true
-	case models.SSM:
-		m.Options = o
-		return m, true
-	case models.NeuralODE:
-		m.Options = o
-		return m, true
-	case models.ViT:
-		m.Options = o
-		return m, true
-	case models.Transformer:
-		m.Options = o
-		return m, true
-	}
-	return layer, false
 }

@@ -12,7 +12,13 @@ import (
 )
 
 // DefaultModel returns the model of a run that names none.
-func DefaultModel() nn.Layer { return models.MLP(64, 64) }
+// Tokens need an embedding, as their numbers mean nothing.
+func DefaultModel(tokens bool) nn.Layer {
+	if tokens {
+		return models.Transformer{}
+	}
+	return models.MLP(64, 64)
+}
 
 // DefaultLoss returns the loss of a run that names none.
 func DefaultLoss(classify bool) nn.Loss {
